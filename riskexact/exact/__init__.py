@@ -1,0 +1,1 @@
+"""The exact engine: order statistics, rolls, chains, battles and formulas."""

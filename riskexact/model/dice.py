@@ -1,0 +1,153 @@
+"""Dice as frozen descriptions. They need no sympy, so the simulator can throw them without it."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from itertools import groupby
+from typing import Any
+
+from riskexact.model import limits
+from riskexact.model.errors import RiskError
+
+
+@dataclass(frozen=True)
+class Die:
+    """A die whose faces and chances are numbers."""
+
+    faces: tuple[tuple[int, int], ...]  # (face, copies of it), lowest first
+    reroll: tuple[int, ...] = ()
+    once: bool = False  # whether the second throw stands, whatever it shows
+    loaded: bool = False  # whether the copies are only weights, not sides of a solid
+
+    def __post_init__(self) -> None:
+        limits.FACES.check(len(self.faces))
+        limits.FACE_VALUE.check(max(abs(face) for face, _ in self.faces))
+        if missing := set(self.reroll) - dict(self.faces).keys():
+            raise RiskError(f"the die has no {min(missing)} to re-roll; 3d6r1 re-rolls the ones of 3d6")
+        if not self.weights:
+            raise RiskError("a die that re-rolls every face never stops; 3d6r1 re-rolls only the ones")
+
+    @classmethod
+    def with_sides(cls, sides: int) -> "Die":
+        if sides < 1:
+            raise RiskError(f"a die needs at least one side, as in 3d6, not {sides}")
+        limits.FACES.check(sides)
+        return cls.with_faces(range(1, sides + 1))
+
+    @classmethod
+    def with_faces(cls, faces: Iterable[int]) -> "Die":
+        return cls(tuple(sorted(Counter(faces).items())))
+
+    @cached_property
+    def weights(self) -> dict[int, int]:
+        """The relative chance of each face that can be left showing, re-rolls done."""
+        rerolled = set(self.reroll)
+        kept = {face: copies for face, copies in self.faces if face not in rerolled}
+        if not self.once:
+            return kept
+        total = sum(copies for _, copies in self.faces)
+        again = total - sum(kept.values())
+        return {face: total * kept.get(face, 0) + again * copies for face, copies in self.faces}
+
+    @property
+    def cases(self) -> int | None:
+        """How many equally likely results the die has, if its results are equally likely."""
+        return None if self.once or self.loaded else sum(self.weights.values())
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether the faces are 1 to n, once each."""
+        return all(face == (index, 1) for index, face in enumerate(self.faces, 1))
+
+    @cached_property
+    def strength(self) -> tuple[Any, ...]:
+        """The better die has the higher mean, and then the higher faces."""
+        weights = self.weights
+        mean = Fraction(sum(face * weight for face, weight in weights.items()), sum(weights.values()))
+        return mean, sorted(weights.items(), reverse=True), self.faces, self.reroll
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.faces, self.reroll))
+
+    def __hash__(self) -> int:
+        return self._hash  # dice key the engine's caches, and may have thousands of faces
+
+    def __str__(self) -> str:
+        if self.loaded:
+            total = sum(self.weights.values())
+            return "d{" + ", ".join(f"{face}: {Fraction(w, total)}" for face, w in self.faces) + "}"
+        listed = ",".join(str(face) for face, copies in self.faces for _ in range(copies))
+        rerolls = "".join(f"{'ro' if self.once else 'r'}{face}" for face in self.reroll)
+        return (f"d{len(self.faces)}" if self.is_plain else f"d{{{listed}}}") + rerolls
+
+
+@dataclass(frozen=True)
+class LetterDie:
+    """A fair die whose number of sides is a sympy Symbol."""
+
+    sides: Any
+
+    def __str__(self) -> str:
+        return f"d{self.sides}"
+
+
+@dataclass(frozen=True)
+class WeightedDie:
+    """A die with numbered faces whose chances are sympy expressions."""
+
+    chances: tuple[tuple[int, Any], ...]  # (face, chance), lowest first
+
+    def __str__(self) -> str:
+        return "d{" + ", ".join(f"{face}: {chance}" for face, chance in self.chances) + "}"
+
+
+AnyDie = Die | LetterDie | WeightedDie
+
+
+@dataclass(frozen=True)
+class Pool:
+    """One side's dice: best first, where numbers settle which is best."""
+
+    dice: tuple[AnyDie, ...]
+
+    @classmethod
+    def of(cls, dice: Iterable[AnyDie]) -> "Pool":
+        given = list(dice)
+        if not given:
+            raise RiskError("a side needs at least one die, as in 3d6")
+        limits.DICE.check(len(given))
+        numeric = sorted((d for d in given if isinstance(d, Die)), key=lambda d: d.strength, reverse=True)
+        return cls((*sorted((d for d in given if not isinstance(d, Die)), key=str), *numeric))
+
+    @property
+    def is_numeric(self) -> bool:
+        return all(isinstance(die, Die) for die in self.dice)
+
+    @property
+    def weakest(self) -> AnyDie:
+        if not self.is_numeric and len(set(self.dice)) > 1:
+            raise RiskError(
+                f"no formula here: which of {self} is the best die depends on the letters. Battles, extra "
+                "dice and bare counts need dice that are all alike or all numeric, such as 3dn or d8+2d6"
+            )
+        return self.dice[-1]
+
+    def resized(self, count: int) -> "Pool":
+        """The best `count` dice, filled up with dice like the weakest."""
+        limits.DICE.check(count)
+        if count == len(self):
+            return self
+        return Pool.of([*self.dice, *[self.weakest] * count][:count])
+
+    def __len__(self) -> int:
+        return len(self.dice)
+
+    def __str__(self) -> str:
+        runs = [(len(list(run)), die) for die, run in groupby(self.dice)]
+        return "+".join(f"{count if count > 1 or len(runs) == 1 else ''}{die}" for count, die in runs)
+
+    def __repr__(self) -> str:
+        return f"<Pool {self}>"

@@ -1,0 +1,1 @@
+"""Numbers, tables, graphs and figures, written for people and for programs."""

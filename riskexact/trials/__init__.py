@@ -1,0 +1,1 @@
+"""Dice really thrown, and tests of what they showed. Nothing here uses the exact engine."""
