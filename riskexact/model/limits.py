@@ -38,6 +38,7 @@ FORMULA_DICE = Limit("dice a side in a formula", 12)
 FORMULA_CASES = Limit("cases of a formula", 60)
 FORMULA_DEGREE = Limit("the degree of a formula", 200)
 FORMULA_TERMS = Limit("terms of a formula in several letters", 1_500)
+FORMULA_WORK = Limit("estimated work on a formula in seconds", 60)
 FORMULA_ARMIES = Limit("the fixed armies of a formula", 40)
 
 TABLE_CELLS = Limit("cells of a table", 1_000_000)

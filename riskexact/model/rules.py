@@ -101,11 +101,6 @@ class Side:
         dice = self.pool.resized(count).dice + ((self.pool.weakest,) * self.extra if self.extra else ())
         limits.DICE.check(len(dice))
         bonus = _bonus(self.bonus[: len(dice)], "")
-        if bonus and any(isinstance(die, LetterDie) for die in dice):
-            raise RiskError(
-                "no formula here for a bonus on a die with a letter; "
-                "numbered dice with the bonus would work, and so would letters without it"
-            )
         return Hand(dice, bonus, self._bounds() if bonus and self.clamp else None)
 
     def _bounds(self) -> tuple[int, int]:
@@ -141,6 +136,12 @@ def require_numeric(rules: Rules, task: str) -> None:
 def matchup(rules: Rules, attack_dice: int, defend_dice: int) -> Matchup:
     """The roll in which each side has so many dice with an army behind them."""
     attack, defend = sides(rules)
+    dice = attack.pool.dice + defend.pool.dice
+    if (attack.bonus or defend.bonus) and any(isinstance(die, LetterDie) for die in dice):
+        raise RiskError(
+            "no formula here for a bonus together with a letter for the sides; "
+            "numbered dice with the bonus would work, and so would the letter without it"
+        )
     pairs = min(attack_dice, defend_dice, rules.pairs or attack_dice)
     return Matchup(attack.hand(attack_dice), defend.hand(defend_dice), pairs, rules.ties == "attacker")
 

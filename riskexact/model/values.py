@@ -19,10 +19,10 @@ class Ratio(NamedTuple):
 
 
 class Bounds(NamedTuple):
-    """A fraction from low/denominator to high/denominator, and the slow way to find it exactly."""
+    """A numerator from `low` to `low + slack`, its denominator, and the slow way to the exact fraction."""
 
     low: int
-    high: int
+    slack: int
     denominator: int
     settle: Callable[[], Ratio]
 

@@ -1,0 +1,101 @@
+"""The states of a battle, and the roll that is made in each.
+
+Every roll that costs p armies has a denominator that divides base^p. So the chance of reaching
+a state is an integer over a power of `base` that depends only on the armies left. The engine
+carries those integers, multiplies long by short only, and reduces once at the end.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import product
+from math import lcm, prod
+
+from sympy import factorint
+
+from riskexact.exact.laws import Weight
+from riskexact.exact.sweep import Odds, numeric_odds, roll_bits, roll_seconds
+from riskexact.exact.throws import FEWER_DICE
+from riskexact.model import limits
+from riskexact.model.progress import progress
+from riskexact.model.questions import BattleQuestion
+from riskexact.model.rules import Matchup, matchup, most_dice
+from riskexact.model.values import Ratio, Value
+
+State = tuple[int, int]  # (attackers, defenders), in the caller's count
+RollLaw = Callable[[Matchup], Odds]
+
+
+class Ground:
+    """Where a battle goes on, and with how many dice."""
+
+    def __init__(self, question: BattleQuestion) -> None:
+        self.question = question
+        self.start: State = question.attackers, question.defenders
+        self.floor = max(question.keep, question.stop_at)  # the attacker stops with this many or fewer
+        self.most_dice = most_dice(question.rules)
+        self.most_pairs = min(*self.most_dice, question.rules.pairs or self.most_dice[0])
+        # From this state up, both sides roll all their dice.
+        self.corner: State = max(question.keep + self.most_dice[0], self.floor + 1), self.most_dice[1]
+
+    def is_over(self, state: State) -> bool:
+        return state[0] <= self.floor or state[1] == 0
+
+    def dice(self, state: State) -> tuple[int, int]:
+        return min(state[0] - self.question.keep, self.most_dice[0]), min(state[1], self.most_dice[1])
+
+    def matchups(self) -> dict[tuple[int, int], Matchup]:
+        """Every roll that the battle could make, by the numbers of dice."""
+        if self.is_over(self.start):
+            return {}
+        (fewest, _), most = self.dice((self.floor + 1, 1)), self.dice(self.start)
+        counts = product(range(fewest, most[0] + 1), range(1, most[1] + 1))
+        return {dice: matchup(self.question.rules, *dice) for dice in counts}
+
+    def states(self) -> int:
+        """How many states the full chain has, at most."""
+        return (max(0, self.start[0] - self.floor) + 1) * (self.start[1] + 1)
+
+    def bits_per_army(self) -> float:
+        """About how much longer the integers grow with each army lost. Needs no roll to be worked out."""
+        return max((roll_bits(each) / each.pairs for each in self.matchups().values()), default=0)
+
+    def bits(self) -> float:
+        """About how long the integers grow in all."""
+        return self.bits_per_army() * (max(0, self.start[0] - self.floor) + self.start[1])
+
+
+@dataclass(frozen=True, eq=False)
+class Arena:
+    ground: Ground
+    odds: Callable[[State], Odds]
+    base: Weight
+    quotient: Callable[[Weight, Weight], Value] = Ratio
+    _moves: dict[Odds, list[tuple[int, int, Weight]]] = field(default_factory=dict, init=False)
+
+    def moves(self, state: State) -> list[tuple[int, int, Weight]]:
+        """The roll's outcomes, with weights over base^(armies lost). None once the battle is over."""
+        if self.ground.is_over(state):
+            return []
+        odds = self.odds(state)
+        if odds not in self._moves:
+            scaled = [(a, d, weight * self.base ** (a + d) // odds.total) for a, d, weight in odds.outcomes]
+            self._moves[odds] = scaled
+        return self._moves[odds]
+
+
+def rolls_seconds(ground: Ground) -> float:
+    return sum(map(roll_seconds, ground.matchups().values()))
+
+
+def fixed_arena(ground: Ground, law: RollLaw = numeric_odds) -> Arena:
+    """The arena of numeric dice, where each side rolls all the dice it may."""
+    limits.WORK.check(rolls_seconds(ground), FEWER_DICE)
+    rolls = {dice: law(each) for dice, each in progress(ground.matchups().items(), "rolls")}
+    base = lcm(*(root(odds.total, sum(odds.outcomes[0][:2])) for odds in rolls.values()))
+    return Arena(ground, lambda state: rolls[ground.dice(state)], base)
+
+
+def root(total: int, pairs: int) -> int:
+    """A small number whose `pairs`-th power `total` divides. Large prime factors are not looked for."""
+    factors = factorint(total, limit=limits.FACES.most, use_rho=False, use_pm1=False)
+    return prod(int(prime) ** -(-int(power) // pairs) for prime, power in factors.items())
