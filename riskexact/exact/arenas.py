@@ -7,14 +7,14 @@ from math import ceil
 from riskexact.exact.arena import Arena, Ground, fixed_arena, rolls_seconds
 from riskexact.exact.cases import Case
 from riskexact.exact.letters import Letters, check_terms
-from riskexact.exact.strategy import Strategy, strategy_seconds
+from riskexact.exact.strategy import Strategy, arena_of, strategy_seconds
 from riskexact.model.dice import AnyDie
 from riskexact.model.rules import is_numeric, require_numeric
 from riskexact.model.values import Expr
 
 
 def numeric_arena(ground: Ground) -> Arena:
-    return Strategy(ground).arena() if ground.question.rules.defender_chooses else fixed_arena(ground)
+    return arena_of(Strategy(ground)) if ground.question.rules.defender_chooses else fixed_arena(ground)
 
 
 def arena_seconds(ground: Ground) -> float:

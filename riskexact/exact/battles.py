@@ -9,14 +9,14 @@ from riskexact.exact.arenas import arena_seconds, arenas_by_case
 from riskexact.exact.cases import by_case, validity
 from riskexact.exact.course import Course, Moments, Sum, course_seconds
 from riskexact.exact.laws import Weight
-from riskexact.exact.strategy import Strategy
+from riskexact.exact.strategy import Strategy, arena_of
 from riskexact.model import inputs, limits
 from riskexact.model.distribution import Distribution, Losses, Origin, Survivors, unreduced
 from riskexact.model.editions import RulesLike
 from riskexact.model.errors import RiskError
 from riskexact.model.questions import BattleQuestion
 from riskexact.model.rules import is_numeric, require_numeric
-from riskexact.model.values import Expr, Ratio, Value, exact
+from riskexact.model.values import Expr, Ratio, exact
 from riskexact.model.writing import as_mathematics, in_short
 
 PASSES = 4  # the work of a battle with all its statistics, in runs of its chain
@@ -50,7 +50,7 @@ class Battle:
     @cached_property
     def _courses(self) -> list[tuple[Course, Expr]]:
         if self._question.rules.defender_chooses:
-            return [(Course.shortest(self.policy.arena()), True)]
+            return [(Course.shortest(arena_of(self.policy)), True)]
         return [(Course.shortest(arena), when) for arena, when in arenas_by_case(self._ground)]
 
     @cached_property
@@ -146,7 +146,7 @@ class Battle:
         return self._question.attackers - taken[0], self._question.defenders - taken[1]
 
     def _chance(self, event: Callable[[State], bool]) -> Expr:
-        return exact(by_case([(course.chance(event), when) for course, when in self._courses]))
+        return exact(by_case([(c.arena.quotient(*c.ratio(event)), when) for c, when in self._courses]))
 
     def _from_moments(self, fraction: Callable[[Moments], tuple[Weight, Weight]]) -> Expr:
         return exact(by_case([(c.arena.quotient(*fraction(c.moments)), when) for c, when in self._courses]))

@@ -77,19 +77,29 @@ def campaign(
     return Campaign(inputs.armies(attackers, "attackers"), Path.read(territories, rules, keep, stop_at))
 
 
-class _Stage(NamedTuple):
+class Stage(NamedTuple):
+    """One territory: the chance of getting past it, and the ways in which the campaign ends there."""
+
     scale: Scale
     taken: Ratio
-    stopped: list[tuple[State, int]]
+    ends: list[tuple[State, int]]
+
+
+def _armies(grounds: list[Ground]) -> int:
+    return grounds[0].start[0] + sum(ground.start[1] for ground in grounds)
+
+
+def campaign_bits(grounds: list[Ground]) -> float:
+    """About how long a campaign's integers grow."""
+    return _armies(grounds) * max(ground.bits_per_army() for ground in grounds)
 
 
 def campaign_seconds(grounds: list[Ground]) -> float:
     """The estimated work of a campaign, found without starting it."""
     first, *later = grounds
-    armies = sum(first.start) + sum(ground.start[1] for ground in later)
-    bits = armies * max(ground.bits_per_army() for ground in grounds)
+    bits = campaign_bits(grounds)
     if later:
-        limits.MEMORY.check(limits.megabytes(armies, bits), SHORTER)
+        limits.MEMORY.check(limits.megabytes(_armies(grounds), bits), SHORTER)
     steps = sum(ground.states() * (ground.most_pairs + 1) for ground in later)
     return course_seconds(first) + sum(map(arena_seconds, grounds)) + limits.seconds(steps, bits / 2, 1.5)
 
@@ -101,6 +111,29 @@ def common_arenas(grounds: list[Ground]) -> list[Arena]:
     return [replace(arena, base=base) for arena in arenas]
 
 
+def stages_of(grounds: list[Ground]) -> list[Stage]:
+    """Each battle's wins flow into the next. Only the first has a single start, and so the shortcut."""
+    first, *later = common_arenas(grounds)
+    course = Course.shortest(first)
+    stages = [_stage(course.scale, list(course.ends()))]
+    for arena in progress(later, "campaign"):
+        last, defenders = stages.pop(), arena.ground.start[1]
+        stages.append(last._replace(ends=[end for end in last.ends if end[0][1]]))
+        arrivals = [((a - 1, defenders), weight) for (a, d), weight in last.ends if not d]
+        visits = progress(push(successors_in(arena), arrivals), "battle", arena.ground.states())
+        scale = last.scale._replace(size=last.scale.size - 1 + defenders)
+        stages.append(_stage(scale, list(ends_among(visits, arena.ground))))
+    return stages
+
+
+def _stage(scale: Scale, ends: list[tuple[State, int]]) -> Stage:
+    taken = Sum(scale.base)
+    for state, weight in ends:
+        if state[1] == 0:
+            taken.add(state, weight)
+    return Stage(scale, scale.ratio(taken), ends)
+
+
 class Campaign:
     """The exact results of an attack along a path."""
 
@@ -110,44 +143,27 @@ class Campaign:
         limits.MEMORY.check(limits.megabytes(sum(grounds[0].start), grounds[0].bits() / 2), SHORTER)
 
     @cached_property
-    def _run(self) -> tuple[list[_Stage], list[tuple[State, int]]]:
-        """Each stage, and the wins of the last."""
-        first, *later = common_arenas(self._grounds)
-        course = Course.shortest(first)
-        scale, ends, stages = course.scale, course.ends(), []
-        for arena in progress([*later, None], "campaign"):
-            wins, stopped, taken = [], [], Sum(scale.base)
-            for state, weight in ends:
-                (stopped if state[1] else wins).append((state, weight))
-                if not state[1]:
-                    taken.add(state, weight)
-            stages.append(_Stage(scale, Ratio(taken.value, scale.running().at(taken.size or 0)), stopped))
-            if arena:
-                defenders = arena.ground.start[1]
-                scale = scale._replace(size=scale.size - 1 + defenders)
-                visits = push(successors_in(arena), [((a - 1, defenders), weight) for (a, _), weight in wins])
-                ends = ends_among(progress(visits, "battle", arena.ground.states()), arena.ground)
-        return stages, wins
+    def _stages(self) -> list[Stage]:
+        return stages_of(self._grounds)
 
     @cached_property
     def win_probability(self) -> Expr:
         """The chance of taking every territory."""
-        return exact(self._run[0][-1].taken)
+        return exact(self._stages[-1].taken)
 
     @cached_property
     def step_probabilities(self) -> tuple[Expr, ...]:
         """The chance of taking the first territory, the first two, and so on."""
-        return tuple(exact(stage.taken) for stage in self._run[0])
+        return tuple(exact(stage.taken) for stage in self._stages)
 
     @cached_property
     def survivors(self) -> Distribution[Survivors]:
         """The chance of each end: the attackers at the front, and the defenders left on the whole path."""
-        stages, wins = self._run
-        chances, beyond = {}, 0
-        for stage, ground in zip(reversed(stages), reversed(self._grounds)):
-            for ends in (stage.stopped, [] if beyond else wins):
-                denominator = stage.scale.running()
-                chances |= {Survivors(a, d + beyond): Ratio(w, denominator.at(a + d)) for (a, d), w in ends}
+        chances: dict[Survivors, Ratio] = {}
+        beyond = 0
+        for stage, ground in zip(reversed(self._stages), reversed(self._grounds)):
+            denominator = stage.scale.running()
+            chances |= {Survivors(a, d + beyond): Ratio(w, denominator.at(a + d)) for (a, d), w in stage.ends}
             beyond += ground.start[1]
         return Distribution({end: chances[end] for end in sorted(chances, key=lambda s: (s[1], -s[0]))})
 

@@ -99,7 +99,9 @@ def _runs(cuts: list[Expr], kinds: list[AnyDie], algebra: Algebra) -> Iterator[R
         weights = {
             die: int(cuts.index(0) < index <= cuts.index(die.sides))
             if isinstance(die, LetterDie)
-            else algebra.law(die).weights.get(face, 0) if face is not None else 0
+            else algebra.law(die).weights.get(face, 0)
+            if face is not None
+            else 0
             for die in kinds
         }
         yield Run(low, high, weights)

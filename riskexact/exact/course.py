@@ -13,7 +13,7 @@ from riskexact.exact.shortcut import Jump
 from riskexact.model import limits
 from riskexact.model.integers import big
 from riskexact.model.progress import progress
-from riskexact.model.values import Value
+from riskexact.model.values import Ratio, Value
 
 _KEPT_MEGABYTES = 100  # a course up to this size is run once and kept; a longer one is run for each question
 
@@ -47,6 +47,9 @@ class Scale(NamedTuple):
     def running(self) -> Sum:
         """The denominator at any size, for sizes that are asked in falling order."""
         return Sum(self.base, self.size, self.denominator)
+
+    def ratio(self, weights: Sum) -> Ratio:
+        return Ratio(0, 1) if weights.size is None else Ratio(weights.value, self.running().at(weights.size))
 
 
 class Moments(NamedTuple):
@@ -112,13 +115,16 @@ class Course:
         denominator = self.scale.running()
         return ((state, self.arena.quotient(weight, denominator.at(sum(state)))) for state, weight in self.ends())
 
-    def chance(self, event: Callable[[State], bool]) -> Value:
-        """The chance of ending in a state for which `event` is true."""
+    def win_ratio(self) -> Ratio:
+        return self.ratio(lambda state: state[1] == 0)
+
+    def ratio(self, event: Callable[[State], bool]) -> Ratio:
+        """The chance of ending in a state for which `event` is true, as two weights."""
         found = Sum(self.scale.base)
         for state, weight in self.ends():
             if event(state):
                 found.add(state, weight)
-        return self.arena.quotient(found.value, self.scale.running().at(found.size or 0))
+        return self.scale.ratio(found)
 
     @cached_property
     def moments(self) -> Moments:

@@ -67,9 +67,7 @@ def _bounded_chances(arena: Arena, digits: int) -> list[list[Bounds]]:
     """
     ground = arena.ground
     attackers, defenders = ground.start
-    rolls = {
-        a: [arena.odds((a, d)) for d in range(1, defenders + 1)] for a in range(ground.floor + 1, attackers + 1)
-    }
+    rolls = {a: [arena.odds((a, d)) for d in range(1, defenders + 1)] for a in range(ground.floor + 1, attackers + 1)}
     distinct: set[Odds] = set().union(*rolls.values())
     rarest = max((log2(o.total) - log2(w)) / (i + j) for o in distinct for i, j, w in o.outcomes) if distinct else 0
     slack = attackers + defenders
@@ -90,5 +88,4 @@ def _bounded_chances(arena: Arena, digits: int) -> list[list[Bounds]]:
 
 def _exactly(arena: Arena, attackers: int, defenders: int) -> Ratio:
     question = replace(arena.ground.question, attackers=attackers, defenders=defenders)
-    chance: Ratio = Course.shortest(replace(arena, ground=Ground(question))).chance(lambda state: state[1] == 0)
-    return chance
+    return Course.shortest(replace(arena, ground=Ground(question))).win_ratio()

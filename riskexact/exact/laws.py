@@ -70,9 +70,7 @@ class Algebra:
         try:
             chances = {int(f): self.ring.to_field()(p) for f, p in density_of(variable_of(die)).items()}
         except ValueError:
-            raise RiskError(
-                f"no formula here for {die}; chances that are ratios of polynomials would work"
-            ) from None
+            raise RiskError(f"no formula here for {die}; chances that are ratios of polynomials would work") from None
         common = self.ring.one
         for chance in chances.values():
             common = common.lcm(chance.denom)

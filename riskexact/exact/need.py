@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from riskexact.exact.arena import Ground
 from riskexact.exact.arenas import numeric_arena
-from riskexact.exact.campaigns import SHORTER, Campaign, Path, PathLike, Territory, campaign_seconds, common_arenas
+from riskexact.exact.campaigns import SHORTER, Path, PathLike, Territory, campaign_seconds, common_arenas, stages_of
 from riskexact.exact.course import Course
 from riskexact.exact.grids import backward_rows
 from riskexact.exact.sweep import numeric_odds
@@ -23,7 +23,7 @@ from riskexact.model.editions import RulesLike
 from riskexact.model.errors import RiskError
 from riskexact.model.progress import progress
 from riskexact.model.rules import Matchup, matchup, most_dice
-from riskexact.model.values import Ratio, ratio
+from riskexact.model.values import Ratio
 
 _USUAL_TRIES = 4
 
@@ -61,10 +61,8 @@ def need(path: Path, wanted: Fraction) -> Need:
         grounds = path.grounds(attackers)
         limits.WORK.check(campaign_seconds(grounds), SHORTER)
         if len(grounds) == 1:  # which need not keep its ends
-            found = Course.shortest(numeric_arena(grounds[0])).chance(lambda state: state[1] == 0)
-        else:
-            found = Campaign(attackers, path).win_probability
-        return ratio(found) or Ratio(0, 1)
+            return Course.shortest(numeric_arena(grounds[0])).win_ratio()
+        return stages_of(grounds)[-1].taken
 
     fewest = _least(lambda attackers: _reaches(chance_with(attackers), wanted), guess)
     if any(territory.rules.defender_chooses for territory in path.territories[:-1]):

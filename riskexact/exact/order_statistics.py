@@ -241,6 +241,11 @@ class OrderStatistic(JointOrderStatistics):
         return as_mathematics([(rf"\mathrm{{E}}\,{die}", self.mean), (rf"\mathrm{{Var}}\,{die}", self.variance)])
 
 
+def pmf_seconds(law: JointOrderStatistics) -> float:
+    """The estimated work of one chance at numbered values."""
+    return law._check_size(len(law._ranks), set()) + 0.0003
+
+
 def _weight(pool: Pool, bounds: list[_Bound], algebra: Algebra) -> Weight:
     """The weight of the throws that keep all bounds, whose thresholds must fall. Dice are added in turn."""
     enough = [bound.least if bound.most == len(pool) else bound.most + 1 for bound in bounds]

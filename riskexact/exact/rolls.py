@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from math import prod
+from operator import itemgetter
 from typing import Any
 
 import sympy
@@ -82,14 +83,14 @@ class Roll(Distribution[Losses]):
     @cached_property
     def pair_chances(self) -> tuple[Expr, ...]:
         """The attacker's chance of winning the highest pair, the second pair and so on."""
-        return tuple(exact(self._combined(lambda chances, i=i: chances[i])) for i in range(self.pairs))
+        return tuple(exact(self._combined(itemgetter(i))) for i in range(self.pairs))
 
     @cached_property
     def if_independent(self) -> Distribution[Losses]:
         """What the outcomes would be if each pair were won or lost on its own. They are not."""
 
         def winning(won: int) -> Value:
-            return self._combined(lambda chances: _independent(chances)[won])
+            return self._combined(lambda chances: independent_wins(chances)[won])
 
         return Distribution({Losses(self.pairs - won, won): winning(won) for won in range(self.pairs, -1, -1)})
 
@@ -125,7 +126,7 @@ class Roll(Distribution[Losses]):
     def _pair_ratios(self) -> list[tuple[list[Ratio], Expr]]:
         """A pair's chance is what it adds to the expected wins of the pairs above it."""
         shorter = [replace(self._matchup, pairs=pairs) for pairs in range(1, self.pairs)]
-        self._check_size(shorter)
+        check_rolls(shorter)
         found = []
         for by_pairs in zip(*(self._odds(pairs) for pairs in range(1, self.pairs + 1))):
             means = [Ratio(sum(w * won for _, won, w in odds.outcomes), odds.total) for odds, _ in by_pairs]
@@ -133,18 +134,21 @@ class Roll(Distribution[Losses]):
             found.append(([_cancelled(c * b - a * d, b * d) for (a, b), (c, d) in steps], by_pairs[0][1]))
         return found
 
-    def _check_size(self, matchups: list[Matchup]) -> None:
-        if self._is_numeric:
-            limits.WORK.check(sum(map(roll_seconds, matchups)), FEWER_DICE)
-        else:
-            self._letters.check_size(matchups)
+
+def check_rolls(matchups: list[Matchup]) -> None:
+    """Refuse rolls that together would take too long."""
+    dice = [die for each in matchups for die in each.dice]
+    if all(isinstance(die, Die) for die in dice):
+        limits.WORK.check(sum(map(roll_seconds, matchups)), FEWER_DICE)
+    else:
+        Letters(dice).check_size(matchups)
 
 
 def _cancelled(top: Weight, bottom: Weight) -> Ratio:
     return Ratio(*top.cancel(bottom)) if hasattr(top, "cancel") else Ratio(top, bottom)
 
 
-def _independent(chances: list[Ratio]) -> list[Ratio]:
+def independent_wins(chances: list[Ratio]) -> list[Ratio]:
     """The chances of 0, 1, ... successes among independent events."""
     weights = [1]
     for top, bottom in chances:

@@ -54,9 +54,7 @@ class Strategy:
     def __init__(self, ground: Ground) -> None:
         limits.WORK.check(strategy_seconds(ground), "use fewer armies, dice or faces")
         self._ground = ground
-        tables = {
-            dice: list(splits(each, min(dice[0], ground.most_pairs))) for dice, each in ground.matchups().items()
-        }
+        tables = {dice: list(splits(each, min(dice[0], ground.most_pairs))) for dice, each in ground.matchups().items()}
         totals = {dice: sum(s.ways for s in table) * sum(table[0].defender) for dice, table in tables.items()}
         pairs = {dice: len(table[0].defender) - 1 for dice, table in tables.items()}
         self._base = base = lcm(*(root(totals[dice], pairs[dice]) for dice in tables))
@@ -83,11 +81,10 @@ class Strategy:
         except (KeyError, TypeError):
             raise RiskError(f"{attackers} attackers cannot throw {quoted(throw)}") from None
 
-    def arena(self) -> Arena:
+    def _arena(self) -> Arena:
         return Arena(self._ground, self._odds_at, self._base)
 
-    def first_choices(self) -> list[Choice]:
-        """The policy in the state where the battle starts."""
+    def _first_choices(self) -> list[Choice]:
         start = self._ground.start
         if start not in self._policy:
             return []
@@ -146,3 +143,14 @@ class Strategy:
 
     def __repr__(self) -> str:
         return "<the defender's best policy for {} against {}>".format(*self._ground.start)
+
+
+# Users hold a Strategy as a battle's policy, so what only the engine needs is kept off it.
+def arena_of(strategy: Strategy) -> Arena:
+    """The battle as it goes when the defender plays this strategy."""
+    return strategy._arena()
+
+
+def first_choices(strategy: Strategy) -> list[Choice]:
+    """The policy in the state where the battle starts."""
+    return strategy._first_choices()

@@ -69,8 +69,9 @@ def descent(hand: Hand, compared: int, law: Callable[[AnyDie], Law] = numeric_la
     """The descent that shows the `compared` highest dice of a hand."""
     thrower = _Thrower(hand, compared, law)
     states, layers, edges = States(), {}, 0
-    places = {_Place(0, 0, thrower.counts, ())}
-    states.number(*places, 0)
+    start = _Place(0, 0, thrower.counts, ())
+    places = {start}
+    states.number(start, 0)
     for value in thrower.values():
         layer: Layer = {}
         reached: set[_Place] = set()

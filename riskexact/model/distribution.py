@@ -102,13 +102,13 @@ def label(outcome: object) -> str:
 
 def plain(outcome: Any) -> Hashable:
     """An outcome as a key: lists and arrays become tuples, and NumPy's numbers Python's."""
-    if type(outcome) in (int, bool, str):
-        return outcome  # type: ignore[no-any-return]
+    if type(outcome) is int or type(outcome) is bool:
+        return outcome
     if hasattr(outcome, "tolist"):
         outcome = outcome.tolist()
     if isinstance(outcome, list | tuple):
         items = [plain(item) for item in outcome]
-        return outcome._make(items) if hasattr(outcome, "_make") else tuple(items)  # type: ignore[no-any-return]
+        return outcome._make(items) if hasattr(outcome, "_make") else tuple(items)
     if isinstance(outcome, Mapping):
         return tuple(sorted(((key, plain(item)) for key, item in outcome.items()), key=repr))
     if not isinstance(outcome, Hashable):

@@ -1,6 +1,7 @@
 """Checks of the plain values that users pass: counts, chances, seeds and letters."""
 
 import operator
+import os
 import re
 from decimal import Decimal
 from fractions import Fraction
@@ -35,6 +36,11 @@ def whole(value: Any, name: str, least: int | None = 0, limit: limits.Limit | No
 
 def armies(value: object, name: str, least: int = 0) -> int:
     return whole(value, name, least, limits.ARMIES)
+
+
+def seed(value: object) -> int:
+    """The given seed, or a fresh one that is short enough to note down."""
+    return int.from_bytes(os.urandom(4)) if value is None else whole(value, "the seed", None)
 
 
 def switch(value: object, name: str) -> bool:
