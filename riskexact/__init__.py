@@ -33,31 +33,44 @@ _HOMES = {
     "simulate_rolls": "simulation",
     "win_formula": "exact.formulas",
 }
-__all__ = ['Battle', 'Campaign', 'Distribution', 'Losses', 'RiskError', 'Roll', 'Rules', 'armies_needed', 'as_decimal', 'as_fraction', 'battle', 'campaign', 'chain', 'generating_function', 'joint_order_statistics', 'loss_ratio', 'order_statistic', 'roll', 'simulate_battles', 'simulate_rolls', 'win_formula']
+__all__ = [
+    "Battle",
+    "Campaign",
+    "Distribution",
+    "Losses",
+    "RiskError",
+    "Roll",
+    "Rules",
+    "armies_needed",
+    "as_decimal",
+    "as_fraction",
+    "battle",
+    "campaign",
+    "chain",
+    "generating_function",
+    "joint_order_statistics",
+    "loss_ratio",
+    "order_statistic",
+    "roll",
+    "simulate_battles",
+    "simulate_rolls",
+    "win_formula",
+]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from riskexact.exact.battles import Battle
-    from riskexact.exact.battles import battle
-    from riskexact.exact.campaigns import Campaign
-    from riskexact.exact.campaigns import campaign
+    from riskexact.exact.battles import Battle, battle
+    from riskexact.exact.campaigns import Campaign, campaign
     from riskexact.exact.chains import chain
-    from riskexact.exact.formulas import generating_function
-    from riskexact.exact.formulas import loss_ratio
-    from riskexact.exact.formulas import win_formula
+    from riskexact.exact.formulas import generating_function, loss_ratio, win_formula
     from riskexact.exact.need import armies_needed
-    from riskexact.exact.order_statistics import joint_order_statistics
-    from riskexact.exact.order_statistics import order_statistic
-    from riskexact.exact.rolls import Roll
-    from riskexact.exact.rolls import roll
-    from riskexact.model.distribution import Distribution
-    from riskexact.model.distribution import Losses
+    from riskexact.exact.order_statistics import joint_order_statistics, order_statistic
+    from riskexact.exact.rolls import Roll, roll
+    from riskexact.model.distribution import Distribution, Losses
     from riskexact.model.errors import RiskError
     from riskexact.model.rules import Rules
-    from riskexact.output.numbers import as_decimal
-    from riskexact.output.numbers import as_fraction
-    from riskexact.simulation import simulate_battles
-    from riskexact.simulation import simulate_rolls
+    from riskexact.output.numbers import as_decimal, as_fraction
+    from riskexact.simulation import simulate_battles, simulate_rolls
 else:
 
     def __getattr__(name: str) -> object:

@@ -1,0 +1,1 @@
+"""Someone's trials held against exact answers, and what probably went wrong."""

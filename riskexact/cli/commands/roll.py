@@ -1,0 +1,93 @@
+"""`roll`: one roll, and the working behind it."""
+
+from argparse import Namespace
+
+from riskexact.cli import options
+from riskexact.cli.delivery import Answer
+from riskexact.exact.rolls import Roll
+from riskexact.exact.working import by_throw
+from riskexact.model.distribution import Losses
+from riskexact.model.errors import LimitError
+from riskexact.model.questions import RollQuestion
+from riskexact.model.rules import Matchup, require_numeric
+from riskexact.output.document import Amount, Cell, Column, Document, Table, facts
+
+LOSSES = [Column("attacker_loses", "attacker loses"), Column("defender_loses", "defender loses")]
+
+
+def answer(args: Namespace) -> Answer:
+    question = RollQuestion.read(args.attack_pool, args.defend_pool, options.rules_of(args))
+    matchup = question.matchup
+    if args.by_throw or args.plot:
+        require_numeric(question.rules, "--by-throw" if args.by_throw else "--plot")
+    working = [_working(matchup)] if args.by_throw else []
+    roll = Roll(question)
+    tables, remark = ([*working, Table("outcomes", "", outcome_columns(roll), outcome_rows(roll)), _means(roll)], None)
+    if roll.limit:
+        rows = [[*losses, chance] for losses, chance in roll.limit.items()]
+        tables.append(Table("limits", "As the number of sides grows", [*LOSSES, Column("limit", "limit")], rows))
+    try:
+        tables += _pairs(roll) if roll.pairs > 1 and args.table in (None, "pair_chances", "independent") else []
+    except LimitError as error:
+        remark = f"Each pair's own chance is left out: {error}."
+    parts = options.with_validity(options.roll_setting(args, question), roll.valid)
+    document = Document(f"One roll: {matchup.attack} against {matchup.defend}", tables, **parts)
+    bars = {f"{lost}, {won}": chance for (lost, won), chance in roll.items()}
+    return Answer(document, None, lambda plots: plots.labelled_bars(bars, "armies lost: attacker, defender"), remark)
+
+
+def outcome_columns(*rolls: Roll) -> list[Column]:
+    cases = [Column("cases", "cases")] if all(roll.cases for roll in rolls) else []
+    return [*LOSSES, *cases, Column("probability", "chance")]
+
+
+def outcome_rows(roll: Roll, with_cases: bool = True) -> list[list[Cell]]:
+    rows: list[list[Cell]] = []
+    for lost in range(roll.pairs + 1):
+        losses = Losses(lost, roll.pairs - lost)
+        cases = [f"{roll[losses] * roll.cases} of {roll.cases}"] if with_cases and roll.cases else []
+        rows.append([*losses, *cases, roll[losses]])
+    return rows
+
+
+def _means(roll: Roll) -> Table:
+    lost, won = roll.expected_losses
+    rows = [
+        ("expected_losses.attacker", "expected losses, attacker", Amount(lost)),
+        ("expected_losses.defender", "expected losses, defender", Amount(won)),
+        ("attacker_share", "attacker's share of the pairs", roll.attacker_share),
+    ]
+    return facts("summary", "", rows)
+
+
+def _pairs(roll: Roll) -> list[Table]:
+    own = [Column("pair", "pair"), Column("attacker_wins", "attacker wins")]
+    rows = [[*losses, chance] for losses, chance in roll.if_independent.items()]
+    return [
+        Table("pair_chances", "Each pair on its own, highest first", own, list(enumerate(roll.pair_chances, 1))),
+        Table(
+            "independent",
+            "If the pairs were independent (they are not: the true chances are above)",
+            [*LOSSES, Column("if_independent", "would be")],
+            rows,
+        ),
+    ]
+
+
+def _working(matchup: Matchup) -> Table:
+    splits = by_throw(matchup)
+    products = [[split.ways * weight for weight in split.defender] for split in splits]
+    totals = [sum(column) for column in zip(*products)]
+    rows: list[list[Cell]] = [
+        [",".join(map(str, split.throw)), split.ways, *split.defender, *cases] for split, cases in zip(splits, products)
+    ]
+    rows.append(["total", sum(split.ways for split in splits), *[None] * len(totals), *totals])
+    what = "throw" if matchup.pairs > 1 else "highest die"
+    columns = [Column("throw", what + (" after bonuses" if matchup.attack.bonus else "")), Column("ways", "ways")]
+    columns += [Column(f"split_{won}", f"split {won}") for won in range(len(totals))]
+    columns += [Column(f"cases_{won}", f"cases {won}") for won in range(len(totals))]
+    title = (
+        f"Split n: of the defender's {sum(splits[0].defender)} throws, those that lose n armies. "
+        f"Cases n: ways times split, of {sum(totals)} in all."
+    )
+    return Table("by_throw", title, columns, rows)

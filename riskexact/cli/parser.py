@@ -1,0 +1,176 @@
+"""The commands and their options. Nothing heavy is imported here, so that --help is instant."""
+
+import argparse
+import re
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from riskexact import __version__
+from riskexact.model.errors import RiskError, nearest, quoted
+
+FORMATS = ("text", "markdown", "latex", "csv", "json")
+GRAPH_FORMATS = ("dot", "graphml", "tikz")
+_POOL = "3d6, d8+2d6, 8,6,6, 3dn, '2d{2,3,4,5,6,6}', 3d6r1, or a count"
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False, **options)
+        self._negative_number_matcher = re.compile(r"-[\d.]")  # so "-1,-1" and "-3d6" are values
+
+    def error(self, message: str) -> NoReturn:
+        example = (self.epilog or "").splitlines()[1].strip()
+        raise RiskError(f"{message}; a right form is: {example}")
+
+
+def whole(text: str) -> int:
+    if not re.fullmatch(r"\s*[-+]?\d{1,100}\s*", text, re.ASCII):
+        raise argparse.ArgumentTypeError(f"{quoted(text)} is not a whole number")
+    return int(text)
+
+
+def wholes(text: str) -> list[int]:
+    return [whole(part) for part in text.split(",")]
+
+
+def parse(words: Sequence[str]) -> argparse.Namespace:
+    parser = build()
+    args, unknown = parser.parse_known_args(words)
+    if args.command is None:
+        parser.error(f"unknown option {quoted(unknown[0])}" if unknown else "a command is needed")
+    for name in ("files", "territories"):  # argparse ends a list at the first option
+        if hasattr(args, name) and not any(word.startswith("--") for word in unknown):
+            getattr(args, name).extend(unknown)
+            unknown = []
+    if unknown:
+        close = nearest(unknown[0].partition("=")[0], args.parser._option_string_actions)
+        hint = f" (did you mean {close[0]}?)" if close and unknown[0].startswith("--") else ""
+        args.parser.error(f"{args.command} does not take {quoted(unknown[0])}{hint}")
+    return args
+
+
+def build() -> Parser:
+    parser = Parser(
+        prog="riskexact",
+        description="Exact, symbolic probabilities for the dice of Risk.",
+        epilog="examples:\n  riskexact report\n  riskexact battle 10 10 --keep 1\n  riskexact battle --help",
+    )
+    parser.add_argument("--version", action="version", version=f"riskexact {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    def command(name: str, summary: str, *examples: str) -> Parser:
+        epilog = "\n  riskexact ".join(["examples:", *examples])
+        found = commands.add_parser(name, help=summary, description=f"Gives {summary}.", epilog=epilog)
+        found.set_defaults(parser=found, plot=None, keep=0, stop_at=0)
+        return found
+
+    report = command("report", "the five-decimal table, after checking the simulation", "report --seed 1 --exact")
+    _pools(report)
+    report.add_argument("--seed", type=whole, help="repeat a simulation (default: a fresh seed)")
+    report.add_argument("--trials", type=wholes, default=[1000, 1000000], metavar="N,N", help="rolls in each row")
+    report.add_argument("--exact", action="store_true", help="add a row of fractions")
+    _shared(report, plot="the frequencies converging")
+
+    roll = command("roll", "one roll", "roll 3d6 2d6", "roll 3dn 2dn", "roll 2 2 --by-throw")
+    _pools(roll)
+    roll.add_argument("--by-throw", action="store_true", help="show the working, by the attacker's throw")
+    _shared(roll, plot="the outcomes")
+
+    order = command("order", "the law of the k-th highest die", "order 3dn --rank 1", "order 3d6 --rank 1,2")
+    order.add_argument("pool", help=_POOL)
+    order.add_argument("--rank", type=wholes, default=[1], help="1 is the highest; several give a joint law")
+    _output(order, plot="the law")
+
+    battle = command("battle", "a whole battle", "battle 10 10 --keep 1 --outcomes", "battle 12 8 --lose 10")
+    _armies(battle)
+    battle.add_argument("--outcomes", action="store_true", help="list every way it can end")
+    many: dict[str, Any] = {"action": "append", "default": []}
+    battle.add_argument("--lose", type=whole, metavar="N", help="the chance of losing N or more", **many)
+    battle.add_argument("--left", type=whole, metavar="N", help="the chance of winning with N or more", **many)
+    battle.add_argument("--quantile", metavar="CHANCE", help="the losses not passed with this chance", **many)
+    _shared(battle, stops=True, plot="the outcomes")
+
+    table = command("table", "every dice match-up, or the grid of win chances", "table battles 10 10", "table rolls")
+    table.add_argument("kind", choices=("rolls", "battles"))
+    for side in ("attackers", "defenders"):
+        table.add_argument(side, type=whole, nargs="?", help="the most armies (default 10), or the most dice")
+    _shared(table, stops=True, plot="a heat map of battles")
+
+    formula = command("formula", "closed forms for battles", "formula a 3", "formula --generating-function")
+    for side in ("attackers", "defenders"):
+        formula.add_argument(side, nargs="?", help="a number of armies, or a letter")
+    formula.add_argument("--generating-function", action="store_true", help="in both sides' armies")
+    _shared(formula, stops=True)
+
+    chain = command("chain", "the Markov chain, as a graph or as matrices", "chain 3 2 --format dot", "chain 3 2")
+    _armies(chain)
+    _shared(chain, stops=True, formats=(*FORMATS, *GRAPH_FORMATS, "matrix"))
+
+    campaign = command("campaign", "the chances along a path of territories", "campaign 20 3 4 1:capital")
+    campaign.add_argument("attackers", type=whole, help="armies at the start")
+    _territories(campaign)
+    _shared(campaign, stops=True, plot="the survivors")
+
+    need = command("need", "the fewest attackers", "need 50 --chance 80%", "need 3 4 6:capital --chance 0.9")
+    _territories(need)
+    need.add_argument("--chance", required=True, help="such as 0.8, 80%% or 4/5")
+    _shared(need, stops=True)
+
+    _output(command("rules", "the named rule sets", "rules"))
+
+    examples = "verify log.csv --roll 3d6 2d6", "verify log.csv --battle 10 10", "verify tables/"
+    verify = command("verify", "a verdict on someone else's numbers", *examples)
+    verify.add_argument("files", nargs="+", metavar="FILE", help="a file, a folder of files, or - for standard input")
+    subject = verify.add_mutually_exclusive_group()
+    subject.add_argument("--roll", nargs=2, metavar=("ATTACK", "DEFEND"), help="the files are logs of this roll")
+    subject.add_argument("--battle", nargs=2, type=whole, metavar=("A", "D"), help="or logs of this battle")
+    verify.add_argument("--alpha", type=float, default=1e-6, help="the most false alarms per file (default 1e-6)")
+    _shared(verify, stops=True)
+    return parser
+
+
+def _pools(parser: Parser) -> None:
+    parser.add_argument("attack_pool", nargs="?", metavar="ATTACK", help=f"{_POOL} (default: all the dice)")
+    parser.add_argument("defend_pool", nargs="?", metavar="DEFEND", help="the same for the defender")
+
+
+def _armies(parser: Parser) -> None:
+    parser.add_argument("attackers", type=whole, help="armies that can fight; see --keep")
+    parser.add_argument("defenders", type=whole, help="armies that defend")
+
+
+def _territories(parser: Parser) -> None:
+    parser.add_argument("territories", nargs="+", metavar="DEFENDERS[:RULES]", help="each territory, in order")
+
+
+def _shared(parser: Parser, stops: bool = False, plot: str = "", formats: Sequence[str] = FORMATS) -> None:
+    if stops:
+        parser.add_argument(
+            "--keep", type=whole, default=0, metavar="N", help="N never fight; 1 counts as the board does"
+        )
+        parser.add_argument("--stop-at", type=whole, default=0, metavar="N", help="stop on having N or fewer armies")
+    rules = parser.add_argument_group("rules (a flag overrides a name)")
+    rules.add_argument("--rules", action="append", metavar="NAME[,NAME]", help="see 'riskexact rules'")
+    for side, player in (("attack", "attacker"), ("defend", "defender")):
+        rules.add_argument(f"--{side}", metavar="POOL", help=f"the most dice that the {player} rolls")
+        rules.add_argument(f"--{side}-extra", type=whole, metavar="N", help="dice that need no army and add no pair")
+        rules.add_argument(f"--{side}-bonus", type=wholes, metavar="N[,N]", help="added to the highest dice, in order")
+    rules.add_argument("--pairs", type=whole, metavar="N", help="the most pairs compared")
+    rules.add_argument("--ties", choices=("defender", "attacker"), help="who wins equal dice")
+    switch = argparse.BooleanOptionalAction
+    rules.add_argument("--clamp", action=switch, help="keep a die with a bonus within the side's faces")
+    rules.add_argument("--defender-chooses", action=switch, help="the defender picks dice after seeing the throw")
+    _output(parser, plot, formats)
+
+
+def _output(parser: Parser, plot: str = "", formats: Sequence[str] = FORMATS) -> None:
+    output = parser.add_argument_group("output")
+    output.add_argument("--format", choices=formats, help="default: by the ending of --output, or else text")
+    output.add_argument("--digits", type=whole, default=5, metavar="N", help="decimal places (default 5)")
+    output.add_argument("--numbers", choices=("both", "fraction", "decimal", "percent"), help="how to show values")
+    output.add_argument("--table", metavar="NAME", help="only this table of the answer")
+    output.add_argument("--caption", metavar="TEXT", help="a title of your own")
+    output.add_argument("--standalone", action="store_true", help="a whole LaTeX document")
+    output.add_argument("--output", metavar="FILE", help="write here instead of to standard output")
+    if plot:
+        output.add_argument("--plot", metavar="FILE", help=f"draw {plot}, as PDF, SVG or PNG")
