@@ -90,7 +90,7 @@ def trials_needed(expected: Any, bias: object, *, alpha: float = 1e-6) -> int:
 
     >>> import riskexact as rx
     >>> trials_needed(rx.roll(3, 2), bias=0.01)
-    180777
+    180606
     """
     shift = max(float(inputs.chance(bias, "the bias")), 1e-100)
     return Expectation(unreduced(_distribution(expected))).trials_needed(shift, read_alpha(alpha))

@@ -60,10 +60,7 @@ def chance(value: object, name: str = "the chance") -> Fraction:
         number = Fraction(int(value.numerator), int(value.denominator))
     elif isinstance(value, str | float | Decimal) and (match := _CHANCE.fullmatch(str(value).strip())):
         decimal, percent, numerator, denominator = match.groups()
-        if decimal:
-            number = Fraction(decimal) / (100 if percent else 1)
-        else:
-            number = Fraction(int(numerator), int(denominator))
+        number = Fraction(decimal or numerator) / (100 if percent else int(denominator or 1))
     if number is None or not 0 < number <= 1:
         raise RiskError(f"{name} must be above 0 and at most 1, such as 0.8, 80% or 4/5, not {quoted(value)}")
     return number

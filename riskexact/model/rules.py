@@ -150,7 +150,7 @@ def single_roll(rules: Rules, attack: PoolLike | None, defend: PoolLike | None) 
     """The rules and the numbers of dice that a user's two pools ask for. None is a side's full dice."""
     if rules.defender_chooses:
         raise RiskError(
-            "a single roll has no best choice of dice outside a battle, since that depends on the armies "
+            "a single roll has no best choice outside a battle, since the choice depends on the armies "
             "left; ask for a battle, such as 'battle 3 2 --rules dutch'"
         )
     written = {"attack": attack, "defend": defend}
