@@ -73,7 +73,9 @@ def best_dice(game, a, d, throw, keep=0, stop_at=0):
     count = min(a - keep, len(game.attack))
 
     def chance(dice):
-        return sum(p * win(game, a - i, d - j, keep, stop_at) for (i, j), p in against(game, throw, count, dice).items())
+        return sum(
+            p * win(game, a - i, d - j, keep, stop_at) for (i, j), p in against(game, throw, count, dice).items()
+        )
 
     return min(range(min(d, len(game.defend)), 0, -1), key=chance)
 

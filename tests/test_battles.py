@@ -149,7 +149,9 @@ def test_every_cell_of_a_table_is_correctly_rounded(game, attackers, defenders, 
             truth = oracle.win(game, a, n, **stops)
             assert fraction(exact(whole)) == truth
             assert Fraction(numbers.written(numbers.plain(digits), bounded)) == round(truth, digits)
-            assert numbers.written(numbers.guarded(digits), bounded) == numbers.guarded(digits)(*truth.as_integer_ratio())
+            assert numbers.written(numbers.guarded(digits), bounded) == numbers.guarded(digits)(
+                *truth.as_integer_ratio()
+            )
 
 
 def test_a_cell_whose_bounds_round_differently_is_settled_exactly():
@@ -173,5 +175,7 @@ def test_the_dutch_policy_table(cli):
         throw = (*map(int, row["throw"].split(",")), 1)
         assert row["dice"] == oracle.best_dice(game, 5, 4, throw)
         for dice in (1, 2):
-            truth = sum(p * oracle.win(game, 5 - i, 4 - j) for (i, j), p in oracle.against(game, throw, 3, dice).items())
+            truth = sum(
+                p * oracle.win(game, 5 - i, 4 - j) for (i, j), p in oracle.against(game, throw, 3, dice).items()
+            )
             assert Fraction(row[f"win_against_{dice}"]["exact"]) == truth

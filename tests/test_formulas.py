@@ -40,7 +40,9 @@ def test_any_counts_in_n(attack, defend):
     assert not any(chance.has(sympy.Sum, sympy.Float) or chance != sympy.factor(chance) for chance in roll.values())
 
 
-@pytest.mark.parametrize("fields", [{}, {"ties": "attacker"}, {"pairs": 1}, {"attack_extra": 1, "defend_extra": 1}], ids=str)
+@pytest.mark.parametrize(
+    "fields", [{}, {"ties": "attacker"}, {"pairs": 1}, {"attack_extra": 1, "defend_extra": 1}], ids=str
+)
 @pytest.mark.parametrize(
     ("attack", "defend", "pools"),
     [
@@ -104,7 +106,11 @@ def test_the_highest_of_three():
 
 @pytest.mark.parametrize(
     ("written", "pool"),
-    [("4dn", lambda n: (d(n),) * 4), ("dn+2d3", lambda n: (d(n), d(3), d(3))), ("d5+2d{1,1,3}", lambda n: (d(5), (1, 1, 3), (1, 1, 3)))],
+    [
+        ("4dn", lambda n: (d(n),) * 4),
+        ("dn+2d3", lambda n: (d(n), d(3), d(3))),
+        ("d5+2d{1,1,3}", lambda n: (d(5), (1, 1, 3), (1, 1, 3))),
+    ],
 )
 @pytest.mark.parametrize("rank", [1, 2, 3])
 def test_order_statistics_in_letters(written, pool, rank):
@@ -119,12 +125,17 @@ def test_order_statistics_in_letters(written, pool, rank):
         assert fraction(law.variance.subs(n, sides)) == sum((v - mean) ** 2 * chance for v, chance in die.items())
         for value in range(-1, 7):
             at_most = sum(chance for v, chance in die.items() if v <= value)
-            assert (fraction(law.pmf(value).subs(n, sides)), fraction(law.cdf(value).subs(n, sides))) == (die[value], at_most)
+            assert (fraction(law.pmf(value).subs(n, sides)), fraction(law.cdf(value).subs(n, sides))) == (
+                die[value],
+                at_most,
+            )
             if written != "4dn" or 1 <= value <= sides:
                 assert [fraction(f.subs({n: sides, k: value})) for f in (pmf, cdf)] == [die[value], at_most]
 
 
-@pytest.mark.parametrize(("written", "pool"), [("3dn", lambda n: (d(n),) * 3), ("dn+2d3", lambda n: (d(n), d(3), d(3)))])
+@pytest.mark.parametrize(
+    ("written", "pool"), [("3dn", lambda n: (d(n),) * 3), ("dn+2d3", lambda n: (d(n), d(3), d(3)))]
+)
 def test_the_joint_law_in_letters(written, pool):
     pmf = rx.joint_order_statistics(written, (1, 3)).pmf(j, k)
     for sides in range(1, 5):

@@ -72,12 +72,18 @@ def test_need_is_the_first_count_that_the_oracle_finds(path, stops, wanted):
 def test_need_far_from_its_first_guess():
     game = Game(attack=(d(2),), defend=((1, 2, 2, 2, 2, 2, 2, 2),))
     for wanted in (Fraction(1, 10), Fraction(99999, 100000)):
-        assert rx.armies_needed(1, wanted, rules_of(game)) == next(a for a in count() if oracle.win(game, a, 1) >= wanted)
+        assert rx.armies_needed(1, wanted, rules_of(game)) == next(
+            a for a in count() if oracle.win(game, a, 1) >= wanted
+        )
 
 
 @pytest.mark.parametrize(
     ("chance", "rules", "cause"),
-    [("100%", None, "certain"), ("1%", rx.Rules(attack="3d1"), "cannot win"), ("1%", rx.Rules(defend="d{9}+d6"), "cannot win")],
+    [
+        ("100%", None, "certain"),
+        ("1%", rx.Rules(attack="3d1"), "cannot win"),
+        ("1%", rx.Rules(defend="d{9}+d6"), "cannot win"),
+    ],
 )
 def test_a_chance_out_of_reach_is_refused(chance, rules, cause):
     with pytest.raises(rx.RiskError, match=cause):

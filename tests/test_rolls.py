@@ -48,7 +48,9 @@ def test_three_against_two_by_throw(cli):
     for row in rows:
         throw = tuple(map(int, row["throw"].split(",")))
         assert row["ways"] == throws[throw] * 216
-        assert [row[f"split_{n}"] for n in range(3)] == [oracle.against(Game(), throw, 3, 2)[2 - n, n] * 36 for n in range(3)]
+        assert [row[f"split_{n}"] for n in range(3)] == [
+            oracle.against(Game(), throw, 3, 2)[2 - n, n] * 36 for n in range(3)
+        ]
     assert [total[f"cases_{n}"] for n in range(3)] == [2275, 2611, 2890]
 
 

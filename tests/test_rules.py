@@ -71,7 +71,9 @@ def test_names_that_are_refused(names, message):
         rx.roll(3, 2, names)
 
 
-@pytest.mark.parametrize("pool", ["d8+2d6", "D8 + 2D6", "2d6+1d8", "8,6,6", "6, 8, 6", "c(8,6,6)", [8, 6, 6], (6, 6, 8)])
+@pytest.mark.parametrize(
+    "pool", ["d8+2d6", "D8 + 2D6", "2d6+1d8", "8,6,6", "6, 8, 6", "c(8,6,6)", [8, 6, 6], (6, 6, 8)]
+)
 def test_one_pool_in_every_notation(pool):
     assert fractions(rx.roll(pool, 2)) == oracle.roll(Game(attack=(d(8), d(6), d(6))))
     assert rx.Rules(attack=pool) == rx.Rules(attack="d8+2d6")
@@ -86,7 +88,23 @@ def test_a_bare_count_takes_the_best_dice_and_fills_up_with_the_weakest():
 @pytest.mark.parametrize(
     "pool",
     [
-        *["", "3d0", "0d6", "3.5", "-3", "0", "d", "3d6+", "3d6 6", "2d{}", "3d6r7", "d1r1", "3dnr1", "3d6r1ro2", "٣d٦"],
+        *[
+            "",
+            "3d0",
+            "0d6",
+            "3.5",
+            "-3",
+            "0",
+            "d",
+            "3d6+",
+            "3d6 6",
+            "2d{}",
+            "3d6r7",
+            "d1r1",
+            "3dnr1",
+            "3d6r1ro2",
+            "٣d٦",
+        ],
         *["3d__import__('os')", "3dnn", "9" * 5000 + "d6", True, 3.0, {6}, [], [6, 0], [6.0], [True], ["exit()"]],
         [stats.FiniteRV("X", {1: 0.5, 2: 0.5})],
         [stats.FiniteRV("X", {1: Rational(1, 2), 2: Rational(1, 3)})],

@@ -1,0 +1,238 @@
+"""Measure each speed goal as a ratio, side by side in one run. Needs the extra `benchmark`, and Linux or macOS.
+
+    python scripts/benchmark.py            every goal
+    python scripts/benchmark.py growth     time and memory as battles grow
+    python scripts/benchmark.py capital    only the goals with that word
+
+Every measurement is a new process, so it times a first call and never a cache. A row that says
+"process" is timed from outside, start-up included; any other leaves out the imports, on both sides.
+"""
+
+import json
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import cache
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tabulate import tabulate
+
+WORKLOADS = str(Path(__file__).with_name("workloads.py"))
+REPEATS = 3  # the best of which counts; a run of over ten seconds is not repeated
+Job = tuple[str, ...]
+
+
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float
+    answer: Any
+
+
+class Goal(NamedTuple):
+    work: str
+    ours: Job
+    against: str
+    theirs: Job
+    most: float  # our time over theirs
+    agree: Callable[[Any], bool]  # is our answer right?
+    most_megabytes: float = float("inf")
+
+
+def call(name: str, *arguments: object) -> Job:
+    return (WORKLOADS, name, json.dumps(arguments))
+
+
+def command(line: str) -> Job:
+    return ("-m", "riskexact", *line.split())
+
+
+def once(job: Job) -> Run:
+    with tempfile.TemporaryFile("w+") as output:
+        start = time.perf_counter()
+        process = subprocess.Popen([sys.executable, *job], stdout=output, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds, process.returncode = time.perf_counter() - start, status
+        if status:
+            sys.exit(f"failed: {' '.join(job)}")
+        output.seek(0)
+        megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+        if job[0] == WORKLOADS:
+            seconds, answer = json.load(output)
+            return Run(seconds, megabytes, answer)
+        return Run(seconds, megabytes, output.read(200_000))
+
+
+@cache
+def answer(job: Job) -> Any:
+    return once(job).answer
+
+
+def side_by_side(*jobs: Job) -> list[Run]:
+    rounds = [[once(job) for job in jobs]]
+    while len(rounds) < REPEATS and max(run.seconds for run in rounds[0]) < 10:
+        rounds.append([once(job) for job in jobs])
+    return [min(runs, key=lambda run: run.seconds) for runs in zip(*rounds)]
+
+
+def close(ours: float, job: Job) -> bool:
+    return bool(abs(ours / answer(job) - 1) < 1e-9)
+
+
+def table_agrees(text: str) -> bool:
+    rows = [line.split() for line in text.splitlines() if line.split()[:1] == ["20"]]
+    return f"{answer(call('float_battle', 20, 25)):.5f}" in rows[0]
+
+
+def goals(folder: str) -> list[Goal]:
+    floats, sympy = call("float_battle", 1000, 1000), ("-c", "import sympy")
+    path = [3, 4, 1, 10, 6, 2, 8, 5, 12, 7, 3, 9, 20, 15, 30]
+
+    def by_floats(work: str, ours: Job, most: float, agree: Callable[[Any], bool], memory: float = 1e9) -> Goal:
+        return Goal(work, ours, "float recurrence", floats, most, agree, memory)
+
+    def by_icepool(work: str, ours: Job, theirs: Job, most: float) -> Goal:
+        return Goal(work, ours, "icepool", theirs, most, lambda found: found == answer(theirs))
+
+    def by_sympy(line: str, most: float, expected: str) -> Goal:
+        return Goal(f"`{line}` process", command(line), "`import sympy`", sympy, most, lambda text: expected in text)
+
+    def by_reader(rows: int) -> Goal:
+        log = f"{folder}/{rows}.csv"
+        return Goal(
+            f"verify a log of {rows:,} rows",
+            call("verify", log),
+            "`csv.reader`",
+            call("read_csv", log),
+            5,
+            lambda trials: trials == rows,
+        )
+
+    def is_fewest(attackers: int) -> bool:
+        return bool(
+            answer(call("float_battle", attackers - 1, 1000)) < 0.9 <= answer(call("float_battle", attackers, 1000))
+        )
+
+    def near(*job: Any) -> Callable[[float], bool]:
+        return lambda found: close(found, call(*job))
+
+    return [
+        by_icepool("win chance, 200 v 200", call("exact_battle", 200, 200), call("icepool_battle", 200, 200), 1 / 100),
+        by_floats("win chance, 1,000 v 1,000", call("battle", 1000, 1000), 1 / 10, near("float_battle", 1000, 1000)),
+        by_floats(
+            "the same under `capital`",
+            call("battle", 1000, 1000, "capital"),
+            1 / 4,
+            near("float_battle", 1000, 1000, 3),
+        ),
+        by_floats(
+            "win chance, 10,000 v 10,000",
+            call("battle_modulo", 10000, 10000),
+            4,
+            lambda found: found == answer(call("modular_battle", 10000, 10000)),
+            500,
+        ),
+        by_floats(
+            "`battle 1000 1000 --outcomes` process",
+            command("battle 1000 1000 --outcomes"),
+            3,
+            lambda text: f"{answer(floats):.5f}" in text,
+        ),
+        by_floats("`table battles 500 500` process", command("table battles 500 500"), 3, table_agrees, 500),
+        by_icepool("12d100 v 12d100", call("roll", 12, 100), call("icepool_roll", 12, 100), 1 / 10),
+        Goal(
+            "`report` process",
+            command("report"),
+            "`randint` loop",
+            call("randint_loop", 1_001_000),
+            1 / 3,
+            lambda text: "0.37166   0.33578   0.29257" in text,
+        ),
+        by_sympy("--help", 1 / 3, "COMMAND"),
+        Goal(
+            "`import riskexact` process",
+            ("-c", "import riskexact"),
+            "`import sympy`",
+            sympy,
+            1 / 3,
+            lambda text: text == "",
+        ),
+        by_sympy("roll 3dn 2dn", 5, "(n + 1)*(2*n + 1)*(3*n**2 + 3*n - 1)/(30*n**4)"),
+        by_sympy("formula a 5", 5, "(2275/7776)**"),
+        by_sympy("roll 6dn 6dn", 25, "n**11"),
+        by_floats(
+            "`need 1000 --chance 0.9` process",
+            command("need 1000 --chance 0.9"),
+            2,
+            lambda text: is_fewest(int(text.split("It takes ")[1].split()[0])),
+        ),
+        by_floats(
+            "campaign of 200 over 15 territories", call("campaign", 200, path), 2, near("float_campaign", 200, path)
+        ),
+        by_floats("Dutch 50 v 50", call("battle", 50, 50, "dutch"), 2, near("float_dutch", 50, 50)),
+        by_reader(1_000_000),
+        by_reader(10_000_000),
+    ]
+
+
+def measure_goals(word: str) -> bool:
+    rows, all_met = [], True
+    with tempfile.TemporaryDirectory() as folder:
+        for goal in (goal for goal in goals(folder) if word in goal.work):
+            print(goal.work, file=sys.stderr)
+            if goal.ours[1:2] == ("verify",):
+                log = json.loads(goal.ours[2])[0]
+                once(call("write_log", log, int(Path(log).stem)))
+            if not goal.agree(answer(goal.ours)):
+                sys.exit(f"{goal.work}: the two sides do not give the same answer")
+            ours, theirs = side_by_side(goal.ours, goal.theirs)
+            is_met = ours.seconds <= goal.most * theirs.seconds and ours.megabytes < goal.most_megabytes
+            all_met &= is_met
+            ratios = [in_words(ours.seconds / theirs.seconds), in_words(goal.most), "yes" if is_met else "NO"]
+            rows.append(
+                [
+                    goal.work,
+                    f"{ours.seconds:.3f}",
+                    f"{ours.megabytes:.0f}",
+                    goal.against,
+                    f"{theirs.seconds:.3f}",
+                    *ratios,
+                ]
+            )
+    print(
+        tabulate(rows, ["work", "s", "MB", "against", "its s", "ratio", "goal", "met"], "github", disable_numparse=True)
+    )
+    return all_met
+
+
+def in_words(ratio: float) -> str:
+    return f"{1 / ratio:.3g}x faster" if ratio < 1 else f"{ratio:.3g}x its time"
+
+
+def measure_growth() -> None:
+    sizes = [(n, n) for n in (100, 300, 1000, 3000, 10_000, 30_000)] + [(10_000, 1), (3, 10_000)]
+    rows = []
+    for a, d in sizes:
+        print(a, d, file=sys.stderr)
+        runs = side_by_side(call("battle", a, d), command(f"battle {a} {d}"))
+        rows.append(
+            [f"{a:,} v {d:,}", *(text for run in runs for text in (f"{run.seconds:.3f}", f"{run.megabytes:.0f}"))]
+        )
+    print(
+        tabulate(rows, ["battle", "win chance, s", "MB", "`battle` process, s", "MB"], "github", disable_numparse=True)
+    )
+
+
+if __name__ == "__main__":
+    integers = f"gmpy2 {version('gmpy2')}" if find_spec("gmpy2") else "no gmpy2"
+    print(f"Python {platform.python_version()}, sympy {version('sympy')}, {integers}, {platform.machine()}\n")
+    if sys.argv[1:] == ["growth"]:
+        measure_growth()
+    else:
+        sys.exit(not measure_goals(" ".join(sys.argv[1:])))

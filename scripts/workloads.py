@@ -1,0 +1,224 @@
+"""The calls that benchmark.py times, ours and the others'. Prints [seconds, answer] for one of them.
+
+Each function does its imports and returns the work, so that only the work is timed.
+"""
+
+import csv
+import json
+import random
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable
+from functools import cache
+from itertools import product
+from typing import Any
+
+Work = Callable[[], Any]
+PRIME = 1_000_000_007
+
+
+def battle(attackers: int, defenders: int, rules: str | None = None) -> Work:
+    from riskexact import battle
+
+    return lambda: float(battle(attackers, defenders, rules).win_probability)
+
+
+def exact_battle(attackers: int, defenders: int) -> Work:
+    from riskexact import battle
+
+    return lambda: str(battle(attackers, defenders).win_probability)
+
+
+def battle_modulo(attackers: int, defenders: int) -> Work:
+    """At this size a float cannot tell the chance from 1, so the fraction is compared modulo a prime."""
+    from riskexact import battle
+
+    def work() -> int:
+        chance = battle(attackers, defenders).win_probability
+        return int(chance.p * pow(chance.q, -1, PRIME) % PRIME)
+
+    return work
+
+
+def campaign(attackers: int, path: list[int]) -> Work:
+    from riskexact import campaign
+
+    return lambda: float(campaign(attackers, path).win_probability)
+
+
+def roll(dice: int, sides: int) -> Work:
+    from riskexact import roll
+
+    return lambda: [str(chance) for chance in roll(f"{dice}d{sides}", f"{dice}d{sides}").values()]
+
+
+def verify(path: str) -> Work:
+    from riskexact import roll
+    from riskexact.checks.verdicts import verify_log
+    from riskexact.model.questions import RollQuestion
+    from riskexact.trials.text import lines_of
+
+    def work() -> int | None:
+        with open(path, "rb") as file:
+            verdict = verify_log(lines_of(file), RollQuestion.read(3, 2, None), roll(3, 2), 1e-6)
+        return verdict.trials if verdict.status == 0 else None
+
+    return work
+
+
+def read_csv(path: str) -> Work:
+    def work() -> None:
+        with open(path, newline="") as file:
+            for _ in csv.reader(file):
+                pass
+
+    return work
+
+
+def write_log(path: str, rows: int) -> Work:
+    """Each row has a number of its own, so no two lines are alike."""
+
+    def work() -> None:
+        rng, outcomes = random.Random(1), listed_rolls(2)[3, 2]
+        with open(path, "w") as file:
+            file.write("trial,attacker_loses,defender_loses\n")
+            for n, (lost, won, _) in enumerate(rng.choices(outcomes, [ways for *_, ways in outcomes], k=rows)):
+                file.write(f"{n},{lost},{won}\n")
+
+    return work
+
+
+def losses(attack: Any, defend: Any) -> tuple[int, int]:
+    wins = [a > d for a, d in zip(sorted(attack, reverse=True), sorted(defend, reverse=True))]
+    return wins.count(False), wins.count(True)
+
+
+def listed_rolls(most_defence: int) -> dict[tuple[int, int], list[tuple[int, int, int]]]:
+    """The ways of each outcome of each roll, from a list of all throws."""
+    rolls = {}
+    for a, d in product((1, 2, 3), range(1, most_defence + 1)):
+        ways = Counter(losses(faces[:a], faces[a:]) for faces in product(range(6), repeat=a + d))
+        rolls[a, d] = [(*lost, count) for lost, count in ways.items()]
+    return rolls
+
+
+def float_recurrence(most_defence: int) -> Callable[[list[float], int], list[float]]:
+    """The plain double loop: from what a win with 0, 1, ... armies is worth, to what each start is."""
+    rolls = {k: [(i, j, ways / 6 ** sum(k)) for i, j, ways in roll] for k, roll in listed_rolls(most_defence).items()}
+
+    def solve(prizes: list[float], defenders: int) -> list[float]:
+        win = [[prize] + [0.0] * defenders for prize in prizes]
+        for a in range(1, len(prizes)):
+            for d in range(1, defenders + 1):
+                win[a][d] = sum(p * win[a - i][d - j] for i, j, p in rolls[min(a, 3), min(d, most_defence)])
+        return [row[-1] for row in win]
+
+    return solve
+
+
+def float_battle(attackers: int, defenders: int, most_defence: int = 2) -> Work:
+    solve = float_recurrence(most_defence)
+    return lambda: solve([1.0] * (attackers + 1), defenders)[-1]
+
+
+def float_campaign(attackers: int, path: list[int]) -> Work:
+    def work() -> float:
+        solve, prizes = float_recurrence(2), [1.0] * (attackers + 1)
+        for defenders in reversed(path):
+            chances = solve(prizes, defenders)
+            prizes = [0.0, *chances[:-1]]
+        return chances[-1]
+
+    return work
+
+
+def float_dutch(attackers: int, defenders: int) -> Work:
+    @cache
+    def answers(throw: tuple[int, ...], dice: int) -> Counter[tuple[int, int]]:
+        return Counter(losses(throw, faces) for faces in product(range(6), repeat=dice))
+
+    @cache
+    def win(a: int, d: int) -> float:
+        if not a or not d:
+            return float(a > 0)
+        options = range(1, min(d, 2) + 1)
+        best = [
+            min(sum(ways * win(a - i, d - j) for (i, j), ways in answers(throw, n).items()) / 6**n for n in options)
+            for throw in product(range(6), repeat=min(a, 3))
+        ]
+        return float(sum(best) / len(best))
+
+    return lambda: win(attackers, defenders)
+
+
+def modular_battle(attackers: int, defenders: int) -> Work:
+    """The same recurrence modulo a prime, a diagonal at a time in NumPy. It is a check, and is not timed."""
+    import numpy as np
+
+    def work() -> int:
+        rolls = listed_rolls(2)
+        diagonals = [np.zeros(attackers + 1, np.int64)] * 2  # the chance by attackers, for the last two totals
+        for total in range(1, attackers + defenders + 1):
+            a = np.arange(max(1, total - defenders), min(attackers, total - 1) + 1)
+            win = np.zeros(attackers + 1, np.int64)
+            win[total : total + 1] = 1
+            for dice, roll in rolls.items():
+                here = a[(np.minimum(a, 3) == dice[0]) & (np.minimum(total - a, 2) == dice[1])]
+                ways = sum(count * diagonals[-i - j][here - i] for i, j, count in roll)
+                win[here] = ways % PRIME * pow(6, -sum(dice), PRIME) % PRIME
+            diagonals = [diagonals[-1], win]
+        return int(diagonals[-1][attackers])
+
+    return work
+
+
+def icepool_battle(attackers: int, defenders: int) -> Work:
+    import icepool
+
+    @cache
+    def wins(a: int, d: int) -> Any:
+        attack, defend = (icepool.d6.pool(n).highest(min(a, d)) for n in (a, d))
+        return attack.sort_pair(">", defend).size()
+
+    def step(a: int, d: int) -> Any:
+        if not a or not d:
+            return a, d
+        return wins(min(a, 3), min(d, 2)).map(lambda won: (a - min(a, d, 2) + won, d - won))
+
+    def work() -> str:
+        ends = icepool.Die([(attackers, defenders)]).map(step, star=True, repeat=attackers + defenders)
+        return str(ends.marginals[1].probability(0))
+
+    return work
+
+
+def icepool_roll(dice: int, sides: int) -> Work:
+    import icepool
+
+    def work() -> list[str]:
+        wins = icepool.d(sides).pool(dice).sort_pair(">", icepool.d(sides).pool(dice)).size()
+        return [str(chance) for chance in reversed(wins.probabilities())]
+
+    return work
+
+
+def randint_loop(rolls: int) -> Work:
+    def work() -> list[int]:
+        counts = [0, 0, 0]
+        for _ in range(rolls):
+            attack = sorted([random.randint(1, 6) for _ in range(3)], reverse=True)
+            defend = sorted([random.randint(1, 6) for _ in range(2)], reverse=True)
+            counts[(attack[0] > defend[0]) + (attack[1] > defend[1])] += 1
+        return counts
+
+    return work
+
+
+if __name__ == "__main__":
+    workload = globals()[sys.argv[1]](*json.loads(sys.argv[2]))
+    if "sympy" in sys.modules:
+        import sympy.stats  # noqa: F401  (the engine imports it on first use)
+    start = time.perf_counter()
+    result = workload()
+    print(json.dumps([time.perf_counter() - start, result]))
