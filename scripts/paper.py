@@ -16,7 +16,7 @@ from riskexact.model.errors import RiskError
 from riskexact.output import files
 
 PIECES = {
-    "rolls": ("table rolls", "Every roll of classic Risk"),
+    "rolls": ("table rolls --numbers decimal", "Every roll of classic Risk"),
     "sides": ("roll 3dn 2dn --table outcomes", "Three dice against two, with n sides each"),
     "limits": ("roll 3dn 2dn --table limits", "The limits as the number of sides grows"),
     "commander": ("roll --rules 2210-attack-commander --table outcomes", "Risk 2210: an attacking commander"),
@@ -30,6 +30,11 @@ PIECES = {
 
 ARTICLE = r"""\documentclass{article}
 \usepackage{amsmath,booktabs,graphicx}
+\renewcommand{\topfraction}{0.95}
+\renewcommand{\textfraction}{0.05}
+\renewcommand{\floatpagefraction}{0.8}
+\setcounter{totalnumber}{5}
+\setcounter{topnumber}{4}
 \title{The dice of Risk, exactly}
 \author{}
 \date{}
@@ -53,7 +58,6 @@ all defenders (Tables 4 and 5). In Risk Factions a bonus die adds no pair (Table
 \input{station}
 \input{factions}
 
-\clearpage
 \section{Whole battles}
 Rolls are repeated until one side has no armies left. The armies form an acyclic Markov chain, which gives
 Table~7 and Figure~1.

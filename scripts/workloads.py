@@ -158,10 +158,12 @@ def modular_battle(attackers: int, defenders: int) -> Work:
 
     def work() -> int:
         rolls = listed_rolls(2)
-        diagonals = [np.zeros(attackers + 1, np.int64)] * 2  # the chance by attackers, for the last two totals
+        diagonals: list[Any] = [
+            np.zeros(attackers + 1, np.int64)
+        ] * 2  # the chance by attackers, for the last two totals
         for total in range(1, attackers + defenders + 1):
             a = np.arange(max(1, total - defenders), min(attackers, total - 1) + 1)
-            win = np.zeros(attackers + 1, np.int64)
+            win: Any = np.zeros(attackers + 1, np.int64)
             win[total : total + 1] = 1
             for dice, roll in rolls.items():
                 here = a[(np.minimum(a, 3) == dice[0]) & (np.minimum(total - a, 2) == dice[1])]

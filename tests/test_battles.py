@@ -149,9 +149,7 @@ def test_every_cell_of_a_table_is_correctly_rounded(game, attackers, defenders, 
             truth = oracle.win(game, a, n, **stops)
             assert fraction(exact(whole)) == truth
             assert Fraction(numbers.written(numbers.plain(digits), bounded)) == round(truth, digits)
-            assert numbers.written(numbers.guarded(digits), bounded) == numbers.guarded(digits)(
-                *truth.as_integer_ratio()
-            )
+            assert numbers.written(numbers.guarded(digits), bounded) == numbers.written(numbers.guarded(digits), truth)
 
 
 def test_a_cell_whose_bounds_round_differently_is_settled_exactly():

@@ -105,7 +105,7 @@ def _exact_faults(row: Row, outcomes: list[Any], expected: Distribution[Any]) ->
         for outcome, shown, value in zip(outcomes, row.shown, row.values):
             top, bottom = ratio(chances.get(outcome, Ratio(0, 1))) or Ratio(0, 1)
             chance = Fraction(int(top), int(bottom))
-            near_an_end = numbers.guarded(PLACES)(top, bottom) == shown
+            near_an_end = numbers.written(numbers.guarded(PLACES), chance) == shown
             # A chance exactly halfway may be rounded either way.
             is_rounded = (value * 10**PLACES).denominator == 1 and abs(value - chance) <= _HALF_UNIT
             if not (value == chance if "/" in shown else is_rounded or near_an_end):

@@ -30,7 +30,7 @@ def main(words: Sequence[str]) -> int:
 
 def run(*first_words: str) -> NoReturn:
     """The whole process: also Ctrl-C, a closed pipe, and a terminal that is not UTF-8."""
-    gc.set_threshold(100_000)  # importing sympy makes many objects and no garbage
+    gc.set_threshold(1_000_000)  # importing sympy and filling a table make many objects, and no garbage
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -63,11 +63,18 @@ def roll_setting(args: Namespace, question: RollQuestion) -> dict[str, Any]:
     }
 
 
+def count_setting(args: Namespace) -> list[str]:
+    """How the armies were counted. On a terminal, also how to count as a player would."""
+    is_hinted = not args.keep and args.format == "text" and args.plot is None
+    hint = ["To give the armies that stand on the territory, add --keep 1."] if is_hinted else []
+    return [setting.count_in_words(args.keep, args.stop_at), *hint]
+
+
 def battle_setting(args: Namespace, valid: str = "", **data: Any) -> dict[str, Any]:
     """The `setting` and `data` of a document about battles."""
     rules = rules_of(args)
     sentences = [
-        setting.count_in_words(args.keep, args.stop_at),
+        *count_setting(args),
         f"Rules: {rules_label(args)}. Dice: {setting.dice_in_words(rules)}.",
     ]
     data |= {"keep": args.keep, "stop_at": args.stop_at, "rules": setting.rules_as_data(rules)}

@@ -7,6 +7,7 @@ carries those integers, multiplies long by short only, and reduces once at the e
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import product
 from math import lcm, prod
 
@@ -41,8 +42,10 @@ class Ground:
         return state[0] <= self.floor or state[1] == 0
 
     def dice(self, state: State) -> tuple[int, int]:
-        return min(state[0] - self.question.keep, self.most_dice[0]), min(state[1], self.most_dice[1])
+        fighting, (most_a, most_d) = state[0] - self.question.keep, self.most_dice
+        return fighting if fighting < most_a else most_a, state[1] if state[1] < most_d else most_d  # min() is slow
 
+    @cached_property
     def matchups(self) -> dict[tuple[int, int], Matchup]:
         """Every roll that the battle could make, by the numbers of dice."""
         if self.is_over(self.start):
@@ -57,7 +60,7 @@ class Ground:
 
     def bits_per_army(self) -> float:
         """About how much longer the integers grow with each army lost. Needs no roll to be worked out."""
-        return max((roll_bits(each) / each.pairs for each in self.matchups().values()), default=0)
+        return max((roll_bits(each) / each.pairs for each in self.matchups.values()), default=0)
 
     def bits(self) -> float:
         """About how long the integers grow in all."""
@@ -78,19 +81,18 @@ class Arena:
             return []
         odds = self.odds(state)
         if odds not in self._moves:
-            scaled = [(a, d, weight * self.base ** (a + d) // odds.total) for a, d, weight in odds.outcomes]
-            self._moves[odds] = scaled
+            self._moves[odds] = [(a, d, w * self.base ** (a + d) // odds.total) for a, d, w in odds.outcomes]
         return self._moves[odds]
 
 
 def rolls_seconds(ground: Ground) -> float:
-    return sum(map(roll_seconds, ground.matchups().values()))
+    return sum(map(roll_seconds, ground.matchups.values()))
 
 
 def fixed_arena(ground: Ground, law: RollLaw = numeric_odds) -> Arena:
     """The arena of numeric dice, where each side rolls all the dice it may."""
     limits.WORK.check(rolls_seconds(ground), FEWER_DICE)
-    rolls = {dice: law(each) for dice, each in progress(ground.matchups().items(), "rolls")}
+    rolls = {dice: law(each) for dice, each in progress(ground.matchups.items(), "rolls")}
     base = lcm(*(root(odds.total, sum(odds.outcomes[0][:2])) for odds in rolls.values()))
     return Arena(ground, lambda state: rolls[ground.dice(state)], base)
 

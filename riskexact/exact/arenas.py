@@ -29,7 +29,7 @@ def arenas_by_case(ground: Ground) -> list[tuple[Arena, Expr]]:
         require_numeric(rules, "the defender's best choice")
     if is_numeric(rules):
         return [(numeric_arena(ground), True)]
-    matchups = ground.matchups().values()
+    matchups = ground.matchups.values()
     letters = Letters([die for each in matchups for die in each.dice])
     check_terms(_thrown(ground))
     letters.check_size(matchups)
@@ -37,7 +37,7 @@ def arenas_by_case(ground: Ground) -> list[tuple[Arena, Expr]]:
 
 
 def _letter_arena(ground: Ground, letters: Letters, case: Case) -> Arena:
-    rolls = {dice: letters.odds(each, case) for dice, each in ground.matchups().items()}
+    rolls = {dice: letters.odds(each, case) for dice, each in ground.matchups.items()}
     base = reduce(lambda common, odds: common.lcm(odds.total), rolls.values(), letters.algebra.ring.one)
     return Arena(ground, lambda state: rolls[ground.dice(state)], base, letters.algebra.quotient)
 
@@ -46,6 +46,6 @@ def _thrown(ground: Ground) -> Counter[AnyDie]:
     """About how many times each die is thrown in a long battle."""
     if ground.is_over(ground.start):
         return Counter()
-    first = ground.matchups()[ground.dice(ground.start)]
+    first = ground.matchups[ground.dice(ground.start)]
     rolls = ceil((sum(ground.start) - ground.floor) / first.pairs)
     return Counter({die: count * rolls for die, count in Counter(first.dice).items()})

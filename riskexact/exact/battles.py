@@ -64,7 +64,7 @@ class Battle:
     @property
     def valid(self) -> str:
         """For which values of its letters a formula holds. Empty for numeric dice."""
-        return validity(die for each in self._ground.matchups().values() for die in each.dice)
+        return validity(die for each in self._ground.matchups.values() for die in each.dice)
 
     @cached_property
     def win_probability(self) -> Expr:

@@ -6,7 +6,7 @@ Every roll removes an army, so the chain is acyclic, and falling a + d is a topo
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import networkx as nx
 from sympy import S
@@ -24,14 +24,8 @@ from riskexact.model.values import Expr, Value, exact, total
 
 Graph: TypeAlias = "nx.DiGraph[State]"
 Successors = Callable[[State], Iterable[tuple[State, Weight]]]
-
-
-class Visit(NamedTuple):
-    """A state, the weight of ever being in it, and the part of that which came from outside the chain."""
-
-    state: State
-    weight: Weight
-    inflow: Weight
+# A state, the weight of ever being in it, and the part of that which came from outside the chain.
+Visit = tuple[State, Weight, Weight]
 
 
 def chain(attackers: int, defenders: int, rules: RulesLike = None, *, keep: int = 0, stop_at: int = 0) -> Graph:
@@ -102,21 +96,17 @@ def push(successors: Successors, inflow: Iterable[tuple[State, Weight]]) -> Iter
     """
     ahead: dict[int, dict[State, Weight]] = defaultdict(dict)
 
-    def add(state: State, weight: Weight) -> None:
-        layer = ahead[state[0] + state[1]]
-        layer[state] = layer[state] + weight if state in layer else weight
-
     def drain(down_to: int, arrived: dict[State, Weight]) -> Iterator[Visit]:
         while ahead and (size := max(ahead)) >= down_to:
             for state, weight in ahead.pop(size).items():
-                yield Visit(state, weight, arrived.get(state, 0))
+                yield state, weight, arrived.get(state, 0)
                 for after, ways in successors(state):
-                    add(after, weight * ways)
+                    layer = ahead[after[0] + after[1]]
+                    layer[after] = layer[after] + weight * ways if after in layer else weight * ways
 
     for size, arrivals in groupby(inflow, key=lambda arrival: sum(arrival[0])):
-        arrived = dict(arrivals)
-        for state, weight in arrived.items():
-            add(state, weight)
+        arrived, waiting = dict(arrivals), ahead[size]
+        waiting |= {state: waiting[state] + weight if state in waiting else weight for state, weight in arrived.items()}
         yield from drain(size, arrived)
     yield from drain(0, {})
 

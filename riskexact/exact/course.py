@@ -11,6 +11,7 @@ from riskexact.exact.chains import Graph, Visit, along, ends_among, explore, pus
 from riskexact.exact.laws import Weight
 from riskexact.exact.shortcut import Jump
 from riskexact.model import limits
+from riskexact.model.collector import without_collection
 from riskexact.model.integers import big
 from riskexact.model.progress import progress
 from riskexact.model.values import Ratio, Value
@@ -91,6 +92,7 @@ class Course:
         return cls(arena, Jump.of(arena) if fixed else None)
 
     @cached_property
+    @without_collection()
     def _graph(self) -> Graph:
         sources = self._jump.landings() if self._jump else [self.arena.ground.start]
         return explore(sources, successors_in(self.arena), "weight")
@@ -100,6 +102,7 @@ class Course:
         return progress(push(along(self._graph), inflow), "battle", len(self._graph))
 
     @cached_property
+    @without_collection()
     def _kept(self) -> list[Visit] | None:
         if self._is_numeric and limits.megabytes(len(self._graph), self.arena.ground.bits()) > _KEPT_MEGABYTES:
             return None

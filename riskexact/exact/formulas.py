@@ -55,7 +55,7 @@ def win_formula(
     limits.FORMULA_ARMIES.check(fixed, _SMALLER)
     start = (ground.corner[0], fixed) if running == 0 else (fixed, ground.corner[1])
     ground = _starting_at(ground, start)
-    rolls = ground.matchups().values()
+    rolls = ground.matchups.values()
     limits.FORMULA_CASES.check(lcm(*(each.pairs for each in rolls)), "fewer pairs would work")
     bits = max(map(roll_bits, rolls), default=0)
     limits.FORMULA_WORK.check(fixed**4 * ground.most_pairs**3 * bits**1.5 / 2e8, _SMALLER)

@@ -10,6 +10,7 @@ from riskexact.exact.arenas import arena_seconds, numeric_arena
 from riskexact.exact.course import Course
 from riskexact.exact.sweep import Odds
 from riskexact.model import limits
+from riskexact.model.collector import without_collection
 from riskexact.model.integers import big
 from riskexact.model.progress import progress
 from riskexact.model.questions import BattleQuestion
@@ -43,6 +44,7 @@ def exact_chances(arena: Arena) -> list[list[Ratio]]:
     return [[Ratio(weight, powers[a + d]) for d, weight in enumerate(row)] for a, row in enumerate(rows)]
 
 
+@without_collection()
 def win_grid(question: BattleQuestion, digits: int | None) -> list[list[Value]]:
     """The win chance from (a, d), for a and d from 1: exact, or bounded closely enough for `digits` places."""
     require_numeric(question.rules, "a table of battles")

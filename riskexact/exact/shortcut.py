@@ -12,6 +12,8 @@ along each edge, at a cost that does not grow with the region's width.
 """
 
 from collections.abc import Iterator
+from functools import reduce
+from operator import add, mul
 from typing import NamedTuple
 
 from riskexact.exact.arena import Arena, State
@@ -55,29 +57,27 @@ class Jump(NamedTuple):
         own, scaled = [0] * (k + 1), [0] * (k + 1)
         for (lost, _, weight), (_, _, more) in zip(self.arena.odds(start).outcomes, self.arena.moves(start)):
             own[lost], scaled[lost] = weight, more
-        attack = _windows(own, scaled, self.safe_rolls, room_a)
-        defence = _windows(own[::-1], scaled[::-1], self.safe_rolls, room_d)
-        for n, attack_window, defence_window in zip(range(sum(self.room) // k + 1), attack, defence):
-            rim = {room_a - back: weight for back, weight in enumerate(attack_window)}
-            rim |= {k * n - room_d + back: weight for back, weight in enumerate(defence_window)}
-            leaving: dict[int, int] = {}
-            for lost, weight in rim.items():
-                if weight and lost <= room_a and k * n - lost <= room_d:
-                    for after, ways in enumerate(scaled, lost):
-                        if ways and (after > room_a or k * (n + 1) - after > room_d):
-                            leaving[after] = leaving[after] + weight * ways if after in leaving else weight * ways
-            for lost, weight in leaving.items():
-                yield (start[0] - lost, start[1] - (k * (n + 1) - lost)), weight
+        rolls = range(max(0, self.safe_rolls - 1), sum(self.room) // k + 1)  # earlier windows hold only zeros
+        attack = _windows(own, scaled, self.safe_rolls, room_a, rolls)
+        defence = _windows(own[::-1], scaled[::-1], self.safe_rolls, room_d, rolls)
+        for n, attack_window, defence_window in zip(rolls, attack, defence):
+            gone = k * (n + 1)
+            for beyond in range(1, k + 1):
+                # A place in a window counts only while the other side is inside the region too. Where
+                # both sides leave at once, the attacker's edge counts it.
+                if weight := _dot(attack_window[: room_a + room_d - k * n + 1], scaled[beyond:]):
+                    yield (start[0] - room_a - beyond, start[1] - gone + room_a + beyond), weight
+                if gone - room_d - beyond <= room_a and (weight := _dot(defence_window, scaled[k - beyond :: -1])):
+                    yield (start[0] - gone + room_d + beyond, start[1] - room_d - beyond), weight
 
 
-def _windows(own: list[int], scaled: list[int], safe_rolls: int, edge: int) -> Iterator[list[int]]:
-    """For n = 0, 1, ...: the coefficients c(n, edge), c(n, edge - 1), ..., k of them."""
+def _windows(own: list[int], scaled: list[int], safe_rolls: int, edge: int, rolls: range) -> Iterator[list[int]]:
+    """For each n of `rolls`: the coefficients c(n, edge), c(n, edge - 1), ..., k of them."""
     k = len(own) - 1
     degree = max(t for t, weight in enumerate(own) if weight)
-    leading = big(1)  # c(n, n degree), where the recurrence would divide by zero
-    window = [leading if edge == back else 0 for back in range(k)]
-    n = 0
-    while True:
+    leading = big(own[degree]) ** rolls.start  # c(n, n degree), where the recurrence would divide by zero
+    window = [leading if edge - back == rolls.start * degree else 0 for back in range(k)]
+    for n in rolls:
         yield window
         known = list(window)
         for i in range(edge - k, edge - k - degree, -1):
@@ -89,14 +89,10 @@ def _windows(own: list[int], scaled: list[int], safe_rolls: int, edge: int) -> I
                 known.append(leading if i == n * degree else 0)
         roll = (own if n < safe_rolls else scaled)[: degree + 1]
         window = [_dot(known[back:], roll) for back in range(k)]
-        n += 1
-        if n * degree <= edge:
+        if (n + 1) * degree <= edge:
             leading *= roll[degree]
 
 
 def _dot(long: list[int], short: list[int]) -> int:
     """Like sum(map(mul, ...)), but without copying a long integer by adding it to 0."""
-    result = long[0] * short[0]
-    for a, b in zip(long[1:], short[1:]):
-        result += a * b
-    return result
+    return reduce(add, map(mul, long, short))

@@ -36,7 +36,7 @@ def strategy_seconds(ground: Ground) -> float:
     """The estimated work of solving the battle, found without starting it."""
     limits.CHAIN_STATES.check(ground.states(), "a choosing defender needs every state; use fewer armies")
     steps = tables = 0
-    for (attack_dice, _), each in ground.matchups().items():
+    for (attack_dice, _), each in ground.matchups.items():
         faces = [len({f for die in set(h.dice) for f in numeric_law(die).weights}) for h in (each.attack, each.defend)]
         throws = comb(faces[0] + min(attack_dice, ground.most_pairs) - 1, faces[0] - 1)
         answers = comb(faces[1] + each.pairs - 1, each.pairs)
@@ -54,7 +54,7 @@ class Strategy:
     def __init__(self, ground: Ground) -> None:
         limits.WORK.check(strategy_seconds(ground), "use fewer armies, dice or faces")
         self._ground = ground
-        tables = {dice: list(splits(each, min(dice[0], ground.most_pairs))) for dice, each in ground.matchups().items()}
+        tables = {dice: list(splits(each, min(dice[0], ground.most_pairs))) for dice, each in ground.matchups.items()}
         totals = {dice: sum(s.ways for s in table) * sum(table[0].defender) for dice, table in tables.items()}
         pairs = {dice: len(table[0].defender) - 1 for dice, table in tables.items()}
         self._base = base = lcm(*(root(totals[dice], pairs[dice]) for dice in tables))

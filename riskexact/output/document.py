@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, NamedTuple, TypeAlias, TypeVar
 
 from riskexact.model.progress import progress
-from riskexact.model.values import Value
+from riskexact.model.values import Bounds, Value
 from riskexact.output import numbers
 
 T = TypeVar("T")
@@ -92,6 +92,8 @@ def write_cells(table: Table, style: Style, pen: Pen[T]) -> Sheet[T]:
         return pen.figure(str(cell)) if isinstance(cell, int) else pen.exact(value_of(cell))
 
     def rounded(cell: Cell, otherwise: Callable[[Cell], T] = in_full) -> T:
+        if isinstance(cell, Bounds):  # first, since a grid has a million of them
+            return pen.figure(numbers.written(chance, cell))
         if not _is_number(cell):
             return otherwise(cell)
         return pen.figure(numbers.written(amount if isinstance(cell, Amount) else chance, value_of(cell)))

@@ -17,7 +17,6 @@ from riskexact.output import formulas, numbers
 from riskexact.output.document import Document, Pen, Sheet, Style, Table, printable, row_name, write_cells
 
 _PAGE_WIDTH = 69  # in the digits of \small
-_GAP = 1.4  # between columns
 _PAGE_LINES = 36
 _SPECIAL = {
     **{c: f"\\{c}" for c in "&%$#_{}"},
@@ -34,6 +33,19 @@ _SPECIAL = {
     **dict(zip("\u2013\u2014\u2018\u2019\u201c\u201d\u00a0", ["--", "---", "`", "'", "``", "''", "~"])),
 }
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc"))
+
+
+class Fit(NamedTuple):
+    """A size of type, the points on each side of a column, and in digits the page's width and a column's gap."""
+
+    size: str
+    points: int
+    width: float
+    gap: float
+
+
+_ROOMY, _TIGHT = Fit("small", 6, _PAGE_WIDTH, 2.7), Fit("small", 3, _PAGE_WIDTH, 1.4)
+_FITS = (_ROOMY, _TIGHT, Fit("footnotesize", 2, 77, 1.0))
 
 
 class Box(NamedTuple):
@@ -112,20 +124,22 @@ def _exactly(value: Value) -> Box:
 def _blocks(table: Table, style: Style) -> Iterator[str]:
     sheet = write_cells(table, style, Pen(_words, _figure, _exactly, partial(numbers.guarded, distance=False)))
     widths = [
-        max(*(box.width for box in boxes), *(_words(word).width for word in column.heading.split() or [""])) + _GAP
+        max(*(box.width for box in boxes), *(_words(word).width for word in column.heading.split() or [""]))
         for column, boxes in zip(sheet.columns, zip(*sheet.rows))
     ]
-    room = _PAGE_WIDTH - sum(widths[: sheet.labels])
-    has_cases = any(box.lines > 3 for row in sheet.rows for box in row)
-    fits = max(widths[sheet.labels :], default=0) <= room and (table.shape == "grid" or sum(widths) <= _PAGE_WIDTH)
-    if has_cases or not fits:
+    whole = next((fit for fit in _FITS if sum(widths) + fit.gap * (len(widths) - 1) <= fit.width), None)
+    fit = whole or _TIGHT
+    room = fit.width + fit.gap - sum(width + fit.gap for width in widths[: sheet.labels])
+    rest = [width + fit.gap for width in widths[sheet.labels :]]
+    can_be_cut = max(rest, default=0) <= room and (table.shape == "grid" or max(rest, default=0) < 20)
+    if any(box.lines > 3 for row in sheet.rows for box in row) or not (whole or (can_be_cut and rest)):
         yield from _listed(sheet)
         return
     heights = [max(box.lines for box in row) for row in sheet.rows]
-    for columns in _runs(widths[sheet.labels :], room):
+    for columns in _runs(rest, room + 1e-9):
         chosen = [*range(sheet.labels), *(sheet.labels + index for index in columns)]
         for rows in _runs(heights, _PAGE_LINES):
-            yield _tabular(sheet, rows, chosen, widths)
+            yield _tabular(sheet, rows, {index: widths[index] for index in chosen}, fit)
 
 
 def _runs(sizes: Sequence[float], room: float) -> Iterator[range]:
@@ -138,19 +152,18 @@ def _runs(sizes: Sequence[float], room: float) -> Iterator[range]:
     yield range(start, len(sizes))
 
 
-def _tabular(sheet: Sheet[Box], rows: range, columns: list[int], widths: list[float]) -> str:
+def _tabular(sheet: Sheet[Box], rows: range, columns: dict[int, float], fit: Fit) -> str:
     sides = ["l" if sheet.is_words[index] else "r" for index in columns]
-    spare = (_PAGE_WIDTH - sum(widths[index] for index in columns)) / len(columns)
+    spare = max(0, (fit.width - sum(columns.values())) / len(columns) - fit.gap)
     headings = [
-        _stacked(sheet.columns[index].heading, (widths[index] - _GAP + spare) / 1.1, side)
-        for index, side in zip(columns, sides)
+        _stacked(sheet.columns[index].heading, width + spare, side)
+        for (index, width), side in zip(columns.items(), sides)
     ]
     tall = any(sheet.rows[row][index].lines > 1 for row in rows for index in columns)
     lines = [" & ".join(sheet.rows[row][index].code for index in columns) + r" \\" for row in rows]
-    gap = 3 if spare < 1.5 or any(len(sheet.columns[index].heading) > widths[index] for index in columns) else 6
     return "\n".join(
         [
-            rf"\begin{{center}}\small\setlength{{\tabcolsep}}{{{gap}pt}}",
+            rf"\begin{{center}}\{fit.size}\setlength{{\tabcolsep}}{{{fit.points}pt}}",
             rf"\begin{{tabular}}{{@{{}}{''.join(sides)}@{{}}}}",
             r"\toprule",
             " & ".join(headings) + r" \\",
@@ -164,7 +177,7 @@ def _tabular(sheet: Sheet[Box], rows: range, columns: list[int], widths: list[fl
 
 
 def _stacked(heading: str, width: float, side: str) -> str:
-    lines = [escaped(line) for line in textwrap.wrap(heading, max(1, int(width)), break_long_words=False)]
+    lines = [escaped(line) for line in textwrap.wrap(heading, max(1, int(width / 1.05)), break_long_words=False)]
     joined = r" \\ ".join(lines)
     return joined if len(lines) < 2 else rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{joined}\end{{tabular}}"
 

@@ -1,13 +1,17 @@
 """Numbers as text, correctly rounded in integers. A tie goes to the even digit."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import lru_cache
 
 from riskexact.model import inputs, limits, writing
 from riskexact.model.errors import RiskError, quoted
 from riskexact.model.values import Bounds, Ratio, Value, ratio
 
-Formatter = Callable[[int, int], str]
+Formatter = Callable[[int, int, int], str]  # of a numerator, a denominator, and how much the numerator may lack
+
+
+class _Undecided(Exception):
+    """What the numerator may lack could change the rounding."""
 
 
 def as_fraction(value: Value) -> str:
@@ -41,68 +45,77 @@ def is_number(value: Value) -> bool:
 
 
 def written(formatter: Formatter, value: Value) -> str:
-    """The value as text. Bounds serve if both ends give the same, since formatters are monotone."""
+    """The value as text. Bounds serve, unless they lie on both sides of a rounding."""
     if isinstance(value, Bounds):
-        text = formatter(value.low, value.denominator)
-        if not value.slack or text == formatter(value.low + value.slack, value.denominator):
-            return text
-    return formatter(*_number(value))
+        try:
+            return formatter(value.low, value.denominator, value.slack)
+        except _Undecided:
+            pass
+    return formatter(*_number(value), 0)
 
 
 def plain(digits: int, percent: bool = False) -> Formatter:
     """Plain decimals. A percentage has two places fewer, and so says just as much."""
-    places, unit = (max(0, digits - 2), "%") if percent else (digits, "")
-    scale = _ten(places + 2 * percent)
-    return lambda top, bottom: _pointed(_rounded(top * scale, bottom), places) + unit
+    scale, show = _units(digits, percent)
+    return lambda top, bottom, slack: show(_rounded(top * scale, bottom, slack * scale))
 
 
 def guarded(digits: int, percent: bool = False, distance: bool = True) -> Formatter:
     """Like `plain`, but a chance that is not exactly 0 or 1 never looks like it.
 
-    >>> tiny, huge = (1, 10**9), (10**9 - 1, 10**9)
-    >>> guarded(5)(*tiny), guarded(5)(*huge), guarded(5, distance=False)(*huge), guarded(5, True)(*tiny)
-    ('1.00e-9', '1 - 1.00e-9', '>0.99999', '<0.001% (1.00e-9)')
+    >>> tiny, huge = Ratio(1, 10**9), Ratio(10**9 - 1, 10**9)
+    >>> written(guarded(5), tiny), written(guarded(5), huge)
+    ('1.00e-9', '1 - 1.00e-9')
+    >>> written(guarded(5, percent=True), tiny), written(guarded(5, distance=False), huge)
+    ('<0.001% (1.00e-9)', '>0.99999')
     """
-    show = plain(digits, percent)
-    scale = _ten(max(2, digits) if percent else digits)
-    below, above = "<" + show(1, scale), ">" + show(scale - 1, scale)
+    scale, show = _units(digits, percent)
+    below, above = "<" + show(1), ">" + show(scale - 1)
 
-    def formatter(top: int, bottom: int) -> str:
-        if 0 < top < bottom:
-            if 2 * scale * top <= bottom:
-                return near(below, _scientific(top, bottom))
-            if 2 * scale * (bottom - top) <= bottom:
-                return near(above, "1 - " + _scientific(bottom - top, bottom))
-        return show(top, bottom)
-
-    def near(bound: str, gap: str) -> str:
+    def formatter(top: int, bottom: int, slack: int) -> str:
+        units = _rounded(top * scale, bottom, slack * scale)
+        if units == 0 and top:
+            bound, gap = below, _scientific(top, bottom, slack)
+        elif units == scale and top != bottom:
+            bound, gap = above, "1 - " + _scientific(bottom - top - slack, bottom, slack)
+        else:
+            return show(units)
         return bound if not distance else f"{bound} ({gap})" if percent else gap
 
     return formatter
 
 
-@cache
+def _units(digits: int, percent: bool) -> tuple[int, Callable[[int], str]]:
+    """How many units of the last place make 1, and how so many units are written."""
+    places, sign = (max(0, digits - 2), "%") if percent else (digits, "")
+
+    def show(units: int) -> str:
+        text = (str(abs(units)) if units.bit_length() < 2_000 else writing.digits(abs(units))).zfill(places + 1)
+        return "-" * (units < 0) + (f"{text[:-places]}.{text[-places:]}" if places else text) + sign
+
+    return _ten(places + 2 * percent), show
+
+
+@lru_cache(maxsize=2_000)
 def _ten(exponent: int) -> int:
     return int(10**exponent)
 
 
-def _rounded(top: int, bottom: int) -> int:
-    whole, rest = divmod(2 * top + bottom, 2 * bottom)
-    return whole - 1 if rest == 0 and whole % 2 else whole
+def _rounded(top: int, bottom: int, slack: int) -> int:
+    whole, rest = divmod(top, bottom)
+    past_half = 2 * rest - bottom
+    if slack and (-2 * slack <= past_half <= 0 or 2 * slack >= bottom):
+        raise _Undecided
+    return int(whole + (past_half > 0 or (past_half == 0 and whole % 2 == 1)))
 
 
-def _pointed(units: int, places: int) -> str:
-    text = (str(abs(units)) if units.bit_length() < 2_000 else writing.digits(abs(units))).zfill(places + 1)
-    return "-" * (units < 0) + (f"{text[:-places]}.{text[-places:]}" if places else text)
-
-
-def _scientific(top: int, bottom: int) -> str:
+def _scientific(top: int, bottom: int, slack: int) -> str:
     """A number between 0 and 1, to three significant digits."""
     exponent = max(0, (bottom.bit_length() - top.bit_length() - 1) * 301029995 // 10**9)  # never too large
-    scaled = top * (_ten(exponent + 2) if exponent < 5_000 else 10 ** (exponent + 2))
-    while scaled < 100 * bottom:
+    scaled, least = top * _ten(exponent + 2), 100 * bottom
+    while scaled < least:
         scaled, exponent = 10 * scaled, exponent + 1
-    units = _rounded(scaled, bottom)
+    units = _rounded(scaled, bottom, slack * _ten(exponent + 2))
     if units == 1000:
         units, exponent = 100, exponent - 1
     return f"{units // 100}.{units % 100:02}e-{exponent}"

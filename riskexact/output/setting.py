@@ -12,7 +12,7 @@ def plural(count: object, noun: str) -> str:
 
 def count_in_words(keep: int, stop_at: int) -> str:
     if keep == 0:
-        text = "attackers are the armies that can fight; the one at home is not counted (--keep 1 counts it)"
+        text = "attackers are the armies that can fight; the one at home is not counted"
     elif keep == 1:
         text = "attackers are counted as on the board; 1 of them stays at home and never fights"
     else:

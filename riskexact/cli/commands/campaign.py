@@ -49,7 +49,7 @@ def path_in_words(path: Path) -> str:
 
 def path_setting(args: Namespace, path: Path, **data: Any) -> dict[str, Any]:
     """The `setting` and `data` of a document about a path: each of its rule sets once."""
-    sentences = [setting.count_in_words(args.keep, args.stop_at)]
+    sentences = options.count_setting(args)
     if len(path.territories) > 1:
         sentences.append("All survivors move on, except one that stays in each territory taken.")
     for (_, own), (_, rules) in zip(options.territories_of(args), path.territories):
