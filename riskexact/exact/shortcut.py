@@ -95,4 +95,5 @@ def _windows(own: list[int], scaled: list[int], safe_rolls: int, edge: int, roll
 
 def _dot(long: list[int], short: list[int]) -> int:
     """Like sum(map(mul, ...)), but without copying a long integer by adding it to 0."""
-    return reduce(add, map(mul, long, short))
+    result: int = reduce(add, map(mul, long, short))
+    return result

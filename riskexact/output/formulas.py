@@ -107,8 +107,7 @@ def _signed_terms(total: Expr) -> Iterator[str]:
 
 
 def _product(factors: list[Expr]) -> str:
-    parts = [f"({breakable_latex(f)})" if f.is_Add else breakable_latex(f) for f in factors]
-    return "".join(
-        part if index == 0 else (r" \cdot " if part[0].isdigit() else r"\,\allowbreak ") + part
-        for index, part in enumerate(parts)
-    )
+    """A line may break before a bracket or a number, but never between a coefficient and its letter."""
+    first, *later = [f"({breakable_latex(f)})" if f.is_Add else breakable_latex(f) for f in factors] or [""]
+    joints = (r" \cdot " if part[0].isdigit() else r"\allowbreak " if part[0] == "(" else " " for part in later)
+    return first + "".join(joint + part for joint, part in zip(joints, later))

@@ -50,9 +50,11 @@ def tikz(graph: Graph, caption: Sequence[str], label: Callable[[Expr], str], sta
     """The attacker's losses run to the right and the defender's downwards. Needs the package tikz."""
     top = [max(state[side] for state in graph) for side in (0, 1)]
     spans = [top[side] - min(state[side] for state in graph) for side in (0, 1)]
-    step = min(_SPACING, 500 / max(1, *spans))  # TeX knows no length above 575 cm
+    sizes = [span * _SPACING + 2.5 for span in spans]
+    room = (400, 400) if standalone else (12, 16)  # the page of an article, or one made to measure
+    scale = min(1, room[0] / sizes[0], room[1] / sizes[1])
     lines = [
-        rf"\begin{{tikzpicture}}[x={step:.2f}cm, y=-{step:.2f}cm, >=stealth,",
+        rf"\begin{{tikzpicture}}[every node/.style={{scale={scale:.4f}}}, x={_SPACING * scale:.4f}cm, y=-{_SPACING * scale:.4f}cm, >=stealth,",
         r"  state/.style={circle, draw, minimum size=9mm, inner sep=1pt, font=\small},",
         r"  chance/.style={fill=white, inner sep=1pt, font=\scriptsize}]",
     ]
@@ -71,5 +73,5 @@ def tikz(graph: Graph, caption: Sequence[str], label: Callable[[Expr], str], sta
     body = rf"\noindent{picture}" + "\n" + rf"\par\medskip{{\raggedright\noindent {escaped(' '.join(caption))}\par}}"
     if not standalone:
         return body + "\n"
-    page = f"paperwidth={max(16, spans[0] * step + 6):.0f}cm, paperheight={spans[1] * step + 10:.0f}cm, margin=1cm"
+    page = f"paperwidth={max(16, sizes[0] * scale + 3):.0f}cm, paperheight={sizes[1] * scale + 7:.0f}cm, margin=1cm"
     return whole_document(body, "amsmath,tikz,geometry", rf"\geometry{{{page}}}\pagestyle{{empty}}")

@@ -197,4 +197,4 @@ def _listed(sheet: Sheet[Box]) -> Iterator[str]:
 def _set(formula: Expr, when: str) -> str:
     fits = formulas.width(formula) < _PAGE_WIDTH - 14
     code = rf"\displaystyle {formulas.latex(formula)}" if fits else formulas.breakable_latex(formula)
-    return f"${code}$" + (rf"\quad {escaped(when)}" if when else "")
+    return (rf"{escaped(when)}:\quad " if when else "") + f"${code}$"

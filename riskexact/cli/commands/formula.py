@@ -16,7 +16,10 @@ def answer(args: Namespace) -> Answer:
     rules, stops = options.rules_of(args), {"keep": args.keep, "stop_at": args.stop_at}
     rows: list[tuple[str, str, Cell]]
     if args.generating_function and args.attackers is None:
-        title, valid = "The sum of P(win | a, d) x^a y^d over a >= 1 and d >= 1", "|x| < 1 and |y| < 1"
+        title, valid = (
+            "The win chance's generating function, in x for attackers and y for defenders, each from 1",
+            "|x| < 1 and |y| < 1",
+        )
         rows = [("generating_function", "generating function", Amount(generating_function(rules=rules, **stops)))]
     elif args.defenders is not None and not args.generating_function:
         a, d = _armies(args.attackers), _armies(args.defenders)
