@@ -5,6 +5,7 @@ numerators and denominators, and only what is asked for becomes a sympy Rational
 """
 
 from collections.abc import Callable, Iterable
+from fractions import Fraction
 from math import gcd
 from typing import Any, NamedTuple, TypeAlias
 
@@ -36,7 +37,7 @@ def exact(value: Value) -> Expr:
 
     if isinstance(value, Bounds):
         value = value.settle()
-    if isinstance(value, Ratio):
+    if isinstance(value, Ratio | Fraction):
         return Rational(int(value.numerator), int(value.denominator))
     return value
 

@@ -54,7 +54,8 @@ def tikz(graph: Graph, caption: Sequence[str], label: Callable[[Expr], str], sta
     room = (400, 400) if standalone else (12, 16)  # the page of an article, or one made to measure
     scale = min(1, room[0] / sizes[0], room[1] / sizes[1])
     lines = [
-        rf"\begin{{tikzpicture}}[every node/.style={{scale={scale:.4f}}}, x={_SPACING * scale:.4f}cm, y=-{_SPACING * scale:.4f}cm, >=stealth,",
+        rf"\begin{{tikzpicture}}[x={_SPACING * scale:.4f}cm, y=-{_SPACING * scale:.4f}cm, >=stealth,",
+        rf"  every node/.style={{scale={scale:.4f}}},",
         r"  state/.style={circle, draw, minimum size=9mm, inner sep=1pt, font=\small},",
         r"  chance/.style={fill=white, inner sep=1pt, font=\scriptsize}]",
     ]

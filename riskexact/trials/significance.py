@@ -24,6 +24,7 @@ from riskexact.trials.tails import Event, log_at_least, log_at_most, log_sum
 POWER = 0.99  # the least chance of catching a bias that is called detectable
 _SHARE = 0.49  # of alpha, for each test; the rest is a margin for rounding
 _CONCENTRATIONS = (1 / 64, 1 / 8, 1, 8)  # of the priors, in multiples of the trials
+_OVERALL = "the counts, taken together, are too far off"
 
 
 @dataclass(frozen=True)
@@ -120,7 +121,9 @@ class Expectation:
     def _finding(
         self, evidence: list[tuple[float, str]], counts: Mapping[Any, int], trials: int, alpha: float
     ) -> Finding:
-        log_p, reason = min(evidence, key=lambda item: item[0])
+        log_p, reason = min(evidence)
+        if reason == _OVERALL:  # an outcome that fails by itself tells the reader more
+            reason = min((e for e in evidence if e[0] <= log(alpha) and e[1] != _OVERALL), default=(0, reason))[1]
         return Finding(trials, alpha, exp(log_p), self.detectable_bias(trials, alpha), reason, dict(counts))
 
     def _log_family(self) -> float:
@@ -146,7 +149,7 @@ class Expectation:
                 yield value
 
         log_mean = log_sum(log_ratios()) - log(len(_CONCENTRATIONS))
-        return _rounding(8 * trials) - log_mean - log(_SHARE), "the counts, taken together, are too far off"
+        return _rounding(8 * trials) - log_mean - log(_SHARE), _OVERALL
 
 
 def _log(chance: Ratio) -> float:

@@ -1,0 +1,270 @@
+"""`verify`, on logs and on students' tables."""
+
+import io
+import json
+import random
+import tracemalloc
+from collections import Counter
+from itertools import chain, product
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import riskexact as rx
+from riskexact.checks.verdicts import verify_log, verify_table
+from riskexact.model.questions import RollQuestion
+from riskexact.trials.text import lines_of
+
+
+def result(attack, defend):
+    wins = [a > d for a, d in zip(sorted(attack)[::-1], sorted(defend)[::-1])]
+    return wins.count(False), wins.count(True)
+
+
+rng = random.Random(1)
+THROWS = [([rng.randint(1, 6) for _ in range(3)], [rng.randint(1, 6) for _ in range(2)]) for _ in range(600)]
+RESULTS = [result(*throws) for throws in THROWS]
+HEADER = "attacker_loses,defender_loses\n"
+
+
+def rows(template, source=RESULTS):
+    return "".join(template.format(*row, n=n) + "\n" for n, row in enumerate(source, 1))
+
+
+def dice_rows(template, source=THROWS):
+    return rows(template, [(*attack, *defend, *result(attack, defend)) for attack, defend in source])
+
+
+CLEAN = HEADER + rows("{0},{1}")
+COUNTS = [(*losses, count) for losses, count in Counter(RESULTS).items()]
+TABLE = """\
+                     Attacker  Draw      Defender
+1000 experiments     0.35200   0.34100   0.30700
+1000000 experiments  0.37201   0.33560   0.29239
+Probability          0.37166   0.33578   0.29257
+"""
+
+
+@pytest.fixture
+def verify(cli):
+    def run(content, options="--roll 3d6 2d6"):
+        Path("file").write_bytes(content if isinstance(content, bytes) else content.encode())
+        ran = cli(f"verify file {options} --format json")
+        (verdict,) = json.loads(ran.out)["files"]
+        assert ran.status == ["consistent", "inconsistent", "unreadable"].index(verdict["verdict"])
+        return ran.status, verdict["trials"], verdict["summary"] + "\n" + verdict["details"]
+
+    return run
+
+
+SAVED_AS = {
+    "clean": CLEAN,
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "UTF-16": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "UTF-16 without a mark": CLEAN.encode("utf-16-be"),
+    "old Mac": CLEAN.replace("\n", "\r"),
+    "no last newline": CLEAN.rstrip(),
+    "semicolons and decimal commas": "sep=;\nAttacker Loses;Defender Loses\n" + rows("{0},0;{1},00"),
+    "quoted decimal commas": HEADER + rows('"{0},0","{1},0"'),
+    "floats": HEADER + rows("{0}.0,{1}.0"),
+    "spaces and empty rows": " ATTACKER_LOSES , DEFENDER_LOSES \n\n,\n" + rows(" {0} , {1} \n  "),
+    "only spaces between": "att_lost  def_lost\n" + rows("  {0}   {1}"),
+    "a title": "Attacker against defender, é\n2026-12-25\n\n".encode("latin-1") + CLEAN.encode(),
+    "extra and reordered": "n,defenderLosses,note,attackerLosses,\n" + rows('{n},{1},"a, b",{0},'),
+    "players' names beside": "attacker,defender,losses_attacker,losses_defender\n" + rows("Red,Blue,{0},{1}"),
+    "as our own tuples are named": "attacker,defender\n" + rows("{0},{1}"),
+    "counts": "attacker_loses,defender_loses,count\n" + rows("{0},{1},{2}", COUNTS) + "5,5,0\n",
+    "counts called n": "attacker_loses,defender_loses,n\n" + rows("{0},{1},{2}", COUNTS),
+    "JSON Lines": rows('{{"id": {n}, "attacker_loses": {0}, "defender_loses": {1}.0}}') + "\n",
+    "dice in columns": "a1,a2,a3,d1,d2\n" + dice_rows("{0},{1},{2},{3},{4}"),
+    "dice in a cell": "attack,defend," + HEADER + dice_rows("{0} {1} {2},{3}-{4},{5},{6}"),
+    "dice run together": "attacker_dice,defender_dice\n" + dice_rows("{0}{1}{2},{3}{4}"),
+    "dice in JSON": dice_rows('{{"attacker_dice": [{0}, {1}, {2}], "defender_dice": [{3}, {4}]}}'),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_a_log_gives_one_verdict_however_it_was_saved(verify, form):
+    assert verify(SAVED_AS[form])[:2] == (0, 600)
+    status, trials, words = verify(SAVED_AS[form], "--roll 3 2 --ties attacker")
+    has_only_dice = form in ("dice in columns", "dice run together", "dice in JSON")  # which fit any tie rule
+    assert (status, trials) == (0 if has_only_dice else 1, 600)
+    assert has_only_dice or "ties go to the defender" in words
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "empty"),
+        (HEADER + "\n", "empty"),
+        (rows("{0},{1}"), "line 1: numbers come before any header"),
+        ("0,2\n" + CLEAN, "line 1: numbers come before any header"),
+        ("x,y\nfoo,bar\n", "no header"),
+        (HEADER + "0,2\n\n1,x\n", "line 4: defender_loses is 'x'"),
+        (HEADER + "0,2\n1\n", "line 3: defender_loses is empty"),
+        (HEADER + "0,2\n1.5,0.5\n", "line 3: attacker_loses is '1.5'"),
+        (HEADER + "0,0,2,0\n", "line 2: the row has 4 cells"),
+        ("note," + HEADER + ",,\nlost,,\n", "line 3: attacker_loses is empty"),
+        ("note," + HEADER + '"open,0,2\n' + rows("x,{0},{1}"), "check its quotes"),
+        ("trial," + HEADER + "1,0,2\n2,1,1\nTotal,1,3\n", "line 4: 'Total' starts a row of totals"),
+        ("attacker_loses,a_lost,defender_loses\n0,0,2\n", "line 1: the columns"),
+        ("count," + HEADER + "1.000,0,2\n", "could be 1 or 1000"),
+        ("count," + HEADER + "-3,0,2\n", "line 2: count is -3"),
+        ("n," + HEADER + "5,0,2\n9,0,2\n", "may or may not count"),
+        ('{"attacker_loses": 0, "defender_loses": 2}\n{"attacker_loses": 0\n', "line 2"),
+        ('{"attacker_loses": 1, "defender_loses": 1}\n{"attacker_loses": true, "defender_loses": 1}\n', "line 2"),
+        (
+            '{"attacker_loses": 1, "defender_loses": 1}\n{"attacker_loses": 1, "defender_loses": 1, "count": 9}\n',
+            "line 2",
+        ),
+        (CLEAN + "1," * 60_000 + "\n", "line 602 is longer"),
+        (b"PK\x03\x04", "save it as CSV"),
+    ],
+    ids=lambda value: ascii(value)[-30:],
+)
+def test_a_broken_log_is_unreadable_and_says_why(verify, content, cause):
+    status, _, words = verify(content)
+    assert status == 2
+    assert cause in words
+
+
+def test_thousands_in_a_count(verify):
+    assert verify("count;attacker_loses;defender_loses\n2.890;0;2\n2 611;1;1\n2,275E+03;2;0\n")[:2] == (0, 7776)
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("6,6,6,1,1,1,1", "line 602: [6, 6, 6] against [1, 1] costs (0, 2), but the row says (1, 1)"),
+        ("7,6,6,1,1,0,2", "line 602: the attacker's 3d6 cannot show [7, 6, 6]"),
+    ],
+)
+def test_one_row_that_cannot_be_right(verify, row, cause):
+    status, _, words = verify("a1,a2,a3,d1,d2," + HEADER + dice_rows("{0},{1},{2},{3},{4},{5},{6}") + row)
+    assert status == 1
+    assert cause in words
+
+
+def test_loaded_dice_that_leave_the_losses_alone(verify):
+    lowest_is_one = [([*sorted(attack)[1:], 1], defend) for attack, defend in THROWS]
+    status, _, words = verify("a1,a2,a3,d1,d2\n" + dice_rows("{0},{1},{2},{3},{4}", lowest_is_one))
+    assert status == 1
+    assert "among the attacker's faces" in words
+
+
+def test_sorted_mixed_dice(verify):
+    throws = [(sorted(faces[:2]), faces[2:]) for faces in product(range(1, 9), range(1, 7), range(1, 7))]
+    log = "a1,a2,d1\n" + rows("{0},{1},{2}", [(*attack, *defend) for attack, defend in throws] * 20)
+    assert verify(log, "--roll d8+d6 1")[0] == 0
+    assert "cannot show [8, 7]" in verify(log + "8,7,1\n", "--roll d8+d6 1")[2]
+
+
+def test_a_battles_log(verify):
+    counts = [(*losses, n) for losses, n in rx.simulate_battles(10, 10, keep=1, trials=3000, seed=1).items()]
+    log = "attacker_loses,defender_loses,count\n" + rows("{0},{1},{2}", counts)
+    left = "attackers_left,defenders_left,count\n" + rows("{0},{1},{2}", [(10 - a, 10 - d, n) for a, d, n in counts])
+    for content in (log, left):
+        assert verify(content, "--battle 10 10 --keep 1")[:2] == (0, 3000)
+        assert "Likely cause: the army at home" in verify(content, "--battle 10 10")[2]
+
+
+def test_memory_does_not_grow_with_the_log():
+    def peak(repeats):
+        lines = chain(["trial," + HEADER], (f"{n},{lost},{won}\n" for n, (lost, won) in enumerate(RESULTS * repeats)))
+        tracemalloc.start()
+        verify_log(lines, RollQuestion.read(3, 2, None), rx.roll(3, 2), 1e-300)
+        return tracemalloc.get_traced_memory()[1], tracemalloc.stop()
+
+    assert peak(60)[0] < peak(2)[0] + 100_000
+
+
+def test_counts_survive_forgetting_the_rows_seen(verify, monkeypatch):
+    monkeypatch.setattr("riskexact.trials.logs._REMEMBERED_ROWS", 7)
+    assert verify(SAVED_AS["dice in columns"])[:2] == (0, 600)
+
+
+TABLES = {
+    "clean": TABLE,
+    "UTF-16 with a title": ("Exercise 3, by the attacker's side\n\n" + TABLE.upper()).encode("utf-16"),
+    "decimal commas": TABLE.replace(".", ","),
+    "from a spreadsheet": ";Defender;Draw;Attacker\r\n1.000 experiments;0,307;0,341;0,352\r\n"
+    "1.000.000 experiments;0,29239;0,3356;0,37201\r\n;;;\r\nProbability;0,29257;0,33578;0,37166\r\n",
+    "as CSV": ",Attacker,Draw,Defender\n1000 experiments,0.352,0.341,0.307\n"
+    '"1,000,000 experiments",0.37201,0.3356,0.29239\nProbability,0.37166,0.33578,0.29257\n',
+    "with fractions and a remark": TABLE + "Exact  2890/7776 2611/7776 2275/7776\nThe exact row is from 7776 cases.\n",
+}
+
+
+@pytest.mark.parametrize("form", TABLES)
+def test_a_right_table(verify, form):
+    assert verify(TABLES[form], "")[:2] == (0, 1_001_000)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status", "cause"),
+    [
+        ("0.37166   0.33578   0.29257", "0.25900   0.50400   0.23700", 1, "line 4: the exact row"),
+        ("0.37166", "0.37165", 1, "should be 0.37166"),
+        ("0.37166   0.33578   0.29257", "0.3717   0.3358   0.2926", 1, "five places"),
+        ("0.37166   0.33578   0.29257", "0.61934   0.25476   0.12590", 1, "ties go to the attacker"),
+        ("0.35200   0.34100   0.30700", "0.37166   0.33578   0.29257", 1, "line 2: no whole number"),
+        ("0.37201   0.33560   0.29239", "0.35200   0.34100   0.30700", 1, "line 3: the outcome"),
+        ("0.35200", "0.36200", 1, "do not add up"),
+        ("0.37201", "0.372012", 1, "five decimals"),
+        ("Probability          0.37166   0.33578   0.29257", "", 1, "lacks the row 'Probability'"),
+        ("0.34100", "", 2, "line 2"),
+        ("0.34100", "0.34l00", 2, "line 2"),
+        ("0.34100", "-0.34100", 2, "line 2"),
+        ("1000 experiments", "first try", 2, "line 2"),
+        ("Draw", "", 2, "headings"),
+    ],
+)
+def test_a_wrong_table(verify, old, new, status, cause):
+    found, _, words = verify(TABLE.replace(old, new), "")
+    assert found == status
+    assert cause in words
+
+
+@pytest.mark.parametrize("options", ["", "--rules capital,wall", "--attack 3d70 --defend 1d1"])
+def test_our_own_report_passes(cli, verify, options):
+    assert verify(cli(f"report --seed 1 --trials 7,1000,300000 --exact {options}").out, options)[0] == 0
+
+
+def test_a_folder_gets_a_verdict_for_each_file_and_the_worst_status(cli, monkeypatch):
+    Path("class").mkdir()
+    Path("class/a.txt").write_text(TABLE)
+    Path("class/b.txt").write_text(TABLE.replace("0.37166", "0.37000"))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(TABLE.encode())))
+    ran = cli("verify class -")
+    assert ran.status == 1
+    assert [line.split(": ")[:2] for line in ran.out.splitlines()[:3]] == [
+        ["class/a.txt", "consistent"],
+        ["class/b.txt", "inconsistent"],
+        ["-", "consistent"],
+    ]
+    ran = cli("verify missing class")
+    assert ran.status == 2
+    assert "class/a.txt: consistent" in ran.out
+
+
+pieces = st.sampled_from(
+    [*'0123456789,;"\n\t -./[]{}:e', HEADER, "a1,d1", "count", "Probability", " experiments", TABLE]
+)
+
+
+@settings(max_examples=400)
+@given(
+    st.binary() | st.text().map(str.encode) | st.lists(pieces, max_size=25).map(lambda parts: "".join(parts).encode())
+)
+def test_any_bytes_get_a_verdict_or_an_error(content):
+    roll, question = rx.roll(1, 1), RollQuestion.read(1, 1, None)
+    for check in (
+        lambda lines: verify_log(lines, question, roll, 1e-6),
+        lambda lines: verify_table(lines, 2, rx.roll(), 1e-6),
+    ):
+        try:
+            assert check(lines_of(io.BytesIO(content))).status in (0, 1)
+        except rx.RiskError as error:
+            assert "\n" not in str(error)
