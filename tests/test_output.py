@@ -110,8 +110,9 @@ def test_text_shows_cases_and_says_its_setting(cli):
     text = cli("battle 10 10 --keep 1 --rules classic").out
     assert all(part in "".join(text.splitlines()[:10]) for part in ("47.994%", "as on the board", "3d6", "classic"))
     text = cli("battle 10 10 --stop-at 2").out
-    assert re.search(r"wins \d.*stops in \d.*wiped out in 0\.000%", text)
+    assert re.search(r"wins \d.*\n.*stops short with armies left in \d.*never wiped out", text)
     assert "--numbers fraction" in text
+    assert re.search(r"stops short .* and is wiped out in \d", cli("battle 10 10 --stop-at 1").out)
 
 
 @pytest.mark.parametrize("name", FORMATS)
@@ -220,7 +221,7 @@ def test_users_text_stays_text_in_markdown_csv_and_a_terminal(cli):
         ("battle 10 10 --stop-at 2", ["attacker wins", "defender holds", "chance"]),
         ("roll 3 2", ["0.372", "armies lost"]),
         ("report --trials 2000 --seed 1", ["rolls simulated", "0.37166"]),
-        ("campaign 1 3 4", ["armies in the last territory"]),
+        ("campaign 1 3 4", ["attackers left"]),
         ("order 3d6", ["value"]),
     ],
 )

@@ -64,6 +64,7 @@ SAVED_AS = {
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
     "UTF-16 without a mark": CLEAN.encode("utf-16-be"),
+    "in a code fence": f"```csv\n{CLEAN}```",
     "old Mac": CLEAN.replace("\n", "\r"),
     "no last newline": CLEAN.rstrip(),
     "semicolons and decimal commas": "sep=;\nAttacker Loses;Defender Loses\n" + rows("{0},0;{1},00"),
@@ -188,6 +189,11 @@ def test_counts_survive_forgetting_the_rows_seen(verify, monkeypatch):
 TABLES = {
     "clean": TABLE,
     "UTF-16 with a title": ("Exercise 3, by the attacker's side\n\n" + TABLE.upper()).encode("utf-16"),
+    "pasted from a terminal": "```\nAttacker, Defender and Draw\n"
+    + TABLE.replace("Draw", "\x1b[1mDraw\x1b[0m")
+    + "```\n",
+    "labels in the middle": "defender,row,attacker,draw\n0.307,1000 experiments,0.352,0.341\n"
+    "0.29239,1000000 experiments,0.37201,0.3356\n0.29257,Probability,0.37166,0.33578\n",
     "decimal commas": TABLE.replace(".", ","),
     "from a spreadsheet": ";Defender;Draw;Attacker\r\n1.000 experiments;0,307;0,341;0,352\r\n"
     "1.000.000 experiments;0,29239;0,3356;0,37201\r\n;;;\r\nProbability;0,29257;0,33578;0,37166\r\n",

@@ -12,7 +12,8 @@ from riskexact.trials import cells
 
 _MOST_LINES = 1_000
 _NUMBER = r"\d{1,60}/0*[1-9]\d{0,60}|(?:1 - )?(?:\d{1,15}(?:[{p}]\d{1,60})?|[{p}]\d{1,60})(?:[eE]-?\d{1,3})?"
-_SIMULATED = re.compile(r"(\d(?:[\d.,' _\u00a0\u202f]*\d)?)[\s_]*(?:experiments?|trials?|rolls?)\b", re.I | re.A)
+_TRIALS = r"(?<![\d.])([1-9]\d{0,2}([.,' _\u202f])\d{3}(?:\2\d{3})*|\d+)"
+_SIMULATED = re.compile(rf"{_TRIALS}[\s_]*(?:experiments?|trials?|rolls?)\b", re.I | re.A)
 _EXACT = re.compile(r"(?:probability|probabilities|exact)\b", re.I)
 _SEPARATORS = " \t,;|\"'\u00a0:&\\"
 
@@ -39,9 +40,9 @@ def read_table(lines: Iterator[str], headings: Sequence[str]) -> HandedIn:
         is_empty = is_empty and not text
         if number > _MOST_LINES and text:
             raise RiskError(f"line {number}: too long for a report's table; for a log add --roll or --battle")
-        if header is None:
-            header = _header(text, wanted)
-        elif text.strip("-=+_" + _SEPARATORS):
+        if not table.rows and (found := _header(text, wanted)):  # a title may name the columns too
+            header = found
+        elif header and text.strip("-=+_" + _SEPARATORS):
             try:
                 row = _row(text, number, header, wanted)
             except RiskError as error:
@@ -62,9 +63,10 @@ def _header(text: str, wanted: list[str]) -> list[str] | None:
     """The headings from the first of ours on. A heading over the labels is left out."""
     words = re.findall(r"\d+-\d+|[a-z]+", text.lower())
     places = [index for index, word in enumerate(words) if word in wanted]
-    if sorted(words[index] for index in places) != sorted(wanted) or places[-1] - places[0] >= len(wanted):
+    if sorted(words[index] for index in places) != sorted(wanted) or len(words) > len(wanted) + 3:
         return None
-    return words[places[0] :] if len(words) <= len(wanted) + 3 else None
+    is_parted = places[-1] - places[0] >= len(wanted)  # by the labels' column
+    return [words[index] for index in places] if is_parted else words[places[0] :]
 
 
 def _row(text: str, line: int, header: list[str], wanted: list[str]) -> Row | None:

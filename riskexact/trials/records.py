@@ -82,7 +82,7 @@ def _json_records(lines: Iterator[str], first: int, titles: int) -> Records:
         except (ValueError, RecursionError):
             pairs = None
         if type(pairs) is not tuple or not pairs:
-            raise RiskError(f"line {line}: {quoted(text.strip())} is not one JSON object with a trial's results")
+            raise RiskError(f"line {line}: {quoted(text.strip())} is not JSON Lines, with one whole object a line")
         keys, values = zip(*pairs)
         return keys, values
 

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from itertools import chain
 from typing import BinaryIO
@@ -11,6 +12,7 @@ from riskexact.model.errors import RiskError
 from riskexact.model.progress import progress
 
 _PIECE = 1 << 16
+_DECORATION = re.compile(r"\x1b\[[\d;]*m|^```\w*$")
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
@@ -37,9 +39,15 @@ def _pieces(stream: BinaryIO) -> Iterator[list[str]]:
             raise limits.LOG_LINE.passed(f"line {number} is longer")
         rest = lines.pop() if lines and not lines[-1].endswith("\n") else ""
         done += len(lines)
-        yield lines
+        yield _undecorated(lines)
         data = stream.read(_PIECE)
-    yield io.StringIO(rest + decoder.decode(b"", True)).readlines()
+    yield _undecorated(io.StringIO(rest + decoder.decode(b"", True)).readlines())
+
+
+def _undecorated(lines: list[str]) -> list[str]:
+    """Without what copying from a terminal or a chat adds: colour codes and code fences."""
+    text = "".join(lines)
+    return [_DECORATION.sub("", line) or "\n" for line in lines] if "\x1b" in text or "```" in text else lines
 
 
 def _encoding(start: bytes) -> str:

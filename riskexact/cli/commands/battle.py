@@ -60,14 +60,15 @@ def _at_a_glance(fight: Battle, median: int, usually: int, digits: int) -> list[
     def about(amount: Value) -> str:
         return numbers.written(numbers.plain(1), amount)
 
-    chances = f"The attacker wins {percent(fight.win_probability, digits)} of the time"
+    chances = [f"The attacker wins {percent(fight.win_probability, digits)} of the time."]
     if fight.stop_probability:
-        chances += f", stops in {percent(fight.stop_probability, digits)}"
-        chances += f" and is wiped out in {percent(fight.wipeout_probability, digits)}"
+        wiped = f"wiped out in {percent(fight.wipeout_probability, digits)}"
+        stops = f"The attacker stops short with armies left in {percent(fight.stop_probability, digits)}"
+        chances.append(f"{stops}, and is {wiped if fight.wipeout_probability else 'never wiped out'}.")
     lost, killed = map(about, fight.expected_losses)
     in_wins = f" ({about(fight.expected_losses_given_win.attacker)} in a win)" if fight.win_probability else ""
     return [
-        f"{chances}.",
+        *chances,
         f"On average it costs the attacker {lost} armies{in_wins} and the defender {killed}.",
         f"The attacker loses at most {median} in half of all battles, and at most {usually} in nine of ten.",
     ]

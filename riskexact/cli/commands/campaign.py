@@ -27,13 +27,13 @@ def answer(args: Namespace) -> Answer:
         facts("summary", "", [("win", "attacker takes them all", result.win_probability)]),
     ]
     if left:
-        columns = [Column("attackers", "armies in the last territory"), Column("probability", "chance")]
-        title = "Survivors of a whole path taken (these add up to its chance)"
+        columns = [Column("attackers", "attackers left"), Column("probability", "chance")]
+        title = "Survivors of the last battle, when the whole path is taken"
         tables.append(Table("survivors", title, columns, list(left.items()), shown))
     lead = [f"The attacker takes the whole path {percent(result.win_probability, args.digits)} of the time."]
     title = f"{setting.plural(attackers, 'attacker')} against {path_in_words(path)}"
     document = Document(title, tables, lead, **path_setting(args, path, attackers=attackers))
-    across = "armies in the last territory, when the whole path is taken"
+    across = "attackers left after the last battle, when the whole path is taken"
     return Answer(document, draw=lambda plots: plots.grouped_bars({"": left or {0: result.win_probability}}, across))
 
 
