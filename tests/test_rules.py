@@ -89,8 +89,7 @@ def test_a_bare_count_takes_the_best_dice_and_fills_up_with_the_weakest():
     "pool",
     [
         *[
-            "",
-            "3d0",
+            "", "\x1c0", "3d0",
             "0d6",
             "3.5",
             "-3",

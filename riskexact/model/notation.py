@@ -22,7 +22,7 @@ _BONUS = re.compile(r"d.*[+-]\d+(?![^{]*\})(?=$|\+)", _FLAGS)
 def bare_count(written: object) -> int | None:
     """The number of dice, if that is all that was written."""
     if isinstance(written, str) and re.fullmatch(r"[+-]?\d{1,15}", written.strip(), re.ASCII):
-        written = int(written)
+        written = int(written.strip())  # which strips more than int() does
     if inputs.is_whole(written):
         return inputs.whole(written, "a number of dice", 1, limits.DICE)
     return None
