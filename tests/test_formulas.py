@@ -144,6 +144,26 @@ def test_the_joint_law_in_letters(written, pool):
             assert fraction(pmf.subs({n: sides, j: high, k: low})) == truth
 
 
+def test_values_that_depend_on_the_sides():
+    top = rx.order_statistic("3dn")
+    assert (top.pmf(n + 1), top.cdf(n + 1), top.cdf(2 * n), top.cdf(n), top.cdf(-n)) == (0, 1, 1, 1, 0)
+    assert top.pmf(n).subs(n, 6) == Rational(91, 216)
+
+
+def test_moments_with_weights_beside_a_letter():
+    law = rx.order_statistic([stats.FiniteRV("X", {1: p, 2: 1 - p}), "n"])
+    for sides in range(1, 5):
+        mean = sum(throw[0] * chance for throw, chance in oracle.throws(((1, 2, 2), d(sides)), 2).items())
+        assert fraction(law.mean.subs({n: sides, p: Rational(1, 3)})) == mean
+
+
+def test_two_symbols_with_one_name_are_refused():
+    twin = sympy.Symbol("n", integer=True)
+    for call in (lambda: rx.roll([twin], "2dn"), lambda: rx.generating_function(twin, "n")):
+        with pytest.raises(rx.RiskError, match="different"):
+            call()
+
+
 def test_ten_against_ten_in_n():
     win = rx.battle(10, 10, rx.Rules(attack="3dn", defend="2dn")).win_probability
     assert win.is_Mul

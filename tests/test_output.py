@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import pickle
 import re
 import subprocess
 import sys
@@ -96,6 +97,30 @@ def test_every_command_in_every_format(cli, line):
     assert json.loads(ran["json"].out, object_hook=check, parse_float=no_floats)
 
 
+def test_csv_says_which_tables_it_leaves_out(cli):
+    ran = cli("battle 3 2 --outcomes --lose 2 --format csv")
+    assert ran.out.startswith("result,")
+    assert "--table picks another: lose, summary" in ran.err
+
+
+def test_a_name_is_not_credited_with_dice_that_were_replaced(cli):
+    assert "in place of its dice" in cli("roll 3d6 2d6 --rules 2210-attack-commander").out
+    assert "in place" not in cli("roll 4d6 2d6 --rules legacy-bunker").out + cli("roll 3 2 --rules capital").out
+
+
+def test_results_can_be_pickled():
+    roll, fight, path = rx.roll(3, 2), rx.battle(3, 2, "dutch"), rx.campaign(5, [1, 2])
+    for result in (roll, roll.map(lambda lost: lost[0]), fight, fight.survivors, path, rx.Rules(attack="d8+d6")):
+        assert repr(result) == repr(pickle.loads(pickle.dumps(result)))
+
+
+@pytest.mark.parametrize("value", [0.5, sympy.Float(0.5), True, "1/2", None])
+def test_only_exact_values_are_written(value):
+    for write in (rx.as_fraction, rx.as_decimal):
+        with pytest.raises(rx.RiskError):
+            write(value)
+
+
 def test_the_fixed_json_keys(cli):
     first = cli("roll 3 2 --format json").json["outcomes"][0]
     assert (first["attacker_loses"], first["defender_loses"]) == (0, 2)
@@ -131,7 +156,7 @@ def test_reprs_are_short_however_long_the_numbers():
     results = [fight, fight.survivors, fight.expected_losses, rx.campaign(2500, [1, 1]), rx.roll("6dm", "6dn")]
     assert all(len(repr(result)) < 1000 for result in results)
     assert len(rx.as_fraction(fight.win_probability)) > 8600
-    assert "approx" in fight._repr_latex_()
+    assert r"\approx 1 - " in fight._repr_latex_()
     assert r"P(0, 2) & = \frac{1445}{3888}" in rx.roll(3, 2)._repr_latex_()
 
 
@@ -161,7 +186,7 @@ def compile_latex(source, name="document"):
 
 def test_every_fragment_compiles_and_stays_inside_the_page(cli):
     program("pdflatex")
-    lines = [*COMMANDS, "battle 700 700 --table summary"]
+    lines = [*COMMANDS, "battle 700 700 --table summary", "battle 3 2 --digits 150"]
     fragments = [cli(f"{line} --format latex").out for line in lines]
     fragments += [cli(f"{line} --format latex --caption", HOSTILE).out for line in ("table rolls", "roll 3 2")]
     assert all(fragments)

@@ -47,6 +47,14 @@ def test_fifty_defenders_need_fifty_three(chance):
     assert rx.armies_needed(50, chance) == 53
 
 
+@pytest.mark.parametrize(
+    ("path", "rules"), [(range(1, 10**30), None), ([(3, "capital")], 0), ([(3, rx.Rules())], "nil"), ([], None)]
+)
+def test_paths_that_are_refused(path, rules):
+    with pytest.raises(rx.RiskError):
+        rx.campaign(5, path, rules)
+
+
 def test_need_shows_both_sides_of_the_line(cli):
     found = cli("need 50 --chance 80% --format json").json
     assert (found["attackers"], found["win_with_one_fewer"]["decimal"]) == (53, "0.79156")

@@ -89,7 +89,9 @@ def test_a_bare_count_takes_the_best_dice_and_fills_up_with_the_weakest():
     "pool",
     [
         *[
-            "", "\x1c0", "3d0",
+            "",
+            "\x1c0",
+            "3d0",
             "0d6",
             "3.5",
             "-3",
@@ -111,6 +113,8 @@ def test_a_bare_count_takes_the_best_dice_and_fills_up_with_the_weakest():
         [stats.FiniteRV("X", {Rational(1, 2): 1})],
         [stats.Normal("X", 0, 1)],
         [stats.Die("X", 6) + 1],
+        [Symbol("n", negative=True)],
+        [stats.FiniteRV("X", {1: Rational(1, 10**200), 2: 1 - Rational(1, 10**200)})],
         [stats.Die("X", Symbol("n") + 1)],
     ],
     ids=lambda pool: ascii(pool)[:30],

@@ -66,8 +66,8 @@ def deliver(answer: Answer, args: Namespace) -> int:
         if args.plot is not None and answer.draw:
             plots = import_module("riskexact.output.plots")
             picture = plots.picture(answer.draw(plots), document.title, document.setting, _ending(args.plot)[1:])
-        if args.format == "csv" and document.setting:  # which a rectangle of numbers has no place for
-            print(printable(" ".join(document.setting)), file=sys.stderr)
+        if args.format == "csv":
+            _say_what_csv_leaves_out(document)
     if answer.remark:
         print(answer.remark, file=sys.stderr)
     if picture is not None:
@@ -77,6 +77,15 @@ def deliver(answer: Answer, args: Namespace) -> int:
     elif text is not None:
         sys.stdout.writelines(text.splitlines(keepends=True))
     return answer.status
+
+
+def _say_what_csv_leaves_out(document: Document) -> None:
+    lines = [printable(" ".join(document.setting))]
+    if others := [table.key for table in document.tables if table is not document.main_table]:
+        lines.append(
+            f"CSV holds one table, here {document.main_table.key}. --table picks another: {', '.join(others)}."
+        )
+    sys.stderr.writelines(f"{line}\n" for line in lines if line)
 
 
 def _as_asked(document: Document, args: Namespace) -> Document:

@@ -53,12 +53,20 @@ def refuse_stops(args: Namespace, subject: str) -> None:
         raise RiskError(f"--keep and --stop-at belong to a battle, not to {subject}")
 
 
+def roll_label(args: Namespace, question: RollQuestion) -> str:
+    """Like `rules_label`, but it does not credit a name with dice that the user's pools replaced."""
+    named, usual = rules_of(args), Rules()
+    pools = ([getattr(rules, side) for rules in (usual, question.rules, named)] for side in ("attack", "defend"))
+    is_replaced = any(theirs not in (default, used) for default, used, theirs in pools)
+    return rules_label(args) + (", but with the pools given in place of its dice" if is_replaced else "")
+
+
 def roll_setting(args: Namespace, question: RollQuestion) -> dict[str, Any]:
     """The `setting` and `data` of a document about one roll."""
     each = question.matchup
     pools = {"attack": str(each.attack), "defend": str(each.defend), "pairs": each.pairs}
     return {
-        "setting": [f"Rules: {rules_label(args)}. Dice: {setting.roll_in_words(each)}."],
+        "setting": [f"Rules: {roll_label(args, question)}. Dice: {setting.roll_in_words(each)}."],
         "data": pools | {"rules": setting.rules_as_data(question.rules)},
     }
 

@@ -11,6 +11,19 @@ from riskexact.model.errors import RiskError, nearest, quoted
 FORMATS = ("text", "markdown", "latex", "csv", "json")
 GRAPH_FORMATS = ("dot", "graphml", "tikz")
 _POOL = "3d6, d8+2d6, 8,6,6, 3dn, '2d{2,3,4,5,6,6}', 3d6r1, or a count"
+_TABLES = {
+    "report": "rows",
+    "roll": "outcomes summary pair_chances independent limits by_throw",
+    "order": "law moments",
+    "battle": "summary outcomes policy lose left quantiles",
+    "table": "rolls battles",
+    "formula": "formula long_run",
+    "chain": "transition fundamental",
+    "campaign": "steps summary survivors",
+    "need": "summary",
+    "rules": "rules",
+    "verify": "files",
+}
 
 
 class Parser(argparse.ArgumentParser):
@@ -168,7 +181,7 @@ def _output(parser: Parser, plot: str = "", formats: Sequence[str] = FORMATS) ->
     output.add_argument("--format", choices=formats, help="default: by the ending of --output, or else text")
     output.add_argument("--digits", type=whole, default=5, metavar="N", help="decimal places (default 5)")
     output.add_argument("--numbers", choices=("both", "fraction", "decimal", "percent"), help="how to show values")
-    output.add_argument("--table", metavar="NAME", help="only this table of the answer")
+    output.add_argument("--table", choices=_TABLES[parser.prog.split()[-1]].split(), help="only this table")
     output.add_argument("--caption", metavar="TEXT", help="a title of your own")
     output.add_argument("--standalone", action="store_true", help="a whole LaTeX document")
     output.add_argument("--output", metavar="FILE", help="write here instead of to standard output")

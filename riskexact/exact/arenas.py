@@ -31,7 +31,7 @@ def arenas_by_case(ground: Ground) -> list[tuple[Arena, Expr]]:
         return [(numeric_arena(ground), True)]
     matchups = ground.matchups.values()
     letters = Letters([die for each in matchups for die in each.dice])
-    check_terms(_thrown(ground))
+    check_terms(thrown_in(ground), len(letters.cases))
     letters.check_size(matchups)
     return [(_letter_arena(ground, letters, case), case.condition) for case in letters.cases]
 
@@ -42,7 +42,7 @@ def _letter_arena(ground: Ground, letters: Letters, case: Case) -> Arena:
     return Arena(ground, lambda state: rolls[ground.dice(state)], base, letters.algebra.quotient)
 
 
-def _thrown(ground: Ground) -> Counter[AnyDie]:
+def thrown_in(ground: Ground) -> Counter[AnyDie]:
     """About how many times each die is thrown in a long battle."""
     if ground.is_over(ground.start):
         return Counter()

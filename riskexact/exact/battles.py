@@ -5,10 +5,11 @@ from fractions import Fraction
 from functools import cached_property
 
 from riskexact.exact.arena import Ground, State
-from riskexact.exact.arenas import arena_seconds, arenas_by_case
+from riskexact.exact.arenas import arena_seconds, arenas_by_case, thrown_in
 from riskexact.exact.cases import by_case, validity
 from riskexact.exact.course import Course, Moments, Sum, course_seconds
 from riskexact.exact.laws import Weight
+from riskexact.exact.letters import check_terms
 from riskexact.exact.strategy import Strategy, arena_of
 from riskexact.model import inputs, limits
 from riskexact.model.distribution import Distribution, Losses, Origin, Survivors, unreduced
@@ -90,6 +91,8 @@ class Battle:
         if is_numeric(self._question.rules):
             held = limits.megabytes(sum(ground.start) - min(ground.floor, ground.start[0]), ground.bits())
             limits.MEMORY.check(held, "a battle this large gives its statistics, but no list of its ends")
+        else:
+            check_terms(thrown_in(ground), len(self._courses) * sum(ground.start))
         cases = [(dict(course.end_chances()), when) for course, when in self._courses]
         states = sorted(set().union(*(ends for ends, _ in cases)), key=lambda state: (state[1], -state[0]))
         chances = {Survivors(*s): by_case([(ends.get(s, Ratio(0, 1)), when) for ends, when in cases]) for s in states}
@@ -107,6 +110,7 @@ class Battle:
 
     @cached_property
     def loss_variance(self) -> Losses:
+        check_terms(thrown_in(self._ground) + thrown_in(self._ground), 2 * len(self._courses))
         return self._each_side(
             lambda m, side: (_power(m, side, 2) * m.total - _power(m, side, 1) ** 2, m.total * m.total)
         )
@@ -153,6 +157,9 @@ class Battle:
 
     def _each_side(self, fraction: Callable[[Moments, int], tuple[Weight, Weight]]) -> Losses:
         return Losses(self._from_moments(lambda m: fraction(m, 0)), self._from_moments(lambda m: fraction(m, 1)))
+
+    def __reduce__(self) -> tuple[type, tuple[BattleQuestion]]:
+        return Battle, (self._question,)
 
     def __repr__(self) -> str:
         return "<Battle {} v {}: win {}>".format(*self._ground.start, in_short(self.win_probability))

@@ -41,7 +41,9 @@ class Path:
     def read(cls, territories: object, rules: RulesLike, keep: object, stop_at: object) -> "Path":
         if not isinstance(territories, list | tuple | range) or not territories:
             raise RiskError(f"a path lists territories, such as [3, 4, (1, 'capital')], not {quoted(territories)}")
-        limits.PATH.check(len(territories))
+        if territories[limits.PATH.most :]:
+            raise limits.PATH.passed("this path is longer")
+        read_rules(rules)  # even if no territory uses them
         read = tuple(_territory(item, rules) for item in territories)
         return cls(read, inputs.armies(keep, "keep"), inputs.armies(stop_at, "stop_at"))
 
@@ -138,6 +140,7 @@ class Campaign:
     """The exact results of an attack along a path."""
 
     def __init__(self, attackers: int, path: Path) -> None:
+        self._question = attackers, path
         self._grounds = grounds = path.grounds(attackers)
         limits.WORK.check(campaign_seconds(grounds), SHORTER)
         limits.MEMORY.check(limits.megabytes(sum(grounds[0].start), grounds[0].bits() / 2), SHORTER)
@@ -166,6 +169,9 @@ class Campaign:
             chances |= {Survivors(a, d + beyond): Ratio(w, denominator.at(a + d)) for (a, d), w in stage.ends}
             beyond += ground.start[1]
         return Distribution({end: chances[end] for end in sorted(chances, key=lambda s: (s[1], -s[0]))})
+
+    def __reduce__(self) -> tuple[type, tuple[int, Path]]:
+        return Campaign, self._question
 
     def __repr__(self) -> str:
         attackers = self._grounds[0].start[0]

@@ -72,7 +72,7 @@ def generating_function(
     full dice. What is left are a few rows and columns, and each of those is a G(u).
     """
     symbols = inputs.letter(x), inputs.letter(y)
-    if None in symbols or symbols[0] == symbols[1]:
+    if None in symbols or str(symbols[0]) == str(symbols[1]):
         raise RiskError("the generating function needs two different letters, such as x and y")
     ground = _ground(rules, keep, stop_at)
     ground = _starting_at(ground, ground.corner)

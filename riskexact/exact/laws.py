@@ -52,6 +52,8 @@ class Algebra:
 
     def __init__(self, dice: Iterable[AnyDie], variables: Iterable[Expr] = ()) -> None:
         letters = sorted(letters_in(dice) | set(variables), key=sympy.default_sort_key)
+        if len(set(map(str, letters))) < len(letters):
+            raise RiskError(f"two different symbols share a name among {letters}; pass the same symbol for both")
         self.ring = PolyRing([sympy.Dummy("z"), *letters], sympy.ZZ)
         self.marker = self.ring.gens[0]
         self._laws: dict[AnyDie, Law] = {}

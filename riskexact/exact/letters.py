@@ -37,7 +37,7 @@ class Letters:
         for matchup in matchups:
             hands = matchup.attack, matchup.defend
             limits.FORMULA_DICE.check(max(len(hand.dice) for hand in hands), "numbered dice would work")
-            check_terms(Counter(matchup.dice))
+            check_terms(Counter(matchup.dice), len(self.cases) * (matchup.pairs + 1))
             (a_states, a_edges), (d_states, d_edges) = (
                 descent_size(hand, len(hand.dice), lambda die: len(self.algebra.law(die).weights) or 1)
                 for hand in hands
@@ -117,10 +117,13 @@ def _repeated(step: Callable[[Joint], Joint], joint: Joint, length: Weight, dice
     return result
 
 
-def check_terms(thrown: Mapping[AnyDie, int]) -> None:
-    """Refuse a formula too large to factor, given how many times each die is thrown."""
-    limits.FORMULA_DEGREE.check(sum(_degrees(thrown).values()), SMALLER)
-    limits.FORMULA_TERMS.check(_terms(thrown), SMALLER)
+def check_terms(thrown: Mapping[AnyDie, int], formulas: int = 1) -> None:
+    """Refuse so many formulas if they are too large to factor, given how many times each die is thrown."""
+    degree, terms = sum(_degrees(thrown).values()), _terms(thrown)
+    limits.FORMULA_DEGREE.check(degree, SMALLER)
+    limits.FORMULA_TERMS.check(terms, SMALLER)
+    each = degree**4 / 1e8 if terms == degree + 1 else (degree * terms) ** 1.5 / 1e6
+    limits.FORMULA_WORK.check(formulas * each, SMALLER)
 
 
 def _degrees(thrown: Mapping[AnyDie, int]) -> Counter[frozenset[Expr]]:

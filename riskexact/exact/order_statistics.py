@@ -1,21 +1,16 @@
-"""The k-th highest die of a pool, alone or with others.
-
-The die of rank r is at most x exactly when fewer than r dice exceed x. So every event about
-order statistics is a set of bounds on how many dice exceed some thresholds, and its chance is
-a polynomial in the dice's distribution functions at those thresholds.
-"""
+"""The k-th highest die of a pool, alone or with others, at numbers or in letters."""
 
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate, combinations_with_replacement, pairwise, product
 from math import comb, prod
-from typing import NamedTuple
 
 import sympy
 
 from riskexact.exact.cases import FEWER_CASES, Case, by_case, cases_of, validity
+from riskexact.exact.exceeding import AtMost, Bound, at_most_within, weight_keeping
 from riskexact.exact.laws import Algebra, Weight, letters_in
 from riskexact.exact.letters import SMALLER, check_terms
 from riskexact.model import inputs, limits
@@ -25,16 +20,6 @@ from riskexact.model.notation import PoolLike, read_pool
 from riskexact.model.progress import progress
 from riskexact.model.values import Expr, exact, factored
 from riskexact.model.writing import as_mathematics, in_short
-
-AtMost = Callable[[AnyDie], Weight]  # each die's weight up to one threshold
-
-
-class _Bound(NamedTuple):
-    """From `least` to `most` dice exceed a threshold."""
-
-    threshold: AtMost
-    least: int
-    most: int
 
 
 def order_statistic(pool: PoolLike, rank: int = 1) -> "OrderStatistic":
@@ -55,7 +40,7 @@ def joint_order_statistics(pool: PoolLike, ranks: Sequence[int] = (1, 2)) -> "Jo
     >>> joint_order_statistics("3d6", ranks=(1, 2)).pmf(6, 5)
     1/8
     """
-    if not isinstance(ranks, list | tuple | range) or not ranks:
+    if not isinstance(ranks, list | tuple | range) or not ranks or ranks[limits.DICE.most :]:
         raise RiskError(f"ranks must be a list of ranks, such as (1, 2), not {quoted(ranks)}")
     return JointOrderStatistics(read_pool(pool), ranks)
 
@@ -100,14 +85,14 @@ class JointOrderStatistics:
         starts = [0, *(index for index, tie in enumerate(ties, 1) if not tie)]
         groups = [(self._ranks[start], self._ranks[end - 1]) for start, end in pairwise([*starts, len(points)])]
 
-        def bounds(thresholds: list[tuple[AtMost, AtMost]]) -> Iterator[_Bound]:
+        def bounds(thresholds: list[tuple[AtMost, AtMost]]) -> Iterator[Bound]:
             for (at, below), (first, last) in zip(thresholds, groups):
-                yield from (_Bound(at, 0, first - 1), _Bound(below, last, len(self._pool)))
+                yield from (Bound(at, 0, first - 1), Bound(below, last, len(self._pool)))
 
         return self._pieces([points[start] for start in starts], bounds)
 
     def _pieces(
-        self, points: list[Expr], bounds: Callable[[list[tuple[AtMost, AtMost]]], Iterator[_Bound]]
+        self, points: list[Expr], bounds: Callable[[list[tuple[AtMost, AtMost]]], Iterator[Bound]]
     ) -> Iterator[tuple[Expr, Expr]]:
         """The chance of an event, under each condition on where its falling points lie."""
         letters = set().union(*(point.free_symbols for point in points))
@@ -124,20 +109,27 @@ class JointOrderStatistics:
         for case in cases:
             for places in combinations_with_replacement(range(len(case.runs))[::-1], len(points)):
                 ranges = [
-                    sympy.And(point > case.runs[i].low, point <= case.runs[i].high)
+                    sympy.And(self._settled(point > case.runs[i].low), self._settled(point <= case.runs[i].high))
                     for point, i in zip(points, places)
-                    if point.is_number or not self._only_run  # `valid` states the only range there is
+                    if point.free_symbols <= letters_in(self._pool.dice)
+                    or not self._only_run  # `valid` states the only range there is
                 ]
                 if (where := sympy.And(case.condition, *ranges)) is not sympy.false:
                     thresholds = [
-                        (_within(case, i, point, algebra), _within(case, i, point - 1, algebra))
+                        (at_most_within(case, i, point, algebra), at_most_within(case, i, point - 1, algebra))
                         for point, i in zip(points, places)
                     ]
                     yield self._chance(list(bounds(thresholds)), algebra), where
 
-    def _chance(self, bounds: list[_Bound], algebra: Algebra) -> Expr:
+    def _settled(self, condition: Expr) -> Expr:
+        """True or false if the condition is so for every number of sides, as n + 1 <= n is."""
+        sides = {die.sides for die in self._pool.dice if isinstance(die, LetterDie)}
+        known = condition.xreplace({letter: sympy.Dummy(integer=True, positive=True) for letter in sides})
+        return known if known in (sympy.true, sympy.false) else condition
+
+    def _chance(self, bounds: list[Bound], algebra: Algebra) -> Expr:
         total = prod(algebra.law(die).total for die in self._pool.dice)
-        return exact(algebra.quotient(_weight(self._pool, bounds, algebra), total))
+        return exact(algebra.quotient(weight_keeping(self._pool, bounds, algebra), total))
 
     def _check_size(self, points: int, letters: set[Expr]) -> float:
         dice = len(self._pool)
@@ -183,14 +175,20 @@ class JointOrderStatistics:
 class OrderStatistic(JointOrderStatistics):
     """The die of one rank in a throw."""
 
+    def pmf(self, *values: object) -> Expr:
+        """The chance that the die shows this value: a number, a letter or a sympy symbol."""
+        if len(values) == 1 and not self._has_sides and (point := self._point(values[0])).is_number:
+            return self._share(self._up_to(int(point)) - self._up_to(int(point) - 1))
+        return super().pmf(*values)
+
     def cdf(self, value: object) -> Expr:
         """The chance that the die shows at most this value."""
         point = self._point(value)
         if point.is_number and not self._has_sides:
-            return self._chance([self._at_most(self._listed(int(point)))], self._algebra)
+            return self._share(self._up_to(int(point)))
         pieces = self._pieces([point], lambda thresholds: iter([self._at_most(thresholds[0][0])]))
         lowest = cases_of(self._pool.dice, self._algebra)[0].runs[0].low
-        return sympy.Piecewise(*pieces, (0, point <= lowest), (1, True))
+        return sympy.Piecewise(*pieces, (0, self._settled(point <= lowest)), (1, True))
 
     @cached_property
     def mean(self) -> Expr:
@@ -200,33 +198,39 @@ class OrderStatistic(JointOrderStatistics):
     def variance(self) -> Expr:
         return by_case([(factored(second - first**2), when) for first, second, when in self._moments])
 
-    def _at_most(self, threshold: AtMost) -> _Bound:
-        return _Bound(threshold, 0, self._ranks[0] - 1)
+    @cached_property
+    def _up_to(self) -> Callable[[int], Weight]:
+        """The weight of showing at most a number, for dice whose faces are listed."""
+        return cache(lambda face: weight_keeping(self._pool, [self._at_most(self._listed(face))], self._algebra))
+
+    def _share(self, weight: Weight) -> Expr:
+        return exact(self._algebra.quotient(weight, self._up_to(limits.FACE_VALUE.most)))
+
+    def _at_most(self, threshold: AtMost) -> Bound:
+        return Bound(threshold, 0, self._ranks[0] - 1)
 
     @cached_property
     def _moments(self) -> list[tuple[Expr, Expr, Expr]]:
         """The means of the die and of its square, in each case."""
         if self._has_sides:
-            return [self._summed(case) for case in cases_of(self._pool.dice, self._algebra)]
+            k = sympy.Dummy("k")
+            algebra = Algebra(self._pool.dice, [k])
+            return [self._summed(case, k, algebra) for case in cases_of(self._pool.dice, algebra)]
         faces = sorted({face for listed, _ in self._cumulative.values() for face in listed})
         limits.WORK.check(limits.seconds(len(faces) * len(self._pool) * self._ranks[0], overhead=12))
-        weights = [
-            _weight(self._pool, [self._at_most(self._listed(face))], self._algebra)
-            for face in progress(faces, "order statistic")
-        ]
+        weights = [self._up_to(face) for face in progress(faces, "order statistic")]
         steps = [(face, high - low) for face, (low, high) in zip(faces, pairwise([0, *weights]))]
-        first, second = (self._algebra.quotient(sum(f**n * w for f, w in steps), weights[-1]) for n in (1, 2))
-        return [(exact(first), exact(second), True)]
+        first, second = (self._share(sum(face**power * weight for face, weight in steps)) for power in (1, 2))
+        return [(first, second, True)]
 
-    def _summed(self, case: Case) -> tuple[Expr, Expr, Expr]:
-        k = sympy.Dummy("k")
-        algebra = Algebra(self._pool.dice, [k])
+    def _summed(self, case: Case, k: Expr, algebra: Algebra) -> tuple[Expr, Expr, Expr]:
         limits.FORMULA_WORK.check(self._check_size(1, {k}) * len(case.runs) ** 2, SMALLER)
         total = algebra.ring(prod(algebra.law(die).total for die in self._pool.dice)).as_expr()
         first = second = sympy.S.Zero
         for i, run in enumerate(case.runs):
             at, below = (
-                _weight(self._pool, [self._at_most(_within(case, i, x, algebra))], algebra) for x in (k, k - 1)
+                weight_keeping(self._pool, [self._at_most(at_most_within(case, i, x, algebra))], algebra)
+                for x in (k, k - 1)
             )
             for (power,), coefficient in sympy.Poly(algebra.ring(at - below).as_expr(), k).terms():
                 first += coefficient * _power_sum(power + 1, run.low, run.high)
@@ -244,28 +248,6 @@ class OrderStatistic(JointOrderStatistics):
 def pmf_seconds(law: JointOrderStatistics) -> float:
     """The estimated work of one chance at numbered values."""
     return law._check_size(len(law._ranks), set()) + 0.0003
-
-
-def _weight(pool: Pool, bounds: list[_Bound], algebra: Algebra) -> Weight:
-    """The weight of the throws that keep all bounds, whose thresholds must fall. Dice are added in turn."""
-    enough = [bound.least if bound.most == len(pool) else bound.most + 1 for bound in bounds]
-    weights: dict[tuple[int, ...], Weight] = {(0,) * len(bounds): 1}
-    for die in pool.dice:
-        levels = [algebra.law(die).total, *(bound.threshold(die) for bound in bounds), 0]
-        grown: dict[tuple[int, ...], Weight] = defaultdict(int)
-        for band, (high, low) in enumerate(pairwise(levels)):  # a die here exceeds thresholds band, band+1, ...
-            for counts, weight in weights.items():
-                more = counts[:band] + tuple(min(c + 1, cap) for c, cap in zip(counts[band:], enough[band:]))
-                if all(count <= bound.most for count, bound in zip(more, bounds)):
-                    grown[more] += weight * (high - low)
-        weights = grown
-    return sum(w for counts, w in weights.items() if all(c >= b.least for c, b in zip(counts, bounds)))
-
-
-def _within(case: Case, index: int, point: Expr, algebra: Algebra) -> AtMost:
-    """The dice's weights up to a point in one run."""
-    spans = [(run, run.high) for run in case.runs[:index]] + [(case.runs[index], point)]
-    return lambda die: sum(algebra.ring(end - run.low) * run.weights[die] for run, end in spans)
 
 
 def _power_sum(power: int, low: Expr, high: Expr) -> Expr:

@@ -1,5 +1,6 @@
 """One roll: the distribution of losses, and what follows from it."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, lru_cache
@@ -11,7 +12,7 @@ import sympy
 
 from riskexact.exact.cases import by_case, limit_of_many_sides, validity
 from riskexact.exact.laws import Weight
-from riskexact.exact.letters import Letters
+from riskexact.exact.letters import Letters, check_terms
 from riskexact.exact.sweep import Odds, numeric_odds, roll_seconds
 from riskexact.exact.throws import FEWER_DICE
 from riskexact.model import limits
@@ -41,6 +42,7 @@ class Roll(Distribution[Losses]):
     """The losses in one roll. A split of the pairs that cannot happen is not listed, and has chance 0."""
 
     def __init__(self, question: RollQuestion) -> None:
+        self._question = question
         self._matchup = matchup = question.matchup
         self._is_numeric = all(isinstance(die, Die) for die in matchup.dice)
         self._odds: Callable[[int], list[tuple[Odds, Expr]]] = lru_cache(None)(self._odds_by_case)
@@ -55,6 +57,9 @@ class Roll(Distribution[Losses]):
         if losses not in self and losses in [(self.pairs - won, won) for won in range(self.pairs + 1)]:
             return sympy.S.Zero
         return super().__getitem__(losses)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Roll, (self._question,)
 
     @property
     def pairs(self) -> int:
@@ -88,6 +93,8 @@ class Roll(Distribution[Losses]):
     @cached_property
     def if_independent(self) -> Distribution[Losses]:
         """What the outcomes would be if each pair were won or lost on its own. They are not."""
+        if not self._is_numeric:  # these products have `pairs` times the degree, and factor slowly
+            check_terms(Counter(self._matchup.dice * self.pairs), 2 * len(self._letters.cases) * (self.pairs + 1))
 
         def winning(won: int) -> Value:
             return self._combined(lambda chances: independent_wins(chances)[won])

@@ -90,6 +90,10 @@ class LetterDie:
 
     sides: Any
 
+    def __post_init__(self) -> None:
+        if self.sides.is_positive is False or self.sides.is_integer is False:
+            raise RiskError(f"the symbol {self.sides} cannot be a number of sides; use Symbol('{self.sides}')")
+
     def __str__(self) -> str:
         return f"d{self.sides}"
 

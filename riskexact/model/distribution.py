@@ -74,6 +74,9 @@ class Distribution(Mapping[K, Expr], Generic[K]):
         origin = old and Origin(old.question, lambda losses: plain(reshape(old.reshape(losses))))
         return Distribution({outcome: total(chances) for outcome, chances in groups.items()}, origin)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Distribution, (self._chances,)  # the origin may hold a lambda, which cannot be pickled
+
     def __repr__(self) -> str:
         shown = [f"{label(key)}: {in_short(self[key])}" for key in islice(self, 6)]
         rest = [f"... {len(self) - 6:,} more"] if len(self) > 6 else []

@@ -1,7 +1,7 @@
 """Between our dice and `sympy.stats` random variables, in both directions."""
 
 from functools import lru_cache
-from math import lcm
+from math import lcm, log10
 from typing import Any
 
 from riskexact.model import limits
@@ -66,4 +66,5 @@ def _loaded_die(name: str, density: dict[Any, Any]) -> Die | WeightedDie:
     if not all(chance.is_Rational for _, chance in chances):
         return WeightedDie(tuple(chances))
     common = lcm(*(int(chance.q) for _, chance in chances))
+    limits.CHANCE_DIGITS.check(log10(common))
     return Die(tuple((face, int(chance * common)) for face, chance in chances), loaded=common > len(chances))

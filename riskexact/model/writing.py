@@ -42,7 +42,8 @@ def as_mathematics(rows: list[tuple[str, Value]]) -> str:
 
     def shown(value: Expr) -> str:
         if value.is_Rational and int(value.q).bit_length() > 200:
-            return rf"\approx {latex(value.evalf(10))}"
+            is_nearly_one = 0 < (1 - value) * 10**6 < 1
+            return rf"\approx {'1 - ' * bool(is_nearly_one)}{latex((1 - value if is_nearly_one else value).evalf(10))}"
         return f"= {latex(value)}" if len(in_full(value)) < 4_000 else rf"= {latex(Symbol('...'))}"
 
     lines = r" \\ ".join(f"{label} & {shown(exact(value))}" for label, value in rows)

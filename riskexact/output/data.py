@@ -14,7 +14,7 @@ from riskexact.output.document import Cell, Document, Pen, Style, Table, printab
 
 def render_csv(document: Document, style: Style) -> str:
     """One table, since that is what a CSV file holds."""
-    table = next((table for table in document.tables if table.key == document.main), document.tables[0])
+    table = document.main_table
     sheet = write_cells(table, style, Pen(_inert, str, _exactly, numbers.plain))
     for row, key in zip(sheet.rows, table.keys if table.shape == "facts" else ()):
         row[0] = key

@@ -53,6 +53,10 @@ class Document:
     data: Mapping[str, Any] = field(default_factory=dict)  # the same for programs
     main: str | None = None  # the table that CSV holds, if not the first
 
+    @property
+    def main_table(self) -> Table:
+        return next((table for table in self.tables if table.key == self.main), self.tables[0])
+
 
 @dataclass(frozen=True)
 class Style:

@@ -80,6 +80,7 @@ def whole_document(body: str, packages: str, preamble: str = "") -> str:
 def escaped(text: str) -> str:
     """Text that TeX prints and never runs. A character that its fonts lack shows as its code point."""
     code = "".join(map(_character, unicodedata.normalize("NFC", printable(text))))
+    code = re.sub(r"\d{20}(?=\d{10})", r"\g<0>\\allowbreak{}", code)
     code = code.replace(r"\textless{}=", r"$\le$").replace(r"\textgreater{}=", r"$\ge$")
     code = code.replace("--", "-{}-") if "--" in text else code
     return re.sub(r"\S{40,}", lambda word: word[0].replace(",", r",\allowbreak{}"), code)
@@ -108,6 +109,8 @@ def _words(text: str) -> Box:
 
 def _figure(text: str) -> Box:
     code = text.replace("%", r"\%").replace("<", "{<}").replace(">", "{>}")
+    if len(text) > _PAGE_WIDTH / 2:
+        code = re.sub(r"\d{20}", r"\g<0>\\allowbreak{}", code)
     size = len(text) - 0.44 * ("." in text) + 0.7 * sum(c in "<>%-" for c in text)
     return Box(f"${code}$" if text[0] in "<>-" else code, size)
 

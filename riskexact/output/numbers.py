@@ -21,7 +21,7 @@ def as_fraction(value: Value) -> str:
     >>> len(as_fraction(Rational(1, 10**5000)))
     5003
     """
-    return writing.in_full(value if hasattr(value, "free_symbols") else _number(value))
+    return writing.in_full(value if getattr(value, "free_symbols", None) else _number(value))
 
 
 def as_decimal(value: Value, digits: int = 5) -> str:
@@ -35,7 +35,7 @@ def as_decimal(value: Value, digits: int = 5) -> str:
 
 
 def _number(value: Value) -> Ratio:
-    if (fraction := ratio(value)) is None:
+    if (fraction := ratio(value)) is None or isinstance(value, bool):
         raise RiskError(f"{quoted(value)} is not an exact number, such as a sympy Rational")
     return fraction
 

@@ -20,10 +20,11 @@ def answer(args: Namespace) -> Answer:
     law = (OrderStatistic if len(ranks) == 1 else JointOrderStatistics)(pool, ranks)
     if args.plot and not (pool.is_numeric and len(ranks) == 1):
         raise RiskError("--plot needs numbered dice and a single rank, as in 'order 3d6 --rank 1'")
-    tables = [_listed(law, pool, ranks) if pool.is_numeric else _formulas(law, pool, ranks)]
+    tables = []
     if isinstance(law, OrderStatistic):
         moments = [("mean", "mean", Amount(law.mean)), ("variance", "variance", Amount(law.variance))]
         tables.append(facts("moments", "", moments))
+    tables.insert(0, _listed(law, pool, ranks) if pool.is_numeric else _formulas(law, pool, ranks))
     parts = {"setting": [f"Dice: {pool}. Rank 1 is the highest die."], "data": {"pool": str(pool), "ranks": ranks}}
     what = f"die of rank {ranks[0]}" if len(ranks) == 1 else f"dice of ranks {', '.join(map(str, ranks))}"
     document = Document(
@@ -36,10 +37,10 @@ def _listed(law: JointOrderStatistics, pool: Pool, ranks: list[int]) -> Table:
     faces = sorted({face for die in pool.dice if isinstance(die, Die) for face in die.weights})
     count = comb(len(faces) + len(ranks) - 1, len(ranks))
     limits.THROWS.check(count, "ask for fewer ranks")
-    limits.WORK.check(2 * count * pmf_seconds(law), "ask for fewer or higher ranks")
     if isinstance(law, OrderStatistic):
         columns = [Column("value", "value"), Column("probability", "chance"), Column("cumulative", "at most")]
         return Table("law", "", columns, [[face, law.pmf(face), law.cdf(face)] for face in progress(faces, "faces")])
+    limits.WORK.check(count * pmf_seconds(law), "ask for fewer or higher ranks")
     throws = sorted(values[::-1] for values in combinations_with_replacement(faces, len(ranks)))
     rows: list[list[Cell]] = [[*values, law.pmf(*values)] for values in progress(throws, "throws")]
     return Table("law", "", [*(Column(f"rank_{r}", f"rank {r}") for r in ranks), Column("probability", "chance")], rows)

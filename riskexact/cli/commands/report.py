@@ -26,7 +26,7 @@ def answer(args: Namespace) -> Answer:
     parts["data"] |= {"seed": report.seed, "trials": trials}
     document = Document("Simulated and exact chances of one roll", [_table(report, args)], **parts)
     is_plain = args.format == "text" and args.numbers is None and args.caption is None
-    dice = f"{setting.roll_in_words(question.matchup)}; {options.rules_label(args)} rules"
+    dice = f"{setting.roll_in_words(question.matchup)}; rules: {options.roll_label(args, question)}"
     return Answer(
         document,
         report.text(args.digits, args.exact) if is_plain else None,

@@ -13,27 +13,38 @@ from riskexact.model.rules import Matchup, require_numeric
 from riskexact.output.document import Amount, Cell, Column, Document, Table, facts
 
 LOSSES = [Column("attacker_loses", "attacker loses"), Column("defender_loses", "defender loses")]
+_PAIRS_OF_SHORT_FORMULAS = 3
 
 
 def answer(args: Namespace) -> Answer:
     question = RollQuestion.read(args.attack_pool, args.defend_pool, options.rules_of(args))
     matchup = question.matchup
-    if args.by_throw or args.plot:
-        require_numeric(question.rules, "--by-throw" if args.by_throw else "--plot")
-    working = [_working(matchup)] if args.by_throw else []
+    shows_working = args.by_throw or args.table == "by_throw"
+    if shows_working or args.plot:
+        require_numeric(question.rules, "--by-throw" if shows_working else "--plot")
+    tables = [_working(matchup)] if shows_working else []
     roll = Roll(question)
-    tables, remark = ([*working, Table("outcomes", "", outcome_columns(roll), outcome_rows(roll)), _means(roll)], None)
+    tables += [Table("outcomes", "", outcome_columns(roll), outcome_rows(roll)), _means(roll)]
     if roll.limit:
         rows = [[*losses, chance] for losses, chance in roll.limit.items()]
         tables.append(Table("limits", "As the number of sides grows", [*LOSSES, Column("limit", "limit")], rows))
-    try:
-        tables += _pairs(roll) if roll.pairs > 1 and args.table in (None, "pair_chances", "independent") else []
-    except LimitError as error:
-        remark = f"Each pair's own chance is left out: {error}."
+    remarks = []
+    for key, make in (("pair_chances", _pair_chances), ("independent", _independent)):
+        if args.table == key:
+            tables.append(make(roll))
+        elif args.table is None and key == "independent" and roll.valid and roll.pairs > _PAIRS_OF_SHORT_FORMULAS:
+            remarks.append("The formulas for independent pairs are long; --table independent asks for them.")
+        elif args.table is None and roll.pairs > 1:
+            try:
+                tables.append(make(roll))
+            except LimitError as error:
+                remarks.append(f"The table {key} is left out: {error}.")
     parts = options.with_validity(options.roll_setting(args, question), roll.valid)
     document = Document(f"One roll: {matchup.attack} against {matchup.defend}", tables, **parts)
     bars = {f"{lost}, {won}": chance for (lost, won), chance in roll.items()}
-    return Answer(document, None, lambda plots: plots.labelled_bars(bars, "armies lost: attacker, defender"), remark)
+    return Answer(
+        document, None, lambda plots: plots.labelled_bars(bars, "armies lost: attacker, defender"), "\n".join(remarks)
+    )
 
 
 def outcome_columns(*rolls: Roll) -> list[Column]:
@@ -60,18 +71,15 @@ def _means(roll: Roll) -> Table:
     return facts("summary", "", rows)
 
 
-def _pairs(roll: Roll) -> list[Table]:
-    own = [Column("pair", "pair"), Column("attacker_wins", "attacker wins")]
+def _pair_chances(roll: Roll) -> Table:
+    columns = [Column("pair", "pair"), Column("attacker_wins", "attacker wins")]
+    return Table("pair_chances", "Each pair on its own, highest first", columns, list(enumerate(roll.pair_chances, 1)))
+
+
+def _independent(roll: Roll) -> Table:
     rows = [[*losses, chance] for losses, chance in roll.if_independent.items()]
-    return [
-        Table("pair_chances", "Each pair on its own, highest first", own, list(enumerate(roll.pair_chances, 1))),
-        Table(
-            "independent",
-            "If the pairs were independent (they are not: the true chances are above)",
-            [*LOSSES, Column("if_independent", "would be")],
-            rows,
-        ),
-    ]
+    title = "If the pairs were independent, which they are not"
+    return Table("independent", title, [*LOSSES, Column("if_independent", "would be")], rows)
 
 
 def _working(matchup: Matchup) -> Table:
