@@ -157,6 +157,8 @@ def _counted(sample: Any, trials: int | None) -> Counter[Hashable]:
     if isinstance(sample, Mapping):
         for outcome, count in sample.items():
             counts[plain(outcome)] += inputs.whole(count, f"the count of {quoted(outcome)}")
+    elif hasattr(sample, "iloc"):  # to iterate over a data frame gives its headings, and a series may be counts
+        raise RiskError("give pandas data as .values.tolist() if it lists outcomes, or as .to_dict() if it counts them")
     elif isinstance(sample, Iterable) and not isinstance(sample, str | bytes | set | frozenset):
         counts.update(map(plain, islice(sample, trials) if isinstance(sample, Iterator) else sample))
     else:

@@ -1,5 +1,6 @@
 """riskexact.testing, used on dice code as people write it."""
 
+import contextlib
 import itertools
 import random
 import secrets
@@ -192,6 +193,7 @@ def test_counts_lists_and_arrays_are_the_same_sample():
 @pytest.mark.parametrize(
     "call",
     [
+        lambda: assert_matches(type("DataFrame", (list,), {"iloc": None})([(0, 2)]), rx.roll(3, 2)),
         lambda: assert_matches([], rx.roll(3, 2)),
         lambda: assert_matches({(0, 2): 0.37}, rx.roll(3, 2)),
         lambda: assert_matches([(0, 2)], rx.roll(3, 2), trials=2),
@@ -224,6 +226,12 @@ def swallowing():
         return True
 
 
+def retrying():
+    while True:
+        with contextlib.suppress(BaseException):
+            return random.random() < 2
+
+
 def rewinding():
     state, first = random.getstate(), randint(1, 6)
     random.setstate(state)
@@ -241,6 +249,8 @@ UNPROVABLE = {
     "numpy's module, rarely felt": lambda: np.random.random() < 1e-9,
     "a numpy generator, rarely felt": lambda: NUMPY.random() < 1e-9,
     "a new numpy generator": lambda: np.random.default_rng().random() < 1e-9,
+    "a seeded numpy generator": lambda: np.random.default_rng(int(time.time()) // 1000).integers(6),
+    "a refusal swallowed in a loop": retrying,
     "secrets": lambda: secrets.randbelow(10**9) == 0,
     "a function bound as a default": lambda bits=random.getrandbits: bits(40) == 0,
     "seeding": lambda: seed(1) or randint(1, 6),
@@ -272,6 +282,14 @@ def test_the_random_module_is_left_as_it_was(function):
             check(function)
             raise AssertionError
         assert everything() == before
+
+
+def test_whatever_was_kept_from_a_proof_is_random_again():
+    kept = {}
+    distribution_of(lambda rng: bool(kept.update(choices=random.choices, rng=rng)))
+    random.seed(1)
+    assert len(set(kept["choices"](range(6), k=100))) == 6
+    assert len({(kept["rng"].randint(1, 6), kept["rng"].random() < 0.5) for _ in range(300)}) == 12
 
 
 def test_it_works_under_unittest_and_imports_no_framework():

@@ -65,6 +65,16 @@ SAVED_AS = {
     "UTF-16": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
     "UTF-16 without a mark": CLEAN.encode("utf-16-be"),
     "in a code fence": f"```csv\n{CLEAN}```",
+    "a title that names both sides": "Risk, attacker, defender\n2026-12-25 10\nattacker rolls d6\n" + CLEAN,
+    "from savetxt": "# attacker_losses defender_losses\n" + rows("{0}.000000e+00 {1}.000000e+00"),
+    "prose and a date above": "Attacker against defender\n2026-12-25 10:30\n" + CLEAN,
+    "cells that name both sides": "first,second," + HEADER + rows("attacker,defender,{0},{1}"),
+    "kills": "attacker_kills,defender_kills\n" + rows("{1},{0}"),
+    "rows numbered by a count": "count," + HEADER + rows("{n},{0},{1}"),
+    "counts called n_trials": "n_trials," + HEADER + rows("{2},{0},{1}", COUNTS),
+    "how many dice": "attacker_dice,defender_dice,num_attack_dice," + HEADER + rows("3,2,3,{0},{1}"),
+    "dice beside bare losses": "a1,a2,a3,d1,d2,attacker,defender\n" + dice_rows("{0},{1},{2},{3},{4},{5},{6}"),
+    "nested JSON": rows('{{"losses": {{"attacker": {0}, "defender": {1}}}}}'),
     "old Mac": CLEAN.replace("\n", "\r"),
     "no last newline": CLEAN.rstrip(),
     "semicolons and decimal commas": "sep=;\nAttacker Loses;Defender Loses\n" + rows("{0},0;{1},00"),
@@ -100,8 +110,8 @@ def test_a_log_gives_one_verdict_however_it_was_saved(verify, form):
     [
         ("", "empty"),
         (HEADER + "\n", "empty"),
-        (rows("{0},{1}"), "line 1: numbers come before any header"),
-        ("0,2\n" + CLEAN, "line 1: numbers come before any header"),
+        (rows("{0},{1}"), "line 1: no header"),
+        ("0,2\n" + CLEAN, "line 1: no header"),
         ("x,y\nfoo,bar\n", "no header"),
         (HEADER + "0,2\n\n1,x\n", "line 4: defender_loses is 'x'"),
         (HEADER + "0,2\n1\n", "line 3: defender_loses is empty"),
@@ -113,6 +123,8 @@ def test_a_log_gives_one_verdict_however_it_was_saved(verify, form):
         ("attacker_loses,a_lost,defender_loses\n0,0,2\n", "line 1: the columns"),
         ("count," + HEADER + "1.000,0,2\n", "could be 1 or 1000"),
         ("count," + HEADER + "-3,0,2\n", "line 2: count is -3"),
+        ("seen," + HEADER + "61934,0,2\n25476,1,1\n", "'seen' may or may not count"),
+        ("attackers,defenders\n1,1\n", "line 2: no header"),
         ("n," + HEADER + "5,0,2\n9,0,2\n", "may or may not count"),
         ('{"attacker_loses": 0, "defender_loses": 2}\n{"attacker_loses": 0\n', "line 2"),
         ('{"attacker_loses": 1, "defender_loses": 1}\n{"attacker_loses": true, "defender_loses": 1}\n', "line 2"),
@@ -129,6 +141,13 @@ def test_a_broken_log_is_unreadable_and_says_why(verify, content, cause):
     status, _, words = verify(content)
     assert status == 2
     assert cause in words
+
+
+def test_a_verdict_says_what_it_did_not_read(verify):
+    status, _, words = verify("a1,a2,a3,d1,d2,x,y\n" + dice_rows("{0},{1},{2},{3},{4},{5},{6}"))
+    assert status == 0
+    assert "no column gives losses" in words
+    assert "not read: 'x', 'y'" in words
 
 
 def test_thousands_in_a_count(verify):
@@ -194,6 +213,12 @@ TABLES = {
     + "```\n",
     "labels in the middle": "defender,row,attacker,draw\n0.307,1000 experiments,0.352,0.341\n"
     "0.29239,1000000 experiments,0.37201,0.3356\n0.29257,Probability,0.37166,0.33578\n",
+    "in other words": TABLE.replace("Probability", "Exact probability")
+    .replace("1000000 experiments", "1e6 runs")
+    .replace("0.30700", "0.30700 (took 0.1 of a second)")
+    + "Total 1001000 rolls\n",
+    "from a data frame": "  row Attacker Draw Defender\n"
+    + "".join(f"{n}  {row}\n" for n, row in enumerate(TABLE.splitlines()[1:])),
     "decimal commas": TABLE.replace(".", ","),
     "from a spreadsheet": ";Defender;Draw;Attacker\r\n1.000 experiments;0,307;0,341;0,352\r\n"
     "1.000.000 experiments;0,29239;0,3356;0,37201\r\n;;;\r\nProbability;0,29257;0,33578;0,37166\r\n",
@@ -220,6 +245,11 @@ def test_a_right_table(verify, form):
         ("0.35200", "0.36200", 1, "do not add up"),
         ("0.37201", "0.372012", 1, "five decimals"),
         ("Probability          0.37166   0.33578   0.29257", "", 1, "lacks the row 'Probability'"),
+        ("Probability ", "100000 experiments with my dice 0.61869 0.25500 0.12631\nProbability", 1, "line 4"),
+        ("Probability ", "Probability from the formula 0.25900 0.50400 0.23700\nProbability", 1, "line 4"),
+        ("Probability ", "100000 runs 62% 25% 13%\nProbability", 2, "line 4"),
+        ("0.35200   0.34100   0.30700", "", 2, "line 2"),
+        ("1000 experiments", "10^3 experiments", 2, "line 2"),
         ("0.34100", "", 2, "line 2"),
         ("0.34100", "0.34l00", 2, "line 2"),
         ("0.34100", "-0.34100", 2, "line 2"),

@@ -52,6 +52,7 @@ def verify_log(lines: Iterator[str], question: Question, expected: Distribution[
         faults.append(finding.reason)
     if not faults:
         checked = "the losses and the faces" if has_dice else "the losses"
+        checked = checked if log.has_results else "no column gives losses, but the faces"
         return Verdict("consistent", f"{checked} fit; {_sensitivity(finding)}", tuple(log.remarks), finding.trials)
     details += ["Losses as (attacker, defender):", diagnosis.counts_table(log.losses, unreduced(expected))]
     if not finding.consistent:

@@ -58,7 +58,11 @@ def _mistakes(question: Question) -> Iterator[Mistake]:
     rules = question.rules
     top = max(die.faces[-1][0] for side in sides(rules) for die in side.pool.dice if isinstance(die, Die))
     wrong_winner = "attacker" if rules.ties == "defender" else "defender"
-    yield Mistake(f"dice of 0 to {top}: one face too many", question, _with_dice(lambda die: _faces(die, 0, 0)))
+    yield Mistake(
+        f"dice of 0 to {top} (or 1 to {top + 1}): one face too many",
+        question,
+        _with_dice(lambda die: _faces(die, 0, 0)),
+    )
     yield Mistake(f"dice of 1 to {top - 1}: one face too few", question, _with_dice(lambda die: _faces(die, 1, -1)))
     yield Mistake(f"ties go to the {wrong_winner}", question, _with_ties_flipped)
     yield Mistake("the dice are compared unsorted", question, _unsorted)

@@ -65,7 +65,7 @@ def render(document: Document, style: Style) -> str:
         below = _paragraph(r"\footnotesize " + " ".join(notes))
         body = "\n".join([r"\begin{table}[htbp]", caption, tables[0][0], below, r"\end{table}"])
     else:
-        parts = [_heading(document.title, "bf"), notes and _paragraph(" ".join(notes))]
+        parts = [_heading(document.title, "bf"), notes and _paragraph(" ".join(notes)) + r"\nopagebreak"]
         for table, blocks in zip(document.tables, tables):
             parts += [table.title and _heading(table.title, "it"), *blocks]
         body = "\n\n".join(part for part in parts if part)
@@ -166,15 +166,14 @@ def _tabular(sheet: Sheet[Box], rows: range, columns: dict[int, float], fit: Fit
     lines = [" & ".join(sheet.rows[row][index].code for index in columns) + r" \\" for row in rows]
     return "\n".join(
         [
-            rf"\begin{{center}}\{fit.size}\setlength{{\tabcolsep}}{{{fit.points}pt}}",
+            rf"\par\medskip{{\centering\{fit.size}\setlength{{\tabcolsep}}{{{fit.points}pt}}",
             rf"\begin{{tabular}}{{@{{}}{''.join(sides)}@{{}}}}",
             r"\toprule",
             " & ".join(headings) + r" \\",
             r"\midrule",
             (" \\addlinespace\n" if tall else "\n").join(lines),
             r"\bottomrule",
-            r"\end{tabular}",
-            r"\end{center}",
+            r"\end{tabular}\par}\bigskip",
         ]
     )
 
@@ -193,11 +192,17 @@ def _listed(sheet: Sheet[Box]) -> Iterator[str]:
         for column, box in list(zip(columns, row))[sheet.labels :]:
             lines = [box.code] if box.value is None else [_set(*case) for case in formulas.cases(box.value)]
             name = f"{column.heading}: " if several else ""
-            entries += [rf"{{\raggedright\leftskip=2em\noindent {name}{line}\par}}\smallskip" for line in lines if line]
+            entries += [
+                rf"{{\raggedright\leftskip=2em\lineskip=4pt\noindent {name}{line}\par}}\smallskip"
+                for line in lines
+                if line
+            ]
         yield "\n".join(entries)
 
 
 def _set(formula: Expr, when: str) -> str:
-    fits = formulas.width(formula) < _PAGE_WIDTH - 14
+    """Stacked fractions if every term fits on a line, since TeX breaks only between them."""
+    terms = formula.args if formula.is_Add else [formula]
+    fits = all(formulas.width(term) < _PAGE_WIDTH - 14 for term in terms)
     code = rf"\displaystyle {formulas.latex(formula)}" if fits else formulas.breakable_latex(formula)
     return (rf"{escaped(when)}:\quad " if when else "") + f"${code}$"

@@ -1,7 +1,7 @@
 """A `random.Random` that makes no random choice: it follows a script, and notes what it was asked."""
 
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import pairwise
 from numbers import Rational
@@ -22,8 +22,10 @@ def width(fork: Fork) -> int:
 
 
 class Chooser(Random):
-    def __init__(self) -> None:
+    def __init__(self, real: Mapping[str, Callable[..., Any]]) -> None:
+        self._real = real
         self.gauss_next = None
+        self.is_released = False
         self.refusal: str | None = None
         self.begin(lambda depth, options: 0)
 
@@ -35,7 +37,13 @@ class Chooser(Random):
 
     def refuse(self, reason: str) -> NoReturn:
         self.refusal = self.refusal or reason
+        self.release()  # or a loop that swallows the refusal and tries again would never end
         raise Refusal
+
+    def release(self) -> None:
+        """Be really random from now on, for any code that has kept hold of this generator or its methods."""
+        self.is_released = True
+        vars(self).update(self._real)
 
     def _choose(self, fork: Fork) -> int:
         if len(self.forks) >= limits.PROOF_DRAWS.most:
@@ -91,13 +99,10 @@ class Chooser(Random):
         self.refuse("it draws a float, and floats have too many values to follow")
 
     def seed(self, *args: Any, **kwargs: Any) -> NoReturn:
-        self.refuse("it seeds a generator or makes its own, whose randomness a proof cannot see")
+        self.refuse("it seeds the generator, whose randomness a proof cannot see")
 
     def getstate(self) -> NoReturn:
         self.refuse("it reads the generator's state, whose randomness a proof cannot see")
 
     def setstate(self, state: Any) -> NoReturn:
         self.refuse("it sets the generator's state, whose randomness a proof cannot see")
-
-    def urandom(self, size: int) -> NoReturn:
-        self.refuse("it uses the system's randomness, as NumPy and `secrets` do, which a proof cannot see")

@@ -12,10 +12,10 @@ from riskexact.trials import cells
 
 _MOST_LINES = 1_000
 _NUMBER = r"\d{1,60}/0*[1-9]\d{0,60}|(?:1 - )?(?:\d{1,15}(?:[{p}]\d{1,60})?|[{p}]\d{1,60})(?:[eE]-?\d{1,3})?"
-_TRIALS = r"(?<![\d.])([1-9]\d{0,2}([.,' _\u202f])\d{3}(?:\2\d{3})*|\d+)"
-_SIMULATED = re.compile(rf"{_TRIALS}[\s_]*(?:experiments?|trials?|rolls?)\b", re.I | re.A)
+_TRIALS = r"(?<![\d.^*])([1-9]\d{0,2}([.,' _\u202f])\d{3}(?:\2\d{3})*|\d(?:\.\d+)?e\+?\d+|\d+)"
+_SIMULATED = re.compile(rf"{_TRIALS}[\s_]*(?:experiments?|trials?|rolls?|runs?|simulations?)\b", re.I | re.A)
 _EXACT = re.compile(r"(?:probability|probabilities|exact)\b", re.I)
-_SEPARATORS = " \t,;|\"'\u00a0:&\\"
+_SEPARATORS = " \t,;|\"'\u00a0:&\\\u2502"
 
 
 class Row(NamedTuple):
@@ -70,13 +70,19 @@ def _header(text: str, wanted: list[str]) -> list[str] | None:
 
 
 def _row(text: str, line: int, header: list[str], wanted: list[str]) -> Row | None:
-    simulated, exact = _SIMULATED.search(text), _EXACT.search(text)
-    label = simulated or exact
-    if not label or re.search("[A-Za-z]{3,} [A-Za-z]{2,} [A-Za-z]{2,}", text):  # a sentence
-        if not label and len(re.findall(r"\d[.,]\d", text)) > 1:
+    """A line with figures in it is a row, or else an error. Only prose is neither."""
+    text = re.sub(r"\([^()]*[A-Za-z][^()]*\)", " ", text)  # a remark in brackets
+    simulated = _SIMULATED.search(text)
+    label = simulated or _EXACT.search(text)
+    if not label:
+        if len(re.findall(r"(?<![\d.,])[01]?[.,]\d|\d%", text)) > 1:
             raise RiskError(f"{quoted(text)} starts with neither '1000 experiments' nor 'Probability'")
         return None
-    numbers = _numbers(f"{text[: label.start()]} {text[label.end() :]}", len(wanted), len(header))
+    before = re.sub(r"^\d+\b[^\w.]*$", "", text[: label.start()])  # a data frame's index
+    rest = f"{before} {text[label.end() :]}"
+    if re.search("[A-Za-z]{2}", rest) and len(re.findall(r"[\d.,/]*\d", rest)) < 2:
+        return None
+    numbers = _numbers(rest, len(wanted), len(header))
     shown = [numbers[header.index(heading)] for heading in wanted]
     trials = cells.large_number(simulated[1], "the trials", maybe_decimal=False) if simulated else None
     if trials == 0:
@@ -90,8 +96,8 @@ def _numbers(text: str, fewest: int, most: int) -> list[str]:
     for points in (".", ".,"):
         pattern = _NUMBER.replace("{p}", points)
         found: list[str] = re.findall(pattern, text, re.ASCII)
-        leftover = re.sub(pattern, "", text, flags=re.ASCII).strip(_SEPARATORS)
-        if fewest <= len(found) <= most and (not leftover or most > fewest):
+        leftover = re.sub(pattern, " ", text, flags=re.ASCII)
+        if fewest <= len(found) <= most and re.fullmatch(f"[A-Za-z=*{re.escape(_SEPARATORS)}]*", leftover):
             return found
     raise RiskError(f"{fewest} numbers such as 0.37166 should follow the label, not {quoted(text.strip())}")
 

@@ -13,32 +13,54 @@ from typing import Any
 from riskexact.trials.chooser import Chooser
 
 _METHODS = ("random", "getrandbits", "choices", "sample", "seed", "getstate", "setstate")
+_UNSEEN = "it uses randomness that a proof cannot see, such as a generator of its own, NumPy's or the system's"
 
 
 @contextmanager
-def intercepted(chooser: Chooser) -> Iterator[Callable[[], None]]:
-    """Yields a check, which refuses if a generator has been drawn from behind the chooser's back."""
+def intercepted() -> Iterator[tuple[Chooser, Callable[[], None]]]:
+    """Yields the chooser, and a check that refuses if a generator has been drawn from behind its back."""
     hidden = vars(random)["_inst"]  # the generator behind the module's functions
-    swaps = [(getattr(random, name), getattr(chooser, name)) for name in _METHODS]
-    swaps.append((os.urandom, chooser.urandom))
+    real = {name: getattr(random, name) for name in _METHODS} | {"_randbelow": hidden._randbelow}
+    chooser = Chooser(real)
     with ExitStack() as undo:
+
+        def forwarding(name: str) -> Callable[..., Any]:
+            return lambda *args, **kwargs: getattr(chooser, name)(*args, **kwargs)
+
+        def refusing(functions: list[Callable[..., Any]], reason: str) -> Callable[..., Any]:
+            """The function comes in a list, where `_rebind` does not find it."""
+
+            def stand_in(*args: Any, **kwargs: Any) -> Any:
+                return functions[0](*args, **kwargs) if chooser.is_released else chooser.refuse(reason)
+
+            return stand_in
+
+        swaps = [(real[name], forwarding(name)) for name in _METHODS]
+        swaps += [(source, refusing([source], _UNSEEN)) for source in _other_sources()]
         undo.callback(hidden.setstate, hidden.getstate())
+        undo.callback(chooser.release)
         hidden.seed()  # so that a seeding which slips past us still changes the state
         generators = _generators()
         states = list(map(_state, generators))
-        for name in (*_METHODS, "_randbelow"):
-            setattr(hidden, name, getattr(chooser, name))
+        for name in real:
+            setattr(hidden, name, forwarding(name))
             undo.callback(delattr, hidden, name)
         undo.callback(setattr, random.Random, "seed", random.Random.seed)
-        random.Random.seed = chooser.seed  # type: ignore[method-assign]
+        random.Random.seed = refusing([random.Random.seed], _UNSEEN)  # type: ignore[method-assign]
         undo.callback(_rebind, [(new, old) for old, new in swaps])
         _rebind(swaps)
 
         def check() -> None:
             if list(map(_state, generators)) != states:
-                chooser.refuse("it draws from a generator that a proof cannot see, such as its own or NumPy's")
+                chooser.refuse(_UNSEEN)
 
-        yield check
+        yield chooser, check
+
+
+def _other_sources() -> list[Callable[..., Any]]:
+    """Where `secrets` and unseeded generators get their randomness, and where NumPy's are seeded."""
+    numpy_random = sys.modules.get("numpy.random")
+    return [os.urandom, *((numpy_random.default_rng, numpy_random.seed) if numpy_random else ())]
 
 
 def _rebind(swaps: list[tuple[Any, Any]]) -> None:

@@ -35,6 +35,7 @@ class _Trial(NamedTuple):
 class Log:
     losses: Counter[Hashable] = field(default_factory=Counter)
     faces: tuple[Counter[Hashable], ...] = field(default_factory=lambda: (Counter(), Counter()))
+    has_results: bool = True  # or else the losses are ours, from its dice
     faulty_trials: int = 0
     first_fault: str | None = None  # a row that cannot be right, whatever the luck
     remarks: list[str] = field(default_factory=list)
@@ -42,9 +43,10 @@ class Log:
 
 def read_log(lines: Iterator[str], question: Question, possible: Container[Hashable]) -> Log:
     records = read_records(lines)
-    one_die_each = isinstance(question, RollQuestion) and len(question.matchup.dice) == 2
+    each = question.matchup if isinstance(question, RollQuestion) else None
+    dice_rolled = (len(each.attack.dice), len(each.defend.dice)) if each else None
     try:
-        columns = read_columns(records.headings, records.first_rows, one_die_each)
+        columns = read_columns(records.headings, records.first_rows, dice_rolled)
         reader = _Reader(columns, question, possible)
     except RiskError as error:
         raise RiskError(f"line {records.header_line}: {error}") from None
@@ -56,6 +58,9 @@ def read_log(lines: Iterator[str], question: Question, possible: Container[Hasha
     if not log.losses.total():
         raise RiskError("the log is empty below its header, so there is nothing to check")
     limits.COUNTED_TRIALS.check(log.losses.total())
+    log.has_results = bool(columns.results)
+    if columns.ignored:
+        log.remarks.append(f"columns that were not read: {', '.join(map(quoted, columns.ignored[:20]))}")
     if records.titles:
         log.remarks.append(f"{records.titles} line(s) above the header were taken as a title")
     return log

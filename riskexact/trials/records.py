@@ -28,33 +28,46 @@ class Records:
 
 
 def read_records(lines: Iterator[str]) -> Records:
-    titles = 0
-    for number, line in enumerate(lines, 1):
-        if line.lstrip().startswith("{"):
-            return _json_records(chain([line], lines), number, titles)
-        for delimiter in _DELIMITERS:
-            headings = next(iter(_some_rows([line], delimiter)), [])
-            if is_header(headings) and not (delimiter == " " and _is_sentence(headings)):
-                return _csv_records(lines, delimiter, headings, number, titles)
-        if re.fullmatch(r"[-\d\s.,;|\"\[\]]*", line) and re.search(r"\d[\s\",;|]+\d", line):
-            raise RiskError(f"line {number}: numbers come before any header; {NEEDED}")
-        titles += bool(line.strip(_DELIMITERS + '\n"'))
-        if titles > _LOOK_AHEAD:
-            break
-    if not titles:
-        raise RiskError("the log is empty, so there is nothing to check")
-    raise RiskError(f"no header was found; {NEEDED}")
+    """The header is the last line before the data that names both sides, since a title may name them too."""
+    numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip(_DELIMITERS + '\n"'))
+    read: list[tuple[int, str]] = []  # from the latest header on
+    header, titles = None, 0
+    for number, line in islice(numbered, _LOOK_AHEAD):
+        if header is None and line.lstrip().startswith("{"):
+            return _json_records(chain([line], lines), number, len(read))
+        is_data = _is_data(line, header)
+        if not is_data and (found := _header(line)):
+            header, titles, read = found, titles + len(read), []
+        read.append((number, line))
+        if is_data:
+            if header:
+                break
+            raise RiskError(f"line {number}: no header that names both sides' results comes before it; {NEEDED}")
+    if header is None:
+        raise RiskError(f"no header was found; {NEEDED}" if read else "the log is empty, so there is nothing to check")
+    (first, _), below = read[0], dict(read)
+    put_back = (below.get(number, "\n") for number in range(first + 1, read[-1][0] + 1))
+    ahead, (delimiter, headings) = list(islice(lines, _LOOK_AHEAD)), header
+    first_rows = _some_rows([line for _, line in read[1:]] + ahead, delimiter)
+    reader = _reader(chain(put_back, ahead, lines), delimiter)
+    return Records(headings, first, titles, first_rows, reader, lambda: first + reader.line_num)
 
 
-def _csv_records(lines: Iterator[str], delimiter: str, headings: list[str], header: int, titles: int) -> Records:
-    ahead = list(islice(lines, _LOOK_AHEAD))
-    reader = _reader(chain(ahead, lines), delimiter)
-    return Records(headings, header, titles, _some_rows(ahead, delimiter), reader, lambda: header + reader.line_num)
+def _header(line: str) -> tuple[str, list[str]] | None:
+    for delimiter in _DELIMITERS:
+        for headings in _some_rows([line.removeprefix("# ")], delimiter):
+            names = [heading for heading in headings if (role := role_of(heading)) and role[0] != "bare"]
+            is_prose = delimiter == " " and len(headings) > 2 and not names
+            if is_header(headings) and not is_prose:
+                return delimiter, headings
+    return None
 
 
-def _is_sentence(words: list[str]) -> bool:
-    """A title such as "Attacker against defender" is no header, though it names both sides."""
-    return all(role is None or role[0] == "bare" for role in map(role_of, words)) and len(words) > 2
+def _is_data(line: str, header: tuple[str, list[str]] | None) -> bool:
+    """Above any header, a line of numbers alone. Below one, a line with a digit in two of its cells."""
+    if header is None:
+        return bool(re.fullmatch(r"-?[\d.]+(?:[\s,;|]+-?[\d.]+)+", line.replace('"', "").strip().strip(_DELIMITERS)))
+    return any(sum(cell.strip("[( ")[:1].isdigit() for cell in row) > 1 for row in _some_rows([line], header[0]))
 
 
 def _reader(lines: Iterator[str], delimiter: str) -> Any:
@@ -84,23 +97,31 @@ def _json_records(lines: Iterator[str], first: int, titles: int) -> Records:
         if type(pairs) is not tuple or not pairs:
             raise RiskError(f"line {line}: {quoted(text.strip())} is not JSON Lines, with one whole object a line")
         keys, values = zip(*pairs)
+        if tuple in map(type, values):  # {"losses": {"attacker": 0}} has the key "losses attacker"
+            keys, values = zip(*chain.from_iterable(map(_flattened, pairs)))
         return keys, values
 
-    headings = [key for key in fields(ahead[0])[0] if role_of(key)]
+    headings = list(fields(ahead[0])[0])
+    meaningful = [key for key in headings if role_of(key)]
 
     @lru_cache(maxsize=1024)
-    def places(keys: Sequence[str]) -> list[int]:
+    def places(keys: Sequence[str]) -> list[int | None]:
         known = [key for key in keys if role_of(key)]
-        if sorted(known) != sorted(headings):
-            raise RiskError(f"line {line}: its keys are {quoted(known)}, but the first line's are {quoted(headings)}")
-        return [keys.index(key) for key in headings]
+        if sorted(known) != sorted(meaningful):
+            raise RiskError(f"line {line}: its keys are {quoted(known)}, but the first line's are {quoted(meaningful)}")
+        return [keys.index(key) if key in keys else None for key in headings]
 
     def rows(source: Iterator[str]) -> Iterator[list[str]]:
         nonlocal line
         for line, text in enumerate(source, first):  # noqa: B007
             if not text.isspace():
                 keys, values = fields(text)
-                yield [str(values[place]) for place in places(keys)]
+                yield ["" if place is None else str(values[place]) for place in places(keys)]
 
     first_rows = list(rows(iter(ahead)))
     return Records(headings, first, titles, first_rows, rows(chain(ahead, lines)), lambda: line)
+
+
+def _flattened(pair: tuple[str, Any]) -> list[tuple[str, Any]]:
+    key, value = pair
+    return [(f"{key} {name}", item) for name, item in value] if type(value) is tuple and value else [pair]

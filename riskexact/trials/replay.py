@@ -3,6 +3,7 @@
 import inspect
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from math import prod
 from random import Random
@@ -51,7 +52,7 @@ def with_generator(function: Callable[..., Any]) -> Callable[[Random], Any]:
 
 
 def follow(function: Callable[..., Any]) -> dict[Hashable, Fraction]:
-    call, chooser, draw = with_generator(function), Chooser(), Random(0)
+    call, draw = with_generator(function), Random(0)
     lots = [[draw.getrandbits(30) for _ in range(limits.PROOF_DRAWS.most)] for _ in range(_PROBES)]
 
     def run(script: Sequence[int]) -> _Run:
@@ -61,18 +62,14 @@ def follow(function: Callable[..., Any]) -> dict[Hashable, Fraction]:
             raise Refusal
         return _Run(tuple(chooser.picks), tuple(chooser.forks), outcome)
 
-    try:
-        with intercepted(chooser) as check_generators:
-            probes = _probe(run, lots, chooser)
-            check_generators()
-            runs = list(progress(_every_path(run, chooser), "paths"))
-            _repeat(run, probes + runs, chooser)
-            check_generators()
-    except Refusal:
-        raise CannotProve(
-            f"cannot follow this function exactly: {chooser.refusal}. Test it with assert_matches instead"
-        ) from None
-    return _chances(runs)
+    with intercepted() as (chooser, check_generators), suppress(Refusal):
+        probes = _probe(run, lots, chooser)
+        check_generators()
+        runs = list(progress(_every_path(run, chooser), "paths"))
+        _repeat(run, probes + runs, chooser)
+        check_generators()
+        return _chances(runs)
+    raise CannotProve(f"cannot follow this function exactly: {chooser.refusal}. Test it with assert_matches instead")
 
 
 def _probe(run: Callable[[Sequence[int]], _Run], lots: list[list[int]], chooser: Chooser) -> list[_Run]:

@@ -71,7 +71,8 @@ class Expectation:
         """Hold counts against the chances.
 
         If the trials are independent but not `alike`, and the chances are their means, the binomial
-        tails still bound theirs (Hoeffding, 1956), and only that test is made.
+        tails still bound theirs from one beyond the mean on (Hoeffding, 1956). Only that test is made,
+        and the unused half of alpha covers a first sighting of a rare outcome, which lies closer.
         """
         trials = sum(counts.values())
         evidence = [(0.0, "nothing stands out")]

@@ -28,12 +28,12 @@ def answer(args: Namespace) -> Answer:
     ]
     if left:
         columns = [Column("attackers", "attackers left"), Column("probability", "chance")]
-        title = "Survivors of the last battle, when the whole path is taken"
+        title = "The chance of taking the whole path with so many left"
         tables.append(Table("survivors", title, columns, list(left.items()), shown))
     lead = [f"The attacker takes the whole path {percent(result.win_probability, args.digits)} of the time."]
     title = f"{setting.plural(attackers, 'attacker')} against {path_in_words(path)}"
     document = Document(title, tables, lead, **path_setting(args, path, attackers=attackers))
-    across = "attackers left after the last battle, when the whole path is taken"
+    across = "attackers left (the bars add up to the chance of taking the whole path)"
     return Answer(document, draw=lambda plots: plots.grouped_bars({"": left or {0: result.win_probability}}, across))
 
 

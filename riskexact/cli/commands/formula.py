@@ -23,7 +23,7 @@ def answer(args: Namespace) -> Answer:
         rows = [("generating_function", "generating function", Amount(generating_function(rules=rules, **stops)))]
     elif args.defenders is not None and not args.generating_function:
         a, d = _armies(args.attackers), _armies(args.defenders)
-        title = f"The chance that {a} attacking armies beat {d} defending"
+        title = f"The attacker's chance in a battle of {a} v {d}"
         if isinstance(a, int) and isinstance(d, int):
             fight = Battle(options.battle_of(args, a, d))
             chance, valid = fight.win_probability, fight.valid
