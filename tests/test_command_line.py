@@ -1,5 +1,6 @@
 """Bad input, limits, files, and the process itself."""
 
+import contextlib
 import os
 import shlex
 import signal
@@ -208,8 +209,11 @@ def test_a_terminal_shows_progress_and_ctrl_c_ends_quietly(tmp_path):
         screen += os.read(ours, 1000)
     process.send_signal(signal.SIGINT)
     assert process.wait(30) == 130
+    with contextlib.suppress(OSError):  # which is how a terminal ends
+        while more := os.read(ours, 10_000):
+            screen += more
     assert b"simulation" in screen
-    assert b"Traceback" not in screen + os.read(ours, 10_000)
+    assert b"Traceback" not in screen
     assert not list(tmp_path.iterdir())
     os.close(ours)
 
