@@ -16,7 +16,7 @@ from riskexact.model.errors import RiskError
 from riskexact.output import files
 
 PIECES = {
-    "rolls": ("table rolls --numbers decimal", "Every roll of classic Risk"),
+    "rolls": ("table rolls --table rolls --numbers decimal", "Every roll of classic Risk"),
     "sides": ("roll 3dn 2dn --table outcomes", "Three dice against two, with n sides each"),
     "limits": ("roll 3dn 2dn --table limits", "The limits as the number of sides grows"),
     "commander": ("roll --rules 2210-attack-commander --table outcomes", "Risk 2210: an attacking commander"),

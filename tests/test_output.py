@@ -188,7 +188,9 @@ def test_every_fragment_compiles_and_stays_inside_the_page(cli):
     program("pdflatex")
     lines = [*COMMANDS, "battle 700 700 --table summary", "battle 3 2 --digits 150"]
     fragments = [cli(f"{line} --format latex").out for line in lines]
-    fragments += [cli(f"{line} --format latex --caption", HOSTILE).out for line in ("table rolls", "roll 3 2")]
+    fragments += [
+        cli(f"{line} --format latex --caption", HOSTILE).out for line in ("table rolls --table rolls", "roll 3 2")
+    ]
     assert all(fragments)
     for size in (10, 11, 12):
         start = rf"\documentclass[{size}pt]{{article}}\usepackage{{amsmath,booktabs}}\begin{{document}}"

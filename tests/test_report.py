@@ -17,6 +17,8 @@ from scipy.stats import binomtest
 
 import riskexact as rx
 from riskexact.exact.sweep import Odds
+from riskexact.model.questions import RollQuestion
+from riskexact.report import CheckFailed, make_report
 from riskexact.trials import simulator
 
 
@@ -73,6 +75,18 @@ def test_a_biased_simulator_gets_no_table(cli, monkeypatch, tmp_path):
     assert (ran.status, ran.out) == (1, "")
     assert "1,000,000 rolls" in ran.err
     assert not list(tmp_path.iterdir())
+
+
+def test_the_reports_bound_is_one_in_a_billion():
+    def report_with_surplus(extra):
+        counts = Counter({(0, 2): 371_656 + 2 * extra, (1, 1): 335_777 - extra, (2, 0): 292_567 - extra})
+        return make_report(RollQuestion.read(3, 2, None), [10**6], 1, simulate=lambda *_: [counts])
+
+    assert binomtest(371_656 + 2 * 1450, 10**6, 2890 / 7776).pvalue > 1e-9
+    assert report_with_surplus(1450).cases == 7776
+    assert binomtest(371_656 + 2 * 1600, 10**6, 2890 / 7776).pvalue > 1e-11
+    with pytest.raises(CheckFailed):
+        report_with_surplus(1600)
 
 
 def test_a_simulator_with_the_wrong_tie_rule_gets_no_table(cli, monkeypatch):

@@ -92,6 +92,16 @@ def test_each_pairs_own_chance(attack, defend):
     assert fractions(roll.if_independent) == dict(independent)
 
 
+def test_the_table_of_rolls(cli):
+    found, game = cli("table rolls --rules 2210-attack-commander --format json").json, Game(attack=(d(8), d(6), d(6)))
+    truth = [oracle.roll(game, *counts) for counts in product((1, 2, 3), (1, 2))]
+    assert [Fraction(row["probability"]["exact"]) for row in found["rolls"]] == [
+        roll[k] for roll in truth for k in sorted(roll)
+    ]
+    shares = [sum(won * p / (lost + won) for (lost, won), p in roll.items()) for roll in truth]
+    assert [Fraction(row["attacker_share"]["exact"]) for row in found["means"]] == shares
+
+
 def test_rerolls():
     once = tuple(second if first == 1 else first for first in d(6) for second in d(6))
     assert fractions(rx.roll("3d6r1", "2d6")) == oracle.roll(Game(attack=(d(6)[1:],) * 3))

@@ -70,7 +70,7 @@ def _mean_law(hand: Hand) -> dict[Hashable, Value]:
     """The chance of each face on a die picked at random from the hand, since a log may have sorted them."""
     chances: Counter[int] = Counter()
     for die in real_dice(hand):
-        total = sum(die.weights.values()) * len(hand.dice)
+        total = die.total * len(hand.dice)
         chances.update({face: Fraction(weight, total) for face, weight in die.weights.items()})
     return dict(sorted(chances.items()))
 

@@ -16,7 +16,7 @@ _TABLES = {
     "roll": "outcomes summary pair_chances independent limits by_throw",
     "order": "law moments",
     "battle": "summary outcomes policy lose left quantiles",
-    "table": "rolls battles",
+    "table": "rolls means battles",
     "formula": "formula long_run",
     "chain": "transition fundamental",
     "campaign": "steps summary survivors",

@@ -7,7 +7,7 @@ carries those integers, multiplies long by short only, and reduces once at the e
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import product
 from math import lcm, prod
 
@@ -19,7 +19,7 @@ from riskexact.exact.throws import FEWER_DICE
 from riskexact.model import limits
 from riskexact.model.progress import progress
 from riskexact.model.questions import BattleQuestion
-from riskexact.model.rules import Matchup, matchup, most_dice
+from riskexact.model.rules import Matchup, Rules, matchup, most_dice
 from riskexact.model.values import Ratio, Value
 
 State = tuple[int, int]  # (attackers, defenders), in the caller's count
@@ -45,26 +45,38 @@ class Ground:
         fighting, (most_a, most_d) = state[0] - self.question.keep, self.most_dice
         return fighting if fighting < most_a else most_a, state[1] if state[1] < most_d else most_d  # min() is slow
 
-    @cached_property
+    @property
     def matchups(self) -> dict[tuple[int, int], Matchup]:
         """Every roll that the battle could make, by the numbers of dice."""
+        return self._rolls[0]
+
+    @property
+    def bits_per_army(self) -> float:
+        """About how much longer the integers grow with each army lost. Needs no roll to be worked out."""
+        return self._rolls[1]
+
+    @cached_property
+    def _rolls(self) -> tuple[dict[tuple[int, int], Matchup], float]:
         if self.is_over(self.start):
-            return {}
-        (fewest, _), most = self.dice((self.floor + 1, 1)), self.dice(self.start)
-        counts = product(range(fewest, most[0] + 1), range(1, most[1] + 1))
-        return {dice: matchup(self.question.rules, *dice) for dice in counts}
+            return {}, 0
+        return _rolls_between(self.question.rules, self.dice((self.floor + 1, 1)), self.dice(self.start))
 
     def states(self) -> int:
         """How many states the full chain has, at most."""
         return (max(0, self.start[0] - self.floor) + 1) * (self.start[1] + 1)
 
-    def bits_per_army(self) -> float:
-        """About how much longer the integers grow with each army lost. Needs no roll to be worked out."""
-        return max((roll_bits(each) / each.pairs for each in self.matchups.values()), default=0)
-
     def bits(self) -> float:
         """About how long the integers grow in all."""
-        return self.bits_per_army() * (max(0, self.start[0] - self.floor) + self.start[1])
+        return self.bits_per_army * (max(0, self.start[0] - self.floor) + self.start[1])
+
+
+@lru_cache(maxsize=64)  # the territories of a path mostly share them
+def _rolls_between(
+    rules: Rules, fewest: tuple[int, int], most: tuple[int, int]
+) -> tuple[dict[tuple[int, int], Matchup], float]:
+    counts = product(range(fewest[0], most[0] + 1), range(fewest[1], most[1] + 1))
+    matchups = {dice: matchup(rules, *dice) for dice in counts}
+    return matchups, max(roll_bits(each) / each.pairs for each in matchups.values())
 
 
 @dataclass(frozen=True, eq=False)

@@ -93,7 +93,7 @@ def _armies(grounds: list[Ground]) -> int:
 
 def campaign_bits(grounds: list[Ground]) -> float:
     """About how long a campaign's integers grow."""
-    return _armies(grounds) * max(ground.bits_per_army() for ground in grounds)
+    return _armies(grounds) * max(ground.bits_per_army for ground in grounds)
 
 
 def campaign_seconds(grounds: list[Ground]) -> float:

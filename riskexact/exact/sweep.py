@@ -11,13 +11,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from math import gcd, log2
 
-from riskexact.exact.laws import Weight, numeric_law
+from riskexact.exact.laws import Weight
 from riskexact.exact.throws import FEWER_DICE, Descent, Layer, descent, descent_size
 from riskexact.model import limits
 from riskexact.model.dice import AnyDie, Die
 from riskexact.model.integers import big
 from riskexact.model.progress import progress
-from riskexact.model.rules import Hand, Matchup
+from riskexact.model.rules import Matchup
 
 Joint = dict[int, dict[int, Weight]]  # the attacker's state -> the defender's -> polynomial in z
 Lift = Callable[[Weight, int], Weight]  # multiplies by a power of z
@@ -91,6 +91,7 @@ def numeric_odds(matchup: Matchup) -> Odds:
 _numeric_descent = lru_cache(maxsize=16)(descent)
 
 
+@lru_cache(maxsize=4096)
 def roll_seconds(matchup: Matchup) -> float:
     """The estimated work of a numeric roll, found without starting it."""
     sizes = [descent_size(hand, matchup.pairs, _faces) for hand in (matchup.attack, matchup.defend)]
@@ -100,12 +101,7 @@ def roll_seconds(matchup: Matchup) -> float:
 
 def roll_bits(matchup: Matchup) -> float:
     """The length of the roll's denominator."""
-    return sum(_hand_bits(hand) for hand in (matchup.attack, matchup.defend))
-
-
-@lru_cache(maxsize=256)
-def _hand_bits(hand: Hand) -> float:
-    return sum(log2(numeric_law(die).total) for die in hand.dice)
+    return sum(log2(die.total) for die in matchup.dice if isinstance(die, Die))
 
 
 def _faces(die: AnyDie) -> int:

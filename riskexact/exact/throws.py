@@ -119,7 +119,7 @@ class _Thrower:
         upwards = [accumulate(reversed(column), initial=0) for column in zip(*self.weights)]
         self.at_most = list(zip(*upwards))[::-1]  # each kind's weight from a face down
         self.bonus = hand.bonus + (0,) * (len(hand.dice) - len(hand.bonus))
-        self.cost = 2 if hand.bonus or len(kinds) > 3 else 1  # such steps take about twice as long
+        self.cost = 3 if hand.bonus else 1  # a step that sorts again takes about three times as long
 
     def value(self, face: int, bonus: int) -> int:
         low, high = self.hand.bounds or (face + bonus, face + bonus)

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
-from itertools import groupby
+from functools import cached_property, lru_cache
+from itertools import groupby, repeat, starmap
+from operator import mul
 from typing import Any
 
 from riskexact.model import limits
@@ -23,18 +24,19 @@ class Die:
 
     def __post_init__(self) -> None:
         limits.FACES.check(len(self.faces))
-        limits.FACE_VALUE.check(max(abs(face) for face, _ in self.faces))
-        if missing := set(self.reroll) - dict(self.faces).keys():
+        limits.FACE_VALUE.check(max(-self.faces[0][0], self.faces[-1][0]))
+        if self.reroll and (missing := set(self.reroll) - dict(self.faces).keys()):
             raise RiskError(f"the die has no {min(missing)} to re-roll; 3d6r1 re-rolls the ones of 3d6")
         if not self.weights:
             raise RiskError("a die that re-rolls every face never stops; 3d6r1 re-rolls only the ones")
 
     @classmethod
+    @lru_cache(maxsize=64)
     def with_sides(cls, sides: int) -> "Die":
         if sides < 1:
             raise RiskError(f"a die needs at least one side, as in 3d6, not {sides}")
         limits.FACES.check(sides)
-        return cls.with_faces(range(1, sides + 1))
+        return cls(tuple(zip(range(1, sides + 1), repeat(1))))
 
     @classmethod
     def with_faces(cls, faces: Iterable[int]) -> "Die":
@@ -51,10 +53,14 @@ class Die:
         again = total - sum(kept.values())
         return {face: total * kept.get(face, 0) + again * copies for face, copies in self.faces}
 
+    @cached_property
+    def total(self) -> int:
+        return sum(self.weights.values())
+
     @property
     def cases(self) -> int | None:
         """How many equally likely results the die has, if its results are equally likely."""
-        return None if self.once or self.loaded else sum(self.weights.values())
+        return None if self.once or self.loaded else self.total
 
     @cached_property
     def is_plain(self) -> bool:
@@ -64,9 +70,8 @@ class Die:
     @cached_property
     def strength(self) -> tuple[Any, ...]:
         """The better die has the higher mean, and then the higher faces."""
-        weights = self.weights
-        mean = Fraction(sum(face * weight for face, weight in weights.items()), sum(weights.values()))
-        return mean, sorted(weights.items(), reverse=True), self.faces, self.reroll
+        mean = Fraction(sum(starmap(mul, self.weights.items())), self.total)
+        return mean, sorted(self.weights, reverse=True), self.faces, self.reroll
 
     @cached_property
     def _hash(self) -> int:
@@ -77,8 +82,7 @@ class Die:
 
     def __str__(self) -> str:
         if self.loaded:
-            total = sum(self.weights.values())
-            return "d{" + ", ".join(f"{face}: {Fraction(w, total)}" for face, w in self.faces) + "}"
+            return "d{" + ", ".join(f"{face}: {Fraction(w, self.total)}" for face, w in self.faces) + "}"
         listed = ",".join(str(face) for face, copies in self.faces for _ in range(copies))
         rerolls = "".join(f"{'ro' if self.once else 'r'}{face}" for face in self.reroll)
         return (f"d{len(self.faces)}" if self.is_plain else f"d{{{listed}}}") + rerolls
@@ -144,7 +148,7 @@ class Pool:
         limits.DICE.check(count)
         if count == len(self):
             return self
-        return Pool.of([*self.dice, *[self.weakest] * count][:count])
+        return Pool((*self.dice, *[self.weakest] * count)[:count])
 
     def __len__(self) -> int:
         return len(self.dice)

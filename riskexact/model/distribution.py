@@ -22,6 +22,9 @@ class Losses(NamedTuple):
     def __repr__(self) -> str:
         return f"Losses(attacker={in_short(self.attacker)}, defender={in_short(self.defender)})"
 
+    def _repr_latex_(self) -> str:
+        return as_mathematics([(rf"\text{{{side}}}", value) for side, value in zip(self._fields, self)])
+
 
 class Survivors(NamedTuple):
     """Armies that each side has left. A plain tuple works in its place."""

@@ -37,7 +37,7 @@ def exact(value: Value) -> Expr:
 
     if isinstance(value, Bounds):
         value = value.settle()
-    if isinstance(value, Ratio | Fraction):
+    if isinstance(value, Ratio | Fraction | int):
         return Rational(int(value.numerator), int(value.denominator))
     return value
 

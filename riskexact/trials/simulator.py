@@ -62,7 +62,7 @@ def _byte_tables(die: Die) -> tuple[bytes, bytes] | None:
 
 def _microseconds(die: Die) -> float:
     """The estimated cost of throwing a die once."""
-    throws = 2 if die.once else _ends(die)[-1] / sum(die.weights.values())
+    throws = 2 if die.once else _ends(die)[-1] / die.total
     return throws * (1.2 if _byte_tables(die) is None else 0.15 if die.reroll else 0.04)
 
 

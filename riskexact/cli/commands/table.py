@@ -12,9 +12,10 @@ from riskexact.model.errors import RiskError
 from riskexact.model.progress import progress
 from riskexact.model.questions import RollQuestion
 from riskexact.output import setting
-from riskexact.output.document import Column, Document, Table
+from riskexact.output.document import Amount, Column, Document, Table
 
 _USUAL_ARMIES = 10
+_MEANS = [Column("attacker_loses", "attacker"), Column("defender_loses", "defender"), Column("attacker_share", "share")]
 
 
 def answer(args: Namespace) -> Answer:
@@ -30,19 +31,20 @@ def _rolls(args: Namespace) -> Answer:
     questions = [RollQuestion(largest.rules, *dice) for dice in counts]
     check_rolls([question.matchup for question in questions])
     rolls = [Roll(question) for question in progress(questions, "rolls")]
-    rows = [
-        [str(question.matchup.attack), str(question.matchup.defend), *row]
-        for question, roll in zip(questions, rolls)
-        for row in outcome_rows(roll, all(each.cases for each in rolls))
+    dice = [Column("attack", "attack"), Column("defend", "defence")]
+    labels = [[str(question.matchup.attack), str(question.matchup.defend)] for question in questions]
+    with_cases = all(roll.cases for roll in rolls)
+    outcomes = [[*label, *row] for label, roll in zip(labels, rolls) for row in outcome_rows(roll, with_cases)]
+    means = [[*label, *map(Amount, roll.expected_losses), roll.attacker_share] for label, roll in zip(labels, rolls)]
+    tables = [
+        Table("rolls", "", [*dice, *outcome_columns(*rolls)], outcomes),
+        Table("means", "Expected losses, and the attacker's share of the pairs", [*dice, *_MEANS], means),
     ]
-    table = Table(
-        "rolls", "", [Column("attack", "attack"), Column("defend", "defence"), *outcome_columns(*rolls)], rows
-    )
     parts = {
         "setting": [f"Rules: {options.rules_label(args)}. Dice: {setting.dice_in_words(largest.rules)}."],
         "data": {"rules": setting.rules_as_data(largest.rules)},
     }
-    return Answer(Document("Every roll", [table], **options.with_validity(parts, rolls[-1].valid)))
+    return Answer(Document("Every roll", tables, **options.with_validity(parts, rolls[-1].valid)))
 
 
 def _battles(args: Namespace) -> Answer:
