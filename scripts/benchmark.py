@@ -103,10 +103,10 @@ def goals(folder: str) -> list[Goal]:
     def by_sympy(line: str, most: float, expected: str) -> Goal:
         return Goal(f"`{line}` process", command(line), "`import sympy`", sympy, most, lambda text: expected in text)
 
-    def by_reader(rows: int) -> Goal:
-        log = f"{folder}/{rows}.csv"
+    def by_reader(rows: int, ending: str) -> Goal:
+        log = f"{folder}/{rows}.{ending}"
         return Goal(
-            f"verify a log of {rows:,} rows",
+            f"verify {rows:,} rows of {ending.upper()}",
             call("verify", log),
             "`csv.reader`",
             call("read_csv", log),
@@ -176,8 +176,9 @@ def goals(folder: str) -> list[Goal]:
             "campaign of 200 over 15 territories", call("campaign", 200, path), 2, near("float_campaign", 200, path)
         ),
         by_floats("Dutch 50 v 50", call("battle", 50, 50, "dutch"), 2, near("float_dutch", 50, 50)),
-        by_reader(1_000_000),
-        by_reader(10_000_000),
+        by_reader(1_000_000, "csv"),
+        by_reader(10_000_000, "csv"),
+        by_reader(1_000_000, "jsonl"),
     ]
 
 

@@ -80,11 +80,12 @@ def write_log(path: str, rows: int) -> Work:
     """Each row has a number of its own, so no two lines are alike."""
 
     def work() -> None:
-        rng, outcomes = random.Random(1), listed_rolls(2)[3, 2]
+        rng, outcomes, is_csv = random.Random(1), listed_rolls(2)[3, 2], path.endswith(".csv")
         with open(path, "w") as file:
-            file.write("trial,attacker_loses,defender_loses\n")
+            file.write("trial,attacker_loses,defender_loses\n" * is_csv)
             for n, (lost, won, _) in enumerate(rng.choices(outcomes, [ways for *_, ways in outcomes], k=rows)):
-                file.write(f"{n},{lost},{won}\n")
+                trial = {"trial": n, "attacker_loses": lost, "defender_loses": won}
+                file.write(f"{n},{lost},{won}\n" if is_csv else json.dumps(trial) + "\n")
 
     return work
 

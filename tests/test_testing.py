@@ -292,6 +292,14 @@ def test_whatever_was_kept_from_a_proof_is_random_again():
     assert len({(kept["rng"].randint(1, 6), kept["rng"].random() < 0.5) for _ in range(300)}) == 12
 
 
+def test_a_module_first_imported_during_a_proof_gets_the_real_functions(tmp_path, monkeypatch):
+    (tmp_path / "late_dice.py").write_text("from random import getrandbits")
+    monkeypatch.syspath_prepend(tmp_path)
+    for _ in range(2):
+        assert_exact(lambda: __import__("late_dice").getrandbits(1), {0: Fraction(1, 2), 1: Fraction(1, 2)})
+    assert sys.modules.pop("late_dice").getrandbits is random.getrandbits
+
+
 def test_it_works_under_unittest_and_imports_no_framework():
     code = """if True:
         import random, sys

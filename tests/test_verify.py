@@ -3,6 +3,7 @@
 import io
 import json
 import random
+import re
 import tracemalloc
 from collections import Counter
 from itertools import chain, product
@@ -132,6 +133,7 @@ def test_a_log_gives_one_verdict_however_it_was_saved(verify, form):
             '{"attacker_loses": 1, "defender_loses": 1}\n{"attacker_loses": 1, "defender_loses": 1, "count": 9}\n',
             "line 2",
         ),
+        ('{"attacker_loses": 0, "defender_loses": 2}' * 2, "line 1"),
         (CLEAN + "1," * 60_000 + "\n", "line 602 is longer"),
         (b"PK\x03\x04", "save it as CSV"),
     ],
@@ -250,6 +252,7 @@ def test_a_right_table(verify, form):
         ("Probability ", "100000 runs 62% 25% 13%\nProbability", 2, "line 4"),
         ("0.35200   0.34100   0.30700", "", 2, "line 2"),
         ("1000 experiments", "10^3 experiments", 2, "line 2"),
+        ("0.34100", "NaN", 2, "line 2"),
         ("0.34100", "", 2, "line 2"),
         ("0.34100", "0.34l00", 2, "line 2"),
         ("0.34100", "-0.34100", 2, "line 2"),
@@ -257,8 +260,9 @@ def test_a_right_table(verify, form):
         ("Draw", "", 2, "headings"),
     ],
 )
-def test_a_wrong_table(verify, old, new, status, cause):
-    found, _, words = verify(TABLE.replace(old, new), "")
+@pytest.mark.parametrize("separator", ["  ", ","])
+def test_a_wrong_table(verify, old, new, status, cause, separator):
+    found, _, words = verify(re.sub("  +", separator, TABLE.replace(old, new)), "")
     assert found == status
     assert cause in words
 

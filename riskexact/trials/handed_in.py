@@ -14,6 +14,7 @@ _MOST_LINES = 1_000
 _NUMBER = r"\d{1,60}/0*[1-9]\d{0,60}|(?:1 - )?(?:\d{1,15}(?:[{p}]\d{1,60})?|[{p}]\d{1,60})(?:[eE]-?\d{1,3})?"
 _TRIALS = r"(?<![\d.^*])([1-9]\d{0,2}([.,' _\u202f])\d{3}(?:\2\d{3})*|\d(?:\.\d+)?e\+?\d+|\d+)"
 _SIMULATED = re.compile(rf"{_TRIALS}[\s_]*(?:experiments?|trials?|rolls?|runs?|simulations?)\b", re.I | re.A)
+_CHANCE = re.compile(r"(?<![\d.])0[.,]\d|(?<![\w.])\.\d|\d%")
 _EXACT = re.compile(r"(?:probability|probabilities|exact)\b", re.I)
 _SEPARATORS = " \t,;|\"'\u00a0:&\\\u2502"
 
@@ -75,12 +76,12 @@ def _row(text: str, line: int, header: list[str], wanted: list[str]) -> Row | No
     simulated = _SIMULATED.search(text)
     label = simulated or _EXACT.search(text)
     if not label:
-        if len(re.findall(r"(?<![\d.,])[01]?[.,]\d|\d%", text)) > 1:
+        if len(_CHANCE.findall(text)) > 1:
             raise RiskError(f"{quoted(text)} starts with neither '1000 experiments' nor 'Probability'")
         return None
     before = re.sub(r"^\d+\b[^\w.]*$", "", text[: label.start()])  # a data frame's index
     rest = f"{before} {text[label.end() :]}"
-    if re.search("[A-Za-z]{2}", rest) and len(re.findall(r"[\d.,/]*\d", rest)) < 2:
+    if re.search("[A-Za-z]{2}", rest) and len(_CHANCE.findall(rest)) < 2 and len(re.findall(r"\d+", rest)) < 3:
         return None
     numbers = _numbers(rest, len(wanted), len(header))
     shown = [numbers[header.index(heading)] for heading in wanted]

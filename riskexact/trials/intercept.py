@@ -6,7 +6,7 @@ import os
 import random
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from types import CellType
 from typing import Any
 
@@ -27,28 +27,28 @@ def intercepted() -> Iterator[tuple[Chooser, Callable[[], None]]]:
         def forwarding(name: str) -> Callable[..., Any]:
             return lambda *args, **kwargs: getattr(chooser, name)(*args, **kwargs)
 
-        def refusing(functions: list[Callable[..., Any]], reason: str) -> Callable[..., Any]:
-            """The function comes in a list, where `_rebind` does not find it."""
-
-            def stand_in(*args: Any, **kwargs: Any) -> Any:
-                return functions[0](*args, **kwargs) if chooser.is_released else chooser.refuse(reason)
-
-            return stand_in
+        def refusing(function: Callable[..., Any]) -> Callable[..., Any]:
+            kept = [function]  # in a list, where `_rebind` does not find it
+            return lambda *args, **kwargs: kept[0](*args, **kwargs) if chooser.is_released else chooser.refuse(_UNSEEN)
 
         swaps = [(real[name], forwarding(name)) for name in _METHODS]
-        swaps += [(source, refusing([source], _UNSEEN)) for source in _other_sources()]
+        swaps += [(source, refusing(source)) for source in _other_sources()]
         undo.callback(hidden.setstate, hidden.getstate())
         undo.callback(chooser.release)
         hidden.seed()  # so that a seeding which slips past us still changes the state
-        generators = _generators()
+        generators, holders = _survey()
         states = list(map(_state, generators))
         for name in real:
             setattr(hidden, name, forwarding(name))
             undo.callback(delattr, hidden, name)
         undo.callback(setattr, random.Random, "seed", random.Random.seed)
-        random.Random.seed = refusing([random.Random.seed], _UNSEEN)  # type: ignore[method-assign]
-        undo.callback(_rebind, [(new, old) for old, new in swaps])
-        _rebind(swaps)
+        random.Random.seed = refusing(random.Random.seed)  # type: ignore[method-assign]
+        modules, changed = set(sys.modules), _rebind(holders, swaps)
+
+        @undo.callback
+        def restore() -> None:
+            imported = [getattr(module, "__dict__", {}) for name, module in sys.modules.items() if name not in modules]
+            _rebind(changed + imported, [(new, old) for old, new in swaps])
 
         def check() -> None:
             if list(map(_state, generators)) != states:
@@ -63,23 +63,35 @@ def _other_sources() -> list[Callable[..., Any]]:
     return [os.urandom, *((numpy_random.default_rng, numpy_random.seed) if numpy_random else ())]
 
 
-def _rebind(swaps: list[tuple[Any, Any]]) -> None:
-    """Replace functions wherever a module or a closure holds them, as after `from random import x`."""
-    new = {id(old): (replacement,) for old, replacement in swaps}
-    for holder in gc.get_referrers(*(old for old, _ in swaps)):
-        if type(holder) is dict and "__builtins__" in holder:
-            holder.update({name: new[id(value)][0] for name, value in holder.items() if id(value) in new})
-        elif type(holder) is CellType:
-            with suppress(KeyError):
-                holder.cell_contents = new[id(holder.cell_contents)][0]
-
-
-def _generators() -> list[Any]:
-    kinds: tuple[type, ...] = (_random.Random,)
+def _survey() -> tuple[list[Any], list[Any]]:
+    """Every generator there is, and every namespace and closure cell that could hold a function."""
+    kinds = {_random.Random}
     if numpy_random := sys.modules.get("numpy.random"):
-        kinds += (numpy_random.BitGenerator,)
-    found = {kind for kind in set(map(type, gc.get_objects())) if issubclass(kind, kinds)}
-    return [thing for thing in gc.get_objects() if type(thing) in found]
+        kinds.add(numpy_random.BitGenerator)
+    while more := {child for kind in kinds for child in kind.__subclasses__()} - kinds:
+        kinds |= more
+    wanted = {*kinds, CellType, dict}
+    found = [thing for thing in gc.get_objects() if type(thing) in wanted]
+    holders = [x for x in found if type(x) is CellType or (type(x) is dict and "__builtins__" in x)]
+    return [thing for thing in found if type(thing) in kinds], holders
+
+
+def _rebind(holders: list[Any], swaps: list[tuple[Any, Any]]) -> list[Any]:
+    """Replace functions wherever they are held, as after `from random import x`. Returns those places."""
+    new = {id(old): replacement for old, replacement in swaps}
+    changed = []
+    for holder in holders:
+        if type(holder) is CellType:
+            try:
+                holder.cell_contents = new[id(holder.cell_contents)]
+            except (KeyError, ValueError):  # something else, or nothing yet
+                continue
+        elif new.keys().isdisjoint(map(id, holder.values())):
+            continue
+        else:
+            holder.update({name: new[id(value)] for name, value in holder.items() if id(value) in new})
+        changed.append(holder)
+    return changed
 
 
 def _state(generator: Any) -> object:

@@ -1,17 +1,16 @@
 """The header and the rows of a log in CSV, TSV or JSON Lines."""
 
 import csv
-import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
-from riskexact.model.errors import RiskError, quoted
+from riskexact.model.errors import RiskError
 from riskexact.trials.columns import NEEDED, is_header, role_of
+from riskexact.trials.json_lines import JsonLines
 
 _LOOK_AHEAD = 200  # lines searched for the header, and then read to settle what it leaves open
 _DELIMITERS = ",;\t| "
@@ -34,7 +33,7 @@ def read_records(lines: Iterator[str]) -> Records:
     header, titles = None, 0
     for number, line in islice(numbered, _LOOK_AHEAD):
         if header is None and line.lstrip().startswith("{"):
-            return _json_records(chain([line], lines), number, len(read))
+            return _json_records([line, *islice(lines, _LOOK_AHEAD)], lines, number, len(read))
         is_data = _is_data(line, header)
         if not is_data and (found := _header(line)):
             header, titles, read = found, titles + len(read), []
@@ -51,6 +50,12 @@ def read_records(lines: Iterator[str]) -> Records:
     first_rows = _some_rows([line for _, line in read[1:]] + ahead, delimiter)
     reader = _reader(chain(put_back, ahead, lines), delimiter)
     return Records(headings, first, titles, first_rows, reader, lambda: first + reader.line_num)
+
+
+def _json_records(ahead: list[str], lines: Iterator[str], first: int, titles: int) -> Records:
+    objects = JsonLines(ahead[0], first)
+    first_rows, rows = list(objects.rows(ahead)), objects.rows(chain(ahead, lines), remember=True)
+    return Records(objects.headings, first, titles, first_rows, rows, lambda: objects.line)
 
 
 def _header(line: str) -> tuple[str, list[str]] | None:
@@ -83,45 +88,3 @@ def _some_rows(lines: list[str], delimiter: str) -> list[list[str]]:
             if any(cell.strip() for cell in row):
                 rows.append(row)
     return rows
-
-
-def _json_records(lines: Iterator[str], first: int, titles: int) -> Records:
-    ahead = list(islice(lines, _LOOK_AHEAD))
-    decode, line = json.JSONDecoder(object_pairs_hook=tuple).decode, first
-
-    def fields(text: str) -> tuple[Sequence[str], Sequence[Any]]:
-        try:
-            pairs = decode(text)
-        except (ValueError, RecursionError):
-            pairs = None
-        if type(pairs) is not tuple or not pairs:
-            raise RiskError(f"line {line}: {quoted(text.strip())} is not JSON Lines, with one whole object a line")
-        keys, values = zip(*pairs)
-        if tuple in map(type, values):  # {"losses": {"attacker": 0}} has the key "losses attacker"
-            keys, values = zip(*chain.from_iterable(map(_flattened, pairs)))
-        return keys, values
-
-    headings = list(fields(ahead[0])[0])
-    meaningful = [key for key in headings if role_of(key)]
-
-    @lru_cache(maxsize=1024)
-    def places(keys: Sequence[str]) -> list[int | None]:
-        known = [key for key in keys if role_of(key)]
-        if sorted(known) != sorted(meaningful):
-            raise RiskError(f"line {line}: its keys are {quoted(known)}, but the first line's are {quoted(meaningful)}")
-        return [keys.index(key) if key in keys else None for key in headings]
-
-    def rows(source: Iterator[str]) -> Iterator[list[str]]:
-        nonlocal line
-        for line, text in enumerate(source, first):  # noqa: B007
-            if not text.isspace():
-                keys, values = fields(text)
-                yield ["" if place is None else str(values[place]) for place in places(keys)]
-
-    first_rows = list(rows(iter(ahead)))
-    return Records(headings, first, titles, first_rows, rows(chain(ahead, lines)), lambda: line)
-
-
-def _flattened(pair: tuple[str, Any]) -> list[tuple[str, Any]]:
-    key, value = pair
-    return [(f"{key} {name}", item) for name, item in value] if type(value) is tuple and value else [pair]
