@@ -25,7 +25,6 @@ from typing import Any, NamedTuple
 from tabulate import tabulate
 
 WORKLOADS = str(Path(__file__).with_name("workloads.py"))
-REPEATS = 3  # the best of which counts; a run of over ten seconds is not repeated
 Job = tuple[str, ...]
 
 
@@ -74,9 +73,10 @@ def answer(job: Job) -> Any:
     return once(job).answer
 
 
-def side_by_side(*jobs: Job) -> list[Run]:
+def side_by_side(*jobs: Job, repeats: int) -> list[Run]:
+    """The best run of each job, taking turns. A job of over ten seconds is not repeated."""
     rounds = [[once(job) for job in jobs]]
-    while len(rounds) < REPEATS and max(run.seconds for run in rounds[0]) < 10:
+    while len(rounds) < repeats and max(run.seconds for run in rounds[0]) < 10:
         rounds.append([once(job) for job in jobs])
     return [min(runs, key=lambda run: run.seconds) for runs in zip(*rounds)]
 
@@ -192,7 +192,7 @@ def measure_goals(word: str) -> bool:
                 once(call("write_log", log, int(Path(log).stem)))
             if not goal.agree(answer(goal.ours)):
                 sys.exit(f"{goal.work}: the two sides do not give the same answer")
-            ours, theirs = side_by_side(goal.ours, goal.theirs)
+            ours, theirs = side_by_side(goal.ours, goal.theirs, repeats=7)
             is_met = ours.seconds <= goal.most * theirs.seconds and ours.megabytes < goal.most_megabytes
             all_met &= is_met
             ratios = [in_words(ours.seconds / theirs.seconds), in_words(goal.most), "yes" if is_met else "NO"]
@@ -221,7 +221,7 @@ def measure_growth() -> None:
     rows = []
     for a, d in sizes:
         print(a, d, file=sys.stderr)
-        runs = side_by_side(call("battle", a, d), command(f"battle {a} {d}"))
+        runs = side_by_side(call("battle", a, d), command(f"battle {a} {d}"), repeats=3)
         rows.append(
             [f"{a:,} v {d:,}", *(text for run in runs for text in (f"{run.seconds:.3f}", f"{run.megabytes:.0f}"))]
         )
