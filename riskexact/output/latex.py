@@ -203,6 +203,6 @@ def _listed(sheet: Sheet[Box]) -> Iterator[str]:
 def _set(formula: Expr, when: str) -> str:
     """Stacked fractions if every term fits on a line, since TeX breaks only between them."""
     terms = formula.args if formula.is_Add else [formula]
-    fits = all(formulas.width(term) < _PAGE_WIDTH - 14 for term in terms)
+    fits = all(formulas.width(term) < _PAGE_WIDTH - 7 for term in terms)
     code = rf"\displaystyle {formulas.latex(formula)}" if fits else formulas.breakable_latex(formula)
     return (rf"{escaped(when)}:\quad " if when else "") + f"${code}$"
