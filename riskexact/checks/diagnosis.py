@@ -36,8 +36,9 @@ def likely_causes(counts: Mapping[Hashable, int], expected: Distribution[Any]) -
     fitting: dict[str, float] = {}
     for name, chances in candidates(expected):
         rival = Expectation(chances)
-        if rival.log_likelihood(counts) > right + _RIVAL and rival.test(counts, _FIT).consistent:
-            fitting[name] = max(rival.log_likelihood(counts), fitting.get(name, right))
+        likelihood = rival.log_likelihood(counts)
+        if likelihood > right + _RIVAL and rival.test(counts, _FIT).consistent:
+            fitting[name] = max(likelihood, fitting.get(name, right))
     best = max(fitting.values(), default=0)
     return sorted((name for name in fitting if fitting[name] > best - _RIVAL), key=lambda name: -fitting[name])
 

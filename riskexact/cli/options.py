@@ -33,6 +33,10 @@ def rules_label(args: Namespace, own: Sequence[str] = ()) -> str:
     return (",".join(names_of(args, own)) or "classic") + (", changed by flags" if flags_of(args) else "")
 
 
+def rules_sentence(args: Namespace, rules: Rules, own: Sequence[str] = ()) -> str:
+    return f"Rules: {rules_label(args, own)}. Dice: {setting.dice_in_words(rules)}."
+
+
 def battle_of(args: Namespace, attackers: int, defenders: int) -> BattleQuestion:
     return BattleQuestion.read(attackers, defenders, rules_of(args), args.keep, args.stop_at)
 
@@ -83,7 +87,7 @@ def battle_setting(args: Namespace, valid: str = "", **data: Any) -> dict[str, A
     rules = rules_of(args)
     sentences = [
         *count_setting(args),
-        f"Rules: {rules_label(args)}. Dice: {setting.dice_in_words(rules)}.",
+        rules_sentence(args, rules),
     ]
     data |= {"keep": args.keep, "stop_at": args.stop_at, "rules": setting.rules_as_data(rules)}
     return with_validity({"setting": sentences, "data": data}, valid)

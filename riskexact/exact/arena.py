@@ -26,6 +26,11 @@ State = tuple[int, int]  # (attackers, defenders), in the caller's count
 RollLaw = Callable[[Matchup], Odds]
 
 
+def best_first(end: State) -> tuple[int, int]:
+    """A key that sorts ends from the attacker's best to the worst."""
+    return end[1], -end[0]
+
+
 class Ground:
     """Where a battle goes on, and with how many dice."""
 
@@ -105,7 +110,7 @@ def fixed_arena(ground: Ground, law: RollLaw = numeric_odds) -> Arena:
     """The arena of numeric dice, where each side rolls all the dice it may."""
     limits.WORK.check(rolls_seconds(ground), FEWER_DICE)
     rolls = {dice: law(each) for dice, each in progress(ground.matchups.items(), "rolls")}
-    base = lcm(*(root(odds.total, sum(odds.outcomes[0][:2])) for odds in rolls.values()))
+    base = lcm(*(root(odds.total, odds.pairs) for odds in rolls.values()))
     return Arena(ground, lambda state: rolls[ground.dice(state)], base)
 
 

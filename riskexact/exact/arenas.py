@@ -9,7 +9,7 @@ from riskexact.exact.cases import Case
 from riskexact.exact.letters import Letters, check_terms
 from riskexact.exact.strategy import Strategy, arena_of, strategy_seconds
 from riskexact.model.dice import AnyDie
-from riskexact.model.rules import is_numeric, require_numeric
+from riskexact.model.rules import is_numeric
 from riskexact.model.values import Expr
 
 
@@ -25,9 +25,7 @@ def arena_seconds(ground: Ground) -> float:
 def arenas_by_case(ground: Ground) -> list[tuple[Arena, Expr]]:
     """One arena for each case of the dice's letters, with its condition. Numeric dice have one case."""
     rules = ground.question.rules
-    if rules.defender_chooses:
-        require_numeric(rules, "the defender's best choice")
-    if is_numeric(rules):
+    if is_numeric(rules) or rules.defender_chooses:  # whose strategy refuses letters
         return [(numeric_arena(ground), True)]
     matchups = ground.matchups.values()
     letters = Letters([die for each in matchups for die in each.dice])

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import cached_property
 
-from riskexact.exact.arena import Ground, State
+from riskexact.exact.arena import Ground, State, best_first
 from riskexact.exact.arenas import arena_seconds, arenas_by_case, thrown_in
 from riskexact.exact.cases import by_case, validity
 from riskexact.exact.course import Course, Moments, Sum, course_seconds
@@ -59,7 +59,6 @@ class Battle:
         """A choosing defender's best play: `policy(attackers, defenders, throw)` is the number of dice."""
         if not self._question.rules.defender_chooses:
             raise RiskError("only a defender who chooses has a policy; use rules='dutch'")
-        require_numeric(self._question.rules, "the defender's best choice")
         return Strategy(self._ground)
 
     @property
@@ -94,7 +93,7 @@ class Battle:
         else:
             check_terms(thrown_in(ground), len(self._courses) * sum(ground.start))
         cases = [(dict(course.end_chances()), when) for course, when in self._courses]
-        states = sorted(set().union(*(ends for ends, _ in cases)), key=lambda state: (state[1], -state[0]))
+        states = sorted(set().union(*(ends for ends, _ in cases)), key=best_first)
         chances = {Survivors(*s): by_case([(ends.get(s, Ratio(0, 1)), when) for ends, when in cases]) for s in states}
         return Distribution(chances, Origin(self._question, lambda losses: Survivors(*self._left(losses))))
 

@@ -6,10 +6,10 @@ from functools import cached_property
 from math import lcm
 from typing import Any, NamedTuple
 
-from riskexact.exact.arena import Arena, Ground, State
+from riskexact.exact.arena import Arena, Ground, State, best_first
 from riskexact.exact.arenas import arena_seconds, numeric_arena
 from riskexact.exact.chains import ends_among, push, successors_in
-from riskexact.exact.course import Course, Scale, Sum, course_seconds
+from riskexact.exact.course import Course, Scale, course_seconds
 from riskexact.model import inputs, limits
 from riskexact.model.distribution import Distribution, Survivors
 from riskexact.model.editions import RulesLike, read_names, read_rules, stack
@@ -129,11 +129,7 @@ def stages_of(grounds: list[Ground]) -> list[Stage]:
 
 
 def _stage(scale: Scale, ends: list[tuple[State, int]]) -> Stage:
-    taken = Sum(scale.base)
-    for state, weight in ends:
-        if state[1] == 0:
-            taken.add(state, weight)
-    return Stage(scale, scale.ratio(taken), ends)
+    return Stage(scale, scale.ratio((state, weight) for state, weight in ends if state[1] == 0), ends)
 
 
 class Campaign:
@@ -168,7 +164,7 @@ class Campaign:
             denominator = stage.scale.running()
             chances |= {Survivors(a, d + beyond): Ratio(w, denominator.at(a + d)) for (a, d), w in stage.ends}
             beyond += ground.start[1]
-        return Distribution({end: chances[end] for end in sorted(chances, key=lambda s: (s[1], -s[0]))})
+        return Distribution({end: chances[end] for end in sorted(chances, key=best_first)})
 
     def __reduce__(self) -> tuple[type, tuple[int, Path]]:
         return Campaign, self._question

@@ -49,8 +49,12 @@ class Scale(NamedTuple):
         """The denominator at any size, for sizes that are asked in falling order."""
         return Sum(self.base, self.size, self.denominator)
 
-    def ratio(self, weights: Sum) -> Ratio:
-        return Ratio(0, 1) if weights.size is None else Ratio(weights.value, self.running().at(weights.size))
+    def ratio(self, ends: Iterable[tuple[State, Weight]]) -> Ratio:
+        """The chance of these ends together. They must come in topological order."""
+        found = Sum(self.base)
+        for state, weight in ends:
+            found.add(state, weight)
+        return Ratio(0, 1) if found.size is None else Ratio(found.value, self.running().at(found.size))
 
 
 class Moments(NamedTuple):
@@ -123,11 +127,7 @@ class Course:
 
     def ratio(self, event: Callable[[State], bool]) -> Ratio:
         """The chance of ending in a state for which `event` is true, as two weights."""
-        found = Sum(self.scale.base)
-        for state, weight in self.ends():
-            if event(state):
-                found.add(state, weight)
-        return self.scale.ratio(found)
+        return self.scale.ratio((state, weight) for state, weight in self.ends() if event(state))
 
     @cached_property
     def moments(self) -> Moments:

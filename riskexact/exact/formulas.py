@@ -183,5 +183,5 @@ def _series(arena: Arena, running: int) -> list[Series]:
             if j:
                 numerator += p * X**i * found[u - j].numerator * (common // found[u - j].denominator)
         rate = sum((p for _, j, p in outcomes if not j), sympy.QQ(0))
-        found.append(Series(numerator, (*found[-1].factors, Factor(rate, sum(outcomes[0][:2])))))
+        found.append(Series(numerator, (*found[-1].factors, Factor(rate, odds.pairs))))
     return found

@@ -31,7 +31,7 @@ class Jump(NamedTuple):
 
     @property
     def pairs(self) -> int:
-        return sum(self.arena.moves(self.arena.ground.start)[0][:2])
+        return self.arena.odds(self.arena.ground.start).pairs
 
     @property
     def room(self) -> tuple[int, int]:

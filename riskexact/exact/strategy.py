@@ -6,19 +6,20 @@ the most dice.
 """
 
 from collections import Counter
-from math import comb, lcm
+from math import lcm
 from operator import mul
 from typing import NamedTuple
 
 from riskexact.exact.arena import Arena, Ground, State, root
-from riskexact.exact.laws import numeric_law
 from riskexact.exact.sweep import Odds
 from riskexact.exact.throws import Throw
 from riskexact.exact.working import splits
 from riskexact.model import inputs, limits
+from riskexact.model.dice import sorted_throws
 from riskexact.model.errors import RiskError, quoted
 from riskexact.model.integers import big
 from riskexact.model.progress import progress
+from riskexact.model.rules import require_numeric
 from riskexact.model.values import Ratio
 
 Rows = dict[int, list[int]]  # the attacker's chance in (a, d) is rows[a][d] / base^(a - floor + d)
@@ -37,9 +38,8 @@ def strategy_seconds(ground: Ground) -> float:
     limits.CHAIN_STATES.check(ground.states(), "a choosing defender needs every state; use fewer armies")
     steps = tables = 0
     for (attack_dice, _), each in ground.matchups.items():
-        faces = [len({f for die in set(h.dice) for f in numeric_law(die).weights}) for h in (each.attack, each.defend)]
-        throws = comb(faces[0] + min(attack_dice, ground.most_pairs) - 1, faces[0] - 1)
-        answers = comb(faces[1] + each.pairs - 1, each.pairs)
+        throws = sorted_throws(each.attack.dice, min(attack_dice, ground.most_pairs))
+        answers = sorted_throws(each.defend.dice, each.pairs)
         limits.THROWS.check(max(throws, answers), "use fewer dice or faces")
         limits.CASES.check(throws * answers, "use fewer dice or faces")
         tables += throws * answers
@@ -52,6 +52,7 @@ class Strategy:
     """The defender's best choice in every state of one battle."""
 
     def __init__(self, ground: Ground) -> None:
+        require_numeric(ground.question.rules, "the defender's best choice")
         limits.WORK.check(strategy_seconds(ground), "use fewer armies, dice or faces")
         self._ground = ground
         tables = {dice: list(splits(each, min(dice[0], ground.most_pairs))) for dice, each in ground.matchups.items()}
@@ -89,15 +90,12 @@ class Strategy:
         if start not in self._policy:
             return []
         throws = self._throws[self._ground.dice(start)[0]]
-        scale, all_ways = self._base ** self._exponent(start), sum(throws.values())
+        scale, all_ways = self._base ** (sum(start) - self._ground.floor), sum(throws.values())
         options = zip(*self._options(start, self._last_rows))
         return [
             Choice(throw, dice, tuple(Ratio(value * all_ways, scale * ways) for value in values))
             for (throw, ways), dice, values in zip(throws.items(), self._policy[start], options)
         ]
-
-    def _exponent(self, state: State) -> int:
-        return state[0] - self._ground.floor + state[1]
 
     def _solve(self) -> Rows:
         floor, (attackers, defenders) = self._ground.floor, self._ground.start

@@ -30,6 +30,12 @@ class Odds:
     outcomes: tuple[tuple[int, int, Weight], ...]
     total: Weight
 
+    @property
+    def pairs(self) -> int:
+        """The pairs compared, where the defender does not choose."""
+        lost, won, _ = self.outcomes[0]
+        return lost + won
+
     @classmethod
     def by_wins(cls, weights: list[Weight]) -> "Odds":
         """From the weights of the attacker winning 0, 1, ... pairs."""

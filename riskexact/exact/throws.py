@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from riskexact.exact.laws import Law, Weight, numeric_law
 from riskexact.model import limits
-from riskexact.model.dice import AnyDie
+from riskexact.model.dice import AnyDie, sorted_throws
 from riskexact.model.rules import Hand
 
 Throw = tuple[int, ...]
@@ -157,8 +157,7 @@ class _Thrower:
 
 def throw_law(hand: Hand, compared: int) -> dict[Throw, int]:
     """The weight of each value of the `compared` highest dice, after bonuses, lowest throw first."""
-    faces = {face for die in set(hand.dice) for face in numeric_law(die).weights}
-    limits.THROWS.check(comb(len(faces) + compared - 1, compared), "use fewer dice or faces")
+    limits.THROWS.check(sorted_throws(hand.dice, compared), "use fewer dice or faces")
     down = descent(hand, compared)
     paths: dict[tuple[int, Throw], int] = {(0, ()): 1}
     finished: Counter[Throw] = Counter()

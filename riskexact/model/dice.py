@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache
 from itertools import groupby, repeat, starmap
+from math import comb
 from operator import mul
 from typing import Any
 
@@ -113,6 +114,16 @@ class WeightedDie:
 
 
 AnyDie = Die | LetterDie | WeightedDie
+
+
+def faces_of(dice: Iterable[AnyDie]) -> set[int]:
+    """Every face that these numeric dice can show."""
+    return {face for die in set(dice) if isinstance(die, Die) for face in die.weights}
+
+
+def sorted_throws(dice: Iterable[AnyDie], shown: int) -> int:
+    """At most so many values can `shown` of these numeric dice take, once sorted."""
+    return comb(len(faces_of(dice)) + shown - 1, shown)
 
 
 @dataclass(frozen=True)

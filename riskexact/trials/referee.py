@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import product
-from math import comb, prod
+from math import prod
 
 from riskexact.model import limits
-from riskexact.model.dice import Die
+from riskexact.model.dice import Die, sorted_throws
 from riskexact.model.distribution import Losses
 from riskexact.model.errors import RiskError
 from riskexact.model.progress import progress
@@ -49,8 +49,7 @@ def count_cases(matchup: Matchup) -> int:
     """How many cases `examine` covers. Refuses if that would take too long."""
     hands = [real_dice(hand) for hand in (matchup.attack, matchup.defend)]
     throws = [prod(len(die.weights) for die in dice) for dice in hands]
-    faces = [len({face for die in dice for face in die.weights}) for dice in hands]
-    lineups = [min(n, comb(f + matchup.pairs - 1, matchup.pairs)) for n, f in zip(throws, faces)]
+    lineups = [min(n, sorted_throws(dice, matchup.pairs)) for n, dice in zip(throws, hands)]
     limits.CASES.check(max(sum(throws), prod(lineups)), "'roll' gives the exact chances without this check")
     return prod(throws)
 

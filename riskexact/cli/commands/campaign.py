@@ -53,7 +53,7 @@ def path_setting(args: Namespace, path: Path, **data: Any) -> dict[str, Any]:
     if len(path.territories) > 1:
         sentences.append("All survivors move on, except one that stays in each territory taken.")
     for (_, own), (_, rules) in zip(options.territories_of(args), path.territories):
-        sentences.append(f"Rules: {options.rules_label(args, own)}. Dice: {setting.dice_in_words(rules)}.")
+        sentences.append(options.rules_sentence(args, rules, own))
     listed = [{"defenders": defenders, "rules": setting.rules_as_data(rules)} for defenders, rules in path.territories]
     data |= {"keep": args.keep, "stop_at": args.stop_at, "territories": listed}
     return {"setting": list(dict.fromkeys(sentences)), "data": data}

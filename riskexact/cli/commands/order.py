@@ -2,13 +2,12 @@
 
 from argparse import Namespace
 from itertools import combinations_with_replacement
-from math import comb
 
 from riskexact.cli import options
 from riskexact.cli.delivery import Answer
 from riskexact.exact.order_statistics import JointOrderStatistics, OrderStatistic, pmf_seconds
 from riskexact.model import limits
-from riskexact.model.dice import Die, LetterDie, Pool
+from riskexact.model.dice import LetterDie, Pool, faces_of, sorted_throws
 from riskexact.model.errors import RiskError
 from riskexact.model.notation import read_pool
 from riskexact.model.progress import progress
@@ -20,7 +19,7 @@ def answer(args: Namespace) -> Answer:
     law = (OrderStatistic if len(ranks) == 1 else JointOrderStatistics)(pool, ranks)
     if args.plot and not (pool.is_numeric and len(ranks) == 1):
         raise RiskError("--plot needs numbered dice and a single rank, as in 'order 3d6 --rank 1'")
-    tables = []
+    tables = []  # the moments first, since they check the work that the list shares
     if isinstance(law, OrderStatistic):
         moments = [("mean", "mean", Amount(law.mean)), ("variance", "variance", Amount(law.variance))]
         tables.append(facts("moments", "", moments))
@@ -34,8 +33,8 @@ def answer(args: Namespace) -> Answer:
 
 
 def _listed(law: JointOrderStatistics, pool: Pool, ranks: list[int]) -> Table:
-    faces = sorted({face for die in pool.dice if isinstance(die, Die) for face in die.weights})
-    count = comb(len(faces) + len(ranks) - 1, len(ranks))
+    faces = sorted(faces_of(pool.dice))
+    count = sorted_throws(pool.dice, len(ranks))
     limits.THROWS.check(count, "ask for fewer ranks")
     if isinstance(law, OrderStatistic):
         columns = [Column("value", "value"), Column("probability", "chance"), Column("cumulative", "at most")]

@@ -41,7 +41,7 @@ def _rolls(args: Namespace) -> Answer:
         Table("means", "Expected losses, and the attacker's share of the pairs", [*dice, *_MEANS], means),
     ]
     parts = {
-        "setting": [f"Rules: {options.rules_label(args)}. Dice: {setting.dice_in_words(largest.rules)}."],
+        "setting": [options.rules_sentence(args, largest.rules)],
         "data": {"rules": setting.rules_as_data(largest.rules)},
     }
     return Answer(Document("Every roll", tables, **options.with_validity(parts, rolls[-1].valid)))
