@@ -167,6 +167,12 @@ def test_no_cause_is_invented():
         assert_matches({(0, 2): 9000, (1, 1): 500, (2, 0): 500}, rx.roll(3, 2))
 
 
+@pytest.mark.parametrize(("attack", "extra"), [("50d6", 0), ("3d6", 47)])
+def test_a_failure_at_the_limit_on_dice_is_still_a_failure(attack, extra):
+    with pytest.raises(AssertionError, match="do not match"):
+        assert_matches({(0, 1): 500, (1, 0): 500}, rx.roll(attack, "1d6", rx.Rules(attack_extra=extra)))
+
+
 def test_tans_figures_are_rejected():
     with pytest.raises(AssertionError):
         assert_matches({(0, 2): 259, (1, 1): 504, (2, 0): 237}, rx.roll(3, 2))

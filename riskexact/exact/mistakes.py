@@ -10,6 +10,7 @@ from riskexact.exact.arena import Ground, RollLaw, fixed_arena, rolls_seconds
 from riskexact.exact.course import Course, course_seconds
 from riskexact.exact.rolls import independent_wins
 from riskexact.exact.sweep import Odds, numeric_odds, roll_seconds
+from riskexact.model import limits
 from riskexact.model.dice import AnyDie, Die
 from riskexact.model.distribution import Losses
 from riskexact.model.errors import RiskError
@@ -77,20 +78,22 @@ def _mistakes(question: Question) -> Iterator[Mistake]:
 
 
 def _wrong_dice(question: Question) -> Iterator[Mistake]:
-    is_roll = isinstance(question, RollQuestion)
-    a, d = (
-        (question.attack_dice, question.defend_dice)
-        if isinstance(question, RollQuestion)
-        else most_dice(question.rules)
-    )
+    a, d = most_dice(question.rules)
+    if isinstance(question, RollQuestion):
+        a, d = question.attack_dice, question.defend_dice
     counts = [(a - 1, d), (a + 1, d), (a, d - 1), (a, d + 1), (a - 2, d), (a - 1, d - 1), (d, a)]
-    for attack, defend in dict.fromkeys(c for c in counts if min(c) > 0 and c != (a, d) and max(c) <= max(a, d, 9) + 1):
+    for attack, defend in dict.fromkeys(count for count in counts if count != (a, d)):
+        wanted = list(zip(sides(question.rules), (attack, defend)))
+        if not all(0 < n <= limits.DICE.most - side.extra for side, n in wanted):
+            continue
         cause = "the sides' dice are swapped" if (attack, defend) == (d, a) else "the wrong number of dice"
+        pools = [side.pool.resized(n) for side, n in wanted]
         for pairs in dict.fromkeys([question.rules.pairs, min(a, d, question.rules.pairs or a)]):
-            pools = [side.pool.resized(n) for side, n in zip(sides(question.rules), (attack, defend))]
             rules = replace(question.rules, attack=pools[0], defend=pools[1], pairs=pairs)
-            changed = RollQuestion(rules, attack, defend) if is_roll else replace(question, rules=rules)
-            yield Mistake(f"{cause}: {attack} against {defend}", changed)
+            if isinstance(question, RollQuestion):
+                yield Mistake(f"{cause}: {attack} against {defend}", RollQuestion(rules, attack, defend))
+            else:
+                yield Mistake(f"{cause}: {attack} against {defend}", replace(question, rules=rules))
 
 
 def _wrong_counts(question: BattleQuestion) -> Iterator[Mistake]:
