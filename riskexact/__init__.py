@@ -11,27 +11,41 @@ __version__ = "1.0.0"
 
 # Each name is imported when first used: sympy alone takes many times longer than all the rest.
 _HOMES = {
-    "Battle": "exact.battles",
-    "Campaign": "exact.campaigns",
-    "Distribution": "model.distribution",
-    "Losses": "model.distribution",
-    "RiskError": "model.errors",
-    "Roll": "exact.rolls",
-    "Rules": "model.rules",
-    "armies_needed": "exact.need",
-    "as_decimal": "output.numbers",
-    "as_fraction": "output.numbers",
-    "battle": "exact.battles",
-    "campaign": "exact.campaigns",
-    "chain": "exact.chains",
-    "generating_function": "exact.formulas",
-    "joint_order_statistics": "exact.order_statistics",
-    "loss_ratio": "exact.formulas",
-    "order_statistic": "exact.order_statistics",
-    "roll": "exact.rolls",
-    "simulate_battles": "simulation",
-    "simulate_rolls": "simulation",
-    "win_formula": "exact.formulas",
+    "Battle": "battles.results",
+    "Campaign": "battles.campaigns",
+    "Distribution": "core.distribution",
+    "Losses": "game.armies",
+    "RiskError": "core.errors",
+    "Roll": "rolls.roll",
+    "Rules": "game.rules",
+    "armies_needed": "battles.armies_needed",
+    "as_decimal": "core.decimals",
+    "as_fraction": "core.decimals",
+    "battle": "battles.battle",
+    "campaign": "battles.campaigns",
+    "chain": "battles.chain",
+    "editions": "game.editions",
+    "formula": "formulas.closed_forms",
+    "generating_function": "formulas.closed_forms",
+    "grid": "battles.grids",
+    "joint_order_statistics": "rolls.ranked_dice",
+    "loss_ratio": "formulas.closed_forms",
+    "named_rules": "game.editions",
+    "need": "battles.armies_needed",
+    "no_progress": "core.progress",
+    "order_statistic": "rolls.ranked_dice",
+    "plot": "presentation.plotting",
+    "render": "presentation.rendering",
+    "report": "verification.report",
+    "roll": "rolls.roll",
+    "roll_table": "rolls.roll",
+    "simulate_battles": "verification.simulations",
+    "simulate_rolls": "verification.simulations",
+    "solve": "markov.absorbing",
+    "to_pandas": "presentation.frames",
+    "unlimited": "core.limits",
+    "verify": "verification.verify",
+    "win_formula": "formulas.closed_forms",
 }
 __all__ = [
     "Battle",
@@ -47,30 +61,56 @@ __all__ = [
     "battle",
     "campaign",
     "chain",
+    "editions",
+    "formula",
     "generating_function",
+    "grid",
     "joint_order_statistics",
     "loss_ratio",
+    "named_rules",
+    "need",
+    "no_progress",
     "order_statistic",
+    "plot",
+    "render",
+    "report",
     "roll",
+    "roll_table",
     "simulate_battles",
     "simulate_rolls",
+    "solve",
+    "to_pandas",
+    "unlimited",
+    "verify",
     "win_formula",
 ]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from riskexact.exact.battles import Battle, battle
-    from riskexact.exact.campaigns import Campaign, campaign
-    from riskexact.exact.chains import chain
-    from riskexact.exact.formulas import generating_function, loss_ratio, win_formula
-    from riskexact.exact.need import armies_needed
-    from riskexact.exact.order_statistics import joint_order_statistics, order_statistic
-    from riskexact.exact.rolls import Roll, roll
-    from riskexact.model.distribution import Distribution, Losses
-    from riskexact.model.errors import RiskError
-    from riskexact.model.rules import Rules
-    from riskexact.output.numbers import as_decimal, as_fraction
-    from riskexact.simulation import simulate_battles, simulate_rolls
+    from riskexact.battles.armies_needed import armies_needed, need
+    from riskexact.battles.battle import battle
+    from riskexact.battles.campaigns import Campaign, campaign
+    from riskexact.battles.chain import chain
+    from riskexact.battles.grids import grid
+    from riskexact.battles.results import Battle
+    from riskexact.core.decimals import as_decimal, as_fraction
+    from riskexact.core.distribution import Distribution
+    from riskexact.core.errors import RiskError
+    from riskexact.core.limits import unlimited
+    from riskexact.core.progress import no_progress
+    from riskexact.formulas.closed_forms import formula, generating_function, loss_ratio, win_formula
+    from riskexact.game.armies import Losses
+    from riskexact.game.editions import editions, named_rules
+    from riskexact.game.rules import Rules
+    from riskexact.markov.absorbing import solve
+    from riskexact.presentation.frames import to_pandas
+    from riskexact.presentation.plotting import plot
+    from riskexact.presentation.rendering import render
+    from riskexact.rolls.ranked_dice import joint_order_statistics, order_statistic
+    from riskexact.rolls.roll import Roll, roll, roll_table
+    from riskexact.verification.report import report
+    from riskexact.verification.simulations import simulate_battles, simulate_rolls
+    from riskexact.verification.verify import verify
 else:
 
     def __getattr__(name: str) -> object:

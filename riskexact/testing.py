@@ -15,14 +15,15 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
-from riskexact.checks import diagnosis
-from riskexact.model import inputs, limits
-from riskexact.model.distribution import Distribution, plain, unreduced
-from riskexact.model.errors import RiskError, quoted
-from riskexact.model.progress import progress
-from riskexact.model.values import Ratio, exact, ratio, total
-from riskexact.trials.replay import CannotProve, follow, with_generator
-from riskexact.trials.significance import Expectation, Finding, read_alpha
+from riskexact.core import inputs, limits
+from riskexact.core.distribution import Distribution
+from riskexact.core.errors import RiskError, quoted
+from riskexact.core.outcomes import as_key
+from riskexact.core.progress import progress
+from riskexact.core.values import as_ratio, ratio, total
+from riskexact.verification import diagnosis
+from riskexact.verification.proofs.replay import CannotProve, follow, with_generator
+from riskexact.verification.significance import Expectation, Finding, read_alpha
 
 __all__ = ["CannotProve", "Finding", "assert_exact", "assert_matches", "distribution_of", "trials_needed"]
 
@@ -33,25 +34,65 @@ _TRIALS_TO_TELL_MISTAKES_APART = 2_000
 def distribution_of(function: Callable[..., Any]) -> Distribution[Any]:
     """The exact distribution of what a function returns, from every sequence of its random choices.
 
-    The function takes no argument and uses the `random` module, or takes one `random.Random`.
-    Raises CannotProve where its randomness cannot be followed.
+    Parameters
+    ----------
+    function : callable
+        It takes no argument and uses the `random` module, or takes one `random.Random`.
+
+    Returns
+    -------
+    Distribution
+
+    Raises
+    ------
+    CannotProve
+        If its randomness cannot be followed.
+
+    Examples
+    --------
+    >>> distribution_of(lambda rng: rng.randint(1, 6) > 4)
+    {False: 2/3, True: 1/3}
     """
     chances = follow(function)
     try:
         order = sorted(chances)  # type: ignore[type-var]
     except TypeError:
         order = list(chances)
-    return Distribution({outcome: Ratio(*chances[outcome].as_integer_ratio()) for outcome in order})
+    return Distribution({outcome: chances[outcome] for outcome in order})
 
 
 def assert_exact(function: Callable[..., Any], expected: Any) -> None:
-    """Prove that the function's distribution is `expected`, or raise AssertionError. No tolerance."""
+    """Prove that a function has the expected distribution, with no tolerance.
+
+    Parameters
+    ----------
+    function : callable
+        As `distribution_of` takes it.
+    expected : roll, battle, distribution or mapping
+        A battle stands for its losses. A mapping gives exact chances.
+
+    Returns
+    -------
+    None
+
+    Raises
+    ------
+    AssertionError
+        If the distributions differ. The message names a known mistake if one gives the same.
+    CannotProve
+        If the function's randomness cannot be followed.
+
+    Examples
+    --------
+    >>> import riskexact as rx
+    >>> assert_exact(lambda rng: rng.randint(1, 6), rx.order_statistic("1d6").distribution)
+    """
     __tracebackhide__ = True
     wanted = _distribution(expected)
-    found = unreduced(distribution_of(function))
-    if differing := _differing(found, unreduced(wanted)):
+    found = distribution_of(function).unreduced
+    if differing := _differing(found, wanted.unreduced):
         causes = [name for name, chances in diagnosis.candidates(wanted) if not _differing(found, chances)]
-        table = diagnosis.chances_table(found, unreduced(wanted), differing)
+        table = diagnosis.chances_table(found, wanted.unreduced, differing)
         advice = _advice(list(dict.fromkeys(causes)), found, wanted)
         raise AssertionError(f"the function's exact distribution is not the expected one\n\n{table}\n\n{advice}")
 
@@ -59,13 +100,42 @@ def assert_exact(function: Callable[..., Any], expected: Any) -> None:
 def assert_matches(
     sample: Any, expected: Any, *, trials: int | None = None, alpha: float = 1e-6, seed: int | None = None
 ) -> Finding:
-    """Test a function, counts or a list of outcomes. Right dice fail with a chance of at most `alpha`.
+    """Test a function, counts or a list of outcomes against exact chances.
 
-    A function is called `trials` times (100,000 unless given). `seed` makes that repeatable.
+    Parameters
+    ----------
+    sample : callable, mapping or iterable
+        A function as `distribution_of` takes it, the count of each outcome, or the outcomes themselves.
+    expected
+        As `assert_exact` takes it.
+    trials : int, optional
+        How often a function is called: 100,000 times unless given.
+    alpha : float
+        Right dice fail with at most this chance.
+    seed : int, optional
+        Makes the calls of a function repeatable.
+
+    Returns
+    -------
+    Finding
+        It says how small a bias the test would have caught.
+
+    Raises
+    ------
+    AssertionError
+        If the sample does not fit.
+    RiskError
+        If an argument cannot be read.
+
+    Examples
+    --------
+    >>> import riskexact as rx
+    >>> assert_matches({(0, 1): 420, (1, 0): 580}, rx.roll(1, 1)).consistent
+    True
     """
     __tracebackhide__ = True
     wanted, alpha = _distribution(expected), read_alpha(alpha)
-    expectation, repeat = Expectation(unreduced(wanted)), ""
+    expectation, repeat = Expectation(wanted.unreduced), ""
     if trials is not None:
         trials = inputs.whole(trials, "trials", 1, limits.TRIALS if callable(sample) else limits.COUNTED_TRIALS)
     if callable(sample):
@@ -77,7 +147,7 @@ def assert_matches(
         counts = _counted(sample, trials)
     finding = expectation.test(counts, alpha)
     if not finding.consistent:
-        table = diagnosis.counts_table(counts, unreduced(wanted))
+        table = diagnosis.counts_table(counts, wanted.unreduced)
         advice = _advice(diagnosis.likely_causes(counts, wanted), counts, wanted)
         raise AssertionError(
             f"the dice do not match: {finding.reason} (alpha={alpha:g}{repeat})\n\n{table}\n\n{advice}"
@@ -86,14 +156,32 @@ def assert_matches(
 
 
 def trials_needed(expected: Any, bias: object, *, alpha: float = 1e-6) -> int:
-    """So many trials let `assert_matches` catch, 99 times in 100, a shift of `bias` in any outcome's chance.
+    """The trials with which `assert_matches` catches a bias at least 99 times in 100.
 
+    Parameters
+    ----------
+    expected, alpha
+        As `assert_matches` takes them.
+    bias : str, fraction or float
+        The shift in any one outcome's chance, such as 0.01.
+
+    Returns
+    -------
+    int
+
+    Raises
+    ------
+    RiskError
+        If an argument cannot be read.
+
+    Examples
+    --------
     >>> import riskexact as rx
     >>> trials_needed(rx.roll(3, 2), bias=0.01)
     180606
     """
     shift = max(float(inputs.chance(bias, "the bias")), 1e-100)
-    return Expectation(unreduced(_distribution(expected))).trials_needed(shift, read_alpha(alpha))
+    return Expectation(_distribution(expected).unreduced).trials_needed(shift, read_alpha(alpha))
 
 
 def _distribution(expected: Any) -> Distribution[Any]:
@@ -101,23 +189,20 @@ def _distribution(expected: Any) -> Distribution[Any]:
     given = getattr(expected, "losses", expected)
     if not isinstance(given, Mapping):
         raise RiskError(f"expected must be a distribution, such as rx.roll(3, 2), not {quoted(expected)}")
-    chances = unreduced(given) if isinstance(given, Distribution) else given
-    fractions = {outcome: fraction for outcome, chance in chances.items() if (fraction := ratio(chance))}
-    if len(fractions) < len(chances):
+    chances = given.unreduced if isinstance(given, Distribution) else given
+    if any(as_ratio(chance) is None for chance in chances.values()):
         raise RiskError("the expected chances must be exact numbers, such as Fractions: no floats, no letters")
     if isinstance(given, Distribution):
         return given
-    if any(top < 0 for top, _ in fractions.values()) or exact(total(fractions.values())) != 1:
+    fractions = {outcome: ratio(chance) for outcome, chance in chances.items()}
+    if any(fraction < 0 for fraction in fractions.values()) or total(fractions.values()) != 1:
         raise RiskError("the expected chances must not be negative, and must add up to 1")
-    return Distribution({outcome: fraction for outcome, fraction in fractions.items() if fraction.numerator}).map(plain)
+    return Distribution({outcome: fraction for outcome, fraction in fractions.items() if fraction}).map(as_key)
 
 
 def _differing(found: diagnosis.Chances, wanted: diagnosis.Chances) -> list[Hashable]:
-    def differs(outcome: Hashable) -> bool:
-        (a, b), (c, d) = (ratio(chances.get(outcome, 0)) or Ratio(0, 1) for chances in (found, wanted))
-        return a * d != b * c
-
-    return list(filter(differs, dict.fromkeys([*wanted, *found])))
+    outcomes = dict.fromkeys([*wanted, *found])
+    return [outcome for outcome in outcomes if ratio(found.get(outcome, 0)) != ratio(wanted.get(outcome, 0))]
 
 
 def _advice(causes: list[str], seen: Iterable[Hashable], wanted: Distribution[Any]) -> str:
@@ -140,8 +225,8 @@ def _seeded(seed: int) -> Iterator[random.Random]:
 def _sampled(
     call: Callable[[random.Random], Any], rng: random.Random, trials: int, wanted: Distribution[Any]
 ) -> Counter[Hashable]:
-    """An impossible outcome ends the test. If known mistakes give it, a few more trials tell them apart."""
-    outcomes = (plain(call(rng)) for _ in progress(range(trials), "trials"))
+    """The counts of the function's outcomes. An impossible one ends the trials, after enough more to name its cause."""
+    outcomes = (as_key(call(rng)) for _ in progress(range(trials), "trials"))
     counts: Counter[Hashable] = Counter()
     for outcome in outcomes:
         counts[outcome] += 1
@@ -156,11 +241,11 @@ def _counted(sample: Any, trials: int | None) -> Counter[Hashable]:
     counts: Counter[Hashable] = Counter()
     if isinstance(sample, Mapping):
         for outcome, count in sample.items():
-            counts[plain(outcome)] += inputs.whole(count, f"the count of {quoted(outcome)}")
+            counts[as_key(outcome)] += inputs.whole(count, f"the count of {quoted(outcome)}")
     elif hasattr(sample, "iloc"):  # to iterate over a data frame gives its headings, and a series may be counts
         raise RiskError("give pandas data as .values.tolist() if it lists outcomes, or as .to_dict() if it counts them")
     elif isinstance(sample, Iterable) and not isinstance(sample, str | bytes | set | frozenset):
-        counts.update(map(plain, islice(sample, trials) if isinstance(sample, Iterator) else sample))
+        counts.update(map(as_key, islice(sample, trials) if isinstance(sample, Iterator) else sample))
     else:
         raise RiskError(f"give a function, counts or a list of outcomes to test, not {quoted(sample)}")
     if not counts.total():

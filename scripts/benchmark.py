@@ -22,8 +22,6 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tabulate import tabulate
-
 WORKLOADS = str(Path(__file__).with_name("workloads.py"))
 Job = tuple[str, ...]
 
@@ -206,9 +204,7 @@ def measure_goals(word: str) -> bool:
                     *ratios,
                 ]
             )
-    print(
-        tabulate(rows, ["work", "s", "MB", "against", "its s", "ratio", "goal", "met"], "github", disable_numparse=True)
-    )
+    print_table(["work", "s", "MB", "against", "its s", "ratio", "goal", "met"], rows)
     return all_met
 
 
@@ -225,9 +221,12 @@ def measure_growth() -> None:
         rows.append(
             [f"{a:,} v {d:,}", *(text for run in runs for text in (f"{run.seconds:.3f}", f"{run.megabytes:.0f}"))]
         )
-    print(
-        tabulate(rows, ["battle", "win chance, s", "MB", "`battle` process, s", "MB"], "github", disable_numparse=True)
-    )
+    print_table(["battle", "win chance, s", "MB", "`battle` process, s", "MB"], rows)
+
+
+def print_table(headings: list[str], rows: list[list[str]]) -> None:
+    for row in [headings, ["---"] * len(headings), *rows]:
+        print(f"| {' | '.join(row)} |")
 
 
 if __name__ == "__main__":

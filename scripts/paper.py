@@ -2,7 +2,7 @@
 
     python scripts/paper.py DIR
 
-Needs the extra `plot`. Each table and formula is a file of its own, made by the command in PIECES.
+Needs the extra `plot`. Each table and formula is a file of its own, made through the Python API.
 """
 
 import argparse
@@ -10,23 +10,9 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
-from riskexact.cli.main import main
-from riskexact.model.errors import RiskError
-from riskexact.output import files
-
-PIECES = {
-    "rolls": ("table rolls --table rolls --numbers decimal", "Every roll of classic Risk"),
-    "sides": ("roll 3dn 2dn --table outcomes", "Three dice against two, with n sides each"),
-    "limits": ("roll 3dn 2dn --table limits", "The limits as the number of sides grows"),
-    "commander": ("roll --rules 2210-attack-commander --table outcomes", "Risk 2210: an attacking commander"),
-    "station": ("roll --rules 2210-space-station --table outcomes", "Risk 2210: a space station"),
-    "factions": (
-        "roll --rules factions-attack-die,factions-defence-die --table outcomes",
-        "Risk Factions: a bonus die for each side",
-    ),
-    "battles": ("table battles 10 10 --digits 3", "The attacker's chance of winning; attackers down, defenders across"),
-}
+import riskexact as rx
 
 ARTICLE = r"""\documentclass{article}
 \usepackage{amsmath,booktabs,graphicx}
@@ -73,13 +59,23 @@ Table~7 and Figure~1.
 
 def write_paper(folder: Path) -> int:
     folder.mkdir(parents=True, exist_ok=True)
-    commands = [["table", "battles", "30", "30", f"--plot={folder}/heat-map.pdf", f"--output={folder}/heat-map.md"]]
-    for name, (line, caption) in PIECES.items():
-        commands.append([*line.split(), "--caption", caption, f"--output={folder}/{name}.tex"])
-    for command in commands:
-        if status := main(command):
-            return status
-    files.replace(str(folder / "paper.tex"), ARTICLE.encode())
+
+    def piece(name: str, result: object, caption: str, **options: Any) -> None:
+        rx.render(result, caption=caption, output=folder / f"{name}.tex", **options)
+
+    in_sides = rx.roll("3dn", "2dn")
+    piece("rolls", rx.roll_table(), "Every roll of classic Risk", table="rolls", numbers="decimal")
+    piece("sides", in_sides, "Three dice against two, with n sides each", table="outcomes")
+    piece("limits", in_sides, "The limits as the number of sides grows", table="limits")
+    for name, rules, caption in [
+        ("commander", "2210-attack-commander", "Risk 2210: an attacking commander"),
+        ("station", "2210-space-station", "Risk 2210: a space station"),
+        ("factions", "factions-attack-die,factions-defence-die", "Risk Factions: a bonus die for each side"),
+    ]:
+        piece(name, rx.roll(rules=rules), caption, table="outcomes")
+    piece("battles", rx.grid(10, 10), "The attacker's chance of winning; attackers down, defenders across", digits=3)
+    rx.render(rx.grid(30, 30), output=folder / "heat-map.md", plot=folder / "heat-map.pdf")
+    (folder / "paper.tex").write_text(ARTICLE, encoding="utf-8")
     if not shutil.which("pdflatex"):
         print(f"Wrote {folder / 'paper.tex'}. pdflatex is not installed, so it was not compiled.")
         return 0
@@ -96,5 +92,5 @@ if __name__ == "__main__":
     parser.add_argument("folder", metavar="DIR", type=Path)
     try:
         sys.exit(write_paper(parser.parse_args().folder))
-    except (OSError, RiskError) as error:
+    except (OSError, rx.RiskError) as error:
         parser.error(str(error))

@@ -35,8 +35,8 @@ def battle_modulo(attackers: int, defenders: int) -> Work:
     from riskexact import battle
 
     def work() -> int:
-        chance = battle(attackers, defenders).win_probability
-        return int(chance.p * pow(chance.q, -1, PRIME) % PRIME)
+        top, bottom = map(int, battle(attackers, defenders).win_probability.as_numer_denom())
+        return top * pow(bottom, -1, PRIME) % PRIME
 
     return work
 
@@ -54,14 +54,10 @@ def roll(dice: int, sides: int) -> Work:
 
 
 def verify(path: str) -> Work:
-    from riskexact import roll
-    from riskexact.checks.verdicts import verify_log
-    from riskexact.model.questions import RollQuestion
-    from riskexact.trials.text import lines_of
+    from riskexact import verify
 
     def work() -> int | None:
-        with open(path, "rb") as file:
-            verdict = verify_log(lines_of(file), RollQuestion.read(3, 2, None), roll(3, 2), 1e-6)
+        (verdict,) = verify(path, roll=(3, 2)).verdicts
         return verdict.trials if verdict.status == 0 else None
 
     return work

@@ -1,5 +1,6 @@
 import json
 import shlex
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
@@ -29,5 +30,19 @@ def cli(capsys, tmp_path, monkeypatch):
 
     def run(line, *words):
         return Ran(main([*shlex.split(line), *words]), *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def verify(cli):
+    """Verify one file with this content: its status, its trials, and what is said about it."""
+
+    def run(content, options="--roll 3d6 2d6"):
+        Path("file").write_bytes(content if isinstance(content, bytes) else content.encode())
+        ran = cli(f"verify file {options} --format json")
+        (verdict,) = json.loads(ran.out)["files"]
+        assert ran.status == ["consistent", "inconsistent", "unreadable"].index(verdict["verdict"])
+        return ran.status, verdict["trials"], verdict["summary"] + "\n" + verdict["details"]
 
     return run

@@ -3,16 +3,20 @@
 import csv
 import os
 import shutil
+import subprocess
+import sys
 from dataclasses import asdict
 from fractions import Fraction
 from pathlib import Path
 
+import oracle
 import pytest
 import sympy
 from hypothesis import strategies as st
 from oracle import Game
 
 import riskexact as rx
+from riskexact.testing import assert_matches
 
 ROOT = Path(__file__).parent.parent
 
@@ -78,3 +82,80 @@ def games(chooses=False, most=3):
 
 
 stops = st.fixed_dictionaries({name: st.sampled_from([0, 0, 0, 1, 2, 3, 7]) for name in ("keep", "stop_at")})
+
+NO_STOPS = {"keep": 0, "stop_at": 0}
+paths = st.lists(st.tuples(st.integers(1, 4), games(chooses=True)), min_size=1, max_size=3)
+HOSTILE = '\\input{x} $a_b^2$ 50% & #1 ~ "q" <b>|*[x](y)` =1+1 é 中 \x1b[0m\n}'
+RISKEXACT = [sys.executable, "-m", "riskexact"]
+TABLE = """\
+                     Attacker  Draw      Defender
+1000 experiments     0.35200   0.34100   0.30700
+1000000 experiments  0.37201   0.33560   0.29239
+Probability          0.37166   0.33578   0.29257
+"""
+COMMANDS = [
+    "report --trials 100 --seed 1 --exact",
+    "roll 3 2 --by-throw",
+    "roll 3dm 2dn",
+    "roll 6dn 6dn --table outcomes",
+    "order 3dn",
+    "order d8+2d6 --rank 1,2",
+    "battle 30 30 --outcomes --lose 20 --left 5 --quantile 95%",
+    "battle 4 3 --rules dutch --stop-at 1",
+    "battle 10 10 --attack 3dn --defend 2dn",
+    "table rolls --rules capital,wall",
+    "table battles 45 20",
+    "table battles 8 8 --numbers fraction",
+    "table battles 10 10 --numbers percent",
+    "formula a 10",
+    "formula 4 d --rules risiko",
+    "formula --generating-function",
+    "chain 5 4",
+    "campaign 20 3 4:capital,wall,legacy-fortification 1",
+    "need 50 --chance 80%",
+    "rules",
+]
+
+
+def at(distribution, values):
+    found = {outcome: fraction(chance.subs(values)) for outcome, chance in distribution.items()}
+    return {outcome: chance for outcome, chance in found.items() if chance}
+
+
+def taken(attackers, path, **stops):
+    return sum(p for (_, standing), p in oracle.campaign(attackers, path, **stops).items() if not standing)
+
+
+def compile_latex(source, name="document"):
+    Path(f"{name}.tex").write_text(source)
+    command = [program("pdflatex"), "-interaction=nonstopmode", "-halt-on-error", f"{name}.tex"]
+    assert subprocess.run(command, capture_output=True).returncode == 0, Path(f"{name}.log").read_text()[-2000:]
+    return Path(f"{name}.log").read_text(errors="replace")
+
+
+# One way to make each kind of result.
+RESULTS = {
+    "roll": lambda: rx.roll(3, 2),
+    "roll in symbols": lambda: rx.roll("2dm", "1dn"),
+    "mapped": lambda: rx.roll("2dn", "2dn").map(lambda lost: lost[0]),
+    "roll table": rx.roll_table,
+    "order statistic": lambda: rx.order_statistic("3d6"),
+    "order statistic in symbols": lambda: rx.order_statistic("3dn"),
+    "joint": lambda: rx.joint_order_statistics("3d3"),
+    "joint in symbols": lambda: rx.joint_order_statistics("3dn"),
+    "battle": lambda: rx.battle(3, 2, "dutch"),
+    "large battle": lambda: rx.battle(40, 40),
+    "survivors": lambda: rx.battle(3, 2).survivors,
+    "means": lambda: rx.battle(3, 2).expected_losses,
+    "policy": lambda: rx.battle(3, 2, "dutch").policy,
+    "solved": lambda: rx.solve(rx.chain(2, 2), (2, 2)),
+    "grid": lambda: rx.grid(3, 2),
+    "campaign": lambda: rx.campaign(5, [1, (2, "capital")]),
+    "need": lambda: rx.need(40, "80%"),
+    "formula": lambda: rx.formula("a", 1),
+    "report": lambda: rx.report(seed=1, trials=10),
+    "rules": lambda: rx.Rules(attack="d8+d6"),
+    "editions": rx.editions,
+    "verification": lambda: rx.verify("no such file"),
+    "finding": lambda: assert_matches([(0, 1)], rx.roll(1, 1)),
+}

@@ -1,49 +1,69 @@
 """Running one command, and turning whatever happens into an exit status."""
 
+import errno
 import gc
 import io
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module
+from contextlib import suppress
 from typing import NoReturn
 
 from riskexact.cli.parser import parse
-from riskexact.model.errors import RiskError
+from riskexact.core.errors import RiskError
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports those signals
 
 
 def main(words: Sequence[str]) -> int:
-    """0 when done, 1 when a check failed, 2 for bad input or a limit passed."""
+    """Run a command line. The status is 0 when done, 1 when a check failed, 2 for bad input or a limit passed."""
     try:
         args = parse(words)
-        from riskexact.cli import delivery
+        from riskexact.cli.running import run_command  # only now, so that --help is instant
 
-        delivery.prepare(args)
-        answer = import_module(f"riskexact.cli.commands.{args.command}").answer(args)
-        return delivery.deliver(answer, args)
+        return run_command(args)
     except RiskError as error:
-        print(f"riskexact: {' '.join(str(error).splitlines())}", file=sys.stderr)
+        _complain(" ".join(str(error).splitlines()))
         return 2
 
 
 def run(*first_words: str) -> NoReturn:
-    """The whole process: also Ctrl-C, a closed pipe, and a terminal that is not UTF-8."""
-    gc.set_threshold(1_000_000)  # importing sympy and filling a table make many objects, and no garbage
+    """The whole process: also Ctrl-C, closed streams, and a terminal that is not UTF-8."""
+    # The library leaves the collector alone, but this process is ours. Importing sympy and
+    # filling a table make many objects and no garbage.
+    gc.set_threshold(1_000_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         try:
             status = main([*first_words, *sys.argv[1:]])
         finally:
-            sys.stdout.flush()
+            if sys.stdout is not None:
+                sys.stdout.flush()
     except KeyboardInterrupt:
         status = _INTERRUPTED
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would flush again, and complain
-        status = _PIPE_CLOSED if isinstance(error, BrokenPipeError) else 2
+        status = _PIPE_CLOSED if is_closed_pipe(error) else 2
         if status == 2:
-            print(f"riskexact: cannot write the answer: {error.strerror}", file=sys.stderr)
+            _complain(f"cannot write the answer: {error.strerror}")
+        _discard_output()
     gc.freeze()  # nor is there any to collect on the way out
     sys.exit(status)
+
+
+def is_closed_pipe(error: OSError) -> bool:
+    """Whether the reader of our output has gone. Windows reports that as an invalid argument."""
+    return isinstance(error, BrokenPipeError) or (sys.platform == "win32" and error.errno == errno.EINVAL)
+
+
+def _complain(message: str) -> None:
+    with suppress(OSError):
+        if sys.stderr is not None:  # or print would fall back on standard output
+            print(f"riskexact: {message}", file=sys.stderr)
+
+
+def _discard_output() -> None:
+    """Send what is still buffered nowhere, or Python would try to flush it again and complain."""
+    for stream in (sys.stdout, sys.stderr):
+        if stream is not None:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

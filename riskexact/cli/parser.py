@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from riskexact import __version__
-from riskexact.model.errors import RiskError, nearest, quoted
+from riskexact.core.errors import RiskError, nearest, quoted
+from riskexact.presentation.names import FORMATS, GRAPH_FORMATS, NUMBER_STYLES
 
-FORMATS = ("text", "markdown", "latex", "csv", "json")
-GRAPH_FORMATS = ("dot", "graphml", "tikz")
 _POOL = "3d6, d8+2d6, 8,6,6, 3dn, '2d{2,3,4,5,6,6}', 3d6r1, or a count"
 _TABLES = {
     "report": "rows",
@@ -24,31 +23,25 @@ _TABLES = {
     "rules": "rules",
     "verify": "files",
 }
+_VALUE_MARK = "\0"  # no word of a real command line holds it
 
 
 class Parser(argparse.ArgumentParser):
+    """A parser whose errors are RiskErrors that show an example."""
+
     def __init__(self, **options: Any) -> None:
         super().__init__(formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False, **options)
-        self._negative_number_matcher = re.compile(r"-[\d.]")  # so "-1,-1" and "-3d6" are values
 
     def error(self, message: str) -> NoReturn:
         example = (self.epilog or "").splitlines()[1].strip()
-        raise RiskError(f"{message}; a right form is: {example}")
-
-
-def whole(text: str) -> int:
-    if not re.fullmatch(r"\s*[-+]?\d{1,100}\s*", text, re.ASCII):
-        raise argparse.ArgumentTypeError(f"{quoted(text)} is not a whole number")
-    return int(text)
-
-
-def wholes(text: str) -> list[int]:
-    return [whole(part) for part in text.split(",")]
+        raise RiskError(f"{message.replace(repr(_VALUE_MARK)[:-1], chr(39))}; a right form is: {example}")
 
 
 def parse(words: Sequence[str]) -> argparse.Namespace:
-    parser = build()
-    args, unknown = parser.parse_known_args(words)
+    """The command and its options. Raises RiskError for a command line that cannot be read."""
+    parser, commands = build()
+    args, unknown = parser.parse_known_args(list(map(_marked, words)))
+    unknown = list(map(_unmarked, unknown))
     if args.command is None:
         parser.error(f"unknown option {quoted(unknown[0])}" if unknown else "a command is needed")
     for name in ("files", "territories"):  # argparse ends a list at the first option
@@ -56,13 +49,42 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
             getattr(args, name).extend(unknown)
             unknown = []
     if unknown:
-        close = nearest(unknown[0].partition("=")[0], args.parser._option_string_actions)
+        close = nearest(unknown[0].partition("=")[0], options_of(commands[args.command]))
         hint = f" (did you mean {close[0]}?)" if close and unknown[0].startswith("--") else ""
-        args.parser.error(f"{args.command} does not take {quoted(unknown[0])}{hint}")
+        commands[args.command].error(f"{args.command} does not take {quoted(unknown[0])}{hint}")
     return args
 
 
-def build() -> Parser:
+def options_of(command: Parser) -> list[str]:
+    """The long options that a command takes."""
+    return re.findall(r"--[a-z][a-z-]*", command.format_usage())
+
+
+def _marked(word: str) -> str:
+    """Mark a word such as -1,-1 as a value, which argparse would take for an option."""
+    return _VALUE_MARK + word if re.match(r"-[\d.]", word) else word
+
+
+def _unmarked(word: str) -> str:
+    return word.removeprefix(_VALUE_MARK)
+
+
+def whole(word: str) -> int:
+    if not re.fullmatch(r"\s*[-+]?\d{1,100}\s*", _unmarked(word), re.ASCII):
+        raise argparse.ArgumentTypeError(f"{quoted(_unmarked(word))} is not a whole number")
+    return int(_unmarked(word))
+
+
+def wholes(word: str) -> list[int]:
+    return [whole(part) for part in word.split(",")]
+
+
+def number(word: str) -> float:
+    return float(_unmarked(word))
+
+
+def build() -> tuple[Parser, dict[str, Parser]]:
+    """The parser, and each command's own by its name."""
     parser = Parser(
         prog="riskexact",
         description="Exact, symbolic probabilities for the dice of Risk.",
@@ -74,13 +96,14 @@ def build() -> Parser:
     def command(name: str, summary: str, *examples: str) -> Parser:
         epilog = "\n  riskexact ".join(["examples:", *examples])
         found = commands.add_parser(name, help=summary, description=f"Gives {summary}.", epilog=epilog)
-        found.set_defaults(parser=found, plot=None, keep=0, stop_at=0)
+        found.set_defaults(plot=None)
+        found.register("type", None, _unmarked)
         return found
 
     report = command("report", "the five-decimal table, after checking the simulation", "report --seed 1 --exact")
     _pools(report)
     report.add_argument("--seed", type=whole, help="repeat a simulation (default: a fresh seed)")
-    report.add_argument("--trials", type=wholes, default=[1000, 1000000], metavar="N,N", help="rolls in each row")
+    report.add_argument("--trials", type=wholes, action="extend", metavar="N,N", help="rolls in each row")
     report.add_argument("--exact", action="store_true", help="add a row of fractions")
     _shared(report, plot="the frequencies converging")
 
@@ -91,7 +114,9 @@ def build() -> Parser:
 
     order = command("order", "the law of the k-th highest die", "order 3dn --rank 1", "order 3d6 --rank 1,2")
     order.add_argument("pool", help=_POOL)
-    order.add_argument("--rank", type=wholes, default=[1], help="1 is the highest; several give a joint law")
+    order.add_argument(
+        "--rank", type=wholes, action="append", default=[], help="1 is the highest; several give a joint law"
+    )
     _output(order, plot="the law")
 
     battle = command("battle", "a whole battle", "battle 10 10 --keep 1 --outcomes", "battle 12 8 --lose 10")
@@ -137,9 +162,9 @@ def build() -> Parser:
     subject = verify.add_mutually_exclusive_group()
     subject.add_argument("--roll", nargs=2, metavar=("ATTACK", "DEFEND"), help="the files are logs of this roll")
     subject.add_argument("--battle", nargs=2, type=whole, metavar=("A", "D"), help="or logs of this battle")
-    verify.add_argument("--alpha", type=float, default=1e-6, help="the most false alarms per file (default 1e-6)")
+    verify.add_argument("--alpha", type=number, default=1e-6, help="the most false alarms per file (default 1e-6)")
     _shared(verify, stops=True)
-    return parser
+    return parser, dict(commands.choices)
 
 
 def _pools(parser: Parser) -> None:
@@ -163,7 +188,7 @@ def _shared(parser: Parser, stops: bool = False, plot: str = "", formats: Sequen
         )
         parser.add_argument("--stop-at", type=whole, default=0, metavar="N", help="stop on having N or fewer armies")
     rules = parser.add_argument_group("rules (a flag overrides a name)")
-    rules.add_argument("--rules", action="append", metavar="NAME[,NAME]", help="see 'riskexact rules'")
+    rules.add_argument("--rules", action="append", default=[], metavar="NAME[,NAME]", help="see 'riskexact rules'")
     for side, player in (("attack", "attacker"), ("defend", "defender")):
         rules.add_argument(f"--{side}", metavar="POOL", help=f"the most dice that the {player} rolls")
         rules.add_argument(f"--{side}-extra", type=whole, metavar="N", help="dice that need no army and add no pair")
@@ -180,10 +205,13 @@ def _output(parser: Parser, plot: str = "", formats: Sequence[str] = FORMATS) ->
     output = parser.add_argument_group("output")
     output.add_argument("--format", choices=formats, help="default: by the ending of --output, or else text")
     output.add_argument("--digits", type=whole, default=5, metavar="N", help="decimal places (default 5)")
-    output.add_argument("--numbers", choices=("both", "fraction", "decimal", "percent"), help="how to show values")
+    output.add_argument("--numbers", choices=NUMBER_STYLES, help="how to show values")
     output.add_argument("--table", choices=_TABLES[parser.prog.split()[-1]].split(), help="only this table")
     output.add_argument("--caption", metavar="TEXT", help="a title of your own")
     output.add_argument("--standalone", action="store_true", help="a whole LaTeX document")
     output.add_argument("--output", metavar="FILE", help="write here instead of to standard output")
     if plot:
         output.add_argument("--plot", metavar="FILE", help=f"draw {plot}, as PDF, SVG or PNG")
+    waiting = parser.add_argument_group("long work")
+    waiting.add_argument("--unlimited", action="store_true", help="lift the limits on work and memory")
+    waiting.add_argument("--no-progress", action="store_true", help="show no progress bars")

@@ -1,0 +1,1 @@
+"""Whole battles, exactly. The definition is in chain.py and results.py."""

@@ -1,0 +1,53 @@
+"""A campaign as one Markov chain. This is the definition.
+
+All who survive a win move in, and one stays behind before the next attack.
+"""
+
+from typing import NamedTuple
+
+from sympy import Expr, S
+
+from riskexact.battles.chain import next_states
+from riskexact.battles.methods import transitions_of
+from riskexact.core.ratios import Ratio
+from riskexact.core.values import ratio, total
+from riskexact.game.armies import State
+from riskexact.game.questions import BattleQuestion
+from riskexact.markov.absorbing import Absorption
+from riskexact.markov.graphs import explore
+
+
+class Front(NamedTuple):
+    """A state of the campaign: the index of the territory under attack, and the armies in that battle."""
+
+    territory: int
+    armies: State
+
+
+class Stage(NamedTuple):
+    """One territory: the chance of getting past it, and of each way for the campaign to end there."""
+
+    taken: Ratio
+    ends: dict[State, Ratio]
+
+
+def stages_on_graph(battles: list[BattleQuestion]) -> list[Stage]:
+    """The stage of each territory, given its battle with the most attackers that could reach it."""
+    transitions = [next_states(transitions_of(battle)) for battle in battles]
+
+    def transition(front: Front) -> dict[Front, Expr]:
+        territory, armies = front
+        if armies.defenders == 0 and territory + 1 < len(battles):
+            moved_on = State(armies.attackers - 1, battles[territory + 1].start.defenders)
+            return {Front(territory + 1, moved_on): S.One}
+        return {Front(territory, after): chance for after, chance in transitions[territory](armies).items()}
+
+    start = Front(0, battles[0].start)
+    solved = Absorption(explore(start, transition), start)
+
+    def stage(territory: int) -> Stage:
+        wins = (p for front, p in solved.visits.items() if front.territory == territory and not front.armies.defenders)
+        ends = {front.armies: ratio(p) for front, p in solved.ends.items() if front.territory == territory}
+        return Stage(ratio(total(wins)), ends)
+
+    return list(map(stage, range(len(battles))))

@@ -1,0 +1,114 @@
+"""Fast path: the results of a large battle, as running sums that never hold all its ends at once."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from sympy import Expr
+
+from riskexact.battles.forward_pass import ForwardPass
+from riskexact.battles.integer_weights import IntegerTransitions
+from riskexact.battles.results import Battle, cannot_win, in_order, is_win
+from riskexact.core.distribution import Distribution
+from riskexact.core.ratios import Ratio
+from riskexact.core.values import exact
+from riskexact.estimates.battles import can_remember_states
+from riskexact.game.armies import Losses, State
+
+_BLOCK = 128  # quantiles are first located to within so many armies
+
+
+class LargeBattle(Battle):
+    """A battle of numbered dice whose graph would be too large. It gives the same results as a `Battle`."""
+
+    @cached_property
+    def win_probability(self) -> Expr:
+        if "_moments" in vars(self):  # which hold the answer, so spare a run
+            return exact(self._moments["won"])
+        return self.classified(is_win).probability(bool)
+
+    @cached_property
+    def wipeout_probability(self) -> Expr:
+        return exact(self._moments["wiped out"])
+
+    @cached_property
+    def stop_probability(self) -> Expr:
+        return exact(1 - self._moments["won"] - self._moments["wiped out"])
+
+    @cached_property
+    def expected_losses(self) -> Losses:
+        return Losses(*map(exact, self._mean_losses))
+
+    @cached_property
+    def loss_variance(self) -> Losses:
+        squares = [self._moments[side, 2] for side in State._fields]
+        return Losses(*(exact(square - mean * mean) for square, mean in zip(squares, self._mean_left)))
+
+    @cached_property
+    def expected_losses_given_win(self) -> Losses:
+        if not self._moments["won"]:
+            raise cannot_win()
+        left = self._moments["attackers in wins"] / self._moments["won"]
+        return Losses(exact(self.question.start.attackers - left), exact(self.question.start.defenders))
+
+    @cached_property
+    def expected_rolls(self) -> Expr:
+        if not self._pass.jump:
+            return exact(self._moments["rolls"])
+        # If every roll compared all k pairs, k rolls = armies lost. Outside the region some compare fewer.
+        return exact((sum(self._mean_losses) + self._moments["missing pairs"]) / self._pass.jump.pairs)
+
+    def classified(self, kind: Callable[[State], Hashable]) -> Distribution[Any]:
+        return Distribution(self._pass.classified(kind))
+
+    @cached_property
+    def _pass(self) -> ForwardPass:
+        return ForwardPass(IntegerTransitions(self._transitions), remember=can_remember_states(self.question))
+
+    @cached_property
+    def _ends(self) -> Distribution[State]:
+        return in_order(dict(self._pass.denominator.chances(self._pass.ends())))
+
+    @cached_property
+    def _moments(self) -> dict[Hashable, Ratio]:
+        """All the sums that the statistics need, from one run."""
+        return defaultdict(lambda: Ratio(0), self._pass.denominator.sums(self._pass.reached(), self._terms))
+
+    def _terms(self, state: State) -> Iterator[tuple[Hashable, int]]:
+        """The sums that a state's chance belongs to, and its factor in each."""
+        if roll := self._pass.transitions.roll(state):
+            if not self._pass.jump:
+                yield "rolls", 1
+            elif missing := self._pass.jump.pairs - sum(roll.losses[0]):
+                yield "missing pairs", missing
+            return
+        yield ("block", self._block(state)), 1
+        if is_win(state):
+            yield from [("won", 1), ("attackers in wins", state.attackers)]
+        elif state.attackers == 0:
+            yield "wiped out", 1
+        for side, left in zip(State._fields, state):
+            if left:
+                yield from [((side, 1), left), ((side, 2), left**2)]
+
+    @property
+    def _mean_left(self) -> list[Ratio]:
+        return [self._moments[side, 1] for side in State._fields]
+
+    @property
+    def _mean_losses(self) -> list[Ratio]:
+        return [start - left for start, left in zip(self.question.start, self._mean_left)]
+
+    def _block(self, end: State) -> int:
+        """The attacker's losses, rounded up to the end of their block."""
+        return int(-(-self._lost(end).attacker // _BLOCK) * _BLOCK)
+
+    def _quantiles(self, levels: list[Fraction]) -> list[int]:
+        """Find the block of each quantile, then run again and tell apart the losses in those blocks alone."""
+        sums = self._moments.items()
+        blocks = Distribution({key[1]: chance for key, chance in sums if isinstance(key, tuple) and key[0] == "block"})
+        wanted = {blocks.quantile(level) for level in levels}
+        lost = self.classified(lambda end: self._lost(end).attacker if self._block(end) in wanted else self._block(end))
+        return [lost.quantile(level) for level in levels]

@@ -1,1 +1,0 @@
-"""Someone's trials held against exact answers, and what probably went wrong."""

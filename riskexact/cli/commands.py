@@ -1,0 +1,102 @@
+"""Each command as one call of the public API."""
+
+import re
+from argparse import Namespace
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any
+
+import riskexact as rx
+from riskexact.core.errors import RiskError, quoted
+from riskexact.estimates.battles import battle_bits
+from riskexact.estimates.output import check_chain_output
+from riskexact.game.questions import BattleQuestion
+
+
+def report(args: Namespace) -> object:
+    return rx.report(
+        args.attack_pool, args.defend_pool, _rules(args), seed=args.seed, trials=args.trials or [1000, 10**6]
+    )
+
+
+def roll(args: Namespace) -> object:
+    return rx.roll(args.attack_pool, args.defend_pool, _rules(args))
+
+
+def order(args: Namespace) -> object:
+    ranks = sorted({rank for given in args.rank for rank in given}) if len(args.rank) > 1 else (args.rank or [[1]])[0]
+    return rx.order_statistic(args.pool, ranks[0]) if len(ranks) == 1 else rx.joint_order_statistics(args.pool, ranks)
+
+
+def battle(args: Namespace) -> object:
+    return rx.battle(args.attackers, args.defenders, _rules(args), **_stops(args))
+
+
+def table(args: Namespace) -> object:
+    if args.kind == "battles":
+        return rx.grid(10 if args.attackers is None else args.attackers, args.defenders, _rules(args), **_stops(args))
+    if args.keep or args.stop_at:
+        raise RiskError("--keep and --stop-at belong to a battle, not to a table of rolls")
+    return rx.roll_table(args.attackers, args.defenders, _rules(args))
+
+
+def formula(args: Namespace) -> object:
+    if args.defenders is None and not args.generating_function:
+        raise RiskError("give two armies, as in 'formula a 3', or else 'formula --generating-function' alone")
+    attackers, defenders = (None if given is None else _armies(given) for given in (args.attackers, args.defenders))
+    return rx.formula(attackers, defenders, _rules(args), generating_function=args.generating_function, **_stops(args))
+
+
+def chain(args: Namespace) -> object:
+    question = BattleQuestion.read(args.attackers, args.defenders, _rules(args), **_stops(args))
+    # `render` would refuse the same, but only once the graph has been built.
+    check_chain_output(args.format, question.state_count, battle_bits(question) if question.rules.is_numeric else None)
+    return rx.chain(args.attackers, args.defenders, question.rules, **_stops(args))
+
+
+def campaign(args: Namespace) -> object:
+    return rx.campaign(args.attackers, _territories(args), **_stops(args))
+
+
+def need(args: Namespace) -> object:
+    return rx.need(_territories(args), args.chance, **_stops(args))
+
+
+def rules(args: Namespace) -> object:
+    return rx.editions()
+
+
+def verify(args: Namespace) -> object:
+    return rx.verify(args.files, _rules(args), roll=args.roll, battle=args.battle, alpha=args.alpha, **_stops(args))
+
+
+COMMANDS: dict[str, Callable[[Namespace], Any]] = {
+    command.__name__: command
+    for command in (report, roll, order, battle, table, formula, chain, campaign, need, rules, verify)
+}
+
+
+def _rules(args: Namespace, *own_names: str) -> rx.Rules:
+    flags = {field.name: getattr(args, field.name) for field in fields(rx.Rules)}
+    given = {name: value for name, value in flags.items() if value is not None}
+    return rx.named_rules(*args.rules, *own_names, **given)
+
+
+def _stops(args: Namespace) -> dict[str, Any]:
+    return {"keep": args.keep, "stop_at": args.stop_at}
+
+
+def _territories(args: Namespace) -> list[tuple[int, rx.Rules]]:
+    """Each territory's defenders and rules. The flags override a territory's own names too."""
+    found = []
+    for written in args.territories:
+        if not (match := re.fullmatch(r"(\d{1,100})(?::(.+))?", written.strip(), re.ASCII)):
+            raise RiskError(f"{quoted(written)} is not a territory; write its defenders, as in 4 or 4:capital")
+        found.append((int(match[1]), _rules(args, *filter(None, [match[2]]))))
+    return found
+
+
+def _armies(written: str) -> int | str:
+    if re.fullmatch(r"-?\d{1,100}|[A-Za-z]", written, re.ASCII):
+        return written if written.isalpha() else int(written)
+    raise RiskError(f"{quoted(written)} is neither a whole number nor one letter; a right form is: formula a 3")

@@ -1,1 +1,0 @@
-"""One module a command. Each has `answer(args)`."""

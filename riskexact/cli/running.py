@@ -1,0 +1,58 @@
+"""One parsed command: call the public API, and write what it gives."""
+
+import io
+import sys
+from argparse import Namespace
+from contextlib import ExitStack
+
+import riskexact as rx
+from riskexact.cli.commands import COMMANDS
+from riskexact.core.errors import RiskError
+from riskexact.presentation.document import printable
+from riskexact.presentation.output import Output
+
+_OUTPUT_OPTIONS = ("digits", "numbers", "table", "caption", "standalone", "output", "plot")
+_DETAILS = ("exact", "by_throw", "outcomes", "lose", "left", "quantile")  # which only some commands have
+_ALWAYS_UTF8 = ("dot", "graphml")  # whose readers do not know about the terminal
+
+
+def run_command(args: Namespace) -> int:
+    """Answer the command, and return its exit status."""
+    options = {name: getattr(args, name) for name in _OUTPUT_OPTIONS}
+    args.format = Output.read(args.format, is_graph=args.command == "chain", **options).format  # before the work
+    if args.output is None and sys.stdout is None:
+        raise RiskError("cannot write the answer: standard output is closed")
+    details = {name: getattr(args, name) for name in _DETAILS if hasattr(args, name)}
+    with ExitStack() as settings:
+        if args.unlimited:
+            settings.enter_context(rx.unlimited())
+        if args.no_progress:
+            settings.enter_context(rx.no_progress())
+        try:
+            result = COMMANDS[args.command](args)
+        except AssertionError as failure:
+            if args.command != "report":
+                raise
+            _remark(f"riskexact: check failed, so there is no table: {failure}")
+            return 1
+        text = rx.render(result, args.format, on_remark=_remark, **options, **details)
+    if args.command == "verify" and (args.output or not sys.stdout.isatty()):  # on a terminal the verdicts say it
+        for path, verdict in zip(result.files, result.verdicts):
+            if verdict.word == "unreadable":
+                _remark(printable(f"riskexact: {path}: {verdict.summary}"))
+    if args.output is None:
+        _print(text, in_utf8=args.format in _ALWAYS_UTF8)
+    return int(result.status) if args.command == "verify" else 0
+
+
+def _print(text: str, in_utf8: bool) -> None:
+    if in_utf8 and isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.flush()
+        sys.stdout.buffer.writelines(text.encode().splitlines(keepends=True))
+    else:
+        sys.stdout.writelines(text.splitlines(keepends=True))  # in pieces, so that a closed pipe is noticed
+
+
+def _remark(text: str) -> None:
+    if sys.stderr is not None:  # or print would fall back on standard output
+        print(text, file=sys.stderr)

@@ -1,0 +1,1 @@
+"""What every other part shares: errors, exact numbers, distributions, limits and progress."""

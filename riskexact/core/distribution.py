@@ -1,0 +1,206 @@
+"""The immutable distribution that rolls, battles, chains and proofs return."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from operator import mul
+from types import MappingProxyType
+from typing import Any, Generic, TypeVar
+
+import sympy
+from sympy import Expr
+
+from riskexact.core import inputs
+from riskexact.core.convolution import convolution_power
+from riskexact.core.display import Displayed
+from riskexact.core.errors import RiskError, quoted
+from riskexact.core.mappings import FrozenMapping
+from riskexact.core.outcomes import as_key, as_vectors, label, shaped_like
+from riskexact.core.ratios import Ratio
+from riskexact.core.values import Unreduced, Value, exact, exact_expression, is_number, ratio, total, unreduced
+from riskexact.core.writing import in_short
+
+K = TypeVar("K", bound=Hashable)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The question that a distribution answers, and how its outcomes follow from the armies lost.
+
+    With it a failed check can ask the same question under mistaken rules.
+    """
+
+    question: Any
+    reshape: Callable[[Any], Any] = lambda losses: losses
+
+
+class Distribution(FrozenMapping[K, Expr], Displayed, Generic[K]):
+    """The exact chance of each outcome that can happen: an immutable mapping to sympy values.
+
+    Parameters
+    ----------
+    chances : mapping
+        The chance of each outcome, as a fraction or a sympy expression.
+
+    Examples
+    --------
+    >>> import riskexact as rx
+    >>> lost = rx.roll(3, 2).map(lambda losses: losses.attacker)
+    >>> lost[2], lost.mean, lost.variance
+    (2275/7776, 2387/2592, 4420535/6718464)
+    """
+
+    def __init__(self, chances: Mapping[K, Value], origin: Origin | None = None) -> None:
+        self.unreduced: Mapping[K, Value] = MappingProxyType(dict(chances))  # for work that needs no lowest terms
+        self.origin = origin
+
+    @cached_property
+    def mean(self) -> Any:
+        """The expected outcome. Of pairs, the pair of their means."""
+        return self._of_each_part("a mean", lambda chances, values: total(map(mul, chances, values)))
+
+    @cached_property
+    def variance(self) -> Any:
+        """E(X^2) - E(X)^2. Of pairs, the pair of their variances."""
+
+        def variance(chances: list[Unreduced], values: list[Unreduced]) -> Unreduced:
+            mean = total(map(mul, chances, values))
+            return total(chance * value * value for chance, value in zip(chances, values)) - mean * mean
+
+        return self._of_each_part("a variance", variance)
+
+    def probability(self, event: Callable[[K], object]) -> Expr:
+        """The chance that `event(outcome)` is true.
+
+        >>> import riskexact as rx
+        >>> rx.roll(3, 2).probability(lambda lost: lost.defender >= 1)
+        5501/7776
+        """
+        return exact(total(self._where(event, "probability").values()))
+
+    def given(self, event: Callable[[K], object]) -> Distribution[K]:
+        """The conditional distribution, given that `event(outcome)` is true. Raises RiskError if it never is.
+
+        >>> import riskexact as rx
+        >>> rx.roll(3, 2).given(lambda lost: lost.defender >= 1)
+        {(0, 2): 2890/5501, (1, 1): 2611/5501}
+        """
+        chances = self._where(event, "given")
+        whole = total(chances.values())
+        try:
+            scale = Ratio(1) / whole
+        except ZeroDivisionError:
+            raise RiskError("the condition has the chance 0, so nothing can be given it") from None
+        return Distribution({outcome: chance * scale for outcome, chance in chances.items()})
+
+    def map(self, reshape: Callable[[K], Any]) -> Distribution[Any]:
+        """The distribution of `reshape(outcome)`.
+
+        >>> import riskexact as rx
+        >>> rx.roll(3, 2).map(lambda losses: losses.defender > 0)
+        {True: 5501/7776, False: 2275/7776}
+        """
+        _require_function(reshape, "map")
+        groups: dict[Hashable, list[Unreduced]] = defaultdict(list)
+        for outcome, chance in self._chances.items():
+            groups[as_key(reshape(outcome))].append(chance)
+        old = self.origin
+        origin = old and Origin(old.question, lambda losses: as_key(reshape(old.reshape(losses))))
+        return Distribution({outcome: total(chances) for outcome, chances in groups.items()}, origin)
+
+    def repeated(self, times: int) -> Distribution[K]:
+        """The distribution of the sum of so many independent outcomes. Pairs are added part by part.
+
+        >>> import riskexact as rx
+        >>> rx.roll(1, 1).repeated(2)
+        {(0, 2): 25/144, (1, 1): 35/72, (2, 0): 49/144}
+        """
+        vectors = as_vectors(list(self), "a sum")
+        sums = convolution_power(vectors, list(self._chances.values()), inputs.whole(times, "the number of repeats"))
+        return Distribution({shaped_like(next(iter(self)), vector): chance for vector, chance in sums.items()})
+
+    def quantile(self, chance: object) -> K:
+        """The least outcome x with P(X <= x) >= chance, which is written as in 0.9, "90%" or "9/10".
+
+        >>> import riskexact as rx
+        >>> rx.roll(3, 2).map(lambda lost: lost.attacker).quantile("50%")
+        1
+        """
+        level, so_far = inputs.chance(chance, "a quantile"), Ratio(0)
+        if not all(map(is_number, [*self, *self.unreduced.values()])):
+            raise RiskError("a quantile needs outcomes and chances that are single numbers; .map(...) picks one part")
+        for outcome in sorted(self, key=ratio):
+            so_far += ratio(self.unreduced[outcome])
+            if so_far >= level:
+                return outcome
+        raise RiskError("the chances add up to less than that, so there is no such quantile")
+
+    def variable(self, name: str | sympy.Symbol) -> Expr:
+        """The outcome as a `sympy.stats` random variable. Give independent variables different names.
+
+        >>> import riskexact as rx
+        >>> from sympy.stats import P
+        >>> P(rx.roll(3, 2).map(lambda lost: lost.attacker).variable("L") > 1)
+        2275/7776
+        """
+        from sympy import stats
+
+        if not isinstance(name, str | sympy.Symbol):
+            raise RiskError(f"a variable's name is text, such as 'X', not {quoted(name)}")
+        if any(isinstance(outcome, tuple) for outcome in self):
+            raise RiskError("a random variable needs single numbers; pick one, as in .map(lambda lost: lost.attacker)")
+        values = [exact(value) for (value,) in as_vectors(list(self), "a random variable")]
+        variable: Expr = stats.FiniteRV(
+            sympy.Symbol(str(name)), dict(zip(values, map(exact_expression, self.values())))
+        )
+        return variable
+
+    @cached_property
+    def _chances(self) -> dict[K, Unreduced]:
+        return dict(zip(self, unreduced(self.unreduced.values())))
+
+    def _where(self, event: Callable[[K], object], method: str) -> dict[K, Unreduced]:
+        _require_function(event, method)
+        return {outcome: chance for outcome, chance in self._chances.items() if event(outcome)}
+
+    def _of_each_part(self, task: str, statistic: Callable[[list[Unreduced], list[Unreduced]], Unreduced]) -> Any:
+        results = []
+        for values in zip(*as_vectors(list(self), task)):
+            numbers = unreduced([*self._chances.values(), *values])  # together, since both may have symbols
+            results.append(exact(statistic(numbers[: len(self)], numbers[len(self) :])))
+        return shaped_like(next(iter(self)), results)
+
+    def __getitem__(self, outcome: Any) -> Expr:
+        return exact(self.unreduced[outcome])
+
+    def __contains__(self, outcome: object) -> bool:
+        return outcome in self.unreduced
+
+    def __iter__(self) -> Iterator[K]:
+        return iter(self.unreduced)
+
+    def __len__(self) -> int:
+        return len(self.unreduced)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Without the origin, which may hold a lambda.
+        return Distribution, ({key: p if is_number(p) else exact(p) for key, p in self.unreduced.items()},)
+
+    def __repr__(self) -> str:
+        shown = [f"{label(key)}: {in_short(self[key])}" for key in islice(self, 6)]
+        rest = [f"... {len(self) - 6:,} more"] if len(self) > 6 else []
+        return "{" + ", ".join(shown + rest) + "}"
+
+    def equations(self) -> list[tuple[str, Value]]:
+        from riskexact.presentation.notebook import event
+
+        return [(f"P({event(outcome)})", chance) for outcome, chance in self.unreduced.items()]
+
+
+def _require_function(function: object, method: str) -> None:
+    if not callable(function):
+        raise RiskError(f"{method} needs a function of the outcome, such as a lambda, not {quoted(function)}")

@@ -1,0 +1,38 @@
+"""The errors that riskexact raises, and the way they quote what a user gave."""
+
+from collections.abc import Iterable
+
+
+class RiskError(ValueError):
+    """Bad input, or a question that has no answer here. The message names the cause.
+
+    Examples
+    --------
+    >>> import riskexact as rx
+    >>> rx.roll("3d0")
+    Traceback (most recent call last):
+    riskexact.core.errors.RiskError: a die needs at least one side, as in 3d6, not 0
+    """
+
+
+class LimitError(RiskError):
+    """A question that is larger than a stated limit."""
+
+
+def quoted(value: object) -> str:
+    """What the user gave, short enough for a message and on one line."""
+    try:
+        text = repr(value)
+    except ValueError:  # Python will not write an integer of over 4,300 digits
+        return "a number of thousands of digits"
+    text = text.replace("\n", " ")
+    return text if len(text) <= 60 else f"{text[:45]}...{text[-10:]}"
+
+
+def nearest(word: str, known: Iterable[str]) -> list[str]:
+    """The known words that a mistyped one most likely meant."""
+    from difflib import get_close_matches
+
+    names = list(known)
+    containing = [name for name in names if len(word) > 2 and word in name]
+    return list(dict.fromkeys(containing + get_close_matches(word[:100], names)))[:4]

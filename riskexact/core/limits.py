@@ -1,0 +1,112 @@
+"""Every limit on the size of a question. docs/limits.md explains each, and estimates/ applies those on work."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+from riskexact.core.errors import LimitError
+
+_is_unlimited = ContextVar("is_unlimited", default=False)
+_BEYOND_ANY_MACHINE = 10**15
+
+
+@contextmanager
+def unlimited() -> Iterator[None]:
+    """Lift the limits on work and memory inside a `with` block.
+
+    Results are worked out when they are first asked for, so ask for them inside the block too.
+    The limits on what can be written, such as 50 dice a side, stay.
+
+    Returns
+    -------
+    context manager
+        It holds for the current thread or task.
+
+    Examples
+    --------
+    >>> import riskexact as rx
+    >>> with rx.unlimited():
+    ...     rx.roll("13dn", "1dn").pairs
+    1
+    """
+    token = _is_unlimited.set(True)
+    try:
+        yield
+    finally:
+        _is_unlimited.reset(token)
+
+
+@dataclass(frozen=True)
+class Limit:
+    """The most of something that a question may need. `unlimited` lifts a limit that only saves work."""
+
+    name: str
+    most: int
+    can_be_lifted: bool = True
+
+    @property
+    def in_force(self) -> int:
+        """The most that is allowed just now."""
+        return _BEYOND_ANY_MACHINE if self.can_be_lifted and _is_unlimited.get() else self.most
+
+    def check(self, size: float, advice: str = "") -> None:
+        """Raise LimitError if `size` is over the limit."""
+        if size > self.in_force:
+            asked = f"{round(size):,}" if size < _BEYOND_ANY_MACHINE else "far more"
+            raise self.refusal(f"this needs {asked}" + (f"; {advice}" if advice else ""))
+
+    def refusal(self, detail: str) -> LimitError:
+        """The error for a question that is over the limit."""
+        can_wait = self.can_be_lifted and not _is_unlimited.get()
+        way_round = ". To wait for it anyway, add --unlimited, or use rx.unlimited()" if can_wait else ""
+        return LimitError(f"the limit on {self.name} is {self.in_force:,}: {detail}{way_round}")
+
+
+DICE = Limit("dice a side", 50, can_be_lifted=False)
+FACES = Limit("faces of a die", 10_000, can_be_lifted=False)
+FACE_VALUE = Limit("the size of a face or bonus", 1_000_000, can_be_lifted=False)
+CHANCE_DIGITS = Limit("digits in the chances of a loaded die", 100, can_be_lifted=False)
+NOTATION = Limit("characters in a pool of dice", 100_000, can_be_lifted=False)
+DIGITS = Limit("decimal places", 1_000, can_be_lifted=False)
+COUNTED_TRIALS = Limit("trials in given counts", 10**12, can_be_lifted=False)
+PROOF_DRAWS = Limit("random choices on one path of a proof", 200, can_be_lifted=False)
+LOG_LINE = Limit("characters in a line of a log", 100_000, can_be_lifted=False)
+
+ARMIES = Limit("armies a side", 100_000)
+PLACEMENTS = Limit("ways to place one side's dice", 400_000)
+PATH = Limit("territories on a path", 200)
+WORK = Limit("estimated work in seconds", 300)
+MEMORY = Limit("estimated memory in MB", 2_000)
+
+FORMULA_DICE = Limit("dice a side in a formula", 12)
+FORMULA_CASES = Limit("cases of a formula", 60)
+FORMULA_DEGREE = Limit("the degree of a formula", 200)
+FORMULA_TERMS = Limit("terms of a formula", 1_500)
+FORMULA_WORK = Limit("estimated work on a formula in seconds", 60)
+FORMULA_STATES = Limit("states of a matrix of formulas", 36)
+FORMULA_ARMIES = Limit("the fixed armies of a formula", 40)
+
+TABLE_CELLS = Limit("cells of a table", 1_000_000)
+THROWS = Limit("throws listed one by one", 20_000)
+CHAIN_STATES = Limit("states of a chain", 500_000)
+MATRIX_STATES = Limit("states of a matrix or TikZ picture", 500)
+PRINTED_DIGITS = Limit("digits in one output", 200_000_000)
+
+TRIALS = Limit("simulated trials", 1_000_000_000)
+REPORT_ROWS = Limit("simulated rows of a report", 100)
+CASES = Limit("cases examined one by one", 5_000_000)
+PROOF_PATHS = Limit("paths of a proof", 500_000)
+
+
+def seconds(steps: float, bits: float = 0, overhead: float = 1.0) -> float:
+    """The estimated time of `steps` multiply-and-adds on integers of `bits` bits.
+
+    `overhead` is the microseconds that the interpreter spends on each, whatever its size.
+    """
+    return steps * (overhead + bits / 10_000) / 1e6
+
+
+def megabytes(numbers: float, bits: float) -> float:
+    """The estimated memory of so many integers of `bits` bits."""
+    return numbers * (bits / 7.5 + 100) / 1e6

@@ -1,0 +1,44 @@
+"""A progress bar for work that turns out to be long."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+T = TypeVar("T")
+_shows_bars = ContextVar("shows_bars", default=True)
+
+
+@contextmanager
+def no_progress() -> Iterator[None]:
+    """Turn the progress bars off inside a `with` block.
+
+    They appear only if standard error is a terminal, and only for work of over two seconds.
+
+    Returns
+    -------
+    context manager
+        It holds for the current thread or task.
+
+    Examples
+    --------
+    >>> import riskexact as rx
+    >>> with rx.no_progress():
+    ...     rx.simulate_rolls(trials=1000).total()
+    1000
+    """
+    token = _shows_bars.set(False)
+    try:
+        yield
+    finally:
+        _shows_bars.reset(token)
+
+
+def progress(steps: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
+    """The same steps, with a bar on standard error if that is a terminal and they take two seconds."""
+    if not _shows_bars.get() or sys.stderr is None or not sys.stderr.isatty():
+        return steps
+    from tqdm import tqdm
+
+    return tqdm(steps, desc=label, total=total, delay=2, leave=False, unit=" steps")

@@ -1,0 +1,1 @@
+"""The time and memory that a question would take, found from the question alone, before the work starts."""

@@ -1,0 +1,176 @@
+"""The work and memory of battles, chains, grids and campaigns."""
+
+from collections import Counter
+from math import ceil
+
+from riskexact.core import limits
+from riskexact.estimates.output import check_fractions
+from riskexact.estimates.rolls import check_throws, roll_bits, roll_seconds
+from riskexact.estimates.symbols import check_formulas, check_rolls, count_cases
+from riskexact.game.dice import AnyDie, count_throws
+from riskexact.game.questions import BattleQuestion, Path, Question, RollQuestion
+from riskexact.game.rules import require_numeric
+
+_PASSES = 4  # a battle with all its statistics takes about so many runs of its chain
+_USUAL_TRIES = 4  # of a search for the fewest attackers
+_SHORTER = "use fewer armies or territories"
+_SMALLER_TABLE = "ask for a smaller table"
+
+
+def check_battle(question: BattleQuestion) -> None:
+    """Refuse a battle whose statistics would take too long."""
+    if question.rules.is_numeric:
+        work = _PASSES * pass_seconds(question) + transitions_seconds(question)
+        limits.WORK.check(work, "use fewer armies, dice or faces")
+
+
+def check_transitions(question: BattleQuestion) -> None:
+    """Refuse a battle whose rolls would take too long, or whose formulas would be too large."""
+    if question.rules.is_numeric or question.rules.defender_chooses:
+        limits.WORK.check(transitions_seconds(question), "use fewer armies, dice or faces")
+    else:
+        check_formulas(_thrown(question), _cases(question))
+        check_rolls(list(question.matchups.values()))
+
+
+def check_ends(question: BattleQuestion) -> None:
+    """Refuse to hold the chance of every end at once."""
+    if question.rules.is_numeric:
+        held = limits.megabytes(_armies_at_stake(question), battle_bits(question))
+        limits.MEMORY.check(held, "a battle this large gives its statistics, but no list of its ends")
+    else:
+        check_formulas(_thrown(question), _cases(question) * question.start.armies)
+
+
+def check_variance(question: BattleQuestion) -> None:
+    """Refuse a variance whose formula, which has twice the degree of a chance, would be too large."""
+    check_formulas(_thrown(question) + _thrown(question), 2 * _cases(question))
+
+
+def check_chain(question: BattleQuestion) -> None:
+    """Refuse a chain with too many states to hold as a graph."""
+    limits.CHAIN_STATES.check(question.state_count, "a battle's results do not need the whole chain")
+    check_transitions(question)
+
+
+def check_grid(question: BattleQuestion) -> None:
+    """Refuse a grid that has too many cells or would take too long."""
+    limits.TABLE_CELLS.check(_cells(question), _SMALLER_TABLE)
+    check_grid_digits(question, 0)
+
+
+def check_grid_digits(question: BattleQuestion, digits: int) -> None:
+    """Refuse a grid that is wanted to so many decimal places."""
+    cells, bits = _cells(question), battle_bits(question) / 2 + 4 * digits
+    limits.PRINTED_DIGITS.check(cells * digits, "ask for fewer digits or a smaller table")
+    limits.MEMORY.check(limits.megabytes(cells, bits + 2_000), _SMALLER_TABLE)
+    work = limits.seconds(cells * (question.rules.most_pairs + 4), bits, overhead=2)
+    limits.WORK.check(work + transitions_seconds(question), _SMALLER_TABLE)
+
+
+def check_grid_fractions(question: BattleQuestion) -> None:
+    """Refuse to reduce every cell of a grid."""
+    check_fractions(_cells(question), battle_bits(question) / 2)
+
+
+def check_campaign(path: Path, attackers: int) -> None:
+    """Refuse a campaign that would take too long, or too much memory for its ends."""
+    battles = path.battles(attackers)
+    limits.WORK.check(_campaign_seconds(battles), _SHORTER)
+    limits.MEMORY.check(limits.megabytes(battles[0].start.armies, battle_bits(battles[0]) / 2), _SHORTER)
+
+
+def check_search(path: Path, attackers: int, tries: int = _USUAL_TRIES) -> None:
+    """Refuse a search for the fewest attackers that would try so many campaigns of this size."""
+    limits.ARMIES.check(attackers, "that many attackers would be needed, by estimate")
+    limits.WORK.check(tries * _campaign_seconds(path.battles(attackers)), _SHORTER)
+
+
+def question_seconds(question: Question) -> float:
+    """The estimated time of one roll, or of one pass through a battle, with numbered dice."""
+    if isinstance(question, RollQuestion):
+        return roll_seconds(question.matchup)
+    return pass_seconds(question) + transitions_seconds(question)
+
+
+def can_remember_states(question: BattleQuestion) -> bool:
+    """Whether the weights of all the states that a large battle visits fit in 100 MB, so that it need run only once."""
+    return limits.megabytes(_states_visited(question), battle_bits(question)) <= 100
+
+
+def battle_bits(question: BattleQuestion) -> float:
+    """About how long the integers of a battle grow."""
+    return _bits_per_army(question) * _armies_at_stake(question)
+
+
+def campaign_bits(battles: list[BattleQuestion]) -> float:
+    """About how long the integers of a campaign grow."""
+    return _campaign_armies(battles) * max(map(_bits_per_army, battles))
+
+
+def pass_seconds(question: BattleQuestion) -> float:
+    """The estimated time of carrying probability once through a battle. Refuses a chain that is too large."""
+    states, pairs = _states_visited(question), question.rules.most_pairs
+    limits.CHAIN_STATES.check(states, "use fewer armies or dice")
+    longer_edge = max(question.start.attackers - question.stop.floor, question.start.defenders)
+    jump = longer_edge * (2 * pairs + 6) if question.has_full_dice_region else 0
+    return limits.seconds(states * (pairs + 1) / 2 + jump, battle_bits(question) / 2, overhead=8)
+
+
+def transitions_seconds(question: BattleQuestion) -> float:
+    """The estimated time of a battle's rolls, or of the defender's best policy."""
+    if not question.rules.defender_chooses:
+        return sum(map(roll_seconds, question.matchups.values()))
+    require_numeric(question.rules, "the defender's best choice")
+    limits.CHAIN_STATES.check(question.state_count, "a choosing defender needs every state; use fewer armies")
+    pairs, bits = question.rules.most_pairs, battle_bits(question)
+    steps = tables = 0
+    for dice, matchup in question.matchups.items():
+        tables += check_throws(matchup, min(dice.attack, pairs))
+        if dice.attack == question.dice(question.start).attack:
+            steps += count_throws(matchup.attack.dice, min(dice.attack, pairs)) * (matchup.pairs + 1)
+    limits.MEMORY.check(limits.megabytes((pairs + 1) * question.start.defenders, bits))
+    return limits.seconds(steps * question.state_count, bits / 2, overhead=0.4) + limits.seconds(tables)
+
+
+def _states_visited(question: BattleQuestion) -> int:
+    """The states of the chain, less those that the jump crosses."""
+    room = question.start.losses_to(question.full_dice_corner)
+    return question.state_count - ((room.attacker + 1) * (room.defender + 1) if question.has_full_dice_region else 0)
+
+
+def _campaign_seconds(battles: list[BattleQuestion]) -> float:
+    (first, *later), bits = battles, campaign_bits(battles)
+    if later:
+        limits.MEMORY.check(limits.megabytes(_campaign_armies(battles), bits), _SHORTER)
+    steps = sum(battle.state_count * (battle.rules.most_pairs + 1) for battle in later)
+    return pass_seconds(first) + sum(map(transitions_seconds, battles)) + limits.seconds(steps, bits / 2, 1.5)
+
+
+def _campaign_armies(battles: list[BattleQuestion]) -> int:
+    return battles[0].start.attackers + sum(battle.start.defenders for battle in battles)
+
+
+def _cells(question: BattleQuestion) -> int:
+    return question.start.attackers * question.start.defenders
+
+
+def _armies_at_stake(question: BattleQuestion) -> int:
+    return max(0, question.start.attackers - question.stop.floor) + question.start.defenders
+
+
+def _bits_per_army(question: BattleQuestion) -> float:
+    return max((roll_bits(matchup) / matchup.pairs for matchup in question.matchups.values()), default=0)
+
+
+def _cases(question: BattleQuestion) -> int:
+    return count_cases(list(_thrown(question)))
+
+
+def _thrown(question: BattleQuestion) -> Counter[AnyDie]:
+    """About how many times each die is thrown in a long battle."""
+    if question.is_over(question.start):
+        return Counter()
+    first = question.matchups[question.dice(question.start)]
+    rolls = ceil(_armies_at_stake(question) / first.pairs)
+    return Counter({die: count * rolls for die, count in Counter(first.dice).items()})

@@ -1,1 +1,0 @@
-"""The exact engine: order statistics, rolls, chains, battles and formulas."""

@@ -1,0 +1,103 @@
+"""The win chance's generating functions, from the equations of the battle's chain.
+
+Fix one side's armies at u, and let G(u) be the generating function in the armies of the other,
+"running" side. Once that side rolls full dice the roll no longer changes, so the chain's equation
+is a linear recurrence:
+
+    (1 - q x^k) G(u)  =  sum of p x^i G(u - j)  +  a polynomial from the first few counts,
+
+where q is the chance that the running side loses all k pairs, and the sum is over the outcomes
+in which it loses i and the fixed side j > 0. So each G(u) is rational.
+"""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import Any
+
+import sympy
+from sympy import QQ, Expr
+from sympy.polys.rings import PolyElement
+
+from riskexact.battles.integer_weights import IntegerTransitions
+from riskexact.battles.quantities import exact_values
+from riskexact.core.factoring import factored_quotient
+from riskexact.core.progress import progress
+from riskexact.formulas.series import RING, Factor, Series, X
+from riskexact.game.armies import State
+
+
+class Player(IntEnum):
+    """A side, and its place in a state or in a pair of losses."""
+
+    ATTACKER = 0
+    DEFENDER = 1
+
+    @property
+    def opponent(self) -> "Player":
+        return Player(1 - self)
+
+
+def one_sided_series(transitions: IntegerTransitions, running: Player) -> list[Series]:
+    """G(0), G(1), ... up to the fixed side's start. The running side must start with just its full dice."""
+    start, win = transitions.question.start, _win_chances(transitions)
+    full = start[running]
+
+    def state(count: int, fixed: int) -> State:
+        return State(count, fixed) if running is Player.ATTACKER else State(fixed, count)
+
+    found: list[Series] = []
+    for u in progress(range(start[running.opponent] + 1), "formula"):
+        if not (roll := transitions.roll(state(full, u))):  # won for every count of attackers, or for no defenders only
+            found.append(Series(RING.one, (Factor(QQ(1), 1),) if running is Player.ATTACKER else ()))
+            continue
+        outcomes = [
+            (lost[running], lost[running.opponent], QQ(n, roll.total)) for lost, n in zip(roll.losses, roll.ways)
+        ]
+        common = found[-1].denominator
+        numerator = RING.zero
+        for count in range(full):  # where the recurrence does not hold yet, add what it gets wrong
+            predicted = sum(p * win[state(count - i, u - j)] for i, j, p in outcomes if i <= count)
+            numerator += (win[state(count, u)] - predicted) * X**count
+        numerator *= common
+        for i, j, p in outcomes:
+            if j:
+                numerator += p * X**i * found[u - j].numerator * (common // found[u - j].denominator)
+        q = sum((p for _, j, p in outcomes if not j), QQ(0))
+        found.append(Series(numerator, (*found[-1].factors, Factor(q, period=sum(roll.losses[0])))))
+    return found
+
+
+def two_sided_series(transitions: IntegerTransitions, symbols: Sequence[Expr]) -> Expr:
+    """The sum of P(win | a, d) x^a y^d over a, d >= 1. Both sides must start with just their full dice.
+
+    Times the full roll's kernel 1 - sum of p x^i y^j, the series has no terms where both sides roll
+    full dice. What is left are a few rows and columns, and each of those is a G(u).
+    """
+    corner = transitions.question.start
+    ring, *variables = sympy.ring(symbols, QQ)
+    roll = transitions.rolls[transitions.question.rules.most_dice]
+    kernel = 1 - ring({tuple(losses): QQ(ways, roll.total) for losses, ways in zip(roll.losses, roll.ways)})
+
+    def in_variable_of(player: Player, polynomial: PolyElement) -> PolyElement:
+        return sum((c * variables[player] ** n for (n,), c in polynomial.items()), ring.zero)
+
+    def short_of_dice(polynomial: PolyElement, *players: Player) -> PolyElement:
+        return ring({n: c for n, c in polynomial.items() if all(n[player] < corner[player] for player in players)})
+
+    strips, denominators = [], []
+    for running in Player:
+        lines = one_sided_series(transitions, running)[: corner[running.opponent]]
+        common = lines[-1].denominator
+        terms = (in_variable_of(running, line.numerator * (common // line.denominator)) for line in lines)
+        strip = kernel * sum(term * variables[running.opponent] ** u for u, term in enumerate(terms))
+        strips.append(short_of_dice(strip, running.opponent))
+        denominators.append(in_variable_of(running, common))
+    overlap = short_of_dice(kernel * ring({tuple(s): p for s, p in _win_chances(transitions).items() if p}), *Player)
+    (rows, columns), (across, down) = strips, denominators
+    no_defenders = kernel * down * (across // (1 - variables[Player.ATTACKER]))
+    numerator = rows * down + columns * across - overlap * across * down - no_defenders
+    return factored_quotient(numerator, kernel, across, down)
+
+
+def _win_chances(transitions: IntegerTransitions) -> dict[State, Any]:
+    return {state: QQ(int(p.numerator), int(p.denominator)) for state, p in exact_values(transitions).items()}

@@ -1,0 +1,1 @@
+"""The vocabulary of Risk: dice, notation, rules, editions, states and stop rules."""

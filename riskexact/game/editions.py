@@ -1,0 +1,213 @@
+"""The named rule sets, as data, and how they stack."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from itertools import zip_longest
+from typing import Any, TypeAlias
+
+from riskexact.core import limits
+from riskexact.core.errors import RiskError, nearest, quoted
+from riskexact.core.mappings import FrozenMapping
+from riskexact.game.dice import Die, Pool
+from riskexact.game.notation import read_pool
+from riskexact.game.rules import Rules, RulesName, Side
+
+RulesLike: TypeAlias = Rules | str | None
+
+
+@dataclass(frozen=True)
+class Change:
+    """What a named rule set does to one side."""
+
+    dice: int = 0  # more dice that need an army
+    d8s: int = 0  # dice turned into a d8
+    extra: int = 0
+    bonus: tuple[int, ...] = ()
+    bonus_on_each: int = 0
+
+
+@dataclass(frozen=True)
+class Edition:
+    """A named rule set: how it differs from classic Risk."""
+
+    meaning: str
+    attack: Change = Change()
+    defend: Change = Change()
+    sets: Mapping[str, Any] = field(default_factory=dict)  # two names may not set a field differently
+    repeats: bool = False  # whether one side can have several
+
+
+_CLAMPED, _UNCLAMPED = {"clamp": True}, {"clamp": False}
+_ATTACKER_TIES = {"ties": "attacker"}
+
+EDITIONS = {
+    "classic": Edition("Up to three d6 against two; the defender wins ties"),
+    "risiko": Edition("RisiKo!: the defender rolls up to three dice", defend=Change(dice=1)),
+    "capital": Edition("Global Domination: one more defence die, with an army", defend=Change(dice=1)),
+    "wall": Edition("Global Domination: one more defence die, with an army", defend=Change(dice=1)),
+    "zombie-attackers": Edition("Global Domination: one attack die fewer", attack=Change(dice=-1)),
+    "zombie-defenders": Edition("Global Domination: the attacker wins ties", sets=_ATTACKER_TIES),
+    "2210-attack-commander": Edition("2210 A.D.: one attack die is a d8", Change(d8s=1), repeats=True),
+    "2210-defence-commander": Edition("2210 A.D.: one defence die is a d8", defend=Change(d8s=1), repeats=True),
+    "2210-space-station": Edition("2210 A.D.: every defence die is a d8", defend=Change(d8s=limits.DICE.most)),
+    "factions-attack-die": Edition("Factions, 2008: an extra attack die, no extra pair", Change(extra=1)),
+    "factions-defence-die": Edition("Factions, 2008: an extra defence die, no extra pair", defend=Change(extra=1)),
+    "legacy-bunker": Edition(
+        "Legacy: +1 on the highest defence die, at most 6", defend=Change(bonus=(1,)), sets=_CLAMPED
+    ),
+    "legacy-ammo-shortage": Edition(
+        "Legacy: -1 on the highest defence die, at least 1", defend=Change(bonus=(-1,)), sets=_CLAMPED
+    ),
+    "legacy-fortification": Edition(
+        "Legacy: +1 on each defence die, at most 6", defend=Change(bonus_on_each=1), sets=_CLAMPED
+    ),
+    "lotr-attack-leader": Edition(
+        "Lord of the Rings: +1 on the highest attack die", Change(bonus=(1,)), sets=_UNCLAMPED
+    ),
+    "lotr-defence-leader": Edition(
+        "Lord of the Rings: +1 on the highest defence die", defend=Change(bonus=(1,)), sets=_UNCLAMPED
+    ),
+    "lotr-stronghold": Edition(
+        "Lord of the Rings: +1 on the highest defence die", defend=Change(bonus=(1,)), sets=_UNCLAMPED
+    ),
+    "godstorm-war": Edition("Godstorm, god of war: the attacker wins ties", sets=_ATTACKER_TIES),
+    "dutch": Edition("The defender sees the throw, then picks how many dice", sets={"defender_chooses": True}),
+}
+
+
+def named_rules(*names: str, **overrides: Any) -> Rules:
+    """The rules of some editions, with any field then set by hand, as `--rules` and the flags do.
+
+    Parameters
+    ----------
+    *names : str
+        Names from `editions()`, alone or joined by commas. Their dice and bonuses add up.
+    **overrides
+        Fields of `Rules`. Each replaces what the names make of that field.
+
+    Returns
+    -------
+    Rules
+
+    Raises
+    ------
+    RiskError
+        If a name or a field is unknown, or two names contradict each other.
+
+    Examples
+    --------
+    >>> named_rules("capital", ties="attacker")
+    Rules(defend='3d6', ties='attacker')
+    """
+    known = [field.name for field in fields(Rules)]
+    if unknown := overrides.keys() - known:
+        raise RiskError(f"the rules have no field {quoted(min(unknown))}; they have {', '.join(known)}")
+    return stack([name for given in names for name in read_names(given)], Rules(), overrides)
+
+
+def editions() -> "Editions":
+    """The named rule sets.
+
+    Returns
+    -------
+    mapping
+        Each name, and in a few words what it means.
+
+    Examples
+    --------
+    >>> editions()["risiko"]
+    'RisiKo!: the defender rolls up to three dice'
+    """
+    return Editions()
+
+
+class Editions(FrozenMapping[str, str]):
+    """The meaning of each named rule set."""
+
+    def __getitem__(self, name: str) -> str:
+        return EDITIONS[name].meaning
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(EDITIONS)
+
+    def __len__(self) -> int:
+        return len(EDITIONS)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+
+def read_rules(given: object) -> Rules:
+    """The Rules that a user gave: a Rules, a name, or names joined by commas.
+
+    >>> read_rules("capital, wall, 2210-defense-commander")
+    Rules(defend='d8+3d6')
+    """
+    if isinstance(given, Rules):
+        return given
+    return Rules() if given is None else named_rules(given)  # type: ignore[arg-type]
+
+
+def read_names(given: object) -> list[str]:
+    """The editions in names joined by commas, in their usual spelling."""
+    if not isinstance(given, str):
+        raise RiskError(f"rules must be a Rules or names such as 'capital,wall', not {quoted(given)}")
+    return [_known(name) for name in given.split(",")]
+
+
+def stack(names: Sequence[str], base: Rules, overrides: Mapping[str, Any] | None = None) -> Rules:
+    """The base rules with every named change made, in any order, and then the overridden fields."""
+    editions = [EDITIONS[name] for name in names]
+    overrides = overrides or {}
+    attack, defend = base.sides
+    changed = _settings(names, overrides) | dict(overrides)
+    changed |= _changed("attack", attack, [edition.attack for edition in editions], overrides)
+    changed |= _changed("defend", defend, [edition.defend for edition in editions], overrides)
+    name = RulesName((*base.name.editions, *names), base.name.is_changed or bool(overrides))
+    return replace(base, **changed).called(name)
+
+
+def _known(written: str) -> str:
+    name = re.sub(r"[\s_]+", "-", written.strip().lower()).replace("defense", "defence")
+    if name in EDITIONS:
+        return name
+    if "blitz" in name or "balanced" in name:
+        raise RiskError(
+            "Balanced Blitz is out of scope: it reshapes the odds with powers, so its results are not "
+            "rational; 'classic' gives the odds of true random dice"
+        )
+    close = nearest(name, EDITIONS)
+    hint = f"did you mean {' or '.join(close)}?" if close else "names look like classic or capital,wall."
+    raise RiskError(f"no rules are named {quoted(written)}; {hint} The command 'rules' lists them all")
+
+
+def _settings(names: Sequence[str], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    settings: dict[str, Any] = {}
+    setters: dict[str, str] = {}
+    for index, name in enumerate(names):
+        edition = EDITIONS[name]
+        adds = edition.attack != Change() or edition.defend != Change()
+        if adds and not edition.repeats and name in names[:index]:
+            raise RiskError(f"the rules name {name} twice, but it can apply only once")
+        for key, value in edition.sets.items():
+            if settings.setdefault(key, value) != value and key not in overrides:
+                raise RiskError(
+                    f"the rules {setters[key]} and {name} contradict each other: one sets {key} to "
+                    f"{settings[key]}, the other to {value}; leave one out"
+                )
+            setters.setdefault(key, name)
+    return settings
+
+
+def _changed(name: str, side: Side, changes: list[Change], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    pool = side.pool.resized(len(side.pool) + sum(change.dice for change in changes))
+    if d8s := min(len(pool), sum(change.d8s for change in changes)):
+        pool = Pool.of([*pool.dice[:-d8s], *[Die.with_sides(8)] * d8s])
+    pool = read_pool(overrides.get(name, pool), usual=pool)
+    extra = overrides.get(f"{name}_extra", side.extra + sum(change.extra for change in changes))
+    # A bonus on each die reaches every die that the side could be asked to roll.
+    on_each = [sum(change.bonus_on_each for change in changes)] * limits.DICE.most
+    columns = zip_longest(side.bonus, on_each, *(change.bonus for change in changes), fillvalue=0)
+    bonus = overrides.get(f"{name}_bonus", tuple(map(sum, columns)))
+    return {name: pool, f"{name}_extra": extra, f"{name}_bonus": bonus}

@@ -1,0 +1,160 @@
+"""What was asked: a roll, a battle or a path of territories, checked and frozen."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from itertools import product, repeat
+from typing import Any, NamedTuple
+
+from riskexact.core import inputs, limits
+from riskexact.core.errors import RiskError, quoted
+from riskexact.game.armies import State
+from riskexact.game.editions import RulesLike, read_names, read_rules, stack
+from riskexact.game.notation import PoolLike, bare_count
+from riskexact.game.rules import DiceCounts, Matchup, Rules, matchup, require_numeric
+from riskexact.game.stop_rules import StopRule
+
+PathLike = Sequence[int | tuple[int, RulesLike]]
+
+
+@dataclass(frozen=True)
+class RollQuestion:
+    """One roll: the rules, and how many of their dice each side throws."""
+
+    rules: Rules
+    dice: DiceCounts
+    given_rules: Rules | None = field(default=None, compare=False)  # before the user's pools replaced their dice
+
+    @classmethod
+    def read(cls, attack: PoolLike | None, defend: PoolLike | None, rules: RulesLike) -> "RollQuestion":
+        """The roll that a user's two pools ask for. None is all of a side's dice."""
+        given = read_rules(rules)
+        if given.defender_chooses:
+            raise RiskError(
+                "a single roll has no best choice outside a battle, since the choice depends on the armies "
+                "left; ask for a battle, such as 'battle 3 2 --rules dutch'"
+            )
+        written = {"attack": attack, "defend": defend}
+        pools: dict[str, Any] = {side: p for side, p in written.items() if p is not None and not bare_count(p)}
+        used = replace(given, **pools).called(given.name)
+        most = used.most_dice
+        return cls(used, DiceCounts(bare_count(attack) or most.attack, bare_count(defend) or most.defend), given)
+
+    @cached_property
+    def matchup(self) -> Matchup:
+        return matchup(self.rules, *self.dice)
+
+
+@dataclass(frozen=True)
+class BattleQuestion:
+    """One battle: where it starts, its rules, and when the attacker stops."""
+
+    start: State
+    rules: Rules
+    stop: StopRule = field(default_factory=StopRule)
+
+    @classmethod
+    def read(
+        cls, attackers: object, defenders: object, rules: RulesLike, keep: object, stop_at: object
+    ) -> "BattleQuestion":
+        """The battle that a user asked for, checked."""
+        start = State(inputs.armies(attackers, "attackers"), inputs.armies(defenders, "defenders"))
+        question = cls(start, read_rules(rules), StopRule.read(keep, stop_at))
+        if not start.armies:
+            raise RiskError("a battle needs an army on at least one side, such as 3 against 2")
+        return question
+
+    def is_over(self, state: State) -> bool:
+        """Whether the battle ends in this state."""
+        return state.defenders == 0 or self.stop(state)
+
+    def dice(self, state: State) -> DiceCounts:
+        """The dice that each side may roll in this state: one for each army that fights, up to the most."""
+        fighting, defenders, most = state.attackers - self.stop.keep, state.defenders, self.rules.most_dice
+        if fighting >= most.attack and defenders >= most.defend:  # as in nearly all states, so spare the rest
+            return most
+        return DiceCounts(min(fighting, most.attack), min(defenders, most.defend))
+
+    @cached_property
+    def matchups(self) -> dict[DiceCounts, Matchup]:
+        """Every roll that this battle or a smaller one could make."""
+        if self.start.attackers <= self.stop.floor or not self.start.defenders:
+            return {}
+        return _matchups_between(self.rules, self.dice(State(self.stop.floor + 1, 1)), self.dice(self.start))
+
+    @property
+    def full_dice_corner(self) -> State:
+        """The fewest armies with which the battle goes on and both sides roll all their dice."""
+        most = self.rules.most_dice
+        return State(max(self.stop.keep + most.attack, self.stop.floor + 1), most.defend)
+
+    @property
+    def has_full_dice_region(self) -> bool:
+        """Whether the battle starts among states that all make the same roll, with all the dice."""
+        return min(self.start.losses_to(self.full_dice_corner)) >= 0 and not self.rules.defender_chooses
+
+    @property
+    def state_count(self) -> int:
+        """About how many states the battle's chain has."""
+        return (max(0, self.start.attackers - self.stop.floor) + 1) * (self.start.defenders + 1)
+
+    def smaller_states(self, fewest_attackers: int = 0) -> Iterator[State]:
+        """The states up to the start, row by row, so that each comes after all that it can lead to."""
+        attackers, defenders = range(fewest_attackers, self.start.attackers + 1), range(self.start.defenders + 1)
+        return map(tuple.__new__, repeat(State), product(attackers, defenders))  # State._make, but twice as quick
+
+    def starting_at(self, attackers: int, defenders: int) -> "BattleQuestion":
+        """The same battle with other armies."""
+        return replace(self, start=State(attackers, defenders))
+
+
+@lru_cache(maxsize=64)  # the territories of a path mostly share them
+def _matchups_between(rules: Rules, fewest: DiceCounts, most: DiceCounts) -> dict[DiceCounts, Matchup]:
+    counts = product(range(fewest.attack, most.attack + 1), range(fewest.defend, most.defend + 1))
+    return {DiceCounts(*dice): matchup(rules, *dice) for dice in counts}
+
+
+Question = RollQuestion | BattleQuestion
+
+
+class Territory(NamedTuple):
+    defenders: int
+    rules: Rules
+
+
+@dataclass(frozen=True)
+class Path:
+    """The territories to take in turn, and when the attacker stops in each battle."""
+
+    territories: tuple[Territory, ...]
+    stop: StopRule
+
+    @classmethod
+    def read(cls, territories: object, rules: RulesLike, keep: object, stop_at: object) -> "Path":
+        """The path that a user asked for, checked."""
+        if not isinstance(territories, list | tuple | range) or not territories:
+            raise RiskError(f"a path lists territories, such as [3, 4, (1, 'capital')], not {quoted(territories)}")
+        if territories[limits.PATH.in_force :]:
+            raise limits.PATH.refusal("this path is longer")
+        read_rules(rules)  # even if no territory uses them
+        return cls(tuple(_territory(item, rules) for item in territories), StopRule.read(keep, stop_at))
+
+    def battles(self, attackers: int) -> list[BattleQuestion]:
+        """Each territory's battle, with the most attackers that could reach it."""
+        return [
+            BattleQuestion(State(max(0, attackers - taken), territory.defenders), territory.rules, self.stop)
+            for taken, territory in enumerate(self.territories)
+        ]
+
+
+def _territory(item: Any, shared: RulesLike) -> Territory:
+    """A territory's own names stack on the shared rules; its own Rules replace them."""
+    defenders, own = item if isinstance(item, list | tuple) and len(item) == 2 else (item, None)
+    if own is None or isinstance(own, Rules):
+        rules = read_rules(own or shared)
+    elif isinstance(shared, Rules):
+        rules = stack(read_names(own), shared)
+    else:
+        rules = stack((read_names(shared) if shared else []) + read_names(own), Rules())
+    require_numeric(rules, "a path of territories")
+    return Territory(inputs.armies(defenders, "a territory's defenders", 1), rules)

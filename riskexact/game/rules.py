@@ -1,0 +1,225 @@
+"""The rules of a roll, and the dice that they put on the table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from riskexact.core import inputs, limits
+from riskexact.core.errors import RiskError, quoted
+from riskexact.game.dice import AnyDie, Die, Pool, listed_weights, symbolic_sides
+from riskexact.game.notation import PoolLike, read_pool
+
+
+@dataclass(frozen=True)
+class Hand:
+    """The dice that one side throws in one roll, and the bonus on its highest die, its second and so on."""
+
+    dice: tuple[AnyDie, ...]
+    bonus: tuple[int, ...] = ()
+    bounds: tuple[int, int] | None = None  # the lowest and highest value that a bonus may give
+
+    def value(self, face: int, bonus: int) -> int:
+        """What a face counts as with a bonus."""
+        low, high = self.bounds or (face + bonus, face + bonus)
+        return min(max(face + bonus, low), high)
+
+    @property
+    def real_dice(self) -> list[Die]:
+        """The dice, which must be ones that can be thrown. Raises RiskError if any has a symbol."""
+        dice = [die for die in self.dice if isinstance(die, Die)]
+        if len(dice) < len(self.dice):
+            raise RiskError(f"{self} cannot be thrown, since it has a letter; use numbered dice such as 3d6")
+        return dice
+
+    def __str__(self) -> str:
+        return str(Pool(self.dice))
+
+
+@dataclass(frozen=True)
+class Matchup:
+    """One roll: both hands, how many pairs are compared, and who wins a tie."""
+
+    attack: Hand
+    defend: Hand
+    pairs: int
+    attacker_wins_ties: bool
+
+    @property
+    def dice(self) -> tuple[AnyDie, ...]:
+        return self.attack.dice + self.defend.dice
+
+
+class DiceCounts(NamedTuple):
+    """How many dice each side rolls, not counting extra dice that need no army."""
+
+    attack: int
+    defend: int
+
+
+class RulesName(NamedTuple):
+    """What a set of rules was called: the editions that were stacked, and whether any field was then set."""
+
+    editions: tuple[str, ...]
+    is_changed: bool
+
+    def __str__(self) -> str:
+        return (",".join(self.editions) or "classic") + (", changed by flags" if self.is_changed else "")
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Rules:
+    """How dice are rolled and compared. The defaults are classic Risk.
+
+    Parameters
+    ----------
+    attack, defend : pool of dice
+        The most dice that the side rolls, such as "3d6", "d8+2d6" or [8, 6, 6].
+    pairs : int, optional
+        The most pairs compared.
+    ties : "defender" or "attacker"
+        Who wins equal dice.
+    attack_extra, defend_extra : int
+        Further dice that need no army and add no pair.
+    attack_bonus, defend_bonus : int or sequence of int
+        Added to the highest die, the second highest and so on.
+    clamp : bool
+        Whether a die with a bonus is kept within the side's faces.
+    defender_chooses : bool
+        Whether the defender sees the throw, and then picks the number of dice.
+
+    Raises
+    ------
+    RiskError
+        If a field cannot be read.
+
+    Examples
+    --------
+    >>> Rules(attack=[8, 6, 6], defend_bonus=1)
+    Rules(attack='d8+2d6', defend_bonus=(1,))
+    """
+
+    attack: PoolLike = "3d6"
+    defend: PoolLike = "2d6"
+    pairs: int | None = None
+    ties: Literal["defender", "attacker"] = "defender"
+    attack_extra: int = 0
+    defend_extra: int = 0
+    attack_bonus: Sequence[int] | int = ()
+    defend_bonus: Sequence[int] | int = ()
+    clamp: bool = False
+    defender_chooses: bool = False
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.ties, str) or self.ties not in ("defender", "attacker"):
+            raise RiskError(f"ties must be 'defender' or 'attacker', not {quoted(self.ties)}")
+        checked = {
+            "attack": _canonical(read_pool(self.attack)),
+            "defend": _canonical(read_pool(self.defend)),
+            "pairs": None if self.pairs is None else inputs.whole(self.pairs, "pairs", 1),
+            "attack_extra": inputs.whole(self.attack_extra, "attack_extra"),
+            "defend_extra": inputs.whole(self.defend_extra, "defend_extra"),
+            "attack_bonus": _bonus(self.attack_bonus, "attack_bonus"),
+            "defend_bonus": _bonus(self.defend_bonus, "defend_bonus"),
+            "clamp": inputs.switch(self.clamp, "clamp"),
+            "defender_chooses": inputs.switch(self.defender_chooses, "defender_chooses"),
+        }
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+        for side in self.sides:
+            limits.DICE.check(len(side.pool) + side.extra)
+
+    @cached_property
+    def sides(self) -> tuple["Side", "Side"]:
+        """The attacker's and the defender's share of the rules."""
+        return (
+            Side(read_pool(self.attack), self.attack_extra, _bonus(self.attack_bonus, ""), self.clamp),
+            Side(read_pool(self.defend), self.defend_extra, _bonus(self.defend_bonus, ""), self.clamp),
+        )
+
+    @cached_property
+    def name(self) -> RulesName:
+        """What to call these rules. It is no field, so it plays no part in comparisons."""
+        return RulesName((), self != Rules())
+
+    def called(self, name: RulesName) -> "Rules":
+        """Equal rules under another name."""
+        rules = replace(self)
+        object.__setattr__(rules, "name", name)
+        return rules
+
+    @cached_property
+    def most_dice(self) -> DiceCounts:
+        """The most dice that each side can roll with an army behind each."""
+        return DiceCounts(*(len(side.pool) for side in self.sides))
+
+    @property
+    def most_pairs(self) -> int:
+        """The pairs that are compared when both sides roll all their dice."""
+        return min(*self.most_dice, self.pairs or limits.DICE.most)
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether no die has a symbol in it."""
+        return all(side.pool.is_numeric for side in self.sides)
+
+    def __repr__(self) -> str:
+        changed = (field.name for field in fields(self) if getattr(self, field.name) != field.default)
+        return f"Rules({', '.join(f'{name}={getattr(self, name)!r}' for name in changed)})"
+
+
+@dataclass(frozen=True)
+class Side:
+    """One player's share of the rules."""
+
+    pool: Pool
+    extra: int
+    bonus: tuple[int, ...]
+    clamp: bool
+
+    def hand(self, count: int) -> Hand:
+        """The best `count` dice and the extra ones."""
+        dice = self.pool.resized(count).dice + ((self.pool.weakest,) * self.extra if self.extra else ())
+        limits.DICE.check(len(dice))
+        bonus = _bonus(self.bonus[: len(dice)], "")
+        return Hand(dice, bonus, self._bounds() if bonus and self.clamp else None)
+
+    def _bounds(self) -> tuple[int, int]:
+        faces = [face for die in set(self.pool.dice) for face in listed_weights(die)]
+        return min(faces), max(faces)
+
+
+def require_numeric(rules: Rules, task: str) -> None:
+    """Raise RiskError, naming the task, if any die has a symbol in it."""
+    if not rules.is_numeric:
+        raise RiskError(f"{task} needs numbered dice such as 3d6; letters work in a roll or a single battle")
+
+
+def matchup(rules: Rules, attack_dice: int, defend_dice: int) -> Matchup:
+    """The roll in which each side has so many dice with an army behind them."""
+    attack, defend = rules.sides
+    dice = attack.pool.dice + defend.pool.dice
+    if (attack.bonus or defend.bonus) and symbolic_sides(dice):
+        raise RiskError(
+            "no formula here for a bonus together with a letter for the sides; "
+            "numbered dice with the bonus would work, and so would the letter without it"
+        )
+    pairs = min(attack_dice, defend_dice, rules.pairs or attack_dice)
+    return Matchup(attack.hand(attack_dice), defend.hand(defend_dice), pairs, rules.ties == "attacker")
+
+
+def _canonical(pool: Pool) -> PoolLike:
+    """The pool's notation where it has one, so that equal pools make equal rules."""
+    try:
+        return str(pool) if read_pool(str(pool)) == pool else pool
+    except RiskError:
+        return pool
+
+
+def _bonus(given: object, name: str) -> tuple[int, ...]:
+    amounts = list(given) if isinstance(given, list | tuple) else [given]
+    limits.DICE.check(len(amounts))
+    bonus = [inputs.whole(amount, f"each entry of {name}", None, limits.FACE_VALUE) for amount in amounts]
+    while bonus and bonus[-1] == 0:
+        bonus.pop()
+    return tuple(bonus)

@@ -1,0 +1,1 @@
+"""Absorbing Markov chains and backward induction. Nothing here knows about Risk."""

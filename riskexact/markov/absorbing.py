@@ -1,0 +1,98 @@
+"""Absorbing Markov chains, as networkx graphs with a "probability" on each edge.
+
+An end is a node with no edge out. The expected number of visits to a node t is
+
+    visits(t) = [t is the start] + sum over the edges s -> t of visits(s) p(s, t),
+
+and an end is visited at most once, so its visits are the chance of ending there.
+"""
+
+from collections.abc import Hashable, Mapping
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+import networkx as nx
+
+from riskexact.core.distribution import Distribution
+from riskexact.core.progress import progress
+from riskexact.core.values import Unreduced, ratio, total
+from riskexact.markov.checks import checked_chain
+from riskexact.markov.cycles import visits_with_cycles
+from riskexact.markov.graphs import edges
+from riskexact.markov.symbols import case_by_case
+
+S = TypeVar("S", bound=Hashable)
+
+
+def expected_visits(graph: "nx.DiGraph[S]", start: S) -> dict[S, Any]:
+    """The expected number of visits to each node. Without cycles, that is the chance of reaching it."""
+    if not nx.is_directed_acyclic_graph(graph):
+        return visits_with_cycles(graph, start)
+    visits: dict[S, Any] = dict.fromkeys(graph, 0) | {start: 1}
+    chance: Any
+    # In this order all the edges into a state have been followed before any edge out of it.
+    for state in nx.topological_sort(graph):
+        for _, after, chance in graph.out_edges(state, data="probability"):
+            visits[after] += visits[state] * chance
+    return visits
+
+
+class Absorption(Generic[S]):
+    """Where a chain ends from one start, and how long it takes."""
+
+    def __init__(self, graph: "nx.DiGraph[S]", start: S) -> None:
+        self._graph = graph = checked_chain(graph, start)
+        self.visits: Mapping[S, Unreduced]
+        if all(chance.is_Rational for _, _, chance in edges(graph)):
+            self.visits = {node: ratio(count) for node, count in expected_visits(graph, start).items()}
+        else:
+            self.visits = case_by_case(graph, start, expected_visits)
+
+    @cached_property
+    def ends(self) -> dict[S, Unreduced]:
+        """The chance of each end that can be reached."""
+        return {node: chance for node, chance in self.visits.items() if chance and not self._graph.out_degree(node)}
+
+    @cached_property
+    def expected_steps(self) -> Unreduced:
+        """The expected number of edges taken: one for each visit to a node that is no end."""
+        return total(count for node, count in self.visits.items() if self._graph.out_degree(node))
+
+
+def solve(graph: "nx.DiGraph[S]", start: S) -> Distribution[S]:
+    """Where a Markov chain ends: the graph from `chain`, an edited one, or any other.
+
+    Parameters
+    ----------
+    graph : networkx.DiGraph
+        Each edge has a "probability": an integer, a Fraction, or a sympy number or formula.
+        There may be cycles. An end is a node with no edge out.
+    start : node
+
+    Returns
+    -------
+    Distribution
+        The chance of each end. A formula holds wherever every cycle has a way out.
+
+    Raises
+    ------
+    RiskError
+        If, among the nodes that can be reached, a chance is missing, negative or a float, the edges
+        out of a node do not add up to 1, or a cycle has no way out.
+
+    Examples
+    --------
+    >>> import networkx as nx, sympy
+    >>> p = sympy.Symbol("p")
+    >>> ruin = nx.DiGraph()
+    >>> ruin.add_weighted_edges_from([(1, 2, p), (1, 0, 1 - p), (2, 3, p), (2, 1, 1 - p)], weight="probability")
+    >>> solve(ruin, 1)[3]
+    p**2/(p**2 - p + 1)
+    """
+    return Distribution(Absorption(graph, start).ends)
+
+
+def fundamental_matrix(graph: "nx.DiGraph[S]") -> dict[S, Mapping[S, Unreduced]]:
+    """N = (1 - Q)^-1: the expected visits to each node that is no end, from each such node."""
+    transient = [node for node in graph if graph.out_degree(node)]
+    return {start: Absorption(graph, start).visits for start in progress(transient, "matrix")}

@@ -1,1 +1,0 @@
-"""The vocabulary that every other part shares: dice, rules, distributions, limits and errors."""

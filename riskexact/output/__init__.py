@@ -1,1 +1,0 @@
-"""Numbers, tables, graphs and figures, written for people and for programs."""

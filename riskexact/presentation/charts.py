@@ -1,0 +1,80 @@
+"""Charts, in colours that colour-blind readers can tell apart. Floats are for drawing only."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from riskexact.core import decimals
+from riskexact.core.ratios import Enclosure, Ratio
+from riskexact.core.values import Value, ratio
+from riskexact.presentation.document import printable
+
+# The palette of Okabe and Ito.
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+_DASHES = ("-", "--", "-.", ":")
+
+
+def heat_map(axes: Axes, values: Sequence[Sequence[Value]], meaning: str, is_chance: bool) -> None:
+    """Values by attackers (rows) and defenders (columns), both from 1. Chances get a line at 50%."""
+    axes.set(xlabel="defenders", ylabel="attackers")
+    grid = [[_float(value) for value in row] for row in values]
+    rows, columns = len(grid), len(grid[0])
+    extent, top = (0.5, columns + 0.5, 0.5, rows + 0.5), 1 if is_chance else None
+    image = axes.imshow(grid, "cividis", vmin=0, vmax=top, origin="lower", extent=extent, aspect="auto")
+    bar = axes.figure.colorbar(image, ax=axes, label=meaning)
+    if is_chance and min(rows, columns) > 1 and min(map(min, grid)) < 0.5 < max(map(max, grid)):
+        axes.contour(range(1, columns + 1), range(1, rows + 1), grid, [0.5], colors="white", linewidths=2)
+        axes.plot([], [], color="white", linewidth=2, label="50% chance")
+        axes.legend(loc="lower right", facecolor="#555555", labelcolor="white")
+        bar.ax.axhline(0.5, color="white", linewidth=2)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+
+
+def labelled_bars(axes: Axes, chances: Mapping[str, Value], across: str) -> None:
+    """One bar for each label, with its chance on top if there is room."""
+    axes.set(xlabel=across, ylabel="chance")
+    bars = axes.bar(range(len(chances)), [_float(chance) for chance in chances.values()], color=_COLOURS[0])
+    size = "medium" if len(chances) <= 30 else "xx-small"
+    axes.set_xticks(range(len(chances)), list(map(printable, chances)), parse_math=False, fontsize=size)
+    if len(chances) <= 9:
+        axes.bar_label(bars, [decimals.written(decimals.guarded(3), chance) for chance in chances.values()])
+    else:
+        axes.tick_params("x", labelrotation=90)
+    axes.margins(y=0.1)
+
+
+def grouped_bars(axes: Axes, groups: Mapping[str, Mapping[int, Value]], across: str) -> None:
+    """Chances over whole numbers, each group in a colour and with a line of the legend."""
+    axes.set(xlabel=across, ylabel="chance")
+    heights = {name: {x: _float(chance) for x, chance in group.items()} for name, group in groups.items()}
+    tallest = max(height for group in heights.values() for height in group.values())
+    for (name, group), colour in zip(heights.items(), cycle(_COLOURS)):
+        seen = {x: height for x, height in group.items() if len(group) < 60 or height > tallest / 2000}
+        if group:
+            width = 0.85 if len(seen) < 60 else 1.0
+            axes.bar(list(seen) or [0], list(seen.values()) or [0], width, color=colour, label=name, linewidth=0)
+    if len(groups) > 1:
+        axes.legend(loc="upper left", ncols=1)
+        axes.margins(y=0.25)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+
+
+def convergence(
+    axes: Axes, trials: Sequence[int], counts: Mapping[str, Sequence[int]], exact: Mapping[str, Value]
+) -> None:
+    """Each outcome's frequency so far, along one simulation, and the exact chance that it tends to."""
+    axes.set(xlabel="rolls simulated", ylabel="frequency so far")
+    for (name, seen), colour, dashes in zip(counts.items(), cycle(_COLOURS), cycle(_DASHES)):
+        chance = decimals.written(decimals.guarded(5), exact[name])
+        frequencies = [count / total for count, total in zip(seen, trials)]
+        axes.plot(trials, frequencies, dashes, color=colour, marker=".", label=f"{name}, chance {chance}")
+        axes.axhline(_float(exact[name]), color=colour, linewidth=0.7)
+    axes.set_xscale("log")
+    axes.legend(title="thin lines are the exact chances", title_fontsize="small", fontsize="small")
+
+
+def _float(value: Value) -> float:
+    return float(Ratio(value.low, value.denominator) if isinstance(value, Enclosure) else ratio(value))

@@ -1,0 +1,75 @@
+"""The one model of an answer, which every format writes."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from riskexact.core.values import Value
+
+
+class Amount(NamedTuple):
+    """An exact value that is not a chance, and so is never a percentage."""
+
+    value: Value
+
+
+Cell: TypeAlias = "str | int | Amount | Value | None"  # a bare Value is a chance
+
+
+class Column(NamedTuple):
+    key: str  # for programs
+    heading: str  # for people
+
+
+@dataclass(frozen=True)
+class Table:
+    """Records with a column for each field, single facts, or a grid with labels down and across."""
+
+    key: str
+    title: str
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[Cell]]
+    numbers: str = "both"  # how it shows values unless the reader says otherwise
+    shape: Literal["records", "facts", "grid"] = "records"
+    # Facts: the key of each row. A grid: the keys of a row's label, a column's label and a cell.
+    keys: Sequence[str] = ()
+
+    @property
+    def labels(self) -> list[int | str]:
+        """The labels across a grid, as numbers where they are."""
+        return [int(column.key) if column.key.isdecimal() else column.key for column in self.columns[1:]]
+
+
+def facts(key: str, title: str, rows: Sequence[tuple[str, str, Cell]]) -> Table:
+    """Single results, each as (key, label, value). A dot in a key nests it in JSON."""
+    columns = [Column("quantity", ""), Column("value", "exact")]
+    return Table(key, title, columns, [row[1:] for row in rows], shape="facts", keys=[row[0] for row in rows])
+
+
+@dataclass(frozen=True)
+class Document:
+    """A whole answer."""
+
+    title: str
+    tables: Sequence[Table]
+    lead: Sequence[str] = ()  # the answer in words
+    setting: Sequence[str] = ()  # the count, dice and rules that it is for
+    data: Mapping[str, Any] = field(default_factory=dict)  # the same for programs
+    main: str | None = None  # the table that CSV holds, if not the first
+
+    @property
+    def main_table(self) -> Table:
+        return next((table for table in self.tables if table.key == self.main), self.tables[0])
+
+
+def value_of(cell: Cell) -> Value:
+    """The exact value in a cell that holds one."""
+    return cell.value if isinstance(cell, Amount) else cell  # type: ignore[return-value]
+
+
+def printable(text: str) -> str:
+    """A user's text on one line, with control characters made visible."""
+    return "".join(
+        " " if c in "\n\r\t\u2028\u2029" else ascii(c)[1:-1] if unicodedata.category(c)[0] == "C" else c for c in text
+    )

@@ -1,0 +1,1 @@
+"""Writers of documents and graphs, one file a format."""

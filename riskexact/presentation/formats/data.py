@@ -1,0 +1,63 @@
+"""An answer for programs: CSV and JSON. Decimals here are plain, even next to 0 and 1."""
+
+import csv
+import io
+import json
+from typing import Any
+
+from riskexact.core import decimals
+from riskexact.core.progress import progress
+from riskexact.core.values import Value, exact, is_number
+from riskexact.core.writing import in_full
+from riskexact.presentation.cells import CellWriter, write_cells
+from riskexact.presentation.document import Cell, Document, Table, printable, value_of
+from riskexact.presentation.output import Output
+
+
+def write_csv(document: Document, output: Output) -> str:
+    """One table, since that is what a CSV file holds."""
+    table = document.main_table
+    written = write_cells(table, output, CellWriter(_inert, str, _exactly, decimals.plain))
+    for row, key in zip(written.rows, table.keys if table.shape == "facts" else ()):
+        row[0] = key
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([[_inert(c.key) for c in written.columns], *written.rows])
+    return text.getvalue()
+
+
+def _inert(words: str) -> str:
+    """The text, with an apostrophe in front if a spreadsheet would run it as a formula."""
+    text = printable(words)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def _exactly(value: Value) -> str:
+    return in_full(value, for_sympy=True)
+
+
+def write_json(document: Document, output: Output) -> str:
+    result: dict[str, Any] = {"title": document.title, **document.data}
+    for table in document.tables:
+        if table.shape == "facts":
+            for path, (_, cell) in zip(table.keys, table.rows):
+                group, _, key = path.rpartition(".")
+                (result.setdefault(group, {}) if group else result)[key] = _json(cell, output)
+        else:
+            records = progress(_records(table), "writing")
+            result[table.key] = [{key: _json(cell, output) for key, cell in record} for record in records]
+    return json.dumps(result, indent=2) + "\n"
+
+
+def _records(table: Table) -> list[list[tuple[str, Cell]]]:
+    if table.shape == "records":
+        return [[(column.key, cell) for column, cell in zip(table.columns, row)] for row in table.rows]
+    labels = table.labels
+    return [list(zip(table.keys, (row[0], *pair))) for row in table.rows for pair in zip(labels, row[1:])]
+
+
+def _json(cell: Cell, output: Output) -> Any:
+    if cell is None or isinstance(cell, str | int):
+        return cell
+    value = exact(value_of(cell))
+    decimal = decimals.written(decimals.plain(output.digits), value) if is_number(value) else None
+    return {"exact": _exactly(value), "decimal": decimal}

@@ -1,0 +1,115 @@
+"""Formulas laid out for reading: their cases in words, and their LaTeX."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import sympy
+from sympy import Expr
+
+from riskexact.core.rational_functions import pieces_of
+from riskexact.core.writing import digits, in_full
+
+
+def cases(formula: Expr) -> list[tuple[Expr, str]]:
+    """Each piece of a formula, and in words when it applies. The first that applies is meant."""
+    if not isinstance(formula, sympy.Piecewise):
+        return [(formula, "")]
+    return [(piece, "otherwise" if when == sympy.true else f"if {_words(when)}") for piece, when in pieces_of(formula)]
+
+
+def _words(condition: Any) -> str:
+    if isinstance(condition, sympy.And | sympy.Or):
+        parts = (
+            f"({_words(part)})" if part.is_Boolean and not part.is_Relational else _words(part)
+            for part in condition.args
+        )
+        return (" and " if isinstance(condition, sympy.And) else " or ").join(sorted(parts))
+    if isinstance(condition, sympy.Eq) and isinstance(condition.lhs, sympy.Mod):
+        count, period = condition.lhs.args
+        parity = f"{count} is {'odd' if condition.rhs else 'even'}"
+        return parity if period == 2 else f"{count} mod {period} = {condition.rhs}"
+    if isinstance(condition, sympy.Eq):
+        return f"{condition.lhs} = {condition.rhs}"
+    return in_full(condition)
+
+
+def latex(formula: Expr) -> str:
+    return str(_printer().doprint(formula))
+
+
+@cache
+def _printer() -> Any:
+    from sympy.printing.latex import LatexPrinter
+
+    class Printer(LatexPrinter):
+        def _print_Rational(self, number: sympy.Rational) -> str:
+            top = digits(abs(number.p))
+            return ("-" if number.p < 0 else "") + (top if number.q == 1 else rf"\frac{{{top}}}{{{digits(number.q)}}}")
+
+    return Printer()  # type: ignore[no-untyped-call]
+
+
+def width(formula: Expr) -> float:
+    """A little more than the width of the formula's LaTeX, in digits."""
+    if isinstance(formula, sympy.Piecewise):
+        return 6 + max(width(piece) for piece, _ in cases(formula)) + max(len(w) for _, w in cases(formula))
+    if isinstance(formula, sympy.Rational):
+        longest = max(int(formula.p).bit_length(), int(formula.q).bit_length())
+        return longest * 0.30103 + 1 + (0.5 if formula.q != 1 else 0) + (2 if formula.p < 0 else 0)
+    if isinstance(formula, sympy.Add):
+        return float(sum(width(-t if t.could_extract_minus_sign() else t) + 2.5 for t in formula.args)) - 1
+    if formula.is_Mul:
+        return 2 + max(sum(map(_bracketed_width, side)) for side in _sides(formula))
+    if isinstance(formula, sympy.Pow):
+        return _bracketed_width(formula.base) + (2 if formula.base.is_Rational else 0) + 0.8 * width(formula.exp)
+    return 1.8 * len(str(formula)) if formula.is_Symbol and str(formula) in "mwMW" else 1.3 * len(str(formula))
+
+
+def _bracketed_width(factor: Expr) -> float:
+    return width(factor) + (2.5 if factor.is_Add else 0.4)
+
+
+def _sides(product: Expr) -> tuple[list[Expr], list[Expr]]:
+    """The factors above and below the line, without the sign."""
+    number, factors = product.as_coeff_mul()
+    top, bottom = abs(number).as_numer_denom()
+    above, below = [top], [bottom]
+    for factor in sorted(factors, key=sympy.default_sort_key):
+        is_below = isinstance(factor, sympy.Pow) and factor.exp.is_Integer and factor.exp < 0
+        (below if is_below else above).append(1 / factor if is_below else factor)
+    return [f for f in above if f != 1], [f for f in below if f != 1]
+
+
+def breakable_latex(formula: Expr) -> str:
+    """Inline LaTeX without stacked fractions or sized brackets, so that TeX can break it anywhere."""
+    if isinstance(formula, sympy.Integer):
+        text = digits(formula.p)
+        return text if len(text) <= 30 else "\\allowbreak\n".join(text[i : i + 20] for i in range(0, len(text), 20))
+    if formula.is_Add:
+        return "\n".join(_signed_terms(formula))
+    if formula.is_Mul or formula.is_Rational or (isinstance(formula, sympy.Pow) and formula.exp.is_negative):
+        above, below = _sides(formula)
+        text = "-" * bool(formula.as_coeff_mul()[0] < 0) + (_product(above) or "1")
+        if len(below) > 1:
+            return rf"{text} \mathbin{{\big/}} \bigl({_product(below)}\bigr)"
+        return rf"{text} \mathbin{{\big/}} {_product(below)}" if below else text
+    if isinstance(formula, sympy.Pow):
+        base = breakable_latex(formula.base)
+        is_bare = formula.base.is_Symbol or (formula.base.is_Integer and formula.base > 0)
+        exponent = in_full(formula.exp).replace("*", "")
+        return f"{base if is_bare else f'({base})'}^{{{exponent}}}"
+    return latex(formula)
+
+
+def _signed_terms(total: Expr) -> Iterator[str]:
+    for index, term in enumerate(total.as_ordered_terms()):
+        text = breakable_latex(term)
+        yield text if index == 0 or text.startswith("-") else f"+ {text}"
+
+
+def _product(factors: list[Expr]) -> str:
+    """A line may break before a bracket or a number, but never between a coefficient and its letter."""
+    first, *later = [f"({breakable_latex(f)})" if f.is_Add else breakable_latex(f) for f in factors] or [""]
+    joints = (r" \cdot " if part[0].isdigit() else r"\allowbreak " if part[0] == "(" else " " for part in later)
+    return first + "".join(joint + part for joint, part in zip(joints, later))

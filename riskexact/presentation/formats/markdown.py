@@ -1,0 +1,38 @@
+"""An answer as Markdown, with formulas between dollar signs."""
+
+import re
+from functools import partial
+
+from riskexact.core import decimals
+from riskexact.core.values import Value, exact, is_number
+from riskexact.core.writing import in_full
+from riskexact.presentation.cells import CellWriter, write_cells
+from riskexact.presentation.document import Document, Table, printable
+from riskexact.presentation.formats import formulas
+from riskexact.presentation.output import Output
+
+
+def write(document: Document, output: Output) -> str:
+    blocks = [f"## {escaped(document.title)}", *map(escaped, [*document.lead, *document.setting])]
+    for table in document.tables:
+        blocks += [table.title and f"**{escaped(table.title)}**", _table(table, output)]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def escaped(text: str) -> str:
+    marked = re.sub(r"[\\`*_\[\]|$#~]", r"\\\g<0>", printable(text))
+    return marked.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def _exactly(value: Value) -> str:
+    return in_full(value) if is_number(value) else f"${formulas.latex(exact(value))}$"
+
+
+def _table(table: Table, output: Output) -> str:
+    written = write_cells(table, output, CellWriter(escaped, str, _exactly, partial(decimals.guarded, distance=False)))
+    rows = [[escaped(column.heading) for column in written.columns], *written.rows]
+    widths = [max(2, *map(len, cells)) for cells in zip(*rows)]
+    layout = " | ".join(f"{{:{'<' if words else '>'}{width}}}" for width, words in zip(widths, written.is_words))
+    rule = "|".join(":" + "-" * (n + 1) if words else "-" * (n + 1) + ":" for n, words in zip(widths, written.is_words))
+    heading, *lines = (f"| {layout.format(*row)} |" for row in rows)
+    return "\n".join([heading, f"|{rule}|", *lines])

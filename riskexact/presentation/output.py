@@ -1,0 +1,94 @@
+"""The output options that every result takes: the format, how numbers are shown, and where the answer goes."""
+
+import os
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import Any
+
+from riskexact.core import inputs, limits
+from riskexact.core.errors import RiskError, quoted
+from riskexact.presentation import files
+from riskexact.presentation.names import FORMATS, GRAPH_FORMATS, NUMBER_STYLES
+
+_ENDINGS = {".md": "markdown", ".tex": "latex", ".csv": "csv", ".json": "json"}
+_GRAPH_ENDINGS = {".dot": "dot", ".gv": "dot", ".graphml": "graphml", ".tikz": "tikz"}
+
+
+@dataclass(frozen=True)
+class Output:
+    """How an answer is to be written. `render` explains each field."""
+
+    format: str = "text"
+    digits: int = 5
+    numbers: str | None = None
+    table: str | None = None
+    caption: str | None = None
+    standalone: bool = False
+    output: str | None = None
+    plot: str | None = None
+
+    @classmethod
+    def read(cls, format: str | None, is_graph: bool, **given: Any) -> "Output":
+        """The options that a user gave, checked. This refuses now what would otherwise fail after the work."""
+        given |= {name: _path(given.get(name), name) for name in ("output", "plot")}
+        given |= {"digits": inputs.whole(given.get("digits", 5), "--digits", 0, limits.DIGITS)}
+        standalone = inputs.switch(given.get("standalone", False), "standalone")
+        options = cls(_format(format, is_graph, given["output"], standalone), **given)
+        options._check_style()
+        options._check_places()
+        return options
+
+    @property
+    def wants_fractions(self) -> bool:
+        return self.format == "json" or self.numbers in ("both", "fraction")
+
+    def _check_style(self) -> None:
+        if self.numbers is not None and self.numbers not in NUMBER_STYLES:
+            raise RiskError(f"numbers are shown as {', '.join(NUMBER_STYLES)}, not as {quoted(self.numbers)}")
+        if not isinstance(self.caption, str | None):
+            raise RiskError(f"a caption is text, not {quoted(self.caption)}")
+        if self.standalone and self.format not in ("latex", "tikz"):
+            raise RiskError("--standalone makes a whole LaTeX document; use it with --format latex")
+        if self.table is not None and self.format not in FORMATS:
+            raise RiskError(f"--format {self.format} has no tables; leave out --table")
+
+    def _check_places(self) -> None:
+        if self.plot is not None:
+            if ending(self.plot) not in (".pdf", ".svg", ".png"):
+                raise RiskError(f"--plot needs a name that ends in .pdf, .svg or .png, not {quoted(self.plot)}")
+            require_extra("matplotlib", "plot", "--plot")
+        paths = [path for path in (self.output, self.plot) if path is not None]
+        if len(set(map(os.path.realpath, paths))) < len(paths):
+            raise RiskError("--output and --plot name the same file; give each its own")
+        for path in paths:
+            files.check_writable(path)
+
+
+def require_extra(package: str, extra: str, task: str) -> None:
+    """Raise RiskError, naming the extra to install, if an optional package is missing."""
+    if find_spec(package) is None:
+        raise RiskError(f"{task} needs {package}, the extra '{extra}': in a clone, run pip install \".[{extra}]\"")
+
+
+def ending(path: str) -> str:
+    """The file name's ending, in lower case and with its dot."""
+    return os.path.splitext(path)[1].lower()
+
+
+def _format(given: object, is_graph: bool, path: str | None, standalone: bool) -> str:
+    """The format that was named, or else the one that the file's ending or `standalone` implies."""
+    known = (*FORMATS, *GRAPH_FORMATS, "matrix") if is_graph else FORMATS
+    if given is not None and given not in known:
+        raise RiskError(f"this result can be written as {', '.join(known)}, not as {quoted(given)}")
+    if given is not None and given != "matrix":  # which only says that a chain is wanted as tables
+        return str(given)
+    endings = _ENDINGS | (_GRAPH_ENDINGS if is_graph and given is None else {})
+    return endings.get(ending(path or ""), "latex" if standalone else "text")
+
+
+def _path(given: object, name: str) -> str | None:
+    if given is None:
+        return None
+    if not isinstance(given, str | os.PathLike) or "\0" in os.fsdecode(given):
+        raise RiskError(f"{name} must be the name of a file, not {quoted(given)}")
+    return os.fsdecode(given)

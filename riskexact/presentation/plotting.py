@@ -1,0 +1,49 @@
+"""The entry point for figures. It can be imported without matplotlib, and then says that this is missing."""
+
+from typing import TYPE_CHECKING
+
+from riskexact.core.errors import RiskError, quoted
+from riskexact.presentation.output import Output, require_extra
+from riskexact.presentation.views.lookup import view_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def plot(result: object, ax: "Axes | None" = None, *, caption: str | None = None) -> "Axes":
+    """Draw a result, as `--plot` does. It needs the extra `plot`.
+
+    Parameters
+    ----------
+    result
+        A report, a roll, an order statistic, a battle, a grid, a campaign or any distribution, without symbols.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. Left out, it is a new pyplot figure with the rules in small print below.
+    caption : str, optional
+        A title of your own.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Raises
+    ------
+    RiskError
+        If matplotlib is missing, or the result has no picture.
+
+    Examples
+    --------
+    >>> import riskexact as rx
+    >>> from matplotlib.figure import Figure
+    >>> plot(rx.roll(3, 2), Figure().add_subplot()).get_title()
+    'One roll: 3d6 against 2d6'
+    """
+    require_extra("matplotlib", "plot", "a figure")
+    from matplotlib.axes import Axes
+
+    from riskexact.presentation.figures import draw_on, pyplot_figure
+
+    if not isinstance(ax, Axes | None):
+        raise RiskError(f"ax must be a matplotlib Axes, not {quoted(ax)}")
+    view = view_of(result, Output.read(None, is_graph=False, caption=caption), {})
+    return pyplot_figure(view) if ax is None else draw_on(ax, view)

@@ -1,0 +1,115 @@
+"""Any result as text in any format. Every command ends here."""
+
+import os
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from riskexact.core.errors import RiskError
+from riskexact.presentation import files
+from riskexact.presentation.document import Document, printable
+from riskexact.presentation.output import Output, ending
+from riskexact.presentation.views.base import View
+from riskexact.presentation.views.lookup import view_class, view_of
+
+_WRITERS = {  # by name, since each is imported only if it is used
+    "text": ("text", "write"),
+    "markdown": ("markdown", "write"),
+    "latex": ("latex", "write"),
+    "csv": ("data", "write_csv"),
+    "json": ("data", "write_json"),
+}
+
+
+def render(
+    result: object,
+    format: str | None = None,
+    *,
+    digits: int = 5,
+    numbers: str | None = None,
+    table: str | None = None,
+    caption: str | None = None,
+    standalone: bool = False,
+    output: str | os.PathLike[str] | None = None,
+    plot: str | os.PathLike[str] | None = None,
+    on_remark: Callable[[str], object] | None = None,
+    **details: Any,
+) -> str:
+    """A result as the command line prints it.
+
+    Parameters
+    ----------
+    result
+        Whatever a function of riskexact returned, or a part of it such as a distribution or a formula.
+    format : "text", "markdown", "latex", "csv" or "json", optional
+        A chain also takes "dot", "graphml" and "tikz". Left out, it follows the ending of `output`.
+    digits : int
+        Decimal places.
+    numbers : "both", "fraction", "decimal" or "percent", optional
+    table : str, optional
+        The name of the only table to show.
+    caption : str, optional
+        A title of your own. It stays text in every format.
+    standalone : bool
+        Make a whole LaTeX document.
+    output, plot : path, optional
+        Also write the text there, and a figure as PDF, SVG or PNG. An old file is replaced only by a whole new one.
+    on_remark : callable, optional
+        Called with each remark that the command line would put on standard error.
+    **details
+        The command's own options: `exact` for a report, `by_throw` for a roll, and `outcomes`,
+        `lose`, `left` and `quantile` for a battle.
+
+    Returns
+    -------
+    str
+
+    Raises
+    ------
+    RiskError
+        If an option does not suit the result, the output is over a limit, or a file cannot be written.
+
+    Examples
+    --------
+    >>> import riskexact as rx
+    >>> print(render(rx.grid(2, 2), "csv", digits=3), end="")
+    attackers,1,2
+    1,0.417,0.106
+    2,0.754,0.363
+    """
+    style = {"digits": digits, "numbers": numbers, "table": table, "caption": caption, "standalone": standalone}
+    options = Output.read(format, view_class(result).is_graph, output=output, plot=plot, **style)
+    view = view_of(result, options, details)
+    if options.output is not None and view.was_read_from(options.output):
+        raise RiskError("--output would replace one of the files to check; write it elsewhere")
+    picture = None
+    if options.plot is not None:
+        from riskexact.presentation.figures import picture_of  # matplotlib is slow to import
+
+        picture = picture_of(view, kind=ending(options.plot)[1:])
+    text, remarks = _written(view)
+    for remark in remarks if on_remark else ():
+        on_remark(remark)  # type: ignore[misc]
+    if options.plot is not None and picture is not None:
+        files.write(options.plot, picture)
+    if options.output is not None:
+        files.write(options.output, text.encode())
+    return text
+
+
+def _written(view: View[Any]) -> tuple[str, list[str]]:
+    """The text, and the remarks that go with it."""
+    if (own := view.own_layout()) is not None:
+        return own, view.remarks
+    document = view.document()
+    module, function = _WRITERS[view.output.format]
+    text: str = getattr(import_module(f"riskexact.presentation.formats.{module}"), function)(document, view.output)
+    return text, (_what_csv_leaves_out(document) if view.output.format == "csv" else []) + view.remarks
+
+
+def _what_csv_leaves_out(document: Document) -> list[str]:
+    remarks = [printable(" ".join(document.setting))] if document.setting else []
+    if others := [table.key for table in document.tables if table is not document.main_table]:
+        held = document.main_table.key
+        remarks.append(f"CSV holds one table, here {held}. --table picks another: {', '.join(others)}.")
+    return remarks

@@ -1,0 +1,123 @@
+"""The count, the dice and the rules that an answer is for, in words and as data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from typing import Any, NamedTuple
+
+from riskexact.game.questions import BattleQuestion, Path, RollQuestion
+from riskexact.game.rules import Matchup, Rules, Side
+from riskexact.game.stop_rules import StopRule
+
+
+class Setting(NamedTuple):
+    """What an answer is for: in sentences, as data for programs, and with hints that only a terminal shows."""
+
+    sentences: Sequence[str]
+    data: Mapping[str, Any]
+    hints: Sequence[str] = ()
+
+    def valid_for(self, values: str) -> "Setting":
+        """The same, with the range in which a formula holds, if there is one."""
+        if not values:
+            return self
+        return Setting([*self.sentences, f"Valid for {values}."], {**self.data, "valid": values}, self.hints)
+
+
+def roll_setting(question: RollQuestion, **data: Any) -> Setting:
+    each = question.matchup
+    pools = {"attack": str(each.attack), "defend": str(each.defend), "pairs": each.pairs}
+    sentence = f"Rules: {roll_label(question)}. Dice: {roll_in_words(each)}."
+    return Setting([sentence], {**pools, "rules": rules_as_data(question.rules), **data})
+
+
+def battle_setting(question: BattleQuestion, with_armies: bool = True) -> Setting:
+    return fighting_setting(question.rules, question.stop, **(question.start._asdict() if with_armies else {}))
+
+
+def fighting_setting(rules: Rules, stop: StopRule, **data: Any) -> Setting:
+    return _counted(stop, [rules_sentence(rules)], data, rules=rules_as_data(rules))
+
+
+def path_setting(path: Path, **data: Any) -> Setting:
+    """The setting of a path, with each of its rule sets once."""
+    moving = ["All survivors move on, except one that stays in each territory taken."] * (len(path.territories) > 1)
+    sentences = dict.fromkeys(rules_sentence(territory.rules) for territory in path.territories)
+    listed = [{"defenders": defenders, "rules": rules_as_data(rules)} for defenders, rules in path.territories]
+    return _counted(path.stop, [*moving, *sentences], data, territories=listed)
+
+
+def _counted(stop: StopRule, sentences: list[str], first: Mapping[str, Any], **last: Any) -> Setting:
+    """A setting that starts by saying how the armies are counted."""
+    hints = [] if stop.keep else ["To give the armies that stand on the territory, add --keep 1."]
+    data = {**first, "keep": stop.keep, "stop_at": stop.stop_at, **last}
+    return Setting([count_in_words(stop.keep, stop.stop_at), *sentences], data, hints)
+
+
+def rules_sentence(rules: Rules) -> str:
+    return f"Rules: {rules.name}. Dice: {dice_in_words(rules)}."
+
+
+def roll_label(question: RollQuestion) -> str:
+    """The rules' name, which is not credited with dice that the user's own pools replaced."""
+    sides = zip(Rules().sides, question.rules.sides, (question.given_rules or question.rules).sides)
+    is_replaced = any(named.pool not in (classic.pool, used.pool) for classic, used, named in sides)
+    return str(question.rules.name) + (", but with the pools given in place of its dice" if is_replaced else "")
+
+
+def plural(count: object, noun: str) -> str:
+    return f"{count} {noun if count == 1 else noun[:-1] + 'ies' if noun.endswith('y') else noun + 's'}"
+
+
+def count_in_words(keep: int, stop_at: int) -> str:
+    if keep == 0:
+        text = "attackers are the armies that can fight; the one at home is not counted"
+    elif keep == 1:
+        text = "attackers are counted as on the board; 1 of them stays at home and never fights"
+    else:
+        text = f"attackers include {keep} that are kept back and never fight"
+    return f"Count: {text}." + (f" The attacker stops on having {stop_at} or fewer." if stop_at else "")
+
+
+def dice_in_words(rules: Rules) -> str:
+    attack, defend = rules.sides
+    parts = [f"up to {attack.pool} against up to {defend.pool}"]
+    if rules.pairs:
+        parts.append(f"at most {plural(rules.pairs, 'pair')}")
+    parts.append(f"ties go to the {rules.ties}")
+    for name, side in (("attacker", attack), ("defender", defend)):
+        if side.extra:
+            parts.append(f"the {name} has {side.extra} extra {'die' if side.extra == 1 else 'dice'}")
+        parts += _bonus_in_words(name, _usable_bonus(side), len(side.pool) + side.extra, rules.clamp)
+    if rules.defender_chooses:
+        parts.append("the defender sees the throw, then picks the best number of dice")
+    return "; ".join(parts)
+
+
+def roll_in_words(matchup: Matchup) -> str:
+    ties = "attacker" if matchup.attacker_wins_ties else "defender"
+    parts = [f"{matchup.attack} against {matchup.defend}", plural(matchup.pairs, "pair"), f"ties go to the {ties}"]
+    for name, hand in (("attacker", matchup.attack), ("defender", matchup.defend)):
+        parts += _bonus_in_words(name, hand.bonus, len(hand.dice), hand.bounds is not None)
+    return "; ".join(parts)
+
+
+def _bonus_in_words(name: str, bonus: tuple[int, ...], dice: int, clamp: bool) -> list[str]:
+    if not any(bonus):
+        return []
+    amounts, where = ", ".join(f"{amount:+}" for amount in bonus), f"highest {len(bonus)} dice"
+    if len(bonus) == 1:
+        where = "highest die"
+    elif len(bonus) == dice and len(set(bonus)) == 1:
+        amounts, where = f"{bonus[0]:+}", "every die"
+    return [f"{amounts} on the {name}'s {where}" + (", kept within the faces" if clamp else "")]
+
+
+def _usable_bonus(side: Side) -> tuple[int, ...]:
+    return side.bonus[: len(side.pool) + side.extra]
+
+
+def rules_as_data(rules: Rules) -> dict[str, Any]:
+    data = {field.name: getattr(rules, field.name) for field in fields(rules)}
+    for name, side in zip(("attack", "defend"), rules.sides):
+        data |= {name: str(side.pool), f"{name}_bonus": list(_usable_bonus(side))}
+    return data

@@ -1,0 +1,86 @@
+"""What every view has."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
+
+from riskexact.core import decimals
+from riskexact.core.errors import RiskError, quoted
+from riskexact.core.values import Value
+from riskexact.estimates.output import check_fractions
+from riskexact.presentation.document import Column, Document, Table
+from riskexact.presentation.output import Output
+from riskexact.presentation.setting import Setting
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+R = TypeVar("R")
+LOSSES = [Column("attacker_loses", "attacker loses"), Column("defender_loses", "defender loses")]
+ARMIES_LEFT = [Column("attackers", "attackers left"), Column("defenders", "defenders left")]
+CHANCE = Column("probability", "chance")
+_SHORT_FRACTION = 250  # bits, before reducing
+
+
+class View(Generic[R]):
+    """How one kind of result is shown. Making a view checks its options and limits, and works nothing out."""
+
+    is_graph: ClassVar[bool] = False
+    figure_size: ClassVar[tuple[float, float]] = 6.4, 4.6
+
+    def __init__(self, result: R, output: Output) -> None:
+        self.result, self.output = result, output
+        self.main_table: str | None = None  # the table that CSV holds, if not the first
+        self.remarks: list[str] = []
+
+    @property
+    def title(self) -> str:
+        raise NotImplementedError
+
+    @cached_property
+    def setting(self) -> Setting:
+        """The count, dice and rules that the result is for."""
+        return Setting([], {})
+
+    def lead(self) -> list[str]:
+        """The answer in words."""
+        return []
+
+    def tables(self) -> list[Table]:
+        raise NotImplementedError
+
+    def own_layout(self) -> str | None:
+        """The whole text, if the output asked for is not one that the writers of documents make."""
+        return None
+
+    def draw(self, axes: "Axes") -> None:
+        raise RiskError("this result has no picture; rolls, battles, grids, campaigns and distributions have")
+
+    def was_read_from(self, path: str) -> bool:
+        """Whether the result came from this file, which must then not be written over."""
+        return False
+
+    @property
+    def heading(self) -> str:
+        """The user's caption, or else the title."""
+        return self.title if self.output.caption is None else self.output.caption
+
+    def document(self) -> Document:
+        """Everything that is shown, with the caption and the choice of one table applied."""
+        tables, wanted = self.tables(), self.output.table
+        if wanted is not None:
+            names, tables = [table.key for table in tables], [table for table in tables if table.key == wanted]
+            if not tables:
+                raise RiskError(f"this answer has no table {quoted(wanted)}; it has {', '.join(names)}")
+        lead = self.lead() if self.output.caption is None else [f"{self.title}.", *self.lead()]
+        hints = self.setting.hints if self.output.format == "text" else ()
+        sentences = [*self.setting.sentences, *hints]
+        return Document(self.heading, tables, lead, sentences, self.setting.data, self.main_table)
+
+    def percent(self, chance: Value) -> str:
+        return decimals.written(decimals.guarded(self.output.digits, percent=True), chance)
+
+    def list_style(self, key: str, count: int, bits: float) -> str:
+        """How a list of so many chances shows by default: a page of long fractions helps nobody."""
+        if self.output.wants_fractions and self.output.table in (None, key):
+            check_fractions(count, bits)
+        return "both" if bits <= _SHORT_FRACTION else "decimal"

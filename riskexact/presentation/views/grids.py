@@ -1,0 +1,54 @@
+"""A grid of battles, attackers down and defenders across."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from riskexact.battles.grids import Grid
+from riskexact.core.values import Value
+from riskexact.estimates.battles import check_grid_digits, check_grid_fractions
+from riskexact.presentation.document import Amount, Cell, Column, Table
+from riskexact.presentation.output import Output
+from riskexact.presentation.setting import Setting, battle_setting
+from riskexact.presentation.views.base import View
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class GridView(View[Grid]):
+    figure_size = 6.4, 5.8
+
+    def __init__(self, result: Grid, output: Output) -> None:
+        super().__init__(result, output)
+        self._is_chance = result.of == "win"
+        check_grid_digits(result.question, output.digits)
+        if output.wants_fractions:
+            check_grid_fractions(result.question)
+
+    @property
+    def title(self) -> str:
+        if self._is_chance:
+            return "The attacker's chance of winning a battle"
+        return f"The {self.result.quantity.meaning} in a battle"
+
+    @cached_property
+    def setting(self) -> Setting:
+        return battle_setting(self.result.question, with_armies=False)
+
+    def tables(self) -> list[Table]:
+        defenders = range(1, self.result.question.start.defenders + 1)
+        columns = [Column("attackers", "attackers"), *(Column(str(d), str(d)) for d in defenders)]
+        rows: list[list[Cell]] = [
+            [a, *(row if self._is_chance else map(Amount, row))] for a, row in enumerate(self._rows, 1)
+        ]
+        keys = "attackers", "defenders", self.result.of
+        return [Table("battles", "Attackers down, defenders across", columns, rows, "decimal", "grid", keys)]
+
+    def draw(self, axes: "Axes") -> None:
+        from riskexact.presentation import charts
+
+        charts.heat_map(axes, self._rows, self.result.quantity.meaning, self._is_chance)
+
+    @cached_property
+    def _rows(self) -> list[list[Value]]:
+        return self.result.rows(None if self.output.wants_fractions else self.output.digits)

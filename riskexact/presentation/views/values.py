@@ -1,0 +1,93 @@
+"""Parts of results on their own: any distribution, a number, a formula, or a pair of them."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from riskexact.core.distribution import Distribution
+from riskexact.core.errors import RiskError
+from riskexact.core.outcomes import label
+from riskexact.core.values import Value, exact_expression, is_number, ratio
+from riskexact.game.armies import Losses, State, Survivors
+from riskexact.game.questions import RollQuestion
+from riskexact.presentation.document import Amount, Cell, Column, Table, facts
+from riskexact.presentation.setting import Setting, battle_setting, roll_setting
+from riskexact.presentation.views.base import ARMIES_LEFT, CHANCE, LOSSES, View
+from riskexact.rolls.cases import validity
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_LABELLED_BARS = 80
+
+
+class DistributionView(View[Distribution[Any]]):
+    @property
+    def title(self) -> str:
+        question = self.result.origin.question if self.result.origin else None
+        if question is None:
+            return "The chance of each outcome"
+        if isinstance(question, RollQuestion):
+            return f"The outcomes of {question.matchup.attack} against {question.matchup.defend}"
+        return "The outcomes of a battle of {} v {}".format(*question.start)
+
+    @cached_property
+    def setting(self) -> Setting:
+        question = self.result.origin.question if self.result.origin else None
+        if question is None:
+            return Setting([], {})
+        if isinstance(question, RollQuestion):
+            return roll_setting(question).valid_for(validity(question.matchup.dice))
+        return battle_setting(question).valid_for(validity(d for each in question.matchups.values() for d in each.dice))
+
+    def tables(self) -> list[Table]:
+        chances = {outcome: _chance(chance) for outcome, chance in self.result.unreduced.items()}
+        bits = max((ratio(p).denominator.bit_length() for p in chances.values() if is_number(p)), default=0)
+        style = self.list_style("outcomes", len(chances), bits)
+        if columns := self._pair_columns():
+            rows = [[*map(_outcome, outcome), chance] for outcome, chance in chances.items()]
+        else:
+            columns, rows = [Column("outcome", "outcome")], [[_outcome(o), chance] for o, chance in chances.items()]
+        return [Table("outcomes", "", [*columns, CHANCE], rows, style)]
+
+    def draw(self, axes: "Axes") -> None:
+        from riskexact.presentation import charts
+
+        chances = self.result.unreduced
+        if not chances or not all(map(is_number, chances.values())):
+            raise RiskError("a picture needs chances that are numbers; use numbered dice such as 3d6")
+        if all(type(outcome) is int for outcome in chances):
+            charts.grouped_bars(axes, {"": chances}, "outcome")
+        elif len(chances) <= _MOST_LABELLED_BARS:
+            across = ", ".join(column.heading for column in self._pair_columns()) or "outcome"
+            charts.labelled_bars(axes, {label(outcome): chance for outcome, chance in chances.items()}, across)
+        else:
+            raise RiskError(f"{len(chances):,} outcomes are too many to label; .map(...) them to whole numbers")
+
+    def _pair_columns(self) -> list[Column]:
+        """A column for each side, if the outcomes are pairs of armies."""
+        kinds = set(map(type, self.result))
+        return LOSSES if kinds == {Losses} else ARMIES_LEFT if kinds and kinds <= {Survivors, State} else []
+
+
+class ValueView(View[Any]):
+    title = "An exact value"
+
+    def tables(self) -> list[Table]:
+        parts = self.result._asdict() if isinstance(self.result, tuple) else {"value": self.result}  # type: ignore[attr-defined]
+        return [facts("value", "", [(name, name, _figure(exact_expression(value))) for name, value in parts.items()])]
+
+
+def _chance(given: Value) -> Value:
+    """A bare int in a table is a label or a count, so a chance of 1 must not be one."""
+    return ratio(given) if isinstance(given, int) else given
+
+
+def _outcome(outcome: Any) -> Cell:
+    if isinstance(outcome, int | str):
+        return outcome
+    return Amount(outcome) if is_number(outcome) or hasattr(outcome, "free_symbols") else label(outcome)
+
+
+def _figure(value: Value) -> Cell:
+    """A number from 0 to 1 may be a chance, and so must not be rounded to either end."""
+    return value if is_number(value) and 0 <= ratio(value) <= 1 else Amount(value)

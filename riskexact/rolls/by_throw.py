@@ -1,0 +1,28 @@
+"""A roll taken apart by the attacker's throw."""
+
+from typing import NamedTuple
+
+from riskexact.core.progress import progress
+from riskexact.game.rules import Matchup
+from riskexact.rolls.methods import throw_weights
+from riskexact.rolls.outcomes import Throw, losses
+
+
+class Split(NamedTuple):
+    """One throw of the attacker, and how the defender's throws split against it."""
+
+    throw: Throw
+    ways: int  # in which the attacker's dice give it
+    defender_ways: tuple[int, ...]  # in which the defender's dice lose 0, 1, ... armies to it
+
+
+def splits(matchup: Matchup, shown: int) -> list[Split]:
+    """The split for each value of the attacker's `shown` highest dice, after bonuses."""
+    defend = throw_weights(matchup.defend, matchup.pairs)
+    found = []
+    for red, ways in progress(throw_weights(matchup.attack, shown).items(), "throws"):
+        by_losses = [0] * (matchup.pairs + 1)
+        for blue, weight in defend.items():
+            by_losses[losses(matchup, red, blue).defender] += weight
+        found.append(Split(red, ways, tuple(by_losses)))
+    return found

@@ -1,0 +1,94 @@
+"""Which method answers a roll: the definition if the roll is classic-sized, or else the recursion over faces."""
+
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from math import prod
+
+import sympy
+
+from riskexact.core.rational_functions import RationalFunction
+from riskexact.core.ratios import Ratio
+from riskexact.core.values import Unreduced, ratio
+from riskexact.estimates.rolls import ChainSize, check_recursion, counted_steps
+from riskexact.game.armies import Losses
+from riskexact.game.dice import SymbolicDie, count_throws, faces_of, is_numeric
+from riskexact.game.rules import Hand, Matchup
+from riskexact.rolls import outcomes as definition
+from riskexact.rolls.face_recursion import weights_by_wins
+from riskexact.rolls.outcomes import Throw
+from riskexact.rolls.partial_throws import ThrowChain, ThrowSteps
+from riskexact.rolls.polynomials import sorted_symbols
+from riskexact.rolls.symbolic_recursion import chances_by_wins
+from riskexact.rolls.symbolic_sides import outcomes_in_sides
+
+Outcomes = Mapping[Losses, Unreduced]  # those that can happen, the attacker's best first
+Method = Callable[[Matchup], Outcomes]
+
+# Within these sizes the definition takes a few tenths of a second at most.
+_MOST_DICE, _MOST_FACES, _MOST_THROWS, _MOST_PAIRS_OF_THROWS, _MOST_SYMBOLIC_PAIRS = 4, 20, 500, 15_000, 2
+
+
+def roll_outcomes(matchup: Matchup) -> Outcomes:
+    """The chance of each outcome of a roll."""
+    return by_definition(matchup) if is_classic_sized(matchup) else by_recursion(matchup)
+
+
+def is_classic_sized(matchup: Matchup) -> bool:
+    """Whether the roll has few enough throws to sum over them, and for symbols whether the sum has one case."""
+    hands = matchup.attack, matchup.defend
+    if is_numeric(matchup.dice):
+        pairs_of_throws = prod(count_throws(hand.dice, matchup.pairs) for hand in hands)
+        return all(_has_few_throws(hand, matchup.pairs) for hand in hands) and pairs_of_throws <= _MOST_PAIRS_OF_THROWS
+    are_alike = len(set(matchup.dice)) == 1 and isinstance(matchup.dice[0], SymbolicDie)
+    return are_alike and matchup.pairs <= _MOST_SYMBOLIC_PAIRS and all(len(h.dice) <= _MOST_DICE for h in hands)
+
+
+@lru_cache(maxsize=4096)
+def by_definition(matchup: Matchup) -> Outcomes:
+    """The outcomes from the joint pmfs of the order statistics."""
+    if is_numeric(matchup.dice):
+        return {losses: ratio(chance) for losses, chance in sorted(definition.outcomes(matchup).items())}
+    field, _ = sympy.field(sorted_symbols(matchup.dice), sympy.ZZ)
+    chances = sorted(outcomes_in_sides(matchup).items())
+    return {losses: RationalFunction((field(chance),), (sympy.true,)) for losses, chance in chances}
+
+
+@lru_cache(maxsize=4096)
+def by_recursion(matchup: Matchup) -> Outcomes:
+    """The outcomes from the recursion over faces."""
+    if not is_numeric(matchup.dice):
+        return from_wins(list(chances_by_wins(matchup)))
+    attack, defend = (_throw_chain(hand, matchup.pairs) for hand in (matchup.attack, matchup.defend))
+    check_recursion(matchup, _size(attack), _size(defend))
+    weights = weights_by_wins(matchup, attack, defend)
+    return from_wins([Ratio(weight, sum(weights)) for weight in weights])
+
+
+def from_wins(chances: list[Unreduced]) -> Outcomes:
+    """The outcomes, given the chance of the attacker winning 0, 1, ... pairs."""
+    pairs = len(chances) - 1
+    return {Losses(pairs - won, won): chances[won] for won in range(pairs, -1, -1) if chances[won]}
+
+
+def throw_weights(hand: Hand, compared: int) -> dict[Throw, int]:
+    """In how many ways the numbered dice give each value of their `compared` highest, lowest throw first."""
+    if not _has_few_throws(hand, compared):
+        return dict(sorted(_throw_chain(hand, compared).throws(compared).items()))
+    cases = prod(sum(die.reduced_weights.values()) for die in hand.real_dice)
+    return {throw: int(chance * cases) for throw, chance in sorted(definition.throws(hand, compared).items())}
+
+
+def _has_few_throws(hand: Hand, compared: int) -> bool:
+    throws = count_throws(hand.dice, definition.ranks_that_matter(hand, compared))
+    return len(hand.dice) <= _MOST_DICE and len(faces_of(hand.dice)) <= _MOST_FACES and throws <= _MOST_THROWS
+
+
+@lru_cache(maxsize=16)
+def _throw_chain(hand: Hand, compared: int) -> ThrowChain:
+    weights = {die: die.reduced_weights for die in hand.real_dice}
+    return ThrowChain.of(counted_steps(ThrowSteps(hand, compared, weights.__getitem__), hand))  # type: ignore[arg-type]
+
+
+def _size(chain: ThrowChain) -> ChainSize:
+    layers = chain.layers.values()
+    return ChainSize(max(map(len, layers)), sum(len(steps) for layer in layers for steps in layer.values()))

@@ -1,0 +1,166 @@
+"""The events of order_statistics.py with the dice's distribution functions put in, at numbers or at symbols.
+
+A distribution function is linear on each run of faces. So at symbolic values the answer is a
+Piecewise, with one piece for each case, each pattern of ties and each choice of a run for each value.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate, combinations_with_replacement, pairwise, product
+from math import prod
+from typing import Any
+
+import sympy
+from sympy import Expr
+from sympy.logic.boolalg import Boolean
+
+from riskexact.core.progress import progress
+from riskexact.core.rational_functions import RationalFunction
+from riskexact.core.ratios import Ratio
+from riskexact.core.values import Unreduced, Weight, exact
+from riskexact.game.dice import AnyDie, Pool, symbolic_sides, symbols_in
+from riskexact.rolls.cases import Case, Run, cases_of
+from riskexact.rolls.order_statistics import Bound, Cdf, at_most, chance_of, showing
+from riskexact.rolls.polynomials import DiceRing
+from riskexact.rolls.symbolic_sides import polynomial_sum
+
+
+class RankFormulas:
+    """The pmf, cdf and moments of the dice of some ranks in a pool."""
+
+    def __init__(self, pool: Pool, ranks: tuple[int, ...]) -> None:
+        self._dice, self._ranks = pool.dice, ranks
+        self._sides, self.symbols = symbolic_sides(pool.dice), symbols_in(pool.dice)
+        self._ring = DiceRing(pool.dice)
+        self._known_weights: dict[int, Weight] = {}
+
+    @cached_property
+    def only_run(self) -> Run | None:
+        """The run of faces, if all dice have the same faces and weigh them evenly."""
+        runs = [run for case in cases_of(self._dice, self._ring) for run in case.runs]
+        return runs[0] if len(runs) == 1 else None
+
+    def pmf(self, points: list[Expr]) -> Expr:
+        """The chance that the ranks show these values."""
+        if len(points) == 1 and self._is_listed(points):
+            face = int(points[0])
+            return exact(self._share(self._up_to(face) - self._up_to(face - 1), self._ring))
+        pieces = []
+        possible_ties = [[high == low] if (high - low).is_number else [False, True] for high, low in pairwise(points)]
+        for ties in product(*possible_ties):
+            order = sympy.And(*(sympy.Eq(a, b) if tie else a > b for tie, (a, b) in zip(ties, pairwise(points))))
+            if order is sympy.false:
+                continue
+            values = [points[0]]
+            for tie, point in zip(ties, points[1:]):
+                values.append(values[-1] if tie else point)
+            if len(set(values)) == 1 + ties.count(False):  # or else some value would be above itself
+                event = showing(self._ranks, values)
+                pieces += [
+                    (chance, order & where) for chance, where in self._pieces(event, list(dict.fromkeys(values)))
+                ]
+        return sympy.Piecewise(*pieces, (0, True))
+
+    def cdf(self, point: Expr) -> Expr:
+        """The chance that the first rank shows at most this value."""
+        if self._is_listed([point]):
+            return exact(self._share(self._up_to(int(point)), self._ring))
+        lowest = cases_of(self._dice, self._ring)[0].runs[0].low
+        pieces = self._pieces(at_most(self._ranks[0], point), [point])
+        return sympy.Piecewise(*pieces, (0, self._settled(point <= lowest)), (1, True))
+
+    def listed_pmf(self) -> dict[int, Unreduced]:
+        """The chance of each value that the first rank can show, for dice whose faces are listed."""
+        faces = sorted({face for faces, _ in self._cumulative.values() for face in faces})
+        weights = [self._up_to(face) for face in progress(faces, "order statistic")]
+        steps = zip(faces, pairwise([0, *weights]))
+        return {face: self._share(high - low, self._ring) for face, (low, high) in steps if high != low}
+
+    def moments(self) -> tuple[RationalFunction, RationalFunction]:
+        """The means of the first rank and of its square, for dice with a symbol for their sides."""
+        k = sympy.Dummy("k")
+        ring = DiceRing(self._dice, [k])
+        cases, field = cases_of(self._dice, ring), ring.ring.to_field()
+        rational = ring.ring.clone(domain=sympy.QQ)  # Faulhaber's formula has fractions in it
+
+        def moment(case: Case, power: int) -> Any:
+            whole = rational.zero
+            for index, run in enumerate(case.runs):
+                cdf = _cdf_on_runs(case, {k: index}, ring)
+                up_to, below = (chance_of(at_most(self._ranks[0], x), self._dice, cdf) for x in (k, k - 1))
+                summand = ring.ring(up_to - below).set_ring(rational) * rational(k) ** power
+                whole += polynomial_sum(summand, rational(k), rational(run.low + 1), rational(run.high))
+            return field(whole.as_expr()) / prod(map(ring.total, self._dice))
+
+        conditions = tuple(case.condition for case in cases)
+        mean, mean_square = (RationalFunction(tuple(moment(c, power) for c in cases), conditions) for power in (1, 2))
+        return mean, mean_square
+
+    def _pieces(self, event: list[Bound], points: list[Expr]) -> Iterator[tuple[Expr, Boolean]]:
+        """The chance of an event, under each condition on where its falling points lie."""
+        if self._is_listed(points):
+            yield exact(self._share(chance_of(event, self._dice, self._listed_cdf), self._ring)), sympy.true
+            return
+        ring = DiceRing(self._dice, set[sympy.Basic]().union(*(point.free_symbols for point in points)))
+        for case in cases_of(self._dice, ring):
+            for places in combinations_with_replacement(range(len(case.runs))[::-1], len(points)):
+                ranges = [self._within(point, case.runs[place]) for point, place in zip(points, places)]
+                if (where := sympy.And(case.condition, *ranges)) is not sympy.false:
+                    cdf = _cdf_on_runs(case, dict(zip(points, places)), ring)
+                    yield exact(self._share(chance_of(event, self._dice, cdf), ring)), where
+
+    def _within(self, point: Expr, run: Run) -> Boolean:
+        if self.only_run and not point.free_symbols <= self.symbols:
+            return sympy.true  # the result's `valid` states the only range there is
+        return sympy.And(self._settled(point > run.low), self._settled(point <= run.high))
+
+    def _settled(self, condition: Boolean) -> Boolean:
+        """True or false if the condition is so for every number of sides, as n + 1 <= n is."""
+        known = condition.xreplace({sides: sympy.Dummy(integer=True, positive=True) for sides in self._sides})
+        return known if known in (sympy.true, sympy.false) else condition
+
+    def _is_listed(self, points: Sequence[Expr]) -> bool:
+        return not self._sides and all(point.is_number for point in points)
+
+    def _share(self, weight: Weight, ring: DiceRing) -> Unreduced:
+        """A weight over the weight of all throws."""
+        whole = self._whole if ring is self._ring else prod(map(ring.total, self._dice))
+        if isinstance(weight, int) and isinstance(whole, int):
+            return Ratio(weight, whole)
+        field = ring.ring.to_field()
+        return RationalFunction((field(ring.ring(weight)) / whole,), (sympy.true,))
+
+    @cached_property
+    def _whole(self) -> Weight:
+        return prod(map(self._ring.total, self._dice))
+
+    def _up_to(self, face: int) -> Weight:
+        """The weight of the first rank showing at most this face. Neighbouring faces and the cdf share it."""
+        if face not in self._known_weights:
+            self._known_weights[face] = chance_of(at_most(self._ranks[0], face), self._dice, self._listed_cdf)
+        return self._known_weights[face]
+
+    def _listed_cdf(self, die: AnyDie, x: Any) -> Weight:
+        faces, cumulative = self._cumulative[die]
+        return cumulative[-1 if x is sympy.oo else bisect_right(faces, int(x))]
+
+    @cached_property
+    def _cumulative(self) -> dict[AnyDie, tuple[list[int], list[Weight]]]:
+        """Each die's faces, lowest first, and its weight on the first 0, 1, ... of them."""
+        weights = {die: self._ring.weights(die) for die in set(self._dice)}
+        return {die: (sorted(w), [0, *accumulate(w[face] for face in sorted(w))]) for die, w in weights.items()}
+
+
+def _cdf_on_runs(case: Case, places: dict[Expr, int], ring: DiceRing) -> Cdf:
+    """The dice's weights up to each point and up to the face below it, given the index of the run that it lies in."""
+    runs = {point - 1: place for point, place in places.items()} | places
+
+    def cdf(die: AnyDie, x: Expr) -> Weight:
+        if x is sympy.oo:
+            return ring.total(die)
+        *lower, own = case.runs[: runs[x] + 1]
+        whole_runs = sum(ring.ring(run.high - run.low) * run.weights[die] for run in lower)
+        return whole_runs + ring.ring(x - own.low) * own.weights[die]
+
+    return cdf

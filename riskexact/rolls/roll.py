@@ -1,0 +1,208 @@
+"""One roll as users see it: the distribution of losses, and what follows from it."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import product
+from math import prod
+from typing import Any
+
+import sympy
+from sympy import Expr
+
+from riskexact.core.display import Displayed
+from riskexact.core.distribution import Distribution, Origin
+from riskexact.core.mappings import FrozenMapping
+from riskexact.core.progress import progress
+from riskexact.core.values import Value, exact, total
+from riskexact.estimates.rolls import check_throws
+from riskexact.estimates.symbols import check_independent_pairs, check_rolls
+from riskexact.game.armies import Losses
+from riskexact.game.dice import Die, symbolic_sides
+from riskexact.game.editions import RulesLike
+from riskexact.game.notation import PoolLike
+from riskexact.game.questions import RollQuestion
+from riskexact.game.rules import DiceCounts, require_numeric
+from riskexact.rolls.by_throw import Split, splits
+from riskexact.rolls.cases import limit_of_many_sides, validity
+from riskexact.rolls.methods import roll_outcomes
+from riskexact.rolls.pairs import highest_pairs, independent_wins, pair_chances
+
+
+def roll(attack: PoolLike | None = None, defend: PoolLike | None = None, rules: RulesLike = None) -> "Roll":
+    """The exact distribution of (attacker's losses, defender's losses) in one roll.
+
+    Parameters
+    ----------
+    attack, defend : pool of dice, optional
+        Such as "3d6", "d8+2d6", "3dn" or a count. Left out, it is all the dice that the rules give that side.
+    rules : Rules or str, optional
+        Classic Risk unless given. Names may be joined by commas.
+
+    Returns
+    -------
+    Roll
+        Its chances are sympy Rationals, or formulas if a die has a symbol.
+
+    Raises
+    ------
+    RiskError
+        If the dice or rules cannot be read, or the roll is over a limit.
+
+    Examples
+    --------
+    >>> roll("3d6", "2d6")
+    {(0, 2): 1445/3888, (1, 1): 2611/7776, (2, 0): 2275/7776}
+    >>> roll("3dn", "2dn")[2, 0]
+    (n + 1)*(2*n + 1)*(3*n**2 + 3*n - 1)/(30*n**4)
+    """
+    question = RollQuestion.read(attack, defend, rules)
+    check_rolls([question.matchup])
+    return Roll(question)
+
+
+class Roll(Distribution[Losses]):
+    """The losses in one roll, as `roll` returns them. A split that cannot happen is not listed, and has chance 0.
+
+    Examples
+    --------
+    >>> classic = roll(3, 2)
+    >>> classic[0, 2] * classic.cases, classic.cases
+    (2890, 7776)
+    """
+
+    def __init__(self, question: RollQuestion) -> None:
+        self.question = question
+        super().__init__(roll_outcomes(question.matchup), Origin(question))
+
+    def __getitem__(self, losses: Any) -> Expr:
+        if losses not in self and losses in self.splits_of_pairs:
+            return sympy.S.Zero
+        return super().__getitem__(losses)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Roll, (self.question,)
+
+    @property
+    def pairs(self) -> int:
+        """How many pairs are compared."""
+        return self.question.matchup.pairs
+
+    @property
+    def splits_of_pairs(self) -> list[Losses]:
+        """Every way to share out the pairs, possible or not, the attacker's best first."""
+        return [Losses(lost, self.pairs - lost) for lost in range(self.pairs + 1)]
+
+    @property
+    def valid(self) -> str:
+        """For which values of its symbols a formula holds. Empty for numeric dice."""
+        return validity(self.question.matchup.dice)
+
+    @property
+    def expected_losses(self) -> Losses:
+        """The mean losses of each side."""
+        mean: Losses = self.mean
+        return mean
+
+    @cached_property
+    def attacker_share(self) -> Expr:
+        """The share of all pairs that the attacker wins."""
+        outcomes = roll_outcomes(self.question.matchup)
+        return exact(total(chance * losses.defender for losses, chance in outcomes.items()) / self.pairs)
+
+    @property
+    def cases(self) -> int | None:
+        """The number of equally likely cases, or None if the faces are not equally likely."""
+        return prod(die.cases or 0 if isinstance(die, Die) else 0 for die in self.question.matchup.dice) or None
+
+    @cached_property
+    def pair_chances(self) -> tuple[Expr, ...]:
+        """The attacker's chance of winning the highest pair, the second pair and so on."""
+        check_rolls(highest_pairs(self.question.matchup)[:-1])
+        return tuple(map(exact, pair_chances(self.question.matchup)))
+
+    @cached_property
+    def if_independent(self) -> Distribution[Losses]:
+        """What the outcomes would be if each pair were won or lost on its own. They are not."""
+        check_independent_pairs(self.question.matchup)
+        check_rolls(highest_pairs(self.question.matchup)[:-1])
+        wins = independent_wins(pair_chances(self.question.matchup))
+        return Distribution({losses: wins[losses.defender] for losses in self.splits_of_pairs})
+
+    @cached_property
+    def limit(self) -> Distribution[Losses] | None:
+        """The outcomes as the number of sides grows, if a single symbol gives that number."""
+        sides = symbolic_sides(self.question.matchup.dice)
+        if len(sides) != 1:
+            return None
+        return Distribution({losses: limit_of_many_sides(self[losses], sides[0]) for losses in self})
+
+    def by_throw(self) -> list[Split]:
+        """The working: every sorted throw, or with one pair just the highest die, as Mander (2003) grouped them."""
+        require_numeric(self.question.rules, "--by-throw")
+        matchup = self.question.matchup
+        shown = len(matchup.attack.dice) if matchup.pairs > 1 else 1
+        check_throws(matchup, shown)
+        return splits(matchup, shown)
+
+
+def roll_table(attack: PoolLike | None = None, defend: PoolLike | None = None, rules: RulesLike = None) -> "RollTable":
+    """Every match-up of dice up to the given ones, as `riskexact table rolls` lists them.
+
+    Parameters
+    ----------
+    attack, defend, rules
+        The largest roll, as `roll` takes it.
+
+    Returns
+    -------
+    mapping
+        A `Roll` for each pair (attack dice, defence dice).
+
+    Raises
+    ------
+    RiskError
+        If the dice or rules cannot be read, or the rolls together are over a limit.
+
+    Examples
+    --------
+    >>> roll_table()[2, 1]
+    {(0, 1): 125/216, (1, 0): 91/216}
+    """
+    table = RollTable(RollQuestion.read(attack, defend, rules))
+    check_rolls([question.matchup for question in table.questions.values()])
+    return table
+
+
+class RollTable(FrozenMapping[DiceCounts, Roll], Displayed):
+    """The roll for each number of dice a side, up to those of the largest."""
+
+    def __init__(self, largest: RollQuestion) -> None:
+        self.largest = largest
+
+    @cached_property
+    def questions(self) -> dict[DiceCounts, RollQuestion]:
+        counts = product(range(1, self.largest.dice.attack + 1), range(1, self.largest.dice.defend + 1))
+        return {dice: RollQuestion(self.largest.rules, dice) for dice in map(DiceCounts._make, counts)}
+
+    @cached_property
+    def _rolls(self) -> dict[DiceCounts, Roll]:
+        return {dice: Roll(question) for dice, question in progress(self.questions.items(), "rolls")}
+
+    def __getitem__(self, dice: Any) -> Roll:
+        return self._rolls[dice]
+
+    def __iter__(self) -> Iterator[DiceCounts]:
+        return iter(self.questions)
+
+    def __len__(self) -> int:
+        return len(self.questions)
+
+    def __repr__(self) -> str:
+        return f"<every roll up to {self.largest.matchup.attack} against {self.largest.matchup.defend}>"
+
+    def equations(self) -> list[tuple[str, Value]]:
+        return [
+            (rf"P_{{{dice.attack}\text{{ v }}{dice.defend}}}({losses.attacker}, {losses.defender})", chance)
+            for dice, each in self.items()
+            for losses, chance in each.unreduced.items()
+        ]

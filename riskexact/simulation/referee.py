@@ -1,0 +1,59 @@
+"""Comparing thrown dice as players do. The exact engine has no part in it, so it can check the engine."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import product
+from math import prod
+
+from riskexact.core.progress import progress
+from riskexact.game.armies import Losses
+from riskexact.game.rules import Hand, Matchup
+
+
+def lined_up(hand: Hand, faces: Iterable[int]) -> list[int]:
+    """The throw, highest first, after its bonuses."""
+    throw = sorted(faces, reverse=True)
+    if hand.bonus:
+        for rank, bonus in enumerate(hand.bonus):
+            throw[rank] += bonus
+            if hand.bounds:
+                throw[rank] = max(hand.bounds[0], min(throw[rank], hand.bounds[1]))
+        throw.sort(reverse=True)
+    return throw
+
+
+def compare(matchup: Matchup, attack: Sequence[int], defend: Sequence[int]) -> Losses:
+    """The losses when two lined-up throws meet."""
+    won = 0
+    for rank in range(matchup.pairs):
+        if attack[rank] > defend[rank] or (attack[rank] == defend[rank] and matchup.attacker_wins_ties):
+            won += 1
+    return Losses(matchup.pairs - won, won)
+
+
+def judge(matchup: Matchup, attack: Iterable[int], defend: Iterable[int]) -> Losses:
+    """The losses when the two sides' dice show these faces, in any order."""
+    return compare(matchup, lined_up(matchup.attack, attack), lined_up(matchup.defend, defend))
+
+
+def count_cases(matchup: Matchup) -> int:
+    """How many cases `examine` covers."""
+    return prod(len(die.weights) for die in matchup.attack.real_dice + matchup.defend.real_dice)
+
+
+def examine(matchup: Matchup) -> Counter[Losses]:
+    """The weight of each outcome, from every throw of one side against every throw of the other."""
+    attack, defend = (_every_throw(hand, matchup.pairs) for hand in (matchup.attack, matchup.defend))
+    weights: Counter[Losses] = Counter()
+    for throw, ways in progress(attack.items(), "cases"):
+        for answer, more in defend.items():
+            weights[compare(matchup, throw, answer)] += ways * more
+    return weights
+
+
+def _every_throw(hand: Hand, pairs: int) -> Counter[tuple[int, ...]]:
+    throws: Counter[tuple[int, ...]] = Counter()
+    for sides in progress(product(*(die.weights.items() for die in hand.real_dice)), "throws"):
+        faces, weights = zip(*sides)
+        throws[tuple(lined_up(hand, faces)[:pairs])] += prod(weights)
+    return throws

@@ -1,0 +1,120 @@
+"""Rolls and battles with dice that are really thrown, using the standard library alone."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, lru_cache
+from itertools import accumulate, chain, count
+from random import Random
+
+from riskexact.core import inputs
+from riskexact.core.errors import RiskError, quoted
+from riskexact.core.progress import progress
+from riskexact.game.armies import Losses, State
+from riskexact.game.dice import Die
+from riskexact.game.questions import BattleQuestion
+from riskexact.game.rules import Matchup, matchup
+from riskexact.simulation.referee import compare, judge, lined_up
+
+Policy = Callable[[int, int, tuple[int, ...]], int]
+_MOST_DICE_AT_ONCE = 1_500_000
+
+
+def thrown(die: Die, rng: Random, times: int) -> Sequence[int]:
+    """The faces that a die is left showing, in so many throws."""
+    faces = _first_throws(die, rng, times)
+    again = set(die.reroll)
+    if die.once:
+        second = iter(_first_throws(die, rng, sum(face in again for face in faces)))
+        return [next(second) if face in again else face for face in faces]
+    if again:
+        faces = [face for face in faces if face not in again]
+        while len(faces) < times:
+            faces += [face for face in _first_throws(die, rng, times - len(faces)) if face not in again]
+    return faces
+
+
+def _first_throws(die: Die, rng: Random, times: int) -> Sequence[int]:
+    if tables := _byte_tables(die):
+        found = b""
+        while len(found) < times:
+            found += rng.randbytes(times - len(found)).translate(*tables)
+        return found
+    ends = _ends(die)
+    return [die.faces[bisect_right(ends, rng.randrange(ends[-1]))][0] for _ in range(times)]
+
+
+@lru_cache(maxsize=256)
+def _ends(die: Die) -> list[int]:
+    return list(accumulate(copies for _, copies in die.faces))
+
+
+@lru_cache(maxsize=256)
+def _byte_tables(die: Die) -> tuple[bytes, bytes] | None:
+    """A face for each random byte, and the few bytes to drop so that no face is favoured."""
+    if not die.fits_a_byte:
+        return None
+    sides = bytes(face for face, copies in die.faces for _ in range(copies))
+    fair = sides * (256 // len(sides))
+    return fair.ljust(256, b"\0"), bytes(range(len(fair), 256))
+
+
+def running_tallies(each: Matchup, trials: int, rng: Random) -> list[Counter[Losses]]:
+    """The outcomes so far, at growing numbers of rolls. The last tally holds all the trials."""
+    attack = each.attack.real_dice
+    dice = attack + each.defend.real_dice
+
+    @lru_cache(maxsize=50_000)
+    def outcome(faces: tuple[int, ...]) -> Losses:
+        return judge(each, faces[: len(attack)], faces[len(attack) :])
+
+    tallies: list[Counter[Losses]] = [Counter()]
+    for times in progress(_batches(trials, _MOST_DICE_AT_ONCE // len(dice)), "simulation"):
+        tally = tallies[-1].copy()
+        for faces, seen in Counter(zip(*(thrown(die, rng, times) for die in dice))).items():
+            tally[outcome(faces)] += seen
+        tallies.append(tally)
+    return tallies[1:]
+
+
+def _batches(trials: int, largest: int) -> list[int]:
+    sizes, done = [], 0
+    while done < trials:
+        sizes.append(min(max(10, done // 2), largest, trials - done))
+        done += sizes[-1]
+    return sizes
+
+
+def fight(question: BattleQuestion, trials: int, rng: Random, policy: Policy | None) -> Counter[Losses]:
+    """The losses in so many battles. With a policy the defender picks the number of dice."""
+    most = question.rules.most_dice
+
+    @cache
+    def stream(die: Die) -> Iterator[int]:
+        return chain.from_iterable(thrown(die, rng, 1024) for _ in count())
+
+    @cache
+    def table(attacking: int, defending: int) -> tuple[Matchup, list[Iterator[int]], list[Iterator[int]]]:
+        each = matchup(question.rules, attacking, defending)
+        return each, list(map(stream, each.attack.real_dice)), list(map(stream, each.defend.real_dice))
+
+    def one_battle() -> Losses:
+        a, d = question.start
+        while not question.is_over(State(a, d)):
+            attacking, defending = min(a - question.stop.keep, most.attack), min(d, most.defend)
+            each, attack, defend = table(attacking, defending)
+            throw = lined_up(each.attack, map(next, attack))
+            if policy:
+                each, _, defend = table(attacking, _chosen(policy(a, d, tuple(throw)), defending))
+            lost, won = compare(each, throw, lined_up(each.defend, map(next, defend)))
+            a, d = a - lost, d - won
+        return question.start.losses_to(State(a, d))
+
+    return Counter(one_battle() for _ in progress(range(trials), "simulation"))
+
+
+def _chosen(answer: object, most: int) -> int:
+    dice = inputs.whole(answer, "the dice that a policy picks", 1)
+    if dice > most:
+        raise RiskError(f"the policy picked {quoted(dice)} dice where the defender can roll 1 to {most}")
+    return dice

@@ -1,0 +1,1 @@
+"""Other people's logs and tables, however they were saved."""

@@ -1,0 +1,55 @@
+import gc
+from fractions import Fraction
+
+import oracle
+import pytest
+from helpers import fraction, fractions
+from oracle import Game
+
+import riskexact as rx
+from riskexact.battles.large_battles import LargeBattle
+
+
+def test_a_large_battle_against_a_float_recurrence():
+    rolls = {(a, d): oracle.roll(Game(), a, d) for a in (1, 2, 3) for d in (1, 2)}
+    rolls = {dice: [(*losses, float(p)) for losses, p in roll.items()] for dice, roll in rolls.items()}
+    win = [[1.0] + [0.0] * 450 for _ in range(401)]
+    for a in range(1, 401):
+        for n in range(1, 451):
+            win[a][n] = sum(p * win[a - i][n - j] for i, j, p in rolls[min(a, 3), min(n, 2)])
+    assert float(rx.battle(400, 450).win_probability) == pytest.approx(win[400][450], rel=1e-11)
+
+
+STATISTICS = [name for name, value in vars(LargeBattle).items() if name[0] != "_" and not callable(value)]
+
+
+@pytest.mark.parametrize("rules", ["classic", "capital,legacy-bunker", "dutch"])
+@pytest.mark.parametrize(("defenders", "kind"), [(31, rx.Battle), (32, LargeBattle)])
+def test_both_methods_agree_on_both_sides_of_the_switch(rules, defenders, kind):
+    fight = rx.battle(33, defenders, rules, keep=1, stop_at=2)
+    fast, defined = LargeBattle(fight.question), rx.Battle(fight.question)
+    assert (type(fight), len(STATISTICS)) == (kind, 7)
+    assert [getattr(fast, name) for name in STATISTICS] == [getattr(defined, name) for name in STATISTICS]
+
+
+def test_a_battle_too_long_to_remember_is_run_again(monkeypatch):
+    monkeypatch.setattr("riskexact.battles.large_battles.can_remember_states", lambda question: False)
+    fight = rx.battle(40, 39)
+    assert (fraction(fight.win_probability), fractions(fight.survivors)) == (
+        oracle.win(Game(), 40, 39),
+        oracle.ends(Game(), 40, 39),
+    )
+
+
+def test_quantiles_are_exact_at_the_edges_of_their_blocks(monkeypatch):
+    monkeypatch.setattr("riskexact.battles.large_battles._BLOCK", 4)
+    ends, fight = oracle.ends(Game(), 40, 39), rx.battle(40, 39)
+    levels = [sum(p for (a, _), p in ends.items() if 40 - a <= lost) for lost in range(41)]
+    assert [fight.loss_quantile(level) for level in levels] == list(range(41))
+    assert fight.loss_quantiles(level + Fraction(1, 10**99) for level in levels[:-1]) == list(range(1, 41))
+
+
+def test_the_garbage_collector_is_left_alone(monkeypatch):
+    for switch in ("disable", "enable", "freeze", "set_threshold"):
+        monkeypatch.setattr(gc, switch, lambda *_: pytest.fail("the collector was switched"))
+    assert rx.render(rx.battle(40, 40)) + rx.render(rx.grid(40, 40))

@@ -1,0 +1,182 @@
+from fractions import Fraction
+from functools import cache
+from itertools import product
+from typing import NamedTuple
+
+import networkx as nx
+import oracle
+import pytest
+import sympy
+from helpers import NO_STOPS, at, fraction, fractions, games, reference, rules_of, stops
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from oracle import Game, d
+from sympy.abc import m, n
+
+import riskexact as rx
+from riskexact.battles.large_battles import LargeBattle
+from riskexact.game.questions import BattleQuestion
+
+
+@pytest.mark.parametrize("row", reference("oeis_a371949.csv"), ids=lambda row: f"{row['attackers']}v{row['defenders']}")
+def test_oeis(row):
+    assert fraction(rx.battle(int(row["attackers"]), int(row["defenders"])).win_probability) == Fraction(row["win"])
+
+
+def test_osbornes_expected_losses():
+    assert [rx.as_decimal(lost, 2) for lost in rx.battle(5, 5).expected_losses] == ["3.37", "3.56"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "chance"), [({"keep": 1}, "0.47994"), ({"keep": 3}, "0.2867610063"), ({"stop_at": 3}, "0.3861470615")]
+)
+def test_stop_rules(rule, chance):
+    assert rx.as_decimal(rx.battle(10, 10, **rule).win_probability, len(chance) - 2) == chance
+
+
+def test_no_defenders_is_a_win():
+    assert dict(rx.battle(4, 0).survivors) == {(4, 0): 1}
+
+
+def test_ten_against_ten_in_n():
+    win = rx.battle(10, 10, rx.Rules(attack="3dn", defend="2dn")).win_probability
+    assert win.is_Mul
+    for sides in range(1, 9):
+        assert fraction(win.subs(n, sides)) == oracle.win(Game((d(sides),) * 3, (d(sides),) * 2), 10, 10)
+
+
+class Case(NamedTuple):
+    """A battle, solved by the definition or by the fast paths, and what the oracle says of it."""
+
+    fight: rx.Battle
+    attackers: int
+    defenders: int
+    ends: dict
+    rolls: Fraction
+
+    @property
+    def losses(self):
+        return {(self.attackers - a, self.defenders - left): p for (a, left), p in self.ends.items()}
+
+    def mean(self, side, power=1):
+        return sum(lost[side] ** power * p for lost, p in self.losses.items())
+
+
+def check_ends(case):
+    assert fractions(case.fight.survivors) == case.ends
+
+
+def check_losses(case):
+    assert fractions(case.fight.losses) == case.losses
+
+
+def check_win(case):
+    assert fraction(case.fight.win_probability) == sum(p for (_, left), p in case.ends.items() if not left)
+
+
+def check_wipeout(case):
+    assert fraction(case.fight.wipeout_probability) == sum(p for (a, _), p in case.ends.items() if a == 0)
+
+
+def check_stop(case):
+    assert fraction(case.fight.stop_probability) == sum(p for (a, left), p in case.ends.items() if a and left)
+
+
+def check_rolls(case):
+    assert fraction(case.fight.expected_rolls) == case.rolls
+
+
+def check_mean(case):
+    assert list(map(fraction, case.fight.expected_losses)) == [case.mean(0), case.mean(1)]
+
+
+def check_variance(case):
+    assert list(map(fraction, case.fight.loss_variance)) == [case.mean(s, 2) - case.mean(s) ** 2 for s in (0, 1)]
+
+
+def check_mean_given_win(case):
+    if wins := {lost: p for (lost, won), p in case.losses.items() if won == case.defenders}:
+        mean = sum(lost * p for lost, p in wins.items()) / sum(wins.values())
+        assert tuple(map(fraction, case.fight.expected_losses_given_win)) == (mean, case.defenders)
+    else:
+        with pytest.raises(rx.RiskError, match="cannot win"):
+            _ = case.fight.expected_losses_given_win
+
+
+def check_chance_of_losing(case):
+    for least in range(case.attackers + 2):
+        assert fraction(case.fight.chance_of_losing(least)) == sum(p for (i, _), p in case.losses.items() if i >= least)
+
+
+def check_chance_of_winning_with(case):
+    for least in range(case.attackers + 2):
+        truth = sum(p for (a, left), p in case.ends.items() if a >= least and not left)
+        assert fraction(case.fight.chance_of_winning_with(least)) == truth
+
+
+def check_quantiles(case):
+    so_far = 0
+    for count in range(case.attackers + 1):
+        if here := sum(p for (lost, _), p in case.losses.items() if lost == count):
+            assert case.fight.loss_quantile(so_far + here / 1000) == case.fight.loss_quantile(so_far + here) == count
+        so_far += here
+
+
+@cache
+def random_battles():
+    """Drawn once, so that every statistic is checked on the same battles and the oracle solves each only once."""
+    drawn = [
+        (Game(attack=(d(1),) * 3, defend=(d(1),) * 2), 5, 4, NO_STOPS),
+        (Game(attack=(d(1),) * 3, defend=(d(1),) * 2, ties="attacker"), 5, 5, NO_STOPS),
+        (Game(attack=(d(2),), attack_bonus=(0, 0, 3)), 4, 3, NO_STOPS),
+        (Game(), 7, 3, {"keep": 7, "stop_at": 0}),
+        (Game(defender_chooses=True), 7, 3, {"keep": 0, "stop_at": 7}),
+    ]
+
+    @settings(max_examples=250)
+    @given(st.tuples(games(chooses=True), st.integers(0, 8), st.integers(1, 7), stops))
+    def draw(battle):
+        drawn.append(battle)
+
+    draw()
+    cases = {rx.Battle: [], LargeBattle: []}
+    for game, *armies, stop in drawn:
+        question = BattleQuestion.read(*armies, rules_of(game), **stop)
+        truth = oracle.ends(game, *armies, **stop), oracle.expected_rolls(game, *armies, **stop)
+        for kind, listed in cases.items():
+            listed.append(Case(kind(question), *armies, *truth))
+    return cases
+
+
+@pytest.mark.parametrize("check", [check for name, check in list(globals().items()) if name.startswith("check_")])
+@pytest.mark.parametrize("kind", [rx.Battle, LargeBattle])
+def test_each_result_is_the_oracles_under_any_rules(kind, check):
+    for case in random_battles()[kind]:
+        check(case)
+
+
+@pytest.mark.parametrize("size", [10, 20])
+def test_an_everyday_battle_is_solved_on_its_chain_in_networkxs_order(monkeypatch, size):
+    sorted_graphs, topological_sort = [], nx.topological_sort
+    monkeypatch.setattr(nx, "topological_sort", lambda graph: sorted_graphs.append(graph) or topological_sort(graph))
+    assert fraction(rx.battle(size, size).win_probability) == oracle.win(Game(), size, size)
+    assert nx.utils.graphs_equal(sorted_graphs[-1], rx.chain(size, size))
+
+
+IN_M_AND_N = rx.battle(5, 3, rx.Rules(attack="3dm", defend="2dn", ties="attacker"), keep=1)
+
+
+@pytest.mark.parametrize(
+    "check", [check_ends, check_win, check_rolls, check_mean, check_variance, check_mean_given_win]
+)
+def test_each_result_in_two_symbols_is_the_oracles(check):
+    class Substituted:
+        def __getattr__(self, name):
+            found = getattr(IN_M_AND_N, name)
+            if isinstance(found, rx.Distribution):
+                return {end: sympy.Rational(chance) for end, chance in at(found, values).items()}
+            return [part.subs(values) for part in found] if isinstance(found, tuple) else found.subs(values)
+
+    for first, second in product(range(1, 4), repeat=2):
+        game, values = Game((d(first),) * 3, (d(second),) * 2, ties="attacker"), {m: first, n: second}
+        check(Case(Substituted(), 5, 3, oracle.ends(game, 5, 3, keep=1), oracle.expected_rolls(game, 5, 3, keep=1)))

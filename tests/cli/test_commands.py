@@ -1,0 +1,45 @@
+"""Whatever a command prints, Python gives."""
+
+from pathlib import Path
+
+import pytest
+from helpers import TABLE
+
+import riskexact as rx
+from riskexact.cli.commands import COMMANDS
+
+CALLS = {
+    "report --seed 1 --trials 100 --exact": (lambda: rx.report(seed=1, trials=100), {"exact": True}),
+    "roll 2 2 --by-throw --rules capital": (lambda: rx.roll(2, 2, "capital"), {"by_throw": True}),
+    "order 3dn --rank 2": (lambda: rx.order_statistic("3dn", 2), {}),
+    "order 3d4 --rank 1,2": (lambda: rx.joint_order_statistics("3d4"), {}),
+    "battle 5 4 --keep 1 --outcomes --lose 2 --left 1 --left 3 --quantile 25%": (
+        lambda: rx.battle(5, 4, keep=1),
+        {"outcomes": True, "lose": 2, "left": [1, 3], "quantile": "25%"},
+    ),
+    "battle 3 2 --ties attacker --digits 2": (lambda: rx.battle(3, 2, rx.Rules(ties="attacker")), {"digits": 2}),
+    "battle 3 2 --rules wall --pairs 1": (lambda: rx.battle(3, 2, rx.named_rules("wall", pairs=1)), {}),
+    "table rolls 2 2 --table means": (lambda: rx.roll_table(2, 2), {"table": "means"}),
+    "table battles 4 3 --caption Odds": (lambda: rx.grid(4, 3), {"caption": "Odds"}),
+    "formula a 2 --stop-at 1": (lambda: rx.formula("a", 2, stop_at=1), {}),
+    "formula --generating-function": (lambda: rx.formula(generating_function=True), {}),
+    "chain 2 2 --numbers decimal": (lambda: rx.chain(2, 2), {"numbers": "decimal"}),
+    "campaign 9 2 3:capital": (lambda: rx.campaign(9, [2, (3, "capital")]), {}),
+    "need 5 --chance 80%": (lambda: rx.need(5, "80%"), {}),
+    "rules": (rx.editions, {}),
+    "verify table.txt": (lambda: rx.verify(Path("table.txt")), {}),
+}
+
+
+def test_every_command_is_listed():
+    assert {line.split()[0] for line in CALLS} == set(COMMANDS)
+
+
+@pytest.mark.parametrize("line", CALLS)
+def test_render_gives_the_commands_output_and_remarks(cli, line):
+    Path("table.txt").write_text(TABLE)
+    result, options = CALLS[line][0](), CALLS[line][1]
+    for name in ("text", "markdown", "latex", "csv", "json"):
+        remarks = []
+        text = rx.render(result, name, on_remark=remarks.append, **options)
+        assert cli(f"{line} --format {name}") == (0, text, "".join(f"{remark}\n" for remark in remarks))

@@ -1,0 +1,85 @@
+from dataclasses import replace
+from fractions import Fraction
+from itertools import product
+
+import oracle
+import pytest
+import sympy
+from helpers import NO_STOPS, fraction, games, rules_of, stops
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from oracle import Game, d
+from sympy import Rational
+from sympy.abc import a, x, y
+
+import riskexact as rx
+
+
+def test_against_one_defender():
+    formula = rx.win_formula("a", 1)
+    for armies in range(2, 12):
+        assert 1 - formula.subs(a, armies) == Rational(7, 12) * Rational(91, 216) * Rational(49, 144) ** (armies - 2)
+
+
+def assert_formulas_in_armies(game, fixed, stops, up_to):
+    attacking, defending = (rx.win_formula(*pair, rules_of(game), **stops) for pair in (("a", fixed), (fixed, "a")))
+    for armies in range(1, up_to):
+        assert fraction(attacking.subs(a, armies)) == oracle.win(game, armies, fixed, **stops)
+        assert fraction(defending.subs(a, armies)) == oracle.win(game, fixed, armies, **stops)
+    for formula in (attacking, defending):
+        assert not formula.has(sympy.I, sympy.Float, sympy.Sum)
+        assert all(power.exp.is_Integer or power.exp.has(a) for power in formula.atoms(sympy.Pow))
+
+
+@pytest.mark.parametrize("fixed", [1, 2, 3, 5, 10])
+@pytest.mark.parametrize("game", [Game(), Game(defend=(d(6),) * 3)], ids=["classic", "risiko"])
+def test_formulas_in_the_armies(game, fixed):
+    assert_formulas_in_armies(game, fixed, NO_STOPS, 25)
+
+
+@settings(max_examples=60)
+@given(games(), st.integers(1, 6), stops)
+@example(Game((d(1),) * 3, (d(1),) * 2), 4, NO_STOPS)
+@example(Game(((1, 3),) * 2, ((2,),) * 2), 4, NO_STOPS)  # the roots of two factors coincide
+def test_formulas_in_the_armies_under_any_rules(game, fixed, stops):
+    assert_formulas_in_armies(game, fixed, stops, 20)
+
+
+@settings(max_examples=30)
+@given(games(), stops)
+@example(Game(), NO_STOPS)
+def test_the_generating_function(game, stops):
+    formula = rx.generating_function(rules=rules_of(game), **stops)
+    top, bottom = (sympy.Poly(part, x, y).as_dict() for part in formula.as_numer_denom())
+    series = {}
+    for i, n in product(range(13), repeat=2):
+        known = sum(fraction(c) * series.get((i - u, n - v), 0) for (u, v), c in bottom.items())
+        series[i, n] = (fraction(top.get((i, n), sympy.S.Zero)) - known) / fraction(bottom[0, 0])
+        assert series[i, n] == (oracle.win(game, i, n, **stops) if i and n else 0)
+
+
+def test_the_long_run_ratio():
+    assert rx.loss_ratio() == Rational(2387, 2797)
+    roll = oracle.roll(replace(Game(), defend=(d(6),) * 3))
+    lost, won = (sum(losses[side] * chance for losses, chance in roll.items()) for side in (0, 1))
+    assert fraction(rx.loss_ratio("risiko")) == Fraction(lost, won)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "formula a d",
+        "formula a 3 --rules dutch",
+        "formula a 3 --attack 3dn",
+        "roll 3dn 2dn --attack-bonus 1",
+        "roll 3dnr1 2",
+        "battle 3 2 --attack dn+2d6",
+        "battle 500 500 --attack 3dn",
+        "roll 20dn 20dn",
+        "formula a 5000",
+    ],
+)
+def test_where_there_is_no_formula_the_message_says_what_would_work(cli, line):
+    ran = cli(line)
+    assert ran.status == 2
+    assert "would work" in ran.err or "such as" in ran.err

@@ -1,0 +1,68 @@
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import HOSTILE
+from matplotlib import pyplot
+from matplotlib.figure import Figure
+
+import riskexact as rx
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("table battles 12 9", ["attackers", "defenders", "50% chance"]),
+        ("table battles 1 1", ["chance that the attacker wins"]),
+        ("battle 10 10 --stop-at 2", ["attacker wins", "defender holds", "chance"]),
+        ("roll 3 2", ["0.372", "armies lost"]),
+        ("report --trials 2000 --seed 1", ["rolls simulated", "0.37166"]),
+        ("campaign 1 3 4", ["attackers left"]),
+        ("order 3d6", ["value"]),
+    ],
+)
+def test_figures(cli, line, words):
+    plain = cli(f"{line} --format json")
+    assert cli(f"{line} --format json --plot figure.svg").json == plain.json
+    assert all(word in Path("figure.svg").read_text() for word in words)
+
+
+@pytest.mark.parametrize(("ending", "start"), [("PNG", b"\x89PNG"), ("pdf", b"%PDF")])
+def test_kinds_of_figure(cli, ending, start):
+    assert cli(f"roll 3 2 --plot figure.{ending} --caption", HOSTILE + r" $\bad{$").status == 0
+    assert Path(f"figure.{ending}").read_bytes().startswith(start)
+
+
+def test_a_missing_extra_is_named(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    ran = cli("roll 3 2 --plot figure.png")
+    assert (ran.status, ran.out) == (2, "")
+    assert ".[plot]" in ran.err
+
+
+@pytest.mark.parametrize(
+    "result",
+    [rx.roll, lambda: rx.battle(3, 2), lambda: rx.grid(3, 3, of="rolls"), lambda: rx.roll().repeated(3).map(max)],
+)
+def test_plot_draws_on_the_given_axes_alone(result):
+    ours, other = Figure().subplots(1, 2)
+    assert (rx.plot(result(), ax=ours) is ours, ours.has_data(), other.has_data()) == (True, True, False)
+
+
+def test_the_bars_are_as_high_as_the_chances():
+    axes = rx.plot(rx.roll(3, 2), Figure().add_subplot())
+    assert [bar.get_height() for bar in axes.patches] == [2890 / 7776, 2611 / 7776, 2275 / 7776]
+
+
+def test_without_axes_the_figure_is_one_that_pyplot_shows():
+    pyplot.switch_backend("agg")
+    assert rx.plot(rx.roll()).figure is pyplot.gcf()
+    pyplot.close()
+
+
+@pytest.mark.parametrize(
+    "result", [rx.editions, lambda: rx.roll("2dn", "1dn"), lambda: rx.roll("1dn", "1dn").map(tuple)]
+)
+def test_what_has_no_picture_is_refused(result):
+    with pytest.raises(rx.RiskError, match=r"picture|numbered dice"):
+        rx.plot(result(), Figure().add_subplot())

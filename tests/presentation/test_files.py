@@ -1,0 +1,36 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.mark.parametrize("option", ["--output missing/a.txt", "--plot missing/a.png", "--output .", "--output ''"])
+def test_an_unwritable_place_is_reported_before_the_work(cli, monkeypatch, option):
+    monkeypatch.setattr("riskexact.battles.battle.battle_of", lambda question: pytest.fail("the work started"))
+    ran = cli(f"battle 3 2 {option}")
+    assert ran.status == 2
+    assert "cannot write" in ran.err
+
+
+@pytest.fixture
+def old_file(cli):
+    Path("real.txt").write_text("old")
+    Path("real.txt").chmod(0o640)
+    Path("link.txt").symlink_to("real.txt")
+    return Path("real.txt")
+
+
+def test_bad_input_leaves_the_old_file(cli, old_file):
+    assert (cli("roll 3d0 2 --output link.txt").status, old_file.read_text()) == (2, "old")
+
+
+def test_a_full_disk_leaves_the_old_file_and_no_draft(cli, old_file, monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda file: (_ for _ in ()).throw(OSError(28, "No space left on device")))
+    assert "No space left" in cli("roll 3 2 --output link.txt").err
+    assert (old_file.read_text(), sorted(os.listdir())) == ("old", ["link.txt", "real.txt"])
+
+
+def test_the_answer_replaces_the_file_behind_a_link_and_keeps_its_mode(cli, old_file):
+    assert cli("roll 3 2 --output link.txt") == (0, "", "")
+    assert (old_file.read_text(), old_file.stat().st_mode & 0o777) == (cli("roll 3 2").out, 0o640)
+    assert sorted(os.listdir()) == ["link.txt", "real.txt"]

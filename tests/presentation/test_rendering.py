@@ -1,0 +1,129 @@
+import csv
+import io
+import json
+import re
+import sys
+from decimal import Decimal
+from fractions import Fraction
+from itertools import product
+from pathlib import Path
+
+import networkx as nx
+import oracle
+import pytest
+from helpers import COMMANDS, HOSTILE
+from oracle import Game, d
+
+import riskexact as rx
+
+FORMATS = ["text", "markdown", "latex", "csv", "json"]
+
+
+def test_only_certainty_looks_certain(cli):
+    loss = 1 - oracle.win(Game(), 40, 1)
+    assert f"1 - {float(loss):.2e}" in cli("battle 40 1").out
+    for line in ("battle 40 1", "battle 1 40 --outcomes", "table battles 30 30", "campaign 60 1 1"):
+        chances = [text for text in cli(line).out.splitlines() if "expected" not in text and "variance" not in text]
+        assert not re.search(r"\b(0\.00000|1\.00000|100\.000%|0\.000%)", "\n".join(chances))
+    assert "100.000%" in cli("battle 3 1 --defend d1 --ties attacker").out
+
+
+@pytest.mark.parametrize("line", COMMANDS)
+def test_every_command_in_every_format(cli, line):
+    ran = {name: cli(f"{line} --format {name}") for name in ("text", "markdown", "csv", "json")}
+    assert [each.status for each in ran.values()] == [0] * 4
+    assert all(each.out.isascii() for each in ran.values())
+    assert len({len(row) for row in csv.reader(io.StringIO(ran["csv"].out))}) == 1
+    assert re.search(r"^\|[-:|]+\|$", ran["markdown"].out, re.MULTILINE)
+
+    def check(node):
+        if "exact" in node:
+            assert set(node) == {"exact", "decimal"}
+            if node["decimal"] is not None:
+                assert Fraction(node["decimal"]) == round(Fraction(node["exact"]), 5)
+        return node
+
+    def no_floats(text):
+        pytest.fail(f"the float {text} is in the JSON")
+
+    assert json.loads(ran["json"].out, object_hook=check, parse_float=no_floats)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_thousands_of_digits_print_in_full(cli, name):
+    limit = sys.get_int_max_str_digits()
+    chance = Fraction(7, 12) * Fraction(91, 216) * Fraction(49, 144) ** 2498  # of losing 2500 v 1
+    digits = [str(Decimal(part)) for part in (1 - chance).as_integer_ratio()]
+    assert min(map(len, digits)) > 4300
+    text = re.sub(r"\\allowbreak\s", "", cli(f"battle 2500 1 --format {name} --numbers fraction").out)
+    assert all(part in text for part in digits)
+    assert sys.get_int_max_str_digits() == limit
+
+
+def test_users_text_stays_text_in_markdown_csv_and_a_terminal(cli):
+    name = "=cmd|<b>*x*\x1b.txt"
+    Path(name).write_text("nothing")
+    assert list(csv.reader(io.StringIO(cli("verify --format csv", name).out)))[1][0].startswith("'=cmd")
+    assert r"=cmd\|&lt;b&gt;\*x\*" in cli("verify --format markdown", name).out
+    assert "\x1b" not in "".join(cli("verify", name)[1:]) + cli("rules --caption", HOSTILE).out
+
+
+def test_the_table_of_rolls(cli):
+    found, game = cli("table rolls --rules 2210-attack-commander --format json").json, Game(attack=(d(8), d(6), d(6)))
+    truth = [oracle.roll(game, *counts) for counts in product((1, 2, 3), (1, 2))]
+    assert [Fraction(row["probability"]["exact"]) for row in found["rolls"]] == [
+        roll[k] for roll in truth for k in sorted(roll)
+    ]
+    shares = [sum(won * p / (lost + won) for (lost, won), p in roll.items()) for roll in truth]
+    assert [Fraction(row["attacker_share"]["exact"]) for row in found["means"]] == shares
+
+
+def test_output_writes_the_file_in_the_format_of_its_ending(tmp_path):
+    text = rx.render(rx.roll(1, 1), output=tmp_path / "roll.csv")
+    assert (tmp_path / "roll.csv").read_text() == text == rx.render(rx.roll(1, 1), "csv")
+
+
+@pytest.mark.parametrize(
+    ("result", "lines"),
+    [
+        (lambda: rx.battle(1, 1).losses, ["0,1,5/12", "1,0,7/12"]),
+        (
+            lambda: rx.battle(1, 1).survivors.map(lambda end: "=won" if end.attackers else None),
+            ["'=won,5/12", "None,7/12"],
+        ),
+        (lambda: rx.solve(rx.chain(1, 1), (1, 1)), ["1,0,5/12", "0,1,7/12"]),
+        (lambda: rx.battle(1, 1).win_probability, ["value,5/12"]),
+        (lambda: rx.battle(1, 1).expected_losses, ["attacker,7/12", "defender,5/12"]),
+        (lambda: rx.roll("1dn", "1dn")[0, 1], ["value,(n - 1)/(2*n)"]),
+    ],
+)
+def test_parts_of_results_can_be_rendered(result, lines):
+    assert rx.render(result(), "csv", numbers="fraction").splitlines()[1:] == lines
+
+
+def test_a_mean_in_a_grid_is_never_a_percentage():
+    assert rx.render(rx.grid(1, 1, of="rolls"), "csv", numbers="percent").endswith("1,1.00000\n")
+
+
+def test_an_edited_chain_no_longer_claims_the_rules():
+    graph = rx.chain(1, 1)
+    assert "classic" in rx.render(graph)
+    graph.add_weighted_edges_from([((1, 1), end, Fraction(1, 2)) for end in [(1, 0), (0, 1)]], weight="probability")
+    assert "classic" not in rx.render(graph)
+
+
+@pytest.mark.parametrize(
+    ("result", "options", "cause"),
+    [
+        (0.5, {}, "not a result"),
+        (rx.roll(1, 1), {"format": "dot"}, "can be written as"),
+        (rx.roll(1, 1), {"numbers": "words"}, "percent"),
+        (rx.roll(1, 1), {"outcomes": True}, "its own options are by_throw"),
+        (rx.roll(1, 1), {"caption": 3}, "is text"),
+        (rx.roll(1, 1), {"output": 1}, "name of a file"),
+        (nx.DiGraph([(0, 1)]), {}, "probability"),
+    ],
+)
+def test_what_cannot_be_rendered_is_refused_with_the_cause(result, options, cause):
+    with pytest.raises(rx.RiskError, match=cause):
+        rx.render(result, **options)

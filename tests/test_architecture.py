@@ -1,0 +1,77 @@
+import ast
+import inspect
+import re
+
+import pytest
+from helpers import ROOT
+
+import riskexact as rx
+import riskexact.testing
+
+SOURCES = sorted((ROOT / "riskexact").rglob("*.py"))
+
+
+def test_no_source_parses_text_as_code():
+    calls = [
+        node.func for path in SOURCES for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.Call)
+    ]
+    names = {getattr(call, "id", None) or getattr(call, "attr", None) for call in calls}
+    assert "Symbol" in names
+    assert not names & {"sympify", "parse_expr", "eval", "exec", "S"}
+
+
+FLOORS = {"core": 0, "game": 1, "estimates": 1.5, "markov": 2, "rolls": 2, "simulation": 2, "battles": 3}
+FLOORS |= {"formulas": 4, "verification": 5, "testing": 5.5, "presentation": 6, "cli": 7, "__main__": 8}
+DISPLAY_METHODS = {"__repr__", "_latex", "_repr_latex_", "equations"}
+
+
+def place_of(path):
+    return path.relative_to(ROOT / "riskexact").parts[0].removesuffix(".py")
+
+
+def imports(node):
+    """The modules that the code imports, other than in a method that displays a result."""
+    if isinstance(node, ast.ImportFrom):
+        assert node.level == 0
+        yield from (f"{node.module}.{alias.name}" for alias in node.names)
+    elif isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    for child in ast.iter_child_nodes(node):
+        is_display = getattr(node, "name", None) in DISPLAY_METHODS
+        yield from (name for name in imports(child) if not (is_display and name.startswith("riskexact.presentation")))
+
+
+def crossings():
+    found = set()
+    for path in SOURCES:
+        used = {name.split(".")[1] for name in imports(ast.parse(path.read_text())) if name.startswith("riskexact.")}
+        found |= {(place_of(path), other) for other in used - {place_of(path), "__version__"}}
+    return {(place, other) for place, other in found if place != "__init__"}
+
+
+def test_imports_run_down_the_floors():
+    assert ("battles", "markov") in crossings()
+    assert [(place, other) for place, other in crossings() if FLOORS[other] >= FLOORS[place]] == []
+
+
+def test_markov_knows_nothing_of_risk():
+    assert {other for place, other in crossings() if place == "markov"} == {"core"}
+
+
+def test_no_module_hides_a_public_name():
+    assert set(map(place_of, SOURCES)) & set(rx.__all__) == set()
+
+
+def test_the_mathematics_holds_no_estimate_of_work():
+    estimating = {place_of(path) for path in SOURCES if re.search(r"limits\.(seconds|megabytes)\(", path.read_text())}
+    assert estimating == {"estimates", "core"}  # core for Distribution.repeated, which lies below estimates/
+
+
+@pytest.mark.parametrize("function", [getattr(m, name) for m in (rx, riskexact.testing) for name in m.__all__])
+def test_a_public_functions_docstring_has_its_sections(function):
+    sections = set(re.findall(r"^ *(\w+)\n *-+$", function.__doc__, re.MULTILINE))
+    if inspect.isfunction(function):
+        takes_input = {"Parameters", "Raises"} if inspect.signature(function).parameters else set()
+        assert sections >= {"Returns", "Examples", *takes_input}
+    else:
+        assert function.__doc__.strip().endswith(".") or "Examples" in sections

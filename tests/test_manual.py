@@ -1,0 +1,81 @@
+import doctest
+import re
+import shlex
+from pathlib import Path
+
+import nbformat
+import pytest
+from helpers import ROOT
+from jupyter_client import AsyncKernelManager
+from jupyter_client.kernelspec import KernelSpecManager
+from nbclient import NotebookClient
+
+import riskexact as rx
+import riskexact.testing
+from riskexact.cli.parser import build, options_of
+from riskexact.core import limits
+from riskexact.game.editions import EDITIONS
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def test_every_public_name_exists_and_is_in_the_manual():
+    manual = (ROOT / "docs" / "python.md").read_text() + (ROOT / "docs" / "verifying.md").read_text()
+    for module in (rx, riskexact.testing):
+        for name in module.__all__:
+            assert getattr(module, name).__name__ == name
+            assert re.search(rf"`(rx\.)?{name}\b", manual), name
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_manuals_examples_and_links(cli, page):
+    """Runs each `pycon` block as a doctest, and each `console` block line by line. `...` stands for anything."""
+    text, names = page.read_text(), {}
+    for kind, block in re.findall(r"^```(\w*)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
+        assert kind in ("pycon", "console", "sh"), "an example that no test runs"
+        if kind == "pycon":
+            test = doctest.DocTestParser().get_doctest(block, names, page.name, str(page), 0)
+            messages = []
+            result = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(
+                test, out=messages.append, clear_globs=False
+            )
+            assert result.attempted
+            assert not result.failed, "".join(messages)
+            names = test.globs
+        for line, shown in re.findall(
+            r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block if kind == "console" else "", re.MULTILINE
+        ):
+            program, *words = shlex.split(line)
+            if program == "cat":  # shows a file that later examples read
+                Path(words[0]).write_text(shown)
+                continue
+            assert program in ("riskexact", "scripts/run")
+            ran = cli("", *words)
+            assert ran.status == 0 or "inconsistent" in shown or shown.startswith("riskexact:"), ran.err
+            assert doctest.OutputChecker().check_output(shown, ran.err + ran.out, doctest.ELLIPSIS), ran.err + ran.out
+    for target in re.findall(r"\]\(([^)#:]+)[)#]", text):
+        assert (page.parent / target).exists()
+
+
+def test_every_flag_and_edition_is_in_the_manual():
+    manual = "".join(page.read_text() for page in PAGES)
+    flags = {flag for command in build()[1].values() for flag in options_of(command)}
+    negations = {"--no-clamp", "--no-defender-chooses"}
+    assert "--keep" in flags
+    assert [name for name in [*flags - negations, *EDITIONS] if f"`{name}" not in manual] == []
+
+
+def test_every_limit_is_in_the_manual():
+    manual = (ROOT / "docs" / "limits.md").read_text()
+    for limit in (value for value in vars(limits).values() if isinstance(value, limits.Limit)):
+        assert f"| {limit.name} | {limit.most:,} |" in manual
+
+
+def test_the_notebook_runs_in_a_real_kernel_and_shows_mathematics_tables_and_figures(tmp_path, monkeypatch):
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
+    notebook = nbformat.read(ROOT / "docs" / "tour.ipynb", as_version=4)
+    manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))  # this Python, and no other
+    NotebookClient(notebook, km=manager, resources={"metadata": {"path": tmp_path}}).execute(cleanup_kc=True)
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert [output.text for output in outputs if output.get("name") == "stderr"] == []
+    assert {kind for output in outputs for kind in output.get("data", {})} >= {"text/latex", "text/html", "image/png"}

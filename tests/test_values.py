@@ -1,0 +1,35 @@
+"""Every kind of result is a value."""
+
+import copy
+import pickle
+from itertools import combinations
+
+import pytest
+from helpers import RESULTS
+
+import riskexact as rx
+
+every_result = pytest.mark.parametrize("name", RESULTS)
+
+
+@every_result
+def test_the_same_question_gives_an_equal_result_with_the_same_hash(name):
+    assert len({RESULTS[name](), RESULTS[name]()}) == 1
+
+
+@every_result
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, lambda result: pickle.loads(pickle.dumps(result))])
+def test_a_used_result_can_be_copied_and_pickled(name, duplicate):
+    result = RESULTS[name]()
+    shown = repr(result)  # which fills its caches
+    assert (duplicate(result), hash(duplicate(result)), repr(duplicate(result))) == (result, hash(result), shown)
+
+
+def test_different_questions_give_unequal_results():
+    others = [rx.battle(3, 2), rx.battle(3, 2, keep=1), rx.grid(3, 2, of="rolls"), rx.order_statistic("3d6", 2)]
+    results = [make() for make in RESULTS.values()] + others
+    assert [pair for pair in combinations(results, 2) if pair[0] == pair[1]] == []
+
+
+def test_a_pickled_battle_remembers_what_its_rules_are_called():
+    assert "Rules: wall" in rx.render(pickle.loads(pickle.dumps(rx.battle(3, 2, "wall"))))
