@@ -9,9 +9,11 @@
 """
 
 import random
+import warnings
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -21,8 +23,10 @@ from riskexact.core.errors import RiskError, quoted
 from riskexact.core.outcomes import as_key
 from riskexact.core.progress import progress
 from riskexact.core.values import as_ratio, ratio, total
+from riskexact.core.writing import digits
 from riskexact.verification import diagnosis
 from riskexact.verification.proofs.replay import CannotProve, follow, with_generator
+from riskexact.verification.samples import read_sample
 from riskexact.verification.significance import Expectation, Finding, read_alpha
 
 __all__ = ["CannotProve", "Finding", "assert_exact", "assert_matches", "distribution_of", "trials_needed"]
@@ -109,7 +113,8 @@ def assert_matches(
     expected
         As `assert_exact` takes it.
     trials : int, optional
-        How often a function is called: 100,000 times unless given.
+        How often a function is called: 100,000 times unless given. From a generator or other
+        stream, how many outcomes to read: unless given, at most 10,000,000, with a warning if it has that many.
     alpha : float
         Right dice fail with at most this chance.
     seed : int, optional
@@ -135,17 +140,22 @@ def assert_matches(
     """
     __tracebackhide__ = True
     wanted, alpha = _distribution(expected), read_alpha(alpha)
-    expectation, repeat = Expectation(wanted.unreduced), ""
+    expectation, repeat, may_go_on = Expectation(wanted.unreduced), "", False
     if trials is not None:
         trials = inputs.whole(trials, "trials", 1, limits.TRIALS if callable(sample) else limits.COUNTED_TRIALS)
     if callable(sample):
         seed = inputs.seed(random.getrandbits(32) if seed is None else seed)  # so random.seed() repeats it too
-        repeat = f", seed={seed}"
+        repeat = f", seed={digits(seed)}"
         with _seeded(seed) as rng:
             counts = _sampled(with_generator(sample), rng, trials or _DEFAULT_TRIALS, wanted)
     else:
-        counts = _counted(sample, trials)
+        counts, may_go_on = read_sample(sample, trials, wanted)
     finding = expectation.test(counts, alpha)
+    if may_go_on:
+        note = f"only the first {finding.trials:,} outcomes were read"
+        finding = replace(finding, reason=f"{finding.reason}; {note}")
+        if finding.consistent:
+            warnings.warn(f"assert_matches passed, but {note}; give trials to say how many to read", stacklevel=2)
     if not finding.consistent:
         table = diagnosis.counts_table(counts, wanted.unreduced)
         advice = _advice(diagnosis.likely_causes(counts, wanted), counts, wanted)
@@ -234,23 +244,4 @@ def _sampled(
             if any(outcome in chances for _, chances in diagnosis.candidates(wanted)):
                 counts.update(islice(outcomes, _TRIALS_TO_TELL_MISTAKES_APART))
             break
-    return counts
-
-
-def _counted(sample: Any, trials: int | None) -> Counter[Hashable]:
-    counts: Counter[Hashable] = Counter()
-    if isinstance(sample, Mapping):
-        for outcome, count in sample.items():
-            counts[as_key(outcome)] += inputs.whole(count, f"the count of {quoted(outcome)}")
-    elif hasattr(sample, "iloc"):  # to iterate over a data frame gives its headings, and a series may be counts
-        raise RiskError("give pandas data as .values.tolist() if it lists outcomes, or as .to_dict() if it counts them")
-    elif isinstance(sample, Iterable) and not isinstance(sample, str | bytes | set | frozenset):
-        counts.update(map(as_key, islice(sample, trials) if isinstance(sample, Iterator) else sample))
-    else:
-        raise RiskError(f"give a function, counts or a list of outcomes to test, not {quoted(sample)}")
-    if not counts.total():
-        raise RiskError("there are no trials to test")
-    limits.COUNTED_TRIALS.check(counts.total())
-    if trials not in (None, counts.total()):
-        raise RiskError(f"trials is {trials:,}, but {counts.total():,} were given; leave trials out")
     return counts

@@ -2,6 +2,7 @@
 
     python scripts/benchmark.py            every goal
     python scripts/benchmark.py growth     time and memory as battles grow
+    python scripts/benchmark.py formulas   the slowest formula in the armies, under each of several editions
     python scripts/benchmark.py capital    only the goals with that word
 
 Every measurement is a new process, so it times a first call and never a cache. A row that says
@@ -224,6 +225,19 @@ def measure_growth() -> None:
     print_table(["battle", "win chance, s", "MB", "`battle` process, s", "MB"], rows)
 
 
+def scan_formulas(editions: list[str]) -> None:
+    """Time the formula for every fixed side that is accepted, in one process for each edition."""
+    rows = []
+    for rules in editions:
+        times = answer(call("every_formula", rules))
+        row = [rules, str(len(times))]
+        for most in (25, 40):
+            seconds, _, line = max(timed for timed in times if timed[1] <= most)
+            row += [f"`{line}`", f"{seconds:.1f}"]
+        rows.append(row)
+    print_table(["rules", "formulas", "slowest up to 25", "s", "slowest of all", "s"], rows)
+
+
 def print_table(headings: list[str], rows: list[list[str]]) -> None:
     for row in [headings, ["---"] * len(headings), *rows]:
         print(f"| {' | '.join(row)} |")
@@ -234,5 +248,7 @@ if __name__ == "__main__":
     print(f"Python {platform.python_version()}, sympy {version('sympy')}, {integers}, {platform.machine()}\n")
     if sys.argv[1:] == ["growth"]:
         measure_growth()
+    elif sys.argv[1:2] == ["formulas"]:
+        scan_formulas(sys.argv[2:] or ["classic", "risiko", "capital,wall", "2210-space-station,capital,wall"])
     else:
         sys.exit(not measure_goals(" ".join(sys.argv[1:])))

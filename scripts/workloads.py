@@ -10,8 +10,9 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
-from itertools import product
+from itertools import count, product
 from typing import Any
 
 Work = Callable[[], Any]
@@ -51,6 +52,23 @@ def roll(dice: int, sides: int) -> Work:
     from riskexact import roll
 
     return lambda: [str(chance) for chance in roll(f"{dice}d{sides}", f"{dice}d{sides}").values()]
+
+
+def every_formula(rules: str) -> Work:
+    """The time to find and write each formula in one side's armies, up to the first that is refused."""
+    import riskexact as rx
+
+    def work() -> list[tuple[float, int, str]]:
+        times = []
+        with suppress(rx.RiskError):
+            for fixed in count(1):
+                for armies in (("a", fixed), (fixed, "d")):
+                    start = time.perf_counter()
+                    rx.render(rx.formula(*armies, rules))
+                    times.append((time.perf_counter() - start, fixed, "formula {} {}".format(*armies)))
+        return times
+
+    return work
 
 
 def verify(path: str) -> Work:
@@ -96,7 +114,7 @@ def listed_rolls(most_defence: int) -> dict[tuple[int, int], list[tuple[int, int
     rolls = {}
     for a, d in product((1, 2, 3), range(1, most_defence + 1)):
         ways = Counter(losses(faces[:a], faces[a:]) for faces in product(range(6), repeat=a + d))
-        rolls[a, d] = [(*lost, count) for lost, count in ways.items()]
+        rolls[a, d] = [(*lost, n) for lost, n in ways.items()]
     return rolls
 
 
@@ -164,7 +182,7 @@ def modular_battle(attackers: int, defenders: int) -> Work:
             win[total : total + 1] = 1
             for dice, roll in rolls.items():
                 here = a[(np.minimum(a, 3) == dice[0]) & (np.minimum(total - a, 2) == dice[1])]
-                ways = sum(count * diagonals[-i - j][here - i] for i, j, count in roll)
+                ways = sum(n * diagonals[-i - j][here - i] for i, j, n in roll)
                 win[here] = ways % PRIME * pow(6, -sum(dice), PRIME) % PRIME
             diagonals = [diagonals[-1], win]
         return int(diagonals[-1][attackers])

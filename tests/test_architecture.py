@@ -55,7 +55,9 @@ def test_imports_run_down_the_floors():
 
 
 def test_markov_knows_nothing_of_risk():
-    assert {other for place, other in crossings() if place == "markov"} == {"core"}
+    sources = [path for path in SOURCES if place_of(path) == "markov"] + [ROOT / "riskexact/estimates/chains.py"]
+    used = {name for path in sources for name in imports(ast.parse(path.read_text())) if name.startswith("riskexact.")}
+    assert {name for name in used if not re.match(r"riskexact\.(core|markov|estimates\.chains)\.", name)} == set()
 
 
 def test_no_module_hides_a_public_name():

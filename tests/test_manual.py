@@ -45,7 +45,7 @@ def test_the_manuals_examples_and_links(cli, page):
         for line, shown in re.findall(
             r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block if kind == "console" else "", re.MULTILINE
         ):
-            program, *words = shlex.split(line)
+            program, *words = shlex.split(line.removeprefix("python -m "))
             if program == "cat":  # shows a file that later examples read
                 Path(words[0]).write_text(shown)
                 continue

@@ -5,7 +5,9 @@ import pickle
 from itertools import combinations
 
 import pytest
+import sympy
 from helpers import RESULTS
+from sympy.abc import p
 
 import riskexact as rx
 
@@ -33,3 +35,13 @@ def test_different_questions_give_unequal_results():
 
 def test_a_pickled_battle_remembers_what_its_rules_are_called():
     assert "Rules: wall" in rx.render(pickle.loads(pickle.dumps(rx.battle(3, 2, "wall"))))
+
+
+def test_a_pickled_distribution_is_rendered_as_before():
+    survivors = rx.battle(3, 2).survivors
+    assert rx.render(pickle.loads(pickle.dumps(survivors))) == rx.render(survivors)
+
+
+def test_a_linear_formula_equals_its_pickle():
+    halved = rx.Distribution({0: p / 2, 1: (1 - p) / 2, 2: sympy.S.Half}).map(bool)
+    assert pickle.loads(pickle.dumps(halved)) == halved == {False: p / 2, True: 1 - p / 2}

@@ -21,7 +21,7 @@ def battle(attackers: int, defenders: int, rules: RulesLike = None, *, keep: int
     keep : int
         So many attackers never fight. `keep=1` counts as the board does.
     stop_at : int
-        The attacker rolls full dice, and stops on having this many armies or fewer.
+        The attacker stops on having this many armies or fewer. Unlike kept armies, these bring dice.
 
     Returns
     -------

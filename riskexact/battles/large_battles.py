@@ -57,7 +57,7 @@ class LargeBattle(Battle):
     def expected_rolls(self) -> Expr:
         if not self._pass.jump:
             return exact(self._moments["rolls"])
-        # If every roll compared all k pairs, k rolls = armies lost. Outside the region some compare fewer.
+        # k E(rolls) = E(armies lost) + E(sum over the rolls of k - pairs compared). The region adds 0 to that sum.
         return exact((sum(self._mean_losses) + self._moments["missing pairs"]) / self._pass.jump.pairs)
 
     def classified(self, kind: Callable[[State], Hashable]) -> Distribution[Any]:

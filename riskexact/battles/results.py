@@ -85,11 +85,9 @@ class Battle(Displayed):
     @cached_property
     def expected_losses_given_win(self) -> Losses:
         """The mean losses in the battles that the attacker wins. Raises RiskError if there are none."""
-        try:
-            wins = self._ends.given(is_win)
-        except RiskError:
-            raise cannot_win() from None
-        return Losses(*wins.map(self._lost).mean)
+        if not any(map(is_win, self._ends)):
+            raise cannot_win()
+        return Losses(*self._ends.given(is_win).map(self._lost).mean)
 
     @cached_property
     def expected_rolls(self) -> Expr:
@@ -106,7 +104,9 @@ class Battle(Displayed):
         def losing(least: int) -> Event:
             return lambda end: self.question.start.attackers - end.attackers >= least
 
-        return self._probabilities([losing(inputs.whole(count, "the armies lost")) for count in counts])
+        return self._probabilities(
+            [losing(inputs.whole(count, "the armies lost")) for count in inputs.one_or_many(counts)]
+        )
 
     def chance_of_winning_with(self, at_least: int) -> Expr:
         """The chance that the attacker wins with at least so many armies left."""
@@ -118,7 +118,9 @@ class Battle(Displayed):
         def winning_with(least: int) -> Event:
             return lambda end: is_win(end) and end.attackers >= least
 
-        return self._probabilities([winning_with(inputs.whole(count, "the armies left")) for count in counts])
+        return self._probabilities(
+            [winning_with(inputs.whole(count, "the armies left")) for count in inputs.one_or_many(counts)]
+        )
 
     def loss_quantile(self, chance: object) -> int:
         """The fewest armies such that the attacker loses no more, with at least this chance.
@@ -131,7 +133,7 @@ class Battle(Displayed):
 
     def loss_quantiles(self, chances: Iterable[object]) -> list[int]:
         """`loss_quantile` for each of the chances, in one run of the chain."""
-        levels = [inputs.chance(chance, "a quantile") for chance in chances]
+        levels = [inputs.chance(chance, "a quantile") for chance in inputs.one_or_many(chances)]
         require_numeric(self.question.rules, "a quantile")
         return self._quantiles(levels)
 

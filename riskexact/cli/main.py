@@ -1,6 +1,5 @@
 """Running one command, and turning whatever happens into an exit status."""
 
-import errno
 import gc
 import io
 import os
@@ -11,6 +10,7 @@ from typing import NoReturn
 
 from riskexact.cli.parser import parse
 from riskexact.core.errors import RiskError
+from riskexact.presentation.files import is_closed_pipe
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports those signals
 
@@ -49,11 +49,6 @@ def run(*first_words: str) -> NoReturn:
         _discard_output()
     gc.freeze()  # nor is there any to collect on the way out
     sys.exit(status)
-
-
-def is_closed_pipe(error: OSError) -> bool:
-    """Whether the reader of our output has gone. Windows reports that as an invalid argument."""
-    return isinstance(error, BrokenPipeError) or (sys.platform == "win32" and error.errno == errno.EINVAL)
 
 
 def _complain(message: str) -> None:

@@ -3,6 +3,7 @@
 import argparse
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any, NoReturn
 
 from riskexact import __version__
@@ -23,6 +24,8 @@ _TABLES = {
     "rules": "rules",
     "verify": "files",
 }
+# Of a repeated setting the last counts. With these a user may expect an answer for each, and so is told.
+_ONE_ANSWER = ("--chance", "--roll", "--battle", "--output", "--plot")
 _VALUE_MARK = "\0"  # no word of a real command line holds it
 
 
@@ -52,6 +55,8 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         close = nearest(unknown[0].partition("=")[0], options_of(commands[args.command]))
         hint = f" (did you mean {close[0]}?)" if close and unknown[0].startswith("--") else ""
         commands[args.command].error(f"{args.command} does not take {quoted(unknown[0])}{hint}")
+    given = [word.partition("=")[0] for word in takewhile(lambda word: word != "--", words)]
+    args.overridden = [option for option in _ONE_ANSWER if given.count(option) > 1]
     return args
 
 
@@ -202,11 +207,11 @@ def _shared(parser: Parser, stops: bool = False, plot: str = "", formats: Sequen
 
 
 def _output(parser: Parser, plot: str = "", formats: Sequence[str] = FORMATS) -> None:
-    output = parser.add_argument_group("output")
+    output, tables = parser.add_argument_group("output"), _TABLES[parser.prog.split()[-1]].split()
     output.add_argument("--format", choices=formats, help="default: by the ending of --output, or else text")
     output.add_argument("--digits", type=whole, default=5, metavar="N", help="decimal places (default 5)")
     output.add_argument("--numbers", choices=NUMBER_STYLES, help="how to show values")
-    output.add_argument("--table", choices=_TABLES[parser.prog.split()[-1]].split(), help="only this table")
+    output.add_argument("--table", action="append", choices=tables, help="only this table; repeat it for several")
     output.add_argument("--caption", metavar="TEXT", help="a title of your own")
     output.add_argument("--standalone", action="store_true", help="a whole LaTeX document")
     output.add_argument("--output", metavar="FILE", help="write here instead of to standard output")

@@ -22,6 +22,8 @@ def run_command(args: Namespace) -> int:
     args.format = Output.read(args.format, is_graph=args.command == "chain", **options).format  # before the work
     if args.output is None and sys.stdout is None:
         raise RiskError("cannot write the answer: standard output is closed")
+    for option in args.overridden:
+        _remark(f"{option} was given more than once, and only the last counts.")
     details = {name: getattr(args, name) for name in _DETAILS if hasattr(args, name)}
     with ExitStack() as settings:
         if args.unlimited:

@@ -39,7 +39,8 @@ def as_fraction(value: Value) -> str:
     >>> len(as_fraction(Rational(1, 10**5000)))
     5003
     """
-    return writing.in_full(value if getattr(value, "free_symbols", None) else _number(value))
+    is_formula = getattr(value, "free_symbols", None) and not isinstance(value, type)
+    return writing.in_full(value if is_formula else _number(value))
 
 
 def as_decimal(value: Value, digits: int = 5) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -35,7 +35,7 @@ class Origin:
     """
 
     question: Any
-    reshape: Callable[[Any], Any] = lambda losses: losses
+    reshape: Callable[[Any], Any] | None = lambda losses: losses  # None if a pickle could not keep it
 
 
 class Distribution(FrozenMapping[K, Expr], Displayed, Generic[K]):
@@ -55,6 +55,8 @@ class Distribution(FrozenMapping[K, Expr], Displayed, Generic[K]):
     """
 
     def __init__(self, chances: Mapping[K, Value], origin: Origin | None = None) -> None:
+        if not isinstance(chances, Iterable) or isinstance(chances, str):
+            raise RiskError(f"a distribution is made from a dict of chances, not from {quoted(chances)}")
         self.unreduced: Mapping[K, Value] = MappingProxyType(dict(chances))  # for work that needs no lowest terms
         self.origin = origin
 
@@ -105,12 +107,13 @@ class Distribution(FrozenMapping[K, Expr], Displayed, Generic[K]):
         {True: 5501/7776, False: 2275/7776}
         """
         _require_function(reshape, "map")
-        groups: dict[Hashable, list[Unreduced]] = defaultdict(list)
-        for outcome, chance in self._chances.items():
+        groups: dict[Hashable, list[Value]] = defaultdict(list)
+        for outcome, chance in self.unreduced.items():
             groups[as_key(reshape(outcome))].append(chance)
-        old = self.origin
-        origin = old and Origin(old.question, lambda losses: as_key(reshape(old.reshape(losses))))
-        return Distribution({outcome: total(chances) for outcome, chances in groups.items()}, origin)
+        origin = self.origin
+        if origin and (earlier := origin.reshape):
+            origin = Origin(origin.question, lambda losses: as_key(reshape(earlier(losses))))
+        return Distribution({outcome: _sum(chances) for outcome, chances in groups.items()}, origin)
 
     def repeated(self, times: int) -> Distribution[K]:
         """The distribution of the sum of so many independent outcomes. Pairs are added part by part.
@@ -132,7 +135,9 @@ class Distribution(FrozenMapping[K, Expr], Displayed, Generic[K]):
         """
         level, so_far = inputs.chance(chance, "a quantile"), Ratio(0)
         if not all(map(is_number, [*self, *self.unreduced.values()])):
-            raise RiskError("a quantile needs outcomes and chances that are single numbers; .map(...) picks one part")
+            raise RiskError(
+                "a quantile needs outcomes and chances that are single rational numbers; .map(...) picks one part"
+            )
         for outcome in sorted(self, key=ratio):
             so_far += ratio(self.unreduced[outcome])
             if so_far >= level:
@@ -186,9 +191,16 @@ class Distribution(FrozenMapping[K, Expr], Displayed, Generic[K]):
     def __len__(self) -> int:
         return len(self.unreduced)
 
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Mapping):
+            return NotImplemented
+        return set(self) == set(other) and all(_are_equal(self[outcome], other[outcome]) for outcome in self)
+
+    __hash__ = FrozenMapping.__hash__
+
     def __reduce__(self) -> tuple[Any, ...]:
-        # Without the origin, which may hold a lambda.
-        return Distribution, ({key: p if is_number(p) else exact(p) for key, p in self.unreduced.items()},)
+        chances = {key: p if is_number(p) else exact(p) for key, p in self.unreduced.items()}
+        return Distribution, (chances, self.origin and Origin(self.origin.question, reshape=None))
 
     def __repr__(self) -> str:
         shown = [f"{label(key)}: {in_short(self[key])}" for key in islice(self, 6)]
@@ -199,6 +211,16 @@ class Distribution(FrozenMapping[K, Expr], Displayed, Generic[K]):
         from riskexact.presentation.notebook import event
 
         return [(f"P({event(outcome)})", chance) for outcome, chance in self.unreduced.items()]
+
+
+def _sum(chances: list[Value]) -> Value:
+    return chances[0] if len(chances) == 1 else total(unreduced(chances))
+
+
+def _are_equal(ours: object, theirs: object) -> bool:
+    """Whether two chances are equal, even if one is factored and the other is not."""
+    are_formulas = isinstance(ours, Expr) and isinstance(theirs, Expr) and not ours.is_Rational
+    return bool(ours == theirs or (are_formulas and sympy.expand(ours) == sympy.expand(theirs)))
 
 
 def _require_function(function: object, method: str) -> None:

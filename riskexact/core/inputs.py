@@ -3,6 +3,7 @@
 import operator
 import os
 import re
+from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Rational
@@ -11,6 +12,7 @@ from typing import Any
 from riskexact.core import limits
 from riskexact.core.errors import RiskError, quoted
 
+LONGEST_WRITTEN = 10**100
 _DECIMAL = r"(?:\d{1,1000}(?:\.\d{0,1000})?|\.\d{1,1000})(?:[eE][-+]?\d{1,3})?"
 _CHANCE = re.compile(rf"({_DECIMAL})\s*(%?)|(\d{{1,1000}})\s*/\s*(0*[1-9]\d{{0,1000}})", re.ASCII)
 
@@ -32,6 +34,19 @@ def whole(value: Any, name: str, least: int | None = 0, limit: limits.Limit | No
     if limit:
         limit.check(abs(number))
     return number
+
+
+def written_whole(value: object, name: str, least: int | None = 0) -> int:
+    """Like `whole`, for a number that an answer repeats, and that must therefore be short enough to write."""
+    number = whole(value, name, least)
+    if abs(number) >= LONGEST_WRITTEN:
+        raise RiskError(f"{name} must have at most 100 digits")
+    return number
+
+
+def one_or_many(given: object) -> list[object]:
+    """The items of a list or the like, or a single value as a list of one."""
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str | type) else [given]
 
 
 def armies(value: object, name: str, least: int = 0) -> int:
@@ -74,4 +89,4 @@ def symbol(value: object) -> Any:
         from sympy import Symbol
 
         return Symbol(value.strip())
-    return value if getattr(value, "is_Symbol", False) else None
+    return value if getattr(value, "is_Symbol", False) and not isinstance(value, type) else None

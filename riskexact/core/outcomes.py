@@ -11,7 +11,7 @@ def as_key(outcome: Any) -> Hashable:
     """An outcome that can be counted: lists and arrays become tuples, and NumPy's numbers Python's."""
     if type(outcome) is int or type(outcome) is bool:
         return outcome
-    if hasattr(outcome, "tolist"):
+    if hasattr(outcome, "tolist") and not isinstance(outcome, type):
         outcome = outcome.tolist()
     if isinstance(outcome, list | tuple):
         key: Hashable = shaped_like(outcome, map(as_key, outcome))

@@ -8,7 +8,8 @@ from typing import Any
 import sympy
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
-from sympy.polys.fields import FracElement
+from sympy.polys.fields import FracElement, FracField
+from sympy.polys.polyerrors import CoercionFailed
 
 from riskexact.core.factoring import factored_quotient
 from riskexact.core.ratios import Fractional
@@ -22,25 +23,36 @@ class RationalFunction:
     until a user asks for the formula. Operands must share their field and their conditions.
     """
 
-    pieces: tuple[FracElement, ...]
+    pieces: tuple[FracElement | None, ...]  # None where a division by zero left it undefined
     conditions: tuple[Boolean, ...]
 
     def as_expr(self, merge_cases: bool = True) -> Expr:
-        """The factored formula: a Piecewise, unless all cases agree."""
-        if len(set(self.pieces)) == 1:
-            return factored_quotient(self.pieces[0].numer, self.pieces[0].denom)
-        formulas = [factored_quotient(piece.numer, piece.denom) for piece in self.pieces]
-        return sympy.Piecewise(*zip(formulas, self.conditions), evaluate=merge_cases)
+        """The factored formula: a Piecewise, unless all cases agree. It is nan where it is undefined."""
+        formulas = {
+            piece: sympy.nan if piece is None else factored_quotient(piece.numer, piece.denom)
+            for piece in set(self.pieces)
+        }
+        if len(formulas) == 1:
+            return formulas[self.pieces[0]]
+        return sympy.Piecewise(*zip(map(formulas.get, self.pieces), self.conditions), evaluate=merge_cases)
+
+    @property
+    def field(self) -> FracField:
+        return next(piece.field for piece in self.pieces if piece is not None)  # type: ignore[no-any-return]
 
     def _piece_by_piece(
-        self, operation: Callable[[FracElement, FracElement], FracElement], other: "RationalFunction | Fractional"
+        self,
+        operation: Callable[[FracElement, FracElement], FracElement | None],
+        other: "RationalFunction | Fractional",
     ) -> "RationalFunction":
         if isinstance(other, RationalFunction):
             operands = other.pieces
         else:
-            field = self.pieces[0].field
-            operands = (field(int(other.numerator)) / int(other.denominator),) * len(self.pieces)
-        return RationalFunction(tuple(map(operation, self.pieces, operands)), self.conditions)
+            operands = (self.field(int(other.numerator)) / int(other.denominator),) * len(self.pieces)
+        pieces = tuple(None if x is None or y is None else operation(x, y) for x, y in zip(self.pieces, operands))
+        if all(piece is None for piece in pieces):
+            raise ZeroDivisionError("division by zero in every case")
+        return RationalFunction(pieces, self.conditions)
 
     def __add__(self, other: "RationalFunction | Fractional") -> "RationalFunction":
         return self._piece_by_piece(operator.add, other)
@@ -57,10 +69,10 @@ class RationalFunction:
         return self * -1 + other
 
     def __truediv__(self, other: "RationalFunction | Fractional") -> "RationalFunction":
-        return self._piece_by_piece(operator.truediv, other)
+        return self._piece_by_piece(lambda ours, theirs: ours / theirs if theirs else None, other)
 
     def __rtruediv__(self, other: Fractional) -> "RationalFunction":
-        return self._piece_by_piece(lambda ours, theirs: theirs / ours, other)
+        return self._piece_by_piece(lambda ours, theirs: theirs / ours if ours else None, other)
 
     def __bool__(self) -> bool:
         return any(self.pieces)
@@ -73,7 +85,11 @@ def in_one_field(formulas: Sequence[Expr]) -> list[RationalFunction]:
     """
     conditions, cases = zip(*_cases(list(formulas)))
     spare = sympy.Dummy()  # a field needs a symbol, and the cases may all be numbers
-    _, (_, *elements) = sympy.sfield([spare, *(formula for case in cases for formula in case)], domain=sympy.ZZ)
+    everything = [spare, *(formula for case in cases for formula in case)]
+    try:
+        _, (_, *elements) = sympy.sfield(everything, domain=sympy.ZZ)
+    except CoercionFailed:  # a power such as 2**(n - 1) has a fraction in it once it is expanded
+        _, (_, *elements) = sympy.sfield(everything, domain=sympy.QQ)
     count = len(formulas)
     return [RationalFunction(tuple(elements[index::count]), conditions) for index in range(count)]
 

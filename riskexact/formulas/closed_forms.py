@@ -1,7 +1,7 @@
 """Closed forms for battles, as users ask for them."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -104,8 +104,9 @@ def loss_ratio(rules: RulesLike = None) -> Expr:
 
     Returns
     -------
-    sympy Rational
-        The ratio of the expected losses in a roll with full dice.
+    sympy Rational or expression
+        The ratio of the expected losses in a roll with full dice. A formula holds where the
+        defender can lose an army; a case in which the defender never does is nan.
 
     Raises
     ------
@@ -117,14 +118,13 @@ def loss_ratio(rules: RulesLike = None) -> Expr:
     >>> loss_ratio()
     2387/2797
     """
-    matchup = RollQuestion.read(None, None, _numeric(_fixed(rules))).matchup
+    matchup = RollQuestion.read(None, None, _fixed(rules)).matchup
     check_rolls([matchup])
     outcomes = roll_outcomes(matchup).items()
     lost, won = (total(chance * losses[player] for losses, chance in outcomes) for player in Player)
-    try:
-        return exact(lost / won)
-    except ZeroDivisionError:
-        raise RiskError("with these dice the defender never loses an army, so the losses have no ratio") from None
+    if not won:
+        raise RiskError("with these dice the defender never loses an army, so the losses have no ratio")
+    return exact(lost / won)
 
 
 def formula(
@@ -189,7 +189,7 @@ _generating_function = generating_function  # which an argument of `formula` hid
 class Formula(Displayed):
     """A win chance in closed form, or the generating function if it has no `armies`."""
 
-    expression: Expr
+    expression: Expr = field(compare=False)  # which the others determine
     valid: str
     armies: tuple[Any, Any] | None
     rules: Rules

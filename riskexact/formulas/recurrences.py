@@ -84,7 +84,7 @@ def two_sided_series(transitions: IntegerTransitions, symbols: Sequence[Expr]) -
     def short_of_dice(polynomial: PolyElement, *players: Player) -> PolyElement:
         return ring({n: c for n, c in polynomial.items() if all(n[player] < corner[player] for player in players)})
 
-    strips, denominators = [], []
+    strips, denominators, factors = [], [], [kernel]
     for running in Player:
         lines = one_sided_series(transitions, running)[: corner[running.opponent]]
         common = lines[-1].denominator
@@ -92,11 +92,12 @@ def two_sided_series(transitions: IntegerTransitions, symbols: Sequence[Expr]) -
         strip = kernel * sum(term * variables[running.opponent] ** u for u, term in enumerate(terms))
         strips.append(short_of_dice(strip, running.opponent))
         denominators.append(in_variable_of(running, common))
+        factors += [in_variable_of(running, factor.polynomial) for factor in lines[-1].factors]
     overlap = short_of_dice(kernel * ring({tuple(s): p for s, p in _win_chances(transitions).items() if p}), *Player)
     (rows, columns), (across, down) = strips, denominators
     no_defenders = kernel * down * (across // (1 - variables[Player.ATTACKER]))
     numerator = rows * down + columns * across - overlap * across * down - no_defenders
-    return factored_quotient(numerator, kernel, across, down)
+    return factored_quotient(numerator, *factors)
 
 
 def _win_chances(transitions: IntegerTransitions) -> dict[State, Any]:

@@ -14,7 +14,7 @@ import sympy
 from sympy import Expr
 from sympy.polys.rings import PolyElement
 
-from riskexact.core.factoring import scaled
+from riskexact.core.factoring import factor_list, scaled
 
 RING, X = sympy.ring("x", sympy.QQ)
 
@@ -108,6 +108,6 @@ def _term(part: PolyElement, factor: Factor, power: int, n: Expr, first: int) ->
             for i in range(1, power):
                 binomial *= t + i
             polynomial += binomial * weight * rate ** ((first - exponent) // period)
-    number, factors = polynomial.factor_list()
+    number, factors = factor_list(polynomial)
     growth = sympy.QQ.to_sympy(rate) ** ((n - first) / period)
-    return scaled(sympy.QQ.to_sympy(number), sympy.Mul(*(f.as_expr(n) ** k for f, k in factors), growth))
+    return scaled(number, sympy.Mul(*(f.as_expr(n) ** k for f, k in factors), growth))

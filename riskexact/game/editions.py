@@ -48,7 +48,11 @@ EDITIONS = {
     "wall": Edition("Global Domination: one more defence die, with an army", defend=Change(dice=1)),
     "zombie-attackers": Edition("Global Domination: one attack die fewer", attack=Change(dice=-1)),
     "zombie-defenders": Edition("Global Domination: the attacker wins ties", sets=_ATTACKER_TIES),
-    "2210-attack-commander": Edition("2210 A.D.: one attack die is a d8", Change(d8s=1), repeats=True),
+    "2210-attack-commander": Edition(
+        "2210 A.D.: one attack die is a d8, from or into its terrain; never a diplomat",
+        Change(d8s=1),
+        repeats=True,
+    ),
     "2210-defence-commander": Edition("2210 A.D.: one defence die is a d8", defend=Change(d8s=1), repeats=True),
     "2210-space-station": Edition("2210 A.D.: every defence die is a d8", defend=Change(d8s=limits.DICE.most)),
     "factions-attack-die": Edition("Factions, 2008: an extra attack die, no extra pair", Change(extra=1)),

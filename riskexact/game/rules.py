@@ -116,7 +116,7 @@ class Rules:
         checked = {
             "attack": _canonical(read_pool(self.attack)),
             "defend": _canonical(read_pool(self.defend)),
-            "pairs": None if self.pairs is None else inputs.whole(self.pairs, "pairs", 1),
+            "pairs": None if self.pairs is None else min(inputs.whole(self.pairs, "pairs", 1), inputs.LONGEST_WRITTEN),
             "attack_extra": inputs.whole(self.attack_extra, "attack_extra"),
             "defend_extra": inputs.whole(self.defend_extra, "defend_extra"),
             "attack_bonus": _bonus(self.attack_bonus, "attack_bonus"),
@@ -159,6 +159,11 @@ class Rules:
         return min(*self.most_dice, self.pairs or limits.DICE.most)
 
     @property
+    def dice(self) -> list[AnyDie]:
+        """Both sides' dice."""
+        return [die for side in self.sides for die in side.pool.dice]
+
+    @property
     def is_numeric(self) -> bool:
         """Whether no die has a symbol in it."""
         return all(side.pool.is_numeric for side in self.sides)
@@ -192,7 +197,9 @@ class Side:
 def require_numeric(rules: Rules, task: str) -> None:
     """Raise RiskError, naming the task, if any die has a symbol in it."""
     if not rules.is_numeric:
-        raise RiskError(f"{task} needs numbered dice such as 3d6; letters work in a roll or a single battle")
+        raise RiskError(
+            f"{task} needs numbered dice such as 3d6; letters give only the chances and means of a roll or a battle"
+        )
 
 
 def matchup(rules: Rules, attack_dice: int, defend_dice: int) -> Matchup:

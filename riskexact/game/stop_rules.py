@@ -11,8 +11,8 @@ from riskexact.game.armies import State
 class StopRule:
     """A predicate of the state: whether the attacker stops there.
 
-    `keep` armies never fight, and so bring no dice. With `stop_at` the attacker rolls full dice,
-    and stops on having that many armies or fewer.
+    `keep` armies never fight, and so bring no dice. The attacker also stops on having `stop_at`
+    armies or fewer, but those do bring dice.
     """
 
     keep: int = 0

@@ -16,6 +16,7 @@ import networkx as nx
 from riskexact.core.distribution import Distribution
 from riskexact.core.progress import progress
 from riskexact.core.values import Unreduced, ratio, total
+from riskexact.estimates.chains import check_symbolic_chain
 from riskexact.markov.checks import checked_chain
 from riskexact.markov.cycles import visits_with_cycles
 from riskexact.markov.graphs import edges
@@ -78,7 +79,7 @@ def solve(graph: "nx.DiGraph[S]", start: S) -> Distribution[S]:
     ------
     RiskError
         If, among the nodes that can be reached, a chance is missing, negative or a float, the edges
-        out of a node do not add up to 1, or a cycle has no way out.
+        out of a node do not add up to 1, or a cycle has no way out. Also if formulas would be over a limit.
 
     Examples
     --------
@@ -89,10 +90,12 @@ def solve(graph: "nx.DiGraph[S]", start: S) -> Distribution[S]:
     >>> solve(ruin, 1)[3]
     p**2/(p**2 - p + 1)
     """
-    return Distribution(Absorption(graph, start).ends)
+    chain = checked_chain(graph, start)
+    check_symbolic_chain(chain)
+    return Distribution(Absorption(chain, start).ends)
 
 
 def fundamental_matrix(graph: "nx.DiGraph[S]") -> dict[S, Mapping[S, Unreduced]]:
-    """N = (1 - Q)^-1: the expected visits to each node that is no end, from each such node."""
+    """From each node that is no end, the expected visits to each node. Without the ends, that is N = (1 - Q)^-1."""
     transient = [node for node in graph if graph.out_degree(node)]
     return {start: Absorption(graph, start).visits for start in progress(transient, "matrix")}

@@ -9,6 +9,7 @@ import sympy
 from sympy import Expr
 
 from riskexact.core.errors import RiskError, quoted
+from riskexact.core.rational_functions import pieces_of
 from riskexact.core.values import exact, exact_expression, total, unreduced
 from riskexact.core.writing import in_short
 from riskexact.markov.graphs import edges
@@ -76,8 +77,9 @@ def _chance(given: object) -> Expr:
     if given is None:
         raise RiskError('there is no "probability"')
     chance = given if isinstance(given, sympy.Rational) else exact_expression(given)
-    if chance.is_number and not chance.is_nonnegative and chance.equals(0) is not True:
-        raise RiskError(f"{in_short(chance)} is no chance from 0 to 1")
+    for piece, _ in pieces_of(chance):
+        if piece.is_negative or (piece.is_number and piece.is_real is False):
+            raise RiskError(f"{in_short(piece)} is no chance from 0 to 1")
     return chance
 
 

@@ -25,7 +25,7 @@ def case_by_case(
             if chance := in_field[formula].pieces[case]:
                 converted.add_edge(state, after, probability=chance)
         results.append(method(converted.subgraph(nx.descendants(converted, start) | {start}).copy(), start))
-    field = example.pieces[0].field
+    field = example.field
     return {
         node: RationalFunction(tuple(field(result.get(node, 0)) for result in results), example.conditions)
         for node in graph

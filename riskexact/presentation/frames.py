@@ -43,7 +43,11 @@ def to_pandas(result: object, table: str | None = None, **details: Any) -> "Data
     require_extra("pandas", "pandas", "to_pandas")
     from pandas import DataFrame, Index
 
-    found = view_of(result, Output(numbers="fraction", table=table), details).document().main_table
+    found = (
+        view_of(result, Output.read(None, is_graph=False, numbers="fraction", table=table), details)
+        .document()
+        .main_table
+    )
     rows = [list(map(_entry, row)) for row in found.rows]
     if found.shape == "records":
         return DataFrame(rows, columns=[column.key for column in found.columns])

@@ -7,7 +7,7 @@ import sympy
 
 from riskexact.core import decimals
 from riskexact.core.outcomes import label
-from riskexact.core.values import Value, exact, is_number, ratio
+from riskexact.core.values import Value, exact, exact_expression, is_number, ratio
 from riskexact.core.writing import abridged, digits
 from riskexact.presentation.formats.formulas import latex, width
 
@@ -54,11 +54,12 @@ def event(outcome: object) -> str:
     if isinstance(outcome, sympy.Expr) or (is_number(outcome) and not isinstance(outcome, bool)):
         return latex(exact(outcome))  # type: ignore[arg-type]
     text = outcome if isinstance(outcome, str) else label(outcome)
-    return rf"\text{{{re.sub(r'[^A-Za-z0-9 .,:;!=+/()-]', lambda c: f'[U+{ord(c[0]):04X}]', text)}}}"
+    safe = re.sub(r"[^A-Za-z0-9 .,:;!?'=+/()_%-]", lambda found: f"[U+{ord(found[0]):04X}]", text)
+    return r"\text{" + re.sub("[_%]", r"}\\\g<0>\\text{", safe) + "}"  # only outside \text do both read an escape
 
 
 def _right_side(value: Value) -> str:
-    number = exact(value)
+    number = exact(value) if is_number(value) else _formula(value)
     if not number.is_Rational:
         return latex(number) if width(number) <= _WIDEST_FORMULA else r"\text{a long formula; print it to see it}"
     fraction = ratio(number)
@@ -70,6 +71,11 @@ def _right_side(value: Value) -> str:
     is_exact = 10**5 % fraction.denominator == 0
     relation = "=" if is_exact else r"\approx"
     return rf"{sign}\frac{{{parts[0]}}}{{{parts[1]}}} {relation} {_decimal(fraction, 5)}"
+
+
+def _formula(value: Value) -> sympy.Expr:
+    formula = exact(value)
+    return formula if isinstance(formula, sympy.Expr) else exact_expression(formula)  # which says what is wrong
 
 
 def _decimal(value: Value, places: int, distance: bool = True) -> str:

@@ -21,7 +21,7 @@ class Output:
     format: str = "text"
     digits: int = 5
     numbers: str | None = None
-    table: str | None = None
+    table: tuple[str, ...] = ()  # the only tables to show, if any are named
     caption: str | None = None
     standalone: bool = False
     output: str | None = None
@@ -31,6 +31,7 @@ class Output:
     def read(cls, format: str | None, is_graph: bool, **given: Any) -> "Output":
         """The options that a user gave, checked. This refuses now what would otherwise fail after the work."""
         given |= {name: _path(given.get(name), name) for name in ("output", "plot")}
+        given |= {"table": _names(given.get("table"))}
         given |= {"digits": inputs.whole(given.get("digits", 5), "--digits", 0, limits.DIGITS)}
         standalone = inputs.switch(given.get("standalone", False), "standalone")
         options = cls(_format(format, is_graph, given["output"], standalone), **given)
@@ -42,14 +43,18 @@ class Output:
     def wants_fractions(self) -> bool:
         return self.format == "json" or self.numbers in ("both", "fraction")
 
+    def shows(self, table: str) -> bool:
+        """Whether a table that the answer has by default is wanted."""
+        return not self.table or table in self.table
+
     def _check_style(self) -> None:
-        if self.numbers is not None and self.numbers not in NUMBER_STYLES:
+        if self.numbers is not None and not (isinstance(self.numbers, str) and self.numbers in NUMBER_STYLES):
             raise RiskError(f"numbers are shown as {', '.join(NUMBER_STYLES)}, not as {quoted(self.numbers)}")
         if not isinstance(self.caption, str | None):
             raise RiskError(f"a caption is text, not {quoted(self.caption)}")
         if self.standalone and self.format not in ("latex", "tikz"):
             raise RiskError("--standalone makes a whole LaTeX document; use it with --format latex")
-        if self.table is not None and self.format not in FORMATS:
+        if self.table and self.format not in FORMATS:
             raise RiskError(f"--format {self.format} has no tables; leave out --table")
 
     def _check_places(self) -> None:
@@ -78,12 +83,19 @@ def ending(path: str) -> str:
 def _format(given: object, is_graph: bool, path: str | None, standalone: bool) -> str:
     """The format that was named, or else the one that the file's ending or `standalone` implies."""
     known = (*FORMATS, *GRAPH_FORMATS, "matrix") if is_graph else FORMATS
-    if given is not None and given not in known:
+    if given is not None and not (isinstance(given, str) and given in known):
         raise RiskError(f"this result can be written as {', '.join(known)}, not as {quoted(given)}")
     if given is not None and given != "matrix":  # which only says that a chain is wanted as tables
         return str(given)
     endings = _ENDINGS | (_GRAPH_ENDINGS if is_graph and given is None else {})
     return endings.get(ending(path or ""), "latex" if standalone else "text")
+
+
+def _names(given: Any) -> tuple[str, ...]:
+    names = () if given is None else tuple(given) if isinstance(given, list | tuple) else (given,)
+    if not all(isinstance(name, str) for name in names):
+        raise RiskError(f"table must be a table's name or a list of names, not {quoted(given)}")
+    return names
 
 
 def _path(given: object, name: str) -> str | None:

@@ -1,11 +1,11 @@
 """Any result as text in any format. Every command ends here."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Any
 
-from riskexact.core.errors import RiskError
+from riskexact.core.errors import RiskError, quoted
 from riskexact.presentation import files
 from riskexact.presentation.document import Document, printable
 from riskexact.presentation.output import Output, ending
@@ -27,7 +27,7 @@ def render(
     *,
     digits: int = 5,
     numbers: str | None = None,
-    table: str | None = None,
+    table: str | Sequence[str] | None = None,
     caption: str | None = None,
     standalone: bool = False,
     output: str | os.PathLike[str] | None = None,
@@ -40,14 +40,14 @@ def render(
     Parameters
     ----------
     result
-        Whatever a function of riskexact returned, or a part of it such as a distribution or a formula.
+        An exact result of riskexact, a distribution, a networkx chain, a pair of means, a number or a formula.
     format : "text", "markdown", "latex", "csv" or "json", optional
         A chain also takes "dot", "graphml" and "tikz". Left out, it follows the ending of `output`.
     digits : int
         Decimal places.
     numbers : "both", "fraction", "decimal" or "percent", optional
-    table : str, optional
-        The name of the only table to show.
+    table : str or sequence of str, optional
+        The names of the only tables to show. CSV holds the last.
     caption : str, optional
         A title of your own. It stays text in every format.
     standalone : bool
@@ -77,6 +77,8 @@ def render(
     1,0.417,0.106
     2,0.754,0.363
     """
+    if on_remark is not None and not callable(on_remark):
+        raise RiskError(f"on_remark must be a function, such as print, not {quoted(on_remark)}")
     style = {"digits": digits, "numbers": numbers, "table": table, "caption": caption, "standalone": standalone}
     options = Output.read(format, view_class(result).is_graph, output=output, plot=plot, **style)
     view = view_of(result, options, details)
@@ -88,8 +90,9 @@ def render(
 
         picture = picture_of(view, kind=ending(options.plot)[1:])
     text, remarks = _written(view)
-    for remark in remarks if on_remark else ():
-        on_remark(remark)  # type: ignore[misc]
+    if on_remark is not None:
+        for remark in remarks:
+            on_remark(remark)
     if options.plot is not None and picture is not None:
         files.write(options.plot, picture)
     if options.output is not None:

@@ -1,9 +1,10 @@
 """The count, the dice and the rules that an answer is for, in words and as data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from typing import Any, NamedTuple
 
+from riskexact.game.dice import AnyDie, symbolic_sides
 from riskexact.game.questions import BattleQuestion, Path, RollQuestion
 from riskexact.game.rules import Matchup, Rules, Side
 from riskexact.game.stop_rules import StopRule
@@ -22,12 +23,21 @@ class Setting(NamedTuple):
             return self
         return Setting([*self.sentences, f"Valid for {values}."], {**self.data, "valid": values}, self.hints)
 
+    def noting(self, dice: Iterable[AnyDie]) -> "Setting":
+        """The same, with a note for players who write dF and mean Fate dice."""
+        notes = [
+            f"d{sides} is read as a fair die with {sides} sides. A Fate die is d{{-1,0,1}}."
+            for sides in symbolic_sides(dice)
+            if str(sides) in ("F", "f")
+        ]
+        return Setting([*self.sentences, *notes], {**self.data, "notes": notes}, self.hints) if notes else self
+
 
 def roll_setting(question: RollQuestion, **data: Any) -> Setting:
     each = question.matchup
     pools = {"attack": str(each.attack), "defend": str(each.defend), "pairs": each.pairs}
     sentence = f"Rules: {roll_label(question)}. Dice: {roll_in_words(each)}."
-    return Setting([sentence], {**pools, "rules": rules_as_data(question.rules), **data})
+    return Setting([sentence], {**pools, "rules": rules_as_data(question.rules), **data}).noting(each.dice)
 
 
 def battle_setting(question: BattleQuestion, with_armies: bool = True) -> Setting:
@@ -35,7 +45,7 @@ def battle_setting(question: BattleQuestion, with_armies: bool = True) -> Settin
 
 
 def fighting_setting(rules: Rules, stop: StopRule, **data: Any) -> Setting:
-    return _counted(stop, [rules_sentence(rules)], data, rules=rules_as_data(rules))
+    return _counted(stop, [rules_sentence(rules)], data, rules=rules_as_data(rules)).noting(rules.dice)
 
 
 def path_setting(path: Path, **data: Any) -> Setting:

@@ -34,7 +34,7 @@ def roll_outcomes(matchup: Matchup) -> Outcomes:
 
 
 def is_classic_sized(matchup: Matchup) -> bool:
-    """Whether the roll has few enough throws to sum over them, and for symbols whether the sum has one case."""
+    """Whether the roll has few enough throws to sum over. Dice with symbols must also all have the same n sides."""
     hands = matchup.attack, matchup.defend
     if is_numeric(matchup.dice):
         pairs_of_throws = prod(count_throws(hand.dice, matchup.pairs) for hand in hands)

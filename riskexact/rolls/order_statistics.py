@@ -20,12 +20,15 @@ from sympy import Expr
 from riskexact.game.dice import AnyDie, SymbolicDie
 from riskexact.game.variables import density_of, variable_of
 
-# P(die <= x), as a formula or a number. If its value at infinity is not 1, results are scaled likewise.
+# P(die <= x), as a formula or a number. It may also be a cumulative weight, whose value at infinity is the
+# die's total. `chance_of` then gives the chance times the product of the dice's totals.
 Cdf = Callable[[AnyDie, Any], Any]
 
 
 def joint_pmf(dice: tuple[AnyDie, ...], throw: Sequence[Any]) -> Expr:
-    """The chance that the highest dice show `throw`, highest first. Different symbols are different values.
+    """The chance that the highest dice show `throw`, highest first.
+
+    Different symbols are taken to be strictly decreasing. Repeat a symbol for a tie.
 
     >>> from riskexact.game.notation import read_pool
     >>> joint_pmf(read_pool("3d6").dice, (6, 5))

@@ -27,21 +27,21 @@ def outcomes_in_sides(matchup: Matchup) -> dict[Losses, Expr]:
     ring = PolyRing([*values, sides], sympy.QQ)
 
     def ways(hand: Hand, ordering: tuple[int, ...]) -> PolyElement:
-        """The joint pmf times the hand's number of cases, which makes it a polynomial."""
+        """The joint pmf times n^dice, which makes it a polynomial."""
         pmf = joint_pmf(hand.dice, [values[place] for place in ordering])
         return ring((pmf * sides ** len(hand.dice)).expand())
 
     orderings = list(combinations_with_replacement(reversed(range(len(values))), matchup.pairs))
     attack, defend = ({each: ways(hand, each) for each in orderings} for hand in (matchup.attack, matchup.defend))
-    cases: dict[Losses, PolyElement] = defaultdict(lambda: ring.zero)
+    ways_by_outcome: dict[Losses, PolyElement] = defaultdict(lambda: ring.zero)
     for (red, p), (blue, q) in product(attack.items(), defend.items()):
         used = sorted({*red, *blue})
         if used == list(range(len(used))):  # any other is the same ordering with other names for its values
             summand, variables = p * q, ring.gens[: len(used)]
             for value, above in zip(variables, [*variables[1:], ring(sides) + 1]):
                 summand = polynomial_sum(summand, value, ring.one, above - 1)
-            cases[losses(matchup, red, blue)] += summand
-    return {outcome: count.as_expr() / sides ** len(matchup.dice) for outcome, count in cases.items()}
+            ways_by_outcome[losses(matchup, red, blue)] += summand
+    return {outcome: count.as_expr() / sides ** len(matchup.dice) for outcome, count in ways_by_outcome.items()}
 
 
 def polynomial_sum(polynomial: PolyElement, k: PolyElement, first: PolyElement, last: PolyElement) -> PolyElement:

@@ -23,7 +23,7 @@ def candidates(expected: Distribution[Any]) -> Iterator[tuple[str, Chances]]:
     """Each known mistake, and what it would give, in the shape of `expected`."""
     from riskexact.verification.mistakes import mistaken_losses  # networkx is not needed until a check fails
 
-    if (origin := expected.origin) is None:
+    if (origin := expected.origin) is None or origin.reshape is None:
         return
     for name, losses in mistaken_losses(origin.question):
         try:

@@ -66,7 +66,8 @@ def report(
     1000 experiments  0.39600   0.31500   0.28900
     Probability       0.37166   0.33578   0.29257
     """
-    matchup, rows, seed = RollQuestion.read(attack, defend, rules).matchup, _read_trials(trials), inputs.seed(seed)
+    matchup, rows = RollQuestion.read(attack, defend, rules).matchup, _read_trials(trials)
+    seed = inputs.written_whole(inputs.seed(seed), "the seed", None)
     check_cases(matchup)
     check_simulated_rolls(matchup, sum(rows))
     derived = roll(attack, defend, rules)

@@ -46,7 +46,8 @@ class Finding:
 
 def read_alpha(alpha: object) -> float:
     """The false-alarm rate that a user gave, checked."""
-    if isinstance(alpha, bool) or not isinstance(alpha, Real) or not 0 < float(alpha) < 1:
+    # The exact comparison comes first, since a huge integer has no float.
+    if isinstance(alpha, bool) or not isinstance(alpha, Real) or alpha <= 0 or not (alpha < 1 and 0 < float(alpha) < 1):
         raise RiskError(f"alpha must be a number above 0 and below 1, such as 1e-6, not {quoted(alpha)}")
     return float(alpha)
 

@@ -13,6 +13,7 @@ from riskexact.core.progress import progress
 from riskexact.game.editions import RulesLike
 from riskexact.game.questions import Question, RollQuestion
 from riskexact.game.rules import require_numeric
+from riskexact.game.stop_rules import StopRule
 from riskexact.rolls.roll import roll as exact_roll
 from riskexact.verification.readers.folders import FileId, file_id, files_in
 from riskexact.verification.readers.text import lines_of
@@ -119,7 +120,7 @@ def _check(rules: RulesLike, roll: Any, battle: Any, keep: int, stop_at: int, al
         require_numeric(fight.question.rules, "verify")
         losses = fight.losses
         return fight.question, lambda lines: verify_log(lines, fight.question, losses, alpha)
-    if keep or stop_at:
+    if StopRule.read(keep, stop_at).floor:
         raise RiskError("--keep and --stop-at belong to a battle, not to a roll")
     attack, defend = roll or (None, None)
     require_numeric(RollQuestion.read(attack, defend, rules).rules, "verify")

@@ -1,5 +1,6 @@
 import gc
 from fractions import Fraction
+from unittest.mock import patch
 
 import oracle
 import pytest
@@ -7,6 +8,7 @@ from helpers import fraction, fractions
 from oracle import Game
 
 import riskexact as rx
+from riskexact.battles.forward import carry_forward
 from riskexact.battles.large_battles import LargeBattle
 
 
@@ -53,3 +55,20 @@ def test_the_garbage_collector_is_left_alone(monkeypatch):
     for switch in ("disable", "enable", "freeze", "set_threshold"):
         monkeypatch.setattr(gc, switch, lambda *_: pytest.fail("the collector was switched"))
     assert rx.render(rx.battle(40, 40)) + rx.render(rx.grid(40, 40))
+
+
+def test_many_questions_about_losses_take_no_more_runs_than_one(cli, monkeypatch):
+    def runs(line):
+        with patch("riskexact.battles.forward_pass.carry_forward", wraps=carry_forward) as counted:
+            assert cli(f"battle 60 60 {line}").status == 0
+        return counted.call_count
+
+    monkeypatch.setattr("riskexact.battles.large_battles.can_remember_states", lambda question: False)
+    many = " ".join(f"--lose {count} --left {count} --quantile {count}%" for count in range(1, 40))
+    assert runs(many) == runs("--lose 1 --left 1 --quantile 1%") <= 4
+
+
+def test_many_chances_at_once_are_each_the_oracles():
+    ends, counts = oracle.ends(Game(), 40, 39), [7, 40, 0, 7, 41, 22]
+    truth = [sum(p for (a, _), p in ends.items() if 40 - a >= least) for least in counts]
+    assert list(map(fraction, rx.battle(40, 39).chances_of_losing(counts))) == truth

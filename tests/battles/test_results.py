@@ -180,3 +180,14 @@ def test_each_result_in_two_symbols_is_the_oracles(check):
     for first, second in product(range(1, 4), repeat=2):
         game, values = Game((d(first),) * 3, (d(second),) * 2, ties="attacker"), {m: first, n: second}
         check(Case(Substituted(), 5, 3, oracle.ends(game, 5, 3, keep=1), oracle.expected_rolls(game, 5, 3, keep=1)))
+
+
+def test_a_refusal_is_not_mistaken_for_a_battle_that_cannot_be_won():
+    with pytest.raises(rx.RiskError, match="degree of a formula"):
+        _ = rx.battle(100, 100, rx.Rules(attack="3dn", defend="2dn")).expected_losses_given_win
+
+
+def test_losses_given_a_win_are_undefined_only_in_the_case_without_one():
+    mean = rx.battle(2, 1, rx.Rules(attack="2dn", defend="1d{3,4}")).expected_losses_given_win.attacker
+    ends = oracle.ends(Game((d(6),) * 2, ((3, 4),)), 2, 1)
+    assert (mean.subs(n, 2), fraction(mean.subs(n, 6))) == (sympy.nan, ends[1, 0] / (ends[1, 0] + ends[2, 0]))

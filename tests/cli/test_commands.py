@@ -43,3 +43,36 @@ def test_render_gives_the_commands_output_and_remarks(cli, line):
         remarks = []
         text = rx.render(result, name, on_remark=remarks.append, **options)
         assert cli(f"{line} --format {name}") == (0, text, "".join(f"{remark}\n" for remark in remarks))
+
+
+@pytest.mark.parametrize(
+    ("repeated", "once"),
+    [
+        ("order 3dn --rank 1 --rank 2", "order 3dn --rank 1,2"),
+        ("order 3d3 --rank 3 --rank 1,3", "order 3d3 --rank 1,3"),
+        ("report --seed 1 --trials 10 --trials 20", "report --seed 1 --trials 10,20"),
+        ("battle 3 2 --keep 0 --keep 1", "battle 3 2 --keep 1"),
+        ("roll --attack-bonus 2 --attack-bonus 1", "roll --attack-bonus 1"),
+    ],
+)
+def test_lists_add_up_and_of_settings_the_last_counts(cli, repeated, once):
+    assert cli(repeated) == cli(once) and cli(once).status == 0
+
+
+def test_tables_add_up(cli):
+    found = cli("roll --table outcomes --table pair_chances --format json").json
+    assert {"outcomes", "pair_chances", "independent"} & set(found) == {"outcomes", "pair_chances"}
+
+
+def test_csv_holds_the_last_of_several_tables(cli):
+    assert cli("roll --table outcomes --table pair_chances --format csv").out.startswith("pair,")
+
+
+def test_a_chance_that_is_overridden_is_remarked_on(cli):
+    ran = cli("need 3 --chance 50% --chance=80%")
+    assert (ran.out, "only the last counts" in ran.err) == (cli("need 3 --chance 80%").out, True)
+
+
+def test_matrices_follow_the_ending_of_the_file(cli):
+    assert cli("chain 2 2 --format matrix --output m.tex").status == 0
+    assert Path("m.tex").read_text() == cli("chain 2 2 --format latex").out

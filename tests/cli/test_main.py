@@ -1,10 +1,13 @@
 import contextlib
+import errno
 import os
 import signal
 import subprocess
 
 import pytest
 from helpers import RISKEXACT
+
+from riskexact.presentation.files import is_closed_pipe
 
 
 def test_a_closed_pipe_ends_quietly():
@@ -40,3 +43,42 @@ def test_a_terminal_that_is_not_utf8():
     environment = os.environ | {"PYTHONIOENCODING": "ascii"}
     ran = subprocess.run([*RISKEXACT, "rules", "--caption", "Würfel"], env=environment, capture_output=True)
     assert (ran.returncode, ran.stdout.splitlines()[0]) == (0, rb"W\xfcrfel")
+
+
+def without(descriptor, line, folder):
+    words = [*RISKEXACT, *line.split()]
+    return subprocess.run(words, capture_output=True, text=True, cwd=folder, preexec_fn=lambda: os.close(descriptor))
+
+
+@pytest.mark.parametrize(
+    ("descriptor", "line", "cause"),
+    [(1, "roll", "standard output is closed"), (0, "verify - --roll 3 2", "standard input is closed")],
+)
+def test_a_closed_stream_gets_one_line_and_status_two(tmp_path, descriptor, line, cause):
+    ran = without(descriptor, line, tmp_path)
+    assert (ran.returncode, len(ran.stderr.splitlines()), cause in ran.stderr) == (2, 1, True)
+
+
+def test_a_file_can_be_written_without_standard_output(tmp_path):
+    assert without(1, "rules --output rules.txt", tmp_path).returncode == 0
+    assert "risiko" in (tmp_path / "rules.txt").read_text()
+
+
+@pytest.mark.parametrize("line", ["roll --format csv", "roll 3d0"])
+def test_without_standard_error_no_remark_gets_into_the_answer(cli, tmp_path, line):
+    ran = without(2, line, tmp_path)
+    assert (ran.returncode, ran.stdout) == cli(line)[:2]
+
+
+@pytest.mark.parametrize(("platform", "is_closed"), [("win32", True), ("linux", False)])
+def test_windows_reports_a_closed_pipe_as_an_invalid_argument(monkeypatch, platform, is_closed):
+    monkeypatch.setattr("riskexact.presentation.files.sys.platform", platform)
+    assert is_closed_pipe(OSError(errno.EINVAL, "Invalid argument")) is is_closed
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-16"])
+@pytest.mark.parametrize(("name", "text"), [("dot", "Würfel 中"), ("graphml", "<?xml")])
+def test_graphs_are_utf8_whatever_the_terminal(cli, encoding, name, text):
+    line = ["chain", "1", "1", "--format", name, "--caption", "Würfel 中"]
+    ran = subprocess.run([*RISKEXACT, *line], env=os.environ | {"PYTHONIOENCODING": encoding}, capture_output=True)
+    assert text in ran.stdout.decode() == cli("", *line).out

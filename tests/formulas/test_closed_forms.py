@@ -10,7 +10,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from oracle import Game, d
 from sympy import Rational
-from sympy.abc import a, x, y
+from sympy.abc import a, n, x, y
+from sympy.polys.rings import PolyElement
 
 import riskexact as rx
 
@@ -52,10 +53,10 @@ def test_the_generating_function(game, stops):
     formula = rx.generating_function(rules=rules_of(game), **stops)
     top, bottom = (sympy.Poly(part, x, y).as_dict() for part in formula.as_numer_denom())
     series = {}
-    for i, n in product(range(13), repeat=2):
-        known = sum(fraction(c) * series.get((i - u, n - v), 0) for (u, v), c in bottom.items())
-        series[i, n] = (fraction(top.get((i, n), sympy.S.Zero)) - known) / fraction(bottom[0, 0])
-        assert series[i, n] == (oracle.win(game, i, n, **stops) if i and n else 0)
+    for i, j in product(range(13), repeat=2):
+        known = sum(fraction(c) * series.get((i - u, j - v), 0) for (u, v), c in bottom.items())
+        series[i, j] = (fraction(top.get((i, j), sympy.S.Zero)) - known) / fraction(bottom[0, 0])
+        assert series[i, j] == (oracle.win(game, i, j, **stops) if i and j else 0)
 
 
 def test_the_long_run_ratio():
@@ -83,3 +84,23 @@ def test_where_there_is_no_formula_the_message_says_what_would_work(cli, line):
     ran = cli(line)
     assert ran.status == 2
     assert "would work" in ran.err or "such as" in ran.err
+
+
+@pytest.mark.parametrize(
+    ("defend", "die"), [("2dn", lambda sides: d(sides)), ("2d4", lambda sides: d(4)), ("2d{3,4}", lambda sides: (3, 4))]
+)
+def test_the_long_run_ratio_with_a_symbol_for_the_sides(defend, die):
+    ratio = rx.loss_ratio(rx.Rules(attack="3dn", defend=defend))
+    for sides in range(2, 7):
+        roll = oracle.roll(Game((d(sides),) * 3, (die(sides),) * 2))
+        lost, won = (sum(losses[side] * chance for losses, chance in roll.items()) for side in (0, 1))
+        assert fraction(ratio.subs(n, sides)) == lost / won if won else not ratio.subs(n, sides).is_finite
+
+
+@pytest.mark.parametrize(("fixed", "dice"), [(21, 3), (25, 4)])
+def test_a_long_formula_is_right_and_no_large_polynomial_is_factored(monkeypatch, fixed, dice):
+    degrees, factor_list = [], PolyElement.factor_list
+    monkeypatch.setattr(PolyElement, "factor_list", lambda f: degrees.append(f.degree()) or factor_list(f))
+    formula = rx.win_formula("a", fixed, rx.Rules(defend=f"{dice}d6"))
+    assert max(degrees) <= 12
+    assert fraction(formula.subs(a, 31)) == oracle.win(Game(defend=(d(6),) * dice), 31, fixed)

@@ -114,3 +114,22 @@ def test_the_users_graph_is_left_as_it_was():
 def test_what_is_no_absorbing_chain_is_refused(graph, cause):
     with pytest.raises(rx.RiskError, match=cause):
         rx.solve(graph, 0)
+
+
+def test_a_formula_in_the_armies_can_be_an_edge():
+    win = rx.win_formula(n, 2)
+    found = rx.solve(graph_of((0, 1, win), (0, 2, 1 - win)), 0)[1]
+    assert [found.subs(n, a) for a in range(1, 7)] == [oracle.win(Game(), a, 2) for a in range(1, 7)]
+
+
+def test_a_formula_with_too_many_terms_is_refused():
+    symbols = [sympy.symbols(f"x{i}_0:5") for i in range(5)]
+    edges = [(i, j, chance) for i, row in enumerate(symbols) for j, chance in enumerate([*row, 1 - sum(row)])]
+    with pytest.raises(rx.RiskError, match="terms of a formula"):
+        rx.solve(graph_of(*edges), 0)
+
+
+@pytest.mark.parametrize("chance", [-sympy.Symbol("r", positive=True), sympy.Piecewise((-1, p > 1), (HALF, True))])
+def test_a_formula_that_must_be_negative_is_refused(chance):
+    with pytest.raises(rx.RiskError, match="no chance from 0 to 1"):
+        rx.solve(graph_of((0, 1, chance), (0, 2, 1 - chance)), 0)

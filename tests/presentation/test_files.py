@@ -1,7 +1,9 @@
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
+from helpers import RISKEXACT
 
 
 @pytest.mark.parametrize("option", ["--output missing/a.txt", "--plot missing/a.png", "--output .", "--output ''"])
@@ -34,3 +36,42 @@ def test_the_answer_replaces_the_file_behind_a_link_and_keeps_its_mode(cli, old_
     assert cli("roll 3 2 --output link.txt") == (0, "", "")
     assert (old_file.read_text(), old_file.stat().st_mode & 0o777) == (cli("roll 3 2").out, 0o640)
     assert sorted(os.listdir()) == ["link.txt", "real.txt"]
+
+
+@pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1", "link"])
+def test_a_name_for_an_open_descriptor_is_written_to_where_it_stands(cli, name):
+    if not os.path.exists("/proc/self/fd"):
+        pytest.skip("this system has no /proc")
+    Path("link").symlink_to("/dev/stdout")
+    with open("notes", "w") as notes:  # not appending, so that the position counts too
+        print("before", file=notes, flush=True)
+        subprocess.run([*RISKEXACT, "rules", "--output", name], stdout=notes, check=True)
+        print("after", file=notes)
+    assert Path("notes").read_text() == f"before\n{cli('rules').out}after\n"
+
+
+def test_another_processs_descriptor_is_appended_to(cli):
+    if not os.path.exists("/proc/self/fd"):
+        pytest.skip("this system has no /proc")
+    Path("notes").write_text("before\n")
+    with open("notes", "a") as notes:
+        subprocess.run([*RISKEXACT, "rules", "--output", f"/proc/{os.getpid()}/fd/{notes.fileno()}"], check=True)
+    assert Path("notes").read_text() == f"before\n{cli('rules').out}"
+
+
+def test_a_descriptor_that_is_open_for_reading_is_refused(cli):
+    Path("notes").write_text("before")
+    with open("notes") as notes:
+        assert cli(f"rules --output /dev/fd/{notes.fileno()}").status == 2
+    assert Path("notes").read_text() == "before"
+
+
+def test_a_protected_folder_is_tried_once(cli, monkeypatch):
+    tries = []
+
+    def denied(path, mode):
+        tries.append(path)
+        raise PermissionError(13, "Permission denied")
+
+    monkeypatch.setattr("riskexact.presentation.files.open", denied, raising=False)
+    assert ("Permission denied" in cli("rules --output new.txt").err, len(tries)) == (True, 1)

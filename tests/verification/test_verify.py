@@ -1,7 +1,10 @@
 import io
+import os
+import subprocess
 from pathlib import Path
 
-from helpers import TABLE
+import pytest
+from helpers import RISKEXACT, TABLE
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -55,3 +58,56 @@ def test_verify_does_not_write_over_its_input(cli):
     Path("log.csv").write_text("a_lost,d_lost\n0,2\n")
     assert cli("verify log.csv --roll 3 2 --output ./log.csv").status == 2
     assert Path("log.csv").read_text() == "a_lost,d_lost\n0,2\n"
+
+
+@pytest.mark.parametrize("source", ["-", "/dev/stdin", "hard-link.csv"])
+def test_the_verdict_never_replaces_the_log_under_another_name(cli, source):
+    Path("log.csv").write_text("a_lost,d_lost\n0,2\n")
+    os.link("log.csv", "hard-link.csv")
+    with open("log.csv") as log:
+        line = [*RISKEXACT, "verify", source, "--roll", "3", "2", "--output", "log.csv"]
+        status = subprocess.run(line, stdin=log, capture_output=True).returncode
+    assert (status, Path("log.csv").read_text()) == (2, "a_lost,d_lost\n0,2\n")
+
+
+@pytest.fixture
+def folder(cli):
+    Path("class").mkdir()
+    Path("class/right.txt").write_text(TABLE)
+    return Path("class")
+
+
+def test_a_linked_subfolder_is_checked(folder):
+    Path("late").mkdir()
+    Path("late/wrong.txt").write_text(TABLE.replace("0.37166", "0.37000"))
+    (folder / "late").symlink_to("../late")
+    found = rx.verify(folder)
+    assert (found.files, found.status) == (("class/right.txt", "class/late/wrong.txt"), 1)
+
+
+def test_a_loop_of_links_is_followed_once(folder):
+    (folder / "again").symlink_to(".")
+    assert rx.verify(folder).files == ("class/right.txt",)
+
+
+@pytest.mark.parametrize(
+    "make", [lambda path: path.symlink_to("nowhere"), lambda path: path.symlink_to("odd"), os.mkfifo]
+)
+def test_what_cannot_be_read_in_a_folder_is_no_pass(folder, make):
+    make(folder / "odd")
+    assert rx.verify(folder).status == 2
+
+
+def test_a_subfolder_that_cannot_be_listed_is_no_pass(folder, monkeypatch):
+    def listdir(path, real=os.listdir):
+        if path.endswith("locked"):
+            raise PermissionError(13, "Permission denied")
+        return real(path)
+
+    (folder / "locked").mkdir()
+    monkeypatch.setattr(os, "listdir", listdir)
+    assert [verdict.word for verdict in rx.verify(folder).verdicts] == ["consistent", "unreadable"]
+
+
+def test_a_verification_is_true_only_if_every_file_is_consistent(folder):
+    assert (bool(rx.verify(folder)), bool(rx.verify([folder, "missing"]))) == (True, False)

@@ -71,24 +71,31 @@ def tikz(graph: Graph, caption: Sequence[str], label: Callable[[Expr], str], sta
     top = [max(state[side] for state in graph) for side in (0, 1)]
     spans = [top[side] - min(state[side] for state in graph) for side in (0, 1)]
     sizes = [span * _SPACING + 2.5 for span in spans]
-    room = (400, 400) if standalone else (12, 16)  # the page of an article, or one made to measure
+    # In centimetres: a page made to measure, within half of TeX's largest length, or that of an article.
+    room = (250, 250) if standalone else (12, 16)
     scale = min(1, room[0] / sizes[0], room[1] / sizes[1])
+
+    def shrunk(text: str) -> str:
+        # Not TikZ's own `scale`, which makes it divide a label's position by the scale, and overflow.
+        return text if scale == 1 else rf"\scalebox{{{scale:.4f}}}{{{text}}}"
+
     lines = [
         rf"\begin{{tikzpicture}}[x={_SPACING * scale:.4f}cm, y=-{_SPACING * scale:.4f}cm, >=stealth,",
-        rf"  every node/.style={{scale={scale:.4f}}},",
-        r"  state/.style={circle, draw, minimum size=9mm, inner sep=1pt, font=\small},",
-        r"  chance/.style={fill=white, inner sep=1pt, font=\scriptsize}]",
+        rf"  line width={0.4 * scale:.4f}pt, inner sep={scale:.4f}pt,",
+        rf"  state/.style={{circle, draw, minimum size={9 * scale:.4f}mm, font=\small}},",
+        r"  chance/.style={fill=white, font=\scriptsize}]",
     ]
     for state in graph:
-        look = "state" if graph.out_degree(state) else "state, double"
+        look = "state" if graph.out_degree(state) else f"state, double distance={0.6 * scale:.4f}pt"
         place = f"({top[0] - state[0]}, {top[1] - state[1]})"
-        lines.append(rf"\node[{look}] ({name(state)}) at {place} {{{state[0]} v {state[1]}}};")
+        armies = shrunk("{} v {}".format(*state))
+        lines.append(rf"\node[{look}] ({name(state)}) at {place} {{{armies}}};")
     for state, after, chance in _edges(graph):
         across, down = state[0] - after[0], state[1] - after[1]
         # An edge that skips a state bends round it.
         bend = "" if max(across, down) == 1 else "[bend left=24]" if across > down else "[bend right=24]"
         position = 0.5 if bend or across != down else 0.62
-        text = rf"node[chance, pos={position}] {{${label(chance)}$}}"
+        text = rf"node[chance, pos={position}] {{{shrunk(f'${label(chance)}$')}}}"
         lines.append(rf"\draw[->] ({name(state)}) to{bend} {text} ({name(after)});")
     picture = "\n".join([*lines, r"\end{tikzpicture}"])
     body = rf"\noindent{picture}" + "\n" + rf"\par\medskip{{\raggedright\noindent {escaped(' '.join(caption))}\par}}"

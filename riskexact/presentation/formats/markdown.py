@@ -25,7 +25,13 @@ def escaped(text: str) -> str:
 
 
 def _exactly(value: Value) -> str:
-    return in_full(value) if is_number(value) else f"${formulas.latex(exact(value))}$"
+    """A fraction as text, and a formula as mathematics."""
+    if is_number(value):
+        return in_full(value)
+    code = formulas.latex(exact(value)).replace("|", r"\vert ").replace("`", "'")
+    # GitHub applies Markdown's escapes and emphasis before it looks for dollar signs, except inside
+    # backticks. Not every renderer knows that form, so it is used only where it is needed.
+    return f"$`{code}`$" if re.search(r"\\[^A-Za-z]|[*_<>&~\[\]$]", code) else f"${code}$"
 
 
 def _table(table: Table, output: Output) -> str:

@@ -67,20 +67,20 @@ class View(Generic[R]):
     def document(self) -> Document:
         """Everything that is shown, with the caption and the choice of one table applied."""
         tables, wanted = self.tables(), self.output.table
-        if wanted is not None:
-            names, tables = [table.key for table in tables], [table for table in tables if table.key == wanted]
-            if not tables:
-                raise RiskError(f"this answer has no table {quoted(wanted)}; it has {', '.join(names)}")
+        names = [table.key for table in tables]
+        if missing := [name for name in wanted if name not in names]:
+            raise RiskError(f"this answer has no table {quoted(missing[0])}; it has {', '.join(names)}")
+        tables, main = [t for t in tables if self.output.shows(t.key)], wanted[-1] if wanted else self.main_table
         lead = self.lead() if self.output.caption is None else [f"{self.title}.", *self.lead()]
         hints = self.setting.hints if self.output.format == "text" else ()
         sentences = [*self.setting.sentences, *hints]
-        return Document(self.heading, tables, lead, sentences, self.setting.data, self.main_table)
+        return Document(self.heading, tables, lead, sentences, self.setting.data, main)
 
     def percent(self, chance: Value) -> str:
         return decimals.written(decimals.guarded(self.output.digits, percent=True), chance)
 
     def list_style(self, key: str, count: int, bits: float) -> str:
         """How a list of so many chances shows by default: a page of long fractions helps nobody."""
-        if self.output.wants_fractions and self.output.table in (None, key):
+        if self.output.wants_fractions and self.output.shows(key):
             check_fractions(count, bits)
         return "both" if bits <= _SHORT_FRACTION else "decimal"

@@ -1,6 +1,5 @@
 """A battle: the answer at a glance, then the figures behind it."""
 
-from collections.abc import Iterable
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -28,12 +27,12 @@ class BattleView(View[Battle]):
     ) -> None:
         super().__init__(result, output)
         self._question = question = result.question
-        self._levels = [inputs.chance(level, "--quantile") for level in _one_or_many(quantile)]
-        self._lose = [inputs.whole(count, "--lose") for count in _one_or_many(lose)]
-        self._left = [inputs.whole(count, "--left") for count in _one_or_many(left)]
+        self._levels = [inputs.chance(level, "--quantile") for level in inputs.one_or_many(quantile)]
+        self._lose = [inputs.written_whole(count, "--lose") for count in inputs.one_or_many(lose)]
+        self._left = [inputs.written_whole(count, "--left") for count in inputs.one_or_many(left)]
         if self._levels:
             require_numeric(question.rules, "--quantile")
-        if inputs.switch(outcomes, "outcomes") or output.table == "outcomes":
+        if inputs.switch(outcomes, "outcomes") or "outcomes" in output.table:
             self.main_table = "outcomes"
             bits = battle_bits(question) if question.rules.is_numeric else 0
             self._outcomes_style = self.list_style("outcomes", question.start.armies, bits)
@@ -145,7 +144,3 @@ def _result(end: Survivors) -> str:
 
 def _about(amount: Value) -> str:
     return decimals.written(decimals.plain(1), amount)
-
-
-def _one_or_many(given: object) -> list[object]:
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]

@@ -13,6 +13,7 @@ from riskexact.core.errors import RiskError
 from riskexact.core.ratios import Ratio
 from riskexact.core.values import Value, is_number, ratio
 from riskexact.core.writing import in_full
+from riskexact.estimates.chains import check_symbolic_chain
 from riskexact.estimates.output import check_chain_output
 from riskexact.markov.absorbing import fundamental_matrix
 from riskexact.markov.checks import with_exact_chances
@@ -58,7 +59,8 @@ class ChainView(View[Graph]):
         steps: dict[Hashable, Mapping[Hashable, Value]] = {end: {end: Ratio(1)} for end in ends}
         steps |= {s: {after: edge["probability"] for after, edge in graph[s].items()} for s in transient}
         tables = [_matrix("transition", "Transition matrix, from row to column", transient + ends, steps)]
-        if transient and self.output.table != "transition":
+        if transient and self.output.shows("fundamental"):
+            check_symbolic_chain(graph)
             meaning = "the chance of ever being in" if nx.is_directed_acyclic_graph(graph) else "the expected visits to"
             heading = f"Fundamental matrix: {meaning} the column's state"
             tables.append(_matrix("fundamental", heading, transient, fundamental_matrix(graph)))

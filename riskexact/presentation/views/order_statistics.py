@@ -26,7 +26,7 @@ class JointView(View[L]):
     @cached_property
     def setting(self) -> Setting:
         pool, data = self.result.pool, {"pool": str(self.result.pool), "ranks": list(self.result.ranks)}
-        setting = Setting([f"Dice: {pool}. Rank 1 is the highest die."], data)
+        setting = Setting([f"Dice: {pool}. Rank 1 is the highest die."], data).noting(pool.dice)
         return setting if pool.is_numeric else setting.valid_for(self.result.valid)
 
     def tables(self) -> list[Table]:

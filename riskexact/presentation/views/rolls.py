@@ -21,7 +21,7 @@ _PAIRS_OF_SHORT_FORMULAS = 3
 class RollView(View[Roll]):
     def __init__(self, result: Roll, output: Output, by_throw: bool = False) -> None:
         super().__init__(result, output)
-        self._shows_working = inputs.switch(by_throw, "by_throw") or output.table == "by_throw"
+        self._shows_working = inputs.switch(by_throw, "by_throw") or "by_throw" in output.table
 
     @property
     def title(self) -> str:
@@ -40,11 +40,11 @@ class RollView(View[Roll]):
             rows = [[*losses, chance] for losses, chance in roll.limit.items()]
             tables.append(Table("limits", "As the number of sides grows", [*LOSSES, Column("limit", "limit")], rows))
         for key, make in (("pair_chances", self._pair_chances), ("independent", self._independent)):
-            if wanted == key:
+            if key in wanted:
                 tables.append(make())
-            elif wanted is None and key == "independent" and roll.valid and roll.pairs > _PAIRS_OF_SHORT_FORMULAS:
+            elif not wanted and key == "independent" and roll.valid and roll.pairs > _PAIRS_OF_SHORT_FORMULAS:
                 self.remarks.append("The formulas for independent pairs are long; --table independent asks for them.")
-            elif wanted is None and roll.pairs > 1:
+            elif not wanted and roll.pairs > 1:
                 try:
                     tables.append(make())
                 except LimitError as error:
@@ -103,7 +103,11 @@ class RollTableView(View[RollTable]):
     @cached_property
     def setting(self) -> Setting:
         rules, largest = self.result.largest.rules, self.result[self.result.largest.dice]
-        return Setting([rules_sentence(rules)], {"rules": rules_as_data(rules)}).valid_for(largest.valid)
+        return (
+            Setting([rules_sentence(rules)], {"rules": rules_as_data(rules)})
+            .noting(rules.dice)
+            .valid_for(largest.valid)
+        )
 
     def tables(self) -> list[Table]:
         has_cases = all(roll.cases for roll in self.result.values())

@@ -3,8 +3,11 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from sympy import Expr
+
 from riskexact.core.distribution import Distribution
 from riskexact.core.errors import RiskError
+from riskexact.core.inputs import LONGEST_WRITTEN
 from riskexact.core.outcomes import label
 from riskexact.core.values import Value, exact_expression, is_number, ratio
 from riskexact.game.armies import Losses, State, Survivors
@@ -41,6 +44,8 @@ class DistributionView(View[Distribution[Any]]):
 
     def tables(self) -> list[Table]:
         chances = {outcome: _chance(chance) for outcome, chance in self.result.unreduced.items()}
+        if not chances:
+            raise RiskError("this distribution has no outcomes to show")
         bits = max((ratio(p).denominator.bit_length() for p in chances.values() if is_number(p)), default=0)
         style = self.list_style("outcomes", len(chances), bits)
         if columns := self._pair_columns():
@@ -55,7 +60,7 @@ class DistributionView(View[Distribution[Any]]):
         chances = self.result.unreduced
         if not chances or not all(map(is_number, chances.values())):
             raise RiskError("a picture needs chances that are numbers; use numbered dice such as 3d6")
-        if all(type(outcome) is int for outcome in chances):
+        if all(type(outcome) is int and abs(outcome) < 10**9 for outcome in chances):
             charts.grouped_bars(axes, {"": chances}, "outcome")
         elif len(chances) <= _MOST_LABELLED_BARS:
             across = ", ".join(column.heading for column in self._pair_columns()) or "outcome"
@@ -78,14 +83,14 @@ class ValueView(View[Any]):
 
 
 def _chance(given: Value) -> Value:
-    """A bare int in a table is a label or a count, so a chance of 1 must not be one."""
-    return ratio(given) if isinstance(given, int) else given
+    """A bare int in a table is a label or a count, so a chance of 1 must not be one. A float is refused."""
+    return ratio(given) if is_number(given) else exact_expression(given)
 
 
 def _outcome(outcome: Any) -> Cell:
-    if isinstance(outcome, int | str):
+    if isinstance(outcome, str) or (isinstance(outcome, int) and abs(outcome) < LONGEST_WRITTEN):
         return outcome
-    return Amount(outcome) if is_number(outcome) or hasattr(outcome, "free_symbols") else label(outcome)
+    return Amount(outcome) if is_number(outcome) or isinstance(outcome, Expr) else label(outcome)
 
 
 def _figure(value: Value) -> Cell:

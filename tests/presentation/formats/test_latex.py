@@ -58,3 +58,12 @@ def test_the_sample_paper(tmp_path):
     assert "heat-map.pdf" in log
     assert (tmp_path / "paper.pdf").read_bytes().startswith(b"%PDF")
     assert "0.568" in (tmp_path / "battles.tex").read_text()
+
+
+@pytest.mark.parametrize("armies", ["249 1", "1 249"])
+@pytest.mark.parametrize("standalone", [True, False])
+def test_the_longest_chains_that_are_accepted_compile(cli, armies, standalone):
+    picture = cli(f"chain {armies} --format tikz" + " --standalone" * standalone).out
+    article = r"\documentclass{article}\usepackage{tikz}\begin{document}" + picture + r"\end{document}"
+    log = compile_latex(picture if standalone else article)
+    assert "(1 page" in log and "Overfull" not in log

@@ -1,0 +1,63 @@
+"""The counts of a sample that a user gave as counts, as a list of outcomes, or as a stream of them."""
+
+from collections import Counter
+from collections.abc import Container, Hashable, Iterable, Iterator, Mapping, Sized
+from itertools import islice
+from typing import Any, NamedTuple
+
+from riskexact.core import inputs, limits
+from riskexact.core.errors import RiskError, quoted
+from riskexact.core.outcomes import as_key
+
+MOST_STREAMED = 10_000_000  # outcomes that are read from a stream of unknown length
+_MOST_STRAYS = 1_000  # different impossible outcomes; the verdict is long settled, and more would only fill memory
+
+
+class Sample(NamedTuple):
+    counts: Counter[Hashable]
+    may_go_on: bool = False  # whether reading stopped before the stream did, without the user asking for that
+
+
+def read_sample(given: Any, trials: int | None, possible: Container[Hashable]) -> Sample:
+    """Count the outcomes. A stream gives `trials` of them; counts and lists must have just that many."""
+    if isinstance(given, Mapping):
+        sample = Sample(Counter())
+        for outcome, count in given.items():
+            sample.counts[as_key(outcome)] += inputs.whole(count, f"the count of {quoted(outcome)}")
+    elif hasattr(given, "iloc"):  # to iterate over a data frame gives its headings, and a series may be counts
+        raise RiskError("give pandas data as .values.tolist() if it lists outcomes, or as .to_dict() if it counts them")
+    elif not isinstance(given, Iterable) or isinstance(given, str | bytes | set | frozenset):
+        raise RiskError(f"give a function, counts or a list of outcomes to test, not {quoted(given)}")
+    elif _is_in_memory(given):
+        sample = Sample(Counter(map(as_key, given)))
+    else:
+        sample = _streamed(given, trials, possible)
+    found = sample.counts.total()
+    if not found:
+        raise RiskError("there are no trials to test")
+    limits.COUNTED_TRIALS.check(found)
+    if trials not in (None, found) and not sample.may_go_on:
+        raise RiskError(f"trials is {trials:,}, but {found:,} were given; leave trials out")
+    return sample
+
+
+def _is_in_memory(outcomes: Iterable[Any]) -> bool:
+    """Whether this is a list or the like, and so has an end. A wrapper such as a progress bar may have no length."""
+    try:
+        return isinstance(outcomes, Sized) and not isinstance(outcomes, Iterator | range) and len(outcomes) >= 0
+    except (TypeError, OverflowError):
+        return False
+
+
+def _streamed(outcomes: Iterable[Any], trials: int | None, possible: Container[Hashable]) -> Sample:
+    counts: Counter[Hashable] = Counter()
+    strays = 0
+    for outcome in islice(outcomes, trials or MOST_STREAMED):
+        try:
+            key = outcome if outcome in counts else as_key(outcome)  # most have been seen, in this very form
+        except TypeError:
+            key = as_key(outcome)
+        if key not in counts and key not in possible and (strays := strays + 1) > _MOST_STRAYS:
+            return Sample(counts, may_go_on=True)
+        counts[key] += 1
+    return Sample(counts, may_go_on=trials is None and counts.total() == MOST_STREAMED)
