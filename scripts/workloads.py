@@ -56,16 +56,16 @@ def roll(dice: int, sides: int) -> Work:
 
 def every_formula(rules: str) -> Work:
     """The time to find and write each formula in one side's armies, up to the first that is refused."""
-    import riskexact as rx
+    from riskexact import RiskError, formula, render
 
     def work() -> list[tuple[float, int, str]]:
         times = []
-        with suppress(rx.RiskError):
+        with suppress(RiskError):
             for fixed in count(1):
-                for armies in (("a", fixed), (fixed, "d")):
+                for a, d in (("a", fixed), (fixed, "d")):
                     start = time.perf_counter()
-                    rx.render(rx.formula(*armies, rules))
-                    times.append((time.perf_counter() - start, fixed, "formula {} {}".format(*armies)))
+                    render(formula(a, d, rules))
+                    times.append((time.perf_counter() - start, fixed, f"formula {a} {d}"))
         return times
 
     return work
