@@ -17,7 +17,7 @@ from riskexact.markov.absorbing import Absorption
 from riskexact.markov.graphs import explore
 
 
-class Front(NamedTuple):
+class CampaignState(NamedTuple):
     """A state of the campaign: the index of the territory under attack, and the armies in that battle."""
 
     territory: int
@@ -35,19 +35,19 @@ def stages_on_graph(battles: list[BattleQuestion]) -> list[Stage]:
     """The stage of each territory, given its battle with the most attackers that could reach it."""
     transitions = [next_states(transitions_of(battle)) for battle in battles]
 
-    def transition(front: Front) -> dict[Front, Expr]:
-        territory, armies = front
+    def transition(state: CampaignState) -> dict[CampaignState, Expr]:
+        territory, armies = state
         if armies.defenders == 0 and territory + 1 < len(battles):
             moved_on = State(armies.attackers - 1, battles[territory + 1].start.defenders)
-            return {Front(territory + 1, moved_on): S.One}
-        return {Front(territory, after): chance for after, chance in transitions[territory](armies).items()}
+            return {CampaignState(territory + 1, moved_on): S.One}
+        return {CampaignState(territory, after): chance for after, chance in transitions[territory](armies).items()}
 
-    start = Front(0, battles[0].start)
+    start = CampaignState(0, battles[0].start)
     solved = Absorption(explore(start, transition), start)
 
     def stage(territory: int) -> Stage:
-        wins = (p for front, p in solved.visits.items() if front.territory == territory and not front.armies.defenders)
-        ends = {front.armies: ratio(p) for front, p in solved.ends.items() if front.territory == territory}
+        wins = (p for state, p in solved.visits.items() if state.territory == territory and not state.armies.defenders)
+        ends = {state.armies: ratio(p) for state, p in solved.ends.items() if state.territory == territory}
         return Stage(ratio(total(wins)), ends)
 
     return list(map(stage, range(len(battles))))
