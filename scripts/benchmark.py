@@ -164,7 +164,7 @@ def goals(folder: str) -> list[Goal]:
         ),
         by_sympy("roll 3dn 2dn", 5, "(n + 1)*(2*n + 1)*(3*n**2 + 3*n - 1)/(30*n**4)"),
         by_sympy("formula a 5", 5, "(2275/7776)**"),
-        # The slowest up to 25 fixed armies that `benchmark.py formulas` finds, and two that are slow to factor.
+        # The slowest known up to 25 fixed armies, and two whose polynomials would take a minute to factor.
         by_sympy("formula a 25 --rules 2210-space-station,capital,wall", 20, "if a mod 6 = 0"),
         by_sympy("formula a 25 --rules capital,wall", 20, "if a mod 6 = 0"),
         by_sympy("formula a 21 --rules risiko", 20, "(5957/15552)**"),
