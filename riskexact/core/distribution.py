@@ -214,7 +214,11 @@ class Distribution(FrozenMapping[K, Expr], Displayed, Generic[K]):
 
 
 def _sum(chances: list[Value]) -> Value:
-    return chances[0] if len(chances) == 1 else total(unreduced(chances))
+    try:
+        return chances[0] if len(chances) == 1 else total(unreduced(chances))
+    except RiskError:
+        # A user's own distribution may hold floats. It can be regrouped, though nothing exact follows from it.
+        return sum(map(exact, chances))
 
 
 def _are_equal(ours: object, theirs: object) -> bool:

@@ -145,3 +145,7 @@ def test_text_is_never_run_as_a_name_or_an_outcome(tmp_path):
 def test_floats_text_and_mixed_shapes_are_refused(misuse):
     with pytest.raises(rx.RiskError):
         misuse(rx.roll(3, 2))
+
+
+def test_a_users_own_floats_can_still_be_regrouped():
+    assert dict(rx.Distribution({0: 0.5, 1: 0.25, 2: 0.25}).map(bool)) == {False: 0.5, True: 0.5}
