@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 import riskexact as rx
 from riskexact.cli.commands import COMMANDS
-from riskexact.core.errors import RiskError
+from riskexact.core.errors import CheckFailed, RiskError
 from riskexact.presentation.document import printable
 from riskexact.presentation.output import Output
 
@@ -32,9 +32,7 @@ def run_command(args: Namespace) -> int:
             settings.enter_context(rx.no_progress())
         try:
             result = COMMANDS[args.command](args)
-        except AssertionError as failure:
-            if args.command != "report":
-                raise
+        except CheckFailed as failure:
             _remark(f"riskexact: check failed, so there is no table: {failure}")
             return 1
         text = rx.render(result, args.format, on_remark=_remark, **options, **details)

@@ -19,6 +19,10 @@ class LimitError(RiskError):
     """A question that is larger than a stated limit."""
 
 
+class CheckFailed(AssertionError):
+    """A report's simulation or its exact chances are wrong, so there is no table."""
+
+
 def quoted(value: object) -> str:
     """What the user gave, short enough for a message and on one line."""
     try:

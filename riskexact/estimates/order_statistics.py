@@ -6,7 +6,7 @@ from math import comb, prod
 
 from riskexact.core import limits
 from riskexact.estimates.symbols import FEWER_CASES, SMALLER, check_formulas, count_cases, count_runs
-from riskexact.game.dice import Pool, listed_weights, symbolic_sides, symbols_in
+from riskexact.game.dice import Pool, count_throws, faces_of, symbolic_sides, symbols_in
 
 
 def check_pool(pool: Pool) -> None:
@@ -30,22 +30,18 @@ def check_moments(pool: Pool, rank: int) -> None:
     if symbolic_sides(pool.dice):
         limits.FORMULA_WORK.check(_chance_seconds(pool, [rank], 1, {"k"}) * count_runs(pool.dice) ** 2, SMALLER)
     else:
-        limits.WORK.check(limits.seconds(_faces(pool) * len(pool) * rank, overhead=12))
+        limits.WORK.check(limits.seconds(len(faces_of(pool.dice)) * len(pool) * rank, overhead=12))
 
 
 def check_listing(pool: Pool, ranks: Sequence[int]) -> None:
     """Refuse to list the chance of every value of these ranks."""
-    throws = comb(_faces(pool) + len(ranks) - 1, len(ranks))
+    throws = count_throws(pool.dice, len(ranks))
     limits.THROWS.check(throws, "ask for fewer ranks")
     if len(ranks) == 1:
         check_moments(pool, ranks[0])
     else:
         each = _chance_seconds(pool, ranks, len(ranks), set()) + 0.0003
         limits.WORK.check(throws * each, "ask for fewer or higher ranks")
-
-
-def _faces(pool: Pool) -> int:
-    return len({face for die in set(pool.dice) for face in listed_weights(die)})
 
 
 def _chance_seconds(pool: Pool, ranks: Sequence[int], values: int, symbols: set[object]) -> float:

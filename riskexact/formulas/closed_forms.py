@@ -13,7 +13,7 @@ from riskexact.battles.methods import transitions_of
 from riskexact.core import inputs
 from riskexact.core.display import Displayed
 from riskexact.core.errors import RiskError
-from riskexact.core.values import Value, exact, total
+from riskexact.core.values import Value, exact
 from riskexact.core.writing import in_short
 from riskexact.estimates.formulas import check_generating_function, check_win_formula
 from riskexact.estimates.symbols import check_rolls
@@ -23,7 +23,7 @@ from riskexact.game.editions import RulesLike, read_rules
 from riskexact.game.questions import BattleQuestion, RollQuestion
 from riskexact.game.rules import Rules
 from riskexact.game.stop_rules import StopRule
-from riskexact.rolls.methods import roll_outcomes
+from riskexact.rolls.methods import mean_losses, roll_outcomes
 
 
 def win_formula(
@@ -120,8 +120,7 @@ def loss_ratio(rules: RulesLike = None) -> Expr:
     """
     matchup = RollQuestion.read(None, None, _fixed(rules)).matchup
     check_rolls([matchup])
-    outcomes = roll_outcomes(matchup).items()
-    lost, won = (total(chance * losses[player] for losses, chance in outcomes) for player in Player)
+    lost, won = mean_losses(roll_outcomes(matchup))
     if not won:
         raise RiskError("with these dice the defender never loses an army, so the losses have no ratio")
     return exact(lost / won)

@@ -170,8 +170,8 @@ def breakpoints(dice: Iterable[AnyDie]) -> list[int]:
 
 
 def faces_of(dice: Iterable[AnyDie]) -> set[int]:
-    """Every face that these numeric dice can show."""
-    return {face for die in set(dice) if isinstance(die, Die) for face in die.weights}
+    """Every face that these dice list. A die with a symbol for its sides lists none."""
+    return {face for die in set(dice) for face in listed_weights(die)}
 
 
 def count_throws(dice: Iterable[AnyDie], shown: int) -> int:

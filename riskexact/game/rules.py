@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from riskexact.core import inputs, limits
 from riskexact.core.errors import RiskError, quoted
-from riskexact.game.dice import AnyDie, Die, Pool, listed_weights, symbolic_sides
+from riskexact.game.dice import AnyDie, Die, Pool, faces_of, symbolic_sides
 from riskexact.game.notation import PoolLike, read_pool
 
 
@@ -190,7 +190,7 @@ class Side:
         return Hand(dice, bonus, self._bounds() if bonus and self.clamp else None)
 
     def _bounds(self) -> tuple[int, int]:
-        faces = [face for die in set(self.pool.dice) for face in listed_weights(die)]
+        faces = faces_of(self.pool.dice)
         return min(faces), max(faces)
 
 

@@ -8,7 +8,7 @@ import sympy
 
 from riskexact.core.rational_functions import RationalFunction
 from riskexact.core.ratios import Ratio
-from riskexact.core.values import Unreduced, ratio
+from riskexact.core.values import Unreduced, ratio, total
 from riskexact.estimates.rolls import ChainSize, check_recursion, counted_steps
 from riskexact.game.armies import Losses
 from riskexact.game.dice import SymbolicDie, count_throws, faces_of, is_numeric
@@ -68,6 +68,14 @@ def from_wins(chances: list[Unreduced]) -> Outcomes:
     """The outcomes, given the chance of the attacker winning 0, 1, ... pairs."""
     pairs = len(chances) - 1
     return {Losses(pairs - won, won): chances[won] for won in range(pairs, -1, -1) if chances[won]}
+
+
+def mean_losses(outcomes: Outcomes) -> Losses:
+    """Each side's expected losses, unreduced."""
+    return Losses(
+        attacker=total(chance * losses.attacker for losses, chance in outcomes.items()),
+        defender=total(chance * losses.defender for losses, chance in outcomes.items()),
+    )
 
 
 def throw_weights(hand: Hand, compared: int) -> dict[Throw, int]:

@@ -10,7 +10,7 @@ import sympy
 from sympy import Expr
 
 from riskexact.game.armies import Losses
-from riskexact.game.dice import listed_weights
+from riskexact.game.dice import faces_of
 from riskexact.game.rules import Hand, Matchup
 from riskexact.rolls.order_statistics import joint_pmf
 
@@ -36,7 +36,7 @@ def losses(matchup: Matchup, red: Sequence[int], blue: Sequence[int]) -> Losses:
 @lru_cache(maxsize=1024)
 def throws(hand: Hand, compared: int) -> dict[Throw, Expr]:
     """The joint pmf of the hand's `compared` highest dice, after its bonuses."""
-    faces = sorted({face for die in hand.dice for face in listed_weights(die)}, reverse=True)
+    faces = sorted(faces_of(hand.dice), reverse=True)
     pmf: dict[Throw, Expr] = defaultdict(lambda: sympy.S.Zero)
     for throw in combinations_with_replacement(faces, ranks_that_matter(hand, compared)):
         if chance := joint_pmf(hand.dice, throw):

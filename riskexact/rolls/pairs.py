@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import pairwise
 
 from riskexact.core.ratios import Ratio
-from riskexact.core.values import Unreduced, total
+from riskexact.core.values import Unreduced
 from riskexact.game.rules import Matchup
-from riskexact.rolls.methods import Method, roll_outcomes
+from riskexact.rolls.methods import Method, mean_losses, roll_outcomes
 
 
 def highest_pairs(matchup: Matchup) -> list[Matchup]:
@@ -17,10 +17,7 @@ def highest_pairs(matchup: Matchup) -> list[Matchup]:
 
 def pair_chances(matchup: Matchup, method: Method = roll_outcomes) -> list[Unreduced]:
     """The attacker's chance in each pair, highest first: what comparing it adds to the expected wins."""
-    expected_wins = [
-        total(chance * losses.defender for losses, chance in method(shorter).items())
-        for shorter in highest_pairs(matchup)
-    ]
+    expected_wins = [mean_losses(method(shorter)).defender for shorter in highest_pairs(matchup)]
     return [more - fewer for fewer, more in pairwise([Ratio(0), *expected_wins])]
 
 

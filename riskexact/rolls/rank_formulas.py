@@ -19,7 +19,7 @@ from riskexact.core.progress import progress
 from riskexact.core.rational_functions import RationalFunction
 from riskexact.core.ratios import Ratio
 from riskexact.core.values import Unreduced, Weight, exact
-from riskexact.game.dice import AnyDie, Pool, symbolic_sides, symbols_in
+from riskexact.game.dice import AnyDie, Pool, faces_of, symbolic_sides, symbols_in
 from riskexact.rolls.cases import Case, Run, cases_of
 from riskexact.rolls.order_statistics import Bound, Cdf, at_most, chance_of, showing
 from riskexact.rolls.polynomials import DiceRing
@@ -72,7 +72,7 @@ class RankFormulas:
 
     def listed_pmf(self) -> dict[int, Unreduced]:
         """The chance of each value that the first rank can show, for dice whose faces are listed."""
-        faces = sorted({face for faces, _ in self._cumulative.values() for face in faces})
+        faces = sorted(faces_of(self._dice))
         weights = [self._up_to(face) for face in progress(faces, "order statistic")]
         steps = zip(faces, pairwise([0, *weights]))
         return {face: self._share(high - low, self._ring) for face, (low, high) in steps if high != low}

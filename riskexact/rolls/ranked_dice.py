@@ -17,7 +17,7 @@ from riskexact.core.progress import progress
 from riskexact.core.values import Value, exact
 from riskexact.core.writing import in_short
 from riskexact.estimates import order_statistics as estimates
-from riskexact.game.dice import Pool, listed_weights, symbolic_sides
+from riskexact.game.dice import Pool, faces_of, symbolic_sides
 from riskexact.game.notation import PoolLike, read_pool
 from riskexact.rolls.cases import validity
 from riskexact.rolls.rank_formulas import RankFormulas
@@ -123,7 +123,7 @@ class JointOrderStatistics(Displayed):
         if symbolic_sides(self.pool.dice):
             raise RiskError(f"the values of {self.pool} cannot be listed; pmf gives a formula for them")
         estimates.check_listing(self.pool, self.ranks)
-        faces = sorted({face for die in self.pool.dice for face in listed_weights(die)}, reverse=True)
+        faces = sorted(faces_of(self.pool.dice), reverse=True)
         return sorted(combinations_with_replacement(faces, len(self.ranks)))
 
     @cached_property

@@ -13,7 +13,7 @@ from riskexact.core.display import Displayed
 from riskexact.core.distribution import Distribution, Origin
 from riskexact.core.mappings import FrozenMapping
 from riskexact.core.progress import progress
-from riskexact.core.values import Value, exact, total
+from riskexact.core.values import Value, exact
 from riskexact.estimates.rolls import check_throws
 from riskexact.estimates.symbols import check_independent_pairs, check_rolls
 from riskexact.game.armies import Losses
@@ -24,7 +24,7 @@ from riskexact.game.questions import RollQuestion
 from riskexact.game.rules import DiceCounts, require_numeric
 from riskexact.rolls.by_throw import Split, splits
 from riskexact.rolls.cases import limit_of_many_sides, validity
-from riskexact.rolls.methods import roll_outcomes
+from riskexact.rolls.methods import mean_losses, roll_outcomes
 from riskexact.rolls.pairs import highest_pairs, independent_wins, pair_chances
 
 
@@ -106,8 +106,7 @@ class Roll(Distribution[Losses]):
     @cached_property
     def attacker_share(self) -> Expr:
         """The share of all pairs that the attacker wins."""
-        outcomes = roll_outcomes(self.question.matchup)
-        return exact(total(chance * losses.defender for losses, chance in outcomes.items()) / self.pairs)
+        return exact(mean_losses(roll_outcomes(self.question.matchup)).defender / self.pairs)
 
     @property
     def cases(self) -> int | None:

@@ -7,7 +7,7 @@ from random import Random
 
 from riskexact.core import inputs, limits
 from riskexact.core.display import Displayed
-from riskexact.core.errors import RiskError
+from riskexact.core.errors import CheckFailed, RiskError
 from riskexact.core.ratios import Ratio
 from riskexact.core.values import Value
 from riskexact.core.writing import in_short
@@ -22,10 +22,6 @@ from riskexact.verification.layout import headings
 from riskexact.verification.significance import Expectation
 
 FALSE_ALARMS = 1e-9  # for all rows together
-
-
-class CheckFailed(AssertionError):
-    """The simulation or the exact chances are wrong, so there is no table."""
 
 
 def report(
