@@ -1,38 +1,207 @@
 """One-line checks of dice code, for pytest, unittest or anything else. See docs/verifying.md.
 
->>> import random, riskexact as rx
->>> def duel():
-...     return (0, 1) if random.randint(1, 6) > random.randint(1, 6) else (1, 0)
->>> assert_exact(duel, rx.roll(1, 1))
->>> assert_matches(duel, rx.roll(1, 1), trials=10_000, seed=1).trials
-10000
+>>> import random
+>>> def my_roll(attackers, defenders):
+...     red, blue = (sorted((random.randint(1, 6) for _ in range(n)), reverse=True) for n in (attackers, defenders))
+...     wins = [a > d for a, d in zip(red, blue)]
+...     return wins.count(False), wins.count(True)
+>>> assert_rolls(my_roll)
+Proved with real faces: 1 v 1, 1 v 2, 2 v 1, 2 v 2, 3 v 1, 3 v 2.
 """
 
-import random
 import warnings
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 from riskexact.core import inputs, limits
 from riskexact.core.distribution import Distribution
 from riskexact.core.errors import RiskError, quoted
 from riskexact.core.outcomes import as_key
-from riskexact.core.progress import progress
 from riskexact.core.values import as_ratio, ratio, total
 from riskexact.core.writing import digits
-from riskexact.verification import diagnosis
-from riskexact.verification.proofs.replay import CannotProve, follow, with_generator
+from riskexact.game.editions import RulesLike, read_rules
+from riskexact.verification import causes, side_by_side
+from riskexact.verification.programs import explanations
+from riskexact.verification.programs.calculators import check_calculator
+from riskexact.verification.programs.calls import with_armies, with_generator
+from riskexact.verification.programs.cases import Summary, check
+from riskexact.verification.programs.plans import Plan, read_largest
+from riskexact.verification.programs.returns import LOSSES, read_returns
+from riskexact.verification.programs.sampling import read_seed, sampled, seeded
+from riskexact.verification.proofs.obstacles import Obstacle
+from riskexact.verification.proofs.prover import Call, CannotProve, Proof, Prover
 from riskexact.verification.samples import read_sample
 from riskexact.verification.significance import Expectation, Finding, read_alpha
 
-__all__ = ["CannotProve", "Finding", "assert_exact", "assert_matches", "distribution_of", "trials_needed"]
+__all__ = [
+    "CannotProve",
+    "Finding",
+    "Summary",
+    "assert_battles",
+    "assert_exact",
+    "assert_matches",
+    "assert_odds",
+    "assert_rolls",
+    "distribution_of",
+    "trials_needed",
+]
 
 _DEFAULT_TRIALS = 100_000
-_TRIALS_TO_TELL_MISTAKES_APART = 2_000
+
+
+def assert_rolls(
+    f: Callable[..., Any],
+    rules: RulesLike = None,
+    up_to: tuple[int, int] | None = None,
+    *,
+    keep: int = 0,
+    trials: int | None = None,
+    alpha: float = 1e-6,
+    seed: int | None = None,
+) -> Summary:
+    """Check one roll in every match-up. Each is proved where that is quick, and sampled elsewhere.
+
+    Parameters
+    ----------
+    f : callable
+        `f(attackers, defenders)` returns the attacker's and the defender's losses in one roll.
+        If it has a parameter `rng`, that gets a `random.Random`.
+    rules : Rules or str, optional
+        Classic Risk unless given.
+    up_to : (int, int), optional
+        The most attackers and defenders. Unless given, as many as can roll a die. With more, the
+        function must cap its own dice.
+    keep : int
+        So many of the attackers never fight. `keep=1` counts as the board does.
+    trials : int, optional
+        The calls in each match-up that has to be sampled: 100,000 unless given.
+    alpha : float
+        A right function fails the whole check with at most this chance.
+    seed : int, optional
+        Makes the samples repeatable, if the function uses `rng` or the `random` module.
+
+    Returns
+    -------
+    Summary
+        It says which match-ups were proved and which were sampled.
+
+    Raises
+    ------
+    AssertionError
+        At the smallest match-up that is wrong, with dice that show it where they can be recognised.
+    RiskError
+        If an argument, or what the function returns, cannot be read.
+
+    Examples
+    --------
+    >>> def one_pair(attackers, defenders, rng):
+    ...     red, blue = (max(rng.randint(1, 6) for _ in range(n)) for n in (attackers, defenders))
+    ...     return (0, 1) if red > blue else (1, 0)
+    >>> assert_rolls(one_pair, up_to=(3, 1)).proved
+    [(1, 1), (2, 1), (3, 1)]
+    """
+    __tracebackhide__ = True
+    if up_to is None:
+        most = read_rules(rules).most_dice
+        up_to = most.attack + inputs.armies(keep, "keep"), most.defend
+    return _checked(f, Plan("roll", read_largest(up_to, rules, keep, 0), LOSSES, _trials(trials)), alpha, seed)
+
+
+def assert_battles(
+    f: Callable[..., Any],
+    rules: RulesLike = None,
+    up_to: tuple[int, int] = (6, 6),
+    keep: int = 0,
+    returns: str = "survivors",
+    *,
+    stop_at: int = 0,
+    trials: int | None = None,
+    alpha: float = 1e-6,
+    seed: int | None = None,
+) -> Summary:
+    """Check every battle up to a size, smallest first. Each is proved where that is quick, and sampled elsewhere.
+
+    Parameters
+    ----------
+    f : callable
+        `f(attackers, defenders)` fights a battle to its end. If it has a parameter `rng`, that gets a `random.Random`.
+    rules, keep, stop_at
+        As `riskexact.battle` takes them.
+    up_to : (int, int)
+        The most attackers and defenders. Attackers who could not roll at all are left out.
+    returns : "survivors", "losses" or "won"
+        What the function returns: a pair with the attacker's number first, or whether the attacker won.
+    trials : int, optional
+        The calls in each battle that has to be sampled. Unless given, 50,000 up to 4 v 3 and 10,000 beyond.
+    alpha, seed
+        As `assert_rolls` takes them.
+
+    Returns
+    -------
+    Summary
+        It says which battles were proved and which were sampled.
+
+    Raises
+    ------
+    AssertionError
+        At the smallest battle that is wrong, with dice that show it where they can be recognised.
+    RiskError
+        If an argument, or what the function returns, cannot be read.
+
+    Examples
+    --------
+    >>> def duels(attackers, defenders, rng):
+    ...     while attackers and defenders:
+    ...         red, blue = rng.randint(1, 6), rng.randint(1, 6)
+    ...         attackers, defenders = attackers - (red <= blue), defenders - (red > blue)
+    ...     return attackers, defenders
+    >>> import riskexact as rx
+    >>> len(assert_battles(duels, rx.Rules(attack="1d6", defend="1d6"), up_to=(2, 3)).proved)
+    6
+    """
+    __tracebackhide__ = True
+    plan = Plan("battle", read_largest(up_to, rules, keep, stop_at), read_returns(returns), _trials(trials))
+    return _checked(f, plan, alpha, seed)
+
+
+def assert_odds(
+    f: Callable[..., Any],
+    rules: RulesLike = None,
+    up_to: tuple[int, int] = (10, 10),
+    keep: int = 0,
+    places: int = 9,
+    *,
+    stop_at: int = 0,
+) -> None:
+    """Check a calculator of win chances in every battle up to a size.
+
+    Parameters
+    ----------
+    f : callable
+        `f(attackers, defenders)` returns the attacker's win chance, from 0 to 1, as a float or any other number.
+    rules, up_to, keep, stop_at
+        As `assert_battles` takes them.
+    places : int
+        Each chance must be within half a unit of this decimal place.
+
+    Returns
+    -------
+    None
+
+    Raises
+    ------
+    AssertionError
+        If a chance is further off. The message says where it is furthest.
+    RiskError
+        If an argument, or what the function returns, cannot be read.
+
+    Examples
+    --------
+    >>> assert_odds(lambda attackers, defenders: {1: 0.417, 2: 0.754}[attackers], up_to=(2, 1), places=3)
+    """
+    __tracebackhide__ = True
+    check_calculator(f, read_largest(up_to, rules, keep, stop_at), inputs.whole(places, "places", 1, limits.DIGITS))
 
 
 def distribution_of(function: Callable[..., Any]) -> Distribution[Any]:
@@ -41,7 +210,7 @@ def distribution_of(function: Callable[..., Any]) -> Distribution[Any]:
     Parameters
     ----------
     function : callable
-        It takes no argument and uses the `random` module, or takes one `random.Random`.
+        It takes one `random.Random`, or no argument. It may draw with `random`, `secrets` or NumPy.
 
     Returns
     -------
@@ -57,7 +226,7 @@ def distribution_of(function: Callable[..., Any]) -> Distribution[Any]:
     >>> distribution_of(lambda rng: rng.randint(1, 6) > 4)
     {False: 2/3, True: 1/3}
     """
-    chances = follow(function)
+    chances = _proof(*_prover_of(function)).chances
     try:
         order = sorted(chances)  # type: ignore[type-var]
     except TypeError:
@@ -82,7 +251,7 @@ def assert_exact(function: Callable[..., Any], expected: Any) -> None:
     Raises
     ------
     AssertionError
-        If the distributions differ. The message names a known mistake if one gives the same.
+        If the distributions differ. The message shows dice that cause it, if it can, and the likely cause.
     CannotProve
         If the function's randomness cannot be followed.
 
@@ -93,11 +262,11 @@ def assert_exact(function: Callable[..., Any], expected: Any) -> None:
     """
     __tracebackhide__ = True
     wanted = _distribution(expected)
-    found = distribution_of(function).unreduced
-    if differing := _differing(found, wanted.unreduced):
-        causes = [name for name, chances in diagnosis.candidates(wanted) if not _differing(found, chances)]
-        table = diagnosis.chances_table(found, wanted.unreduced, differing)
-        advice = _advice(list(dict.fromkeys(causes)), found, wanted)
+    prover, call = _prover_of(function)
+    proof = _proof(prover, call)
+    if differing := side_by_side.differing(proof.chances, wanted.unreduced):
+        table = side_by_side.chances_table(proof.chances, wanted.unreduced, differing)
+        advice = explanations.of_proof(prover, call, proof, wanted)
         raise AssertionError(f"the function's exact distribution is not the expected one\n\n{table}\n\n{advice}")
 
 
@@ -144,10 +313,16 @@ def assert_matches(
     if trials is not None:
         trials = inputs.whole(trials, "trials", 1, limits.TRIALS if callable(sample) else limits.COUNTED_TRIALS)
     if callable(sample):
-        seed = inputs.seed(random.getrandbits(32) if seed is None else seed)  # so random.seed() repeats it too
+        seed = read_seed(seed)
         repeat = f", seed={digits(seed)}"
-        with _seeded(seed) as rng:
-            counts = _sampled(with_generator(sample), rng, trials or _DEFAULT_TRIALS, wanted)
+
+        def is_known(outcome: Hashable) -> bool:
+            return any(outcome in chances for _, chances in causes.predictions(wanted))
+
+        with seeded(seed) as rng:
+            counts = sampled(
+                Call(with_generator(sample).call, as_key), rng, trials or _DEFAULT_TRIALS, wanted, is_known
+            )
     else:
         counts, may_go_on = read_sample(sample, trials, wanted)
     finding = expectation.test(counts, alpha)
@@ -157,8 +332,11 @@ def assert_matches(
         if finding.consistent:
             warnings.warn(f"assert_matches passed, but {note}; give trials to say how many to read", stacklevel=2)
     if not finding.consistent:
-        table = diagnosis.counts_table(counts, wanted.unreduced)
-        advice = _advice(diagnosis.likely_causes(counts, wanted), counts, wanted)
+        table = side_by_side.counts_table(counts, wanted.unreduced)
+        if callable(sample) and counts.total() > 1:
+            advice = explanations.of_sampled_function(*_prover_of(sample), counts, wanted)
+        else:
+            advice = explanations.of_counts(counts, wanted)
         raise AssertionError(
             f"the dice do not match: {finding.reason} (alpha={alpha:g}{repeat})\n\n{table}\n\n{advice}"
         )
@@ -210,38 +388,25 @@ def _distribution(expected: Any) -> Distribution[Any]:
     return Distribution({outcome: fraction for outcome, fraction in fractions.items() if fraction}).map(as_key)
 
 
-def _differing(found: diagnosis.Chances, wanted: diagnosis.Chances) -> list[Hashable]:
-    outcomes = dict.fromkeys([*wanted, *found])
-    return [outcome for outcome in outcomes if ratio(found.get(outcome, 0)) != ratio(wanted.get(outcome, 0))]
+def _trials(trials: int | None) -> int | None:
+    return None if trials is None else inputs.whole(trials, "trials", 1, limits.TRIALS)
 
 
-def _advice(causes: list[str], seen: Iterable[Hashable], wanted: Distribution[Any]) -> str:
-    if not causes and not any(outcome in wanted for outcome in seen):
-        return "None of these outcomes is expected. If they have another shape, use expected.map(...) to match it."
-    return diagnosis.causes_in_words(causes)
+def _checked(f: Callable[..., Any], plan: Plan, alpha: float, seed: int | None) -> Summary:
+    __tracebackhide__ = True
+    function = with_armies(f)
+    return check(function, Prover(f, function.takes_rng), plan, read_alpha(alpha), read_seed(seed))
 
 
-@contextmanager
-def _seeded(seed: int) -> Iterator[random.Random]:
-    """Seed a generator and the `random` module, and leave the module as it was."""
-    state, rng = random.getstate(), random.Random(seed)
-    random.seed(rng.getrandbits(128))
+def _prover_of(function: Callable[..., Any]) -> tuple[Prover, Call]:
+    call, takes_rng = with_generator(function)
+    return Prover(function, takes_rng), Call(call, as_key)
+
+
+def _proof(prover: Prover, call: Call) -> Proof:
     try:
-        yield rng
-    finally:
-        random.setstate(state)
-
-
-def _sampled(
-    call: Callable[[random.Random], Any], rng: random.Random, trials: int, wanted: Distribution[Any]
-) -> Counter[Hashable]:
-    """The counts of the function's outcomes. An impossible one ends the trials, after enough more to name its cause."""
-    outcomes = (as_key(call(rng)) for _ in progress(range(trials), "trials"))
-    counts: Counter[Hashable] = Counter()
-    for outcome in outcomes:
-        counts[outcome] += 1
-        if outcome not in wanted:
-            if any(outcome in chances for _, chances in diagnosis.candidates(wanted)):
-                counts.update(islice(outcomes, _TRIALS_TO_TELL_MISTAKES_APART))
-            break
-    return counts
+        return prover.prove_within_limits(call)
+    except Obstacle as obstacle:
+        raise CannotProve(
+            f"cannot follow this function exactly: {obstacle}. Test it with assert_matches instead"
+        ) from None

@@ -113,6 +113,11 @@ def goals(folder: str) -> list[Goal]:
             lambda trials: trials == rows,
         )
 
+    def by_loop(work: str, ours: Job, most: float, attackers: int, defenders: int) -> Goal:
+        wanted = [[a, d] for a in range(1, attackers + 1) for d in range(1, defenders + 1)]
+        loop = call("randint_loop", 1_000_000)
+        return Goal(work, ours, "`randint` loop", loop, most, lambda proved: all(case in proved for case in wanted))
+
     def is_fewest(attackers: int) -> bool:
         return bool(
             answer(call("float_battle", attackers - 1, 1000)) < 0.9 <= answer(call("float_battle", attackers, 1000))
@@ -179,6 +184,9 @@ def goals(folder: str) -> list[Goal]:
             "campaign of 200 over 15 territories", call("campaign", 200, path), 2, near("float_campaign", 200, path)
         ),
         by_floats("Dutch 50 v 50", call("battle", 50, 50, "dutch"), 2, near("float_dutch", 50, 50)),
+        by_loop("`assert_rolls`, a plain program", call("check_rolls", "plain"), 1 / 2, 3, 2),
+        by_loop("`assert_rolls`, a NumPy program", call("check_rolls", "numpy"), 2, 3, 2),
+        by_loop("`assert_battles`, a plain loop", call("check_battles"), 5, 4, 3),
         by_reader(1_000_000, "csv"),
         by_reader(10_000_000, "csv"),
         by_reader(1_000_000, "jsonl"),

@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from itertools import count, product
 from typing import Any
 
@@ -230,6 +231,37 @@ def randint_loop(rolls: int) -> Work:
         return counts
 
     return work
+
+
+def plain_roll(attackers: int, defenders: int) -> tuple[int, int]:
+    return losses(*([random.randint(1, 6) for _ in range(dice)] for dice in (attackers, defenders)))
+
+
+def numpy_roll(attackers: int, defenders: int) -> tuple[int, int]:
+    np, pairs = sys.modules["numpy"], min(attackers, defenders)
+    attack, defend = (np.sort(np.random.randint(1, 7, size=dice))[::-1][:pairs] for dice in (attackers, defenders))
+    return np.sum(attack <= defend), np.sum(attack > defend)
+
+
+def check_rolls(style: str) -> Work:
+    """The match-ups that are proved."""
+    from riskexact.testing import assert_rolls
+
+    import_module("numpy.random" if style == "numpy" else "random")
+    return lambda: assert_rolls(globals()[f"{style}_roll"]).proved
+
+
+def check_battles() -> Work:
+    """The battles that are proved."""
+    from riskexact.testing import assert_battles
+
+    def plain_loop(attackers: int, defenders: int) -> tuple[int, int]:
+        while attackers and defenders:
+            lost, won = plain_roll(min(attackers, 3), min(defenders, 2))
+            attackers, defenders = attackers - lost, defenders - won
+        return attackers, defenders
+
+    return lambda: assert_battles(plain_loop).proved
 
 
 if __name__ == "__main__":

@@ -96,6 +96,7 @@ PRINTED_DIGITS = Limit("digits in one output", 200_000_000)
 TRIALS = Limit("simulated trials", 1_000_000_000)
 REPORT_ROWS = Limit("simulated rows of a report", 100)
 CASES = Limit("cases examined one by one", 5_000_000)
+PROGRAM_CASES = Limit("rolls or battles in one check of a program", 2_500)
 PROOF_PATHS = Limit("paths of a proof", 500_000)
 
 

@@ -1,162 +1,135 @@
-"""What the losses would be under each mistake that dice code is known to make."""
+"""The mistakes that dice code is known to make. A mistake that comes in several forms has a program for each."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
+from itertools import product
 
-from riskexact.battles.forward_pass import ForwardPass
-from riskexact.battles.integer_weights import IntegerTransitions
-from riskexact.battles.transitions import with_all_dice
 from riskexact.core import limits
-from riskexact.core.errors import RiskError
-from riskexact.core.values import Value
-from riskexact.estimates.battles import question_seconds
-from riskexact.game.armies import Losses
-from riskexact.game.dice import AnyDie, Die
-from riskexact.game.questions import BattleQuestion, Question, RollQuestion
-from riskexact.game.rules import DiceCounts, Hand, Matchup
+from riskexact.game.armies import Losses, State
+from riskexact.game.dice import Die
+from riskexact.game.questions import BattleQuestion, Question
+from riskexact.game.rules import DiceCounts, Rules
 from riskexact.game.stop_rules import StopRule
-from riskexact.rolls.methods import Method, Outcomes, by_recursion, from_wins
-from riskexact.rolls.pairs import independent_wins, pair_chances
+from riskexact.verification import wrong_rolls
+from riskexact.verification.wrong_programs import Throwing, WrongProgram
 
-_SECONDS_EACH = 0.5  # a hint is not worth a long wait
-
-
-class Mistake(NamedTuple):
-    """A wrong program, as the question that it really answers and the way in which it resolves a roll."""
-
-    name: str
-    question: Question
-    method: Method = by_recursion
-    reverses: bool = False  # whether the defender's losses are given first
+SWAPPED = "the sides are swapped in the result"
+PLENTY = State(2 * limits.DICE.most, 2 * limits.DICE.most)  # armies with which each side rolls all its dice
 
 
-def mistaken_losses(question: Question) -> Iterator[tuple[str, dict[Losses, Value]]]:
-    """Each mistake that can be worked out quickly, and the losses that it gives."""
+def wrong_programs(rules: Rules, stop: StopRule, noun: str) -> Iterator[WrongProgram]:
+    """The known mistakes in the dice of a program that is given armies, for one "roll" or a whole "battle"."""
+    if not rules.defender_chooses:
+        if noun == "battle":
+            yield WrongProgram("the sides are swapped in each roll's losses", rules, stop, wrong_rolls.swapped)
+        yield from _of_any_roll(rules, stop, noun)
+        yield from _wrong_counts(rules, stop)
+        yield from _wrong_throwing(rules, stop)
+
+
+def mistaken_answers(question: Question) -> Iterator[WrongProgram]:
+    """The known mistakes in one roll or battle. A roll has no armies, so it is asked with PLENTY."""
     if question.rules.defender_chooses:
         return
-    for mistake in _mistakes(question):
-        try:
-            losses = _losses(mistake)
-        except RiskError:
-            continue  # it makes no sense with these dice
-        if losses:
-            yield (mistake.name, {Losses(*key[::-1]) if mistake.reverses else key: p for key, p in losses.items()})
-
-
-def _losses(mistake: Mistake) -> dict[Losses, Value]:
-    question = mistake.question
-    if question_seconds(question) > _SECONDS_EACH:
-        return {}
-    if isinstance(question, RollQuestion):
-        return dict(mistake.method(question.matchup))
-    battle = ForwardPass(IntegerTransitions(with_all_dice(question, mistake.method)))
-    ends = battle.denominator.chances(battle.ends())
-    in_order = sorted(ends, key=lambda end: end.defenders - end.attackers)
-    return {question.start.losses_to(end): ends[end] for end in in_order}
-
-
-def _mistakes(question: Question) -> Iterator[Mistake]:
-    rules = question.rules
-    top = max(die.faces[-1][0] for side in rules.sides for die in side.pool.dice if isinstance(die, Die))
-    wrong_winner = "attacker" if rules.ties == "defender" else "defender"
-    yield Mistake(
-        f"dice of 0 to {top} (or 1 to {top + 1}): one face too many",
-        question,
-        _with_dice(lambda die: _faces(die, 0, 0)),
-    )
-    yield Mistake(f"dice of 1 to {top - 1}: one face too few", question, _with_dice(lambda die: _faces(die, 1, -1)))
-    yield Mistake(f"ties go to the {wrong_winner}", question, _with_ties_flipped)
-    yield Mistake("the dice are compared unsorted", question, _unsorted)
-    yield Mistake("the dice are sorted upwards, so the lowest are compared", question, _sorted_upwards)
-    yield Mistake("only the top pair is compared", question, lambda each: by_recursion(replace(each, pairs=1)))
-    yield Mistake("the pairs are treated as independent", question, _independent)
-    yield Mistake("the sides are swapped in the result", question, reverses=True)
-    yield from _wrong_dice(question)
     if isinstance(question, BattleQuestion):
-        yield Mistake("the sides are swapped in each roll's losses", question, _swapped)
-        yield from _wrong_counts(question)
+        rules, stop = question.rules, question.stop
+        yield from wrong_programs(rules, stop, "battle")
+    else:
+        attack, defend = (side.pool.resized(count) for side, count in zip(question.rules.sides, question.dice))
+        rules, stop = replace(question.rules, attack=attack, defend=defend), StopRule()
+        yield from _of_any_roll(rules, stop, "roll")
+    yield WrongProgram(SWAPPED, rules, stop, reverses=True)
 
 
-def _wrong_dice(question: Question) -> Iterator[Mistake]:
-    a, d = question.dice if isinstance(question, RollQuestion) else question.rules.most_dice
+def _of_any_roll(rules: Rules, stop: StopRule, noun: str) -> Iterator[WrongProgram]:
+    program = partial(WrongProgram, rules=rules, stop=stop)
+    top = max(die.faces[-1][0] for die in rules.dice if isinstance(die, Die))
+    wrong_winner = "attacker" if rules.ties == "defender" else "defender"
+    yield program(f"dice of 0 to {top} (or 1 to {top + 1}): one face too many", method=wrong_rolls.with_faces(0, 0))
+    yield program(f"dice of 1 to {top - 1}: one face too few", method=wrong_rolls.with_faces(1, -1))
+    yield program(f"ties go to the {wrong_winner}", method=wrong_rolls.ties_flipped)
+    twin = ", or one die is rolled against one, which ends a battle alike" if noun == "battle" else ""
+    yield program(f"the dice are compared unsorted{twin}", method=wrong_rolls.unsorted)
+    yield program("the dice are sorted upwards, so the lowest are compared", method=wrong_rolls.sorted_upwards)
+    yield program("only the top pair is compared", method=wrong_rolls.top_pair_only)
+    yield program("the pairs are treated as independent", method=wrong_rolls.independent)
+    yield from _wrong_costs(partial(program, costs_an_army_a_pair=False))
+    yield from _wrong_dice(rules, stop)
+
+
+def _wrong_costs(program: Callable[..., WrongProgram]) -> Iterator[WrongProgram]:
+    yield program("a tie costs nobody", method=wrong_rolls.ties_cost(0))
+    yield program("a tie costs both sides an army", method=wrong_rolls.ties_cost(1))
+    for for_all_pairs, lone_tie in [*product((True, False), (Losses(0, 0), Losses(1, 1))), (True, Losses(1, 0))]:
+        method = wrong_rolls.top_dice_decide(for_all_pairs, lone_tie)
+        yield program("the top dice alone are compared, and a tie is a draw", method=method)
+    costs: list[Callable[[Losses], Losses]] = [
+        lambda lost: Losses(lost.attacker, 0),
+        lambda lost: Losses(0, lost.defender),
+        lambda lost: Losses(sum(lost), 0),
+        lambda lost: Losses(0, sum(lost)),
+    ]
+    for cost in costs:
+        yield program("a split roll costs only one side", method=wrong_rolls.split_costs(cost))
+
+
+def _wrong_dice(rules: Rules, stop: StopRule) -> Iterator[WrongProgram]:
+    a, d = rules.most_dice
     counts = [(a - 1, d), (a + 1, d), (a, d - 1), (a, d + 1), (a - 2, d), (a - 1, d - 1), (d, a)]
     for attack, defend in dict.fromkeys(count for count in counts if count != (a, d)):
-        wanted = list(zip(question.rules.sides, (attack, defend)))
+        wanted = list(zip(rules.sides, (attack, defend)))
         if not all(0 < n <= limits.DICE.most - side.extra for side, n in wanted):
             continue
         cause = "the sides' dice are swapped" if (attack, defend) == (d, a) else "the wrong number of dice"
         pools = [side.pool.resized(n) for side, n in wanted]
-        for pairs in dict.fromkeys([question.rules.pairs, min(a, d, question.rules.pairs or a)]):
-            rules = replace(question.rules, attack=pools[0], defend=pools[1], pairs=pairs)
-            if isinstance(question, RollQuestion):
-                yield Mistake(f"{cause}: {attack} against {defend}", RollQuestion(rules, DiceCounts(attack, defend)))
-            else:
-                yield Mistake(f"{cause}: {attack} against {defend}", replace(question, rules=rules))
+        for pairs in dict.fromkeys([rules.pairs, rules.most_pairs]):
+            changed = replace(rules, attack=pools[0], defend=pools[1], pairs=pairs)
+            yield WrongProgram(f"{cause}: {attack} against {defend}", changed, stop)
 
 
-def _wrong_counts(question: BattleQuestion) -> Iterator[Mistake]:
-    (attackers, defenders), keep, stop_at = question.start, question.stop.keep, question.stop.stop_at
+def _wrong_counts(rules: Rules, stop: StopRule) -> Iterator[WrongProgram]:
+    def counted(how: str, keep: int, stop_at: int) -> WrongProgram:
+        return WrongProgram(f"the army at home is counted {how}", rules, StopRule(keep, stop_at))
 
-    def counted(how: str, stop: StopRule) -> Mistake:
-        return Mistake(f"the army at home is counted {how}", replace(question, stop=stop))
-
-    yield counted(f"among the attackers, as keep={keep + 1} does", StopRule(keep + 1, stop_at))
-    if keep:
-        yield counted("as one that fights", StopRule(keep - 1, stop_at))
+    yield counted(f"among the attackers, as keep={stop.keep + 1} does", stop.keep + 1, stop.stop_at)
+    if stop.keep:
+        yield counted("as one that fights", stop.keep - 1, stop.stop_at)
     else:
-        yield Mistake("the army at home is counted on top, and fights", question.starting_at(attackers + 1, defenders))
-    if not stop_at:
-        yield counted("for the dice, but never lost", StopRule(0, keep or 1))
+        yield WrongProgram("the army at home is counted on top, and fights", rules, stop, extra_attackers=1)
+    if not stop.stop_at:
+        yield counted("for the dice, but never lost", 0, stop.keep or 1)
 
 
-def _faces(die: Die, lowest: int, more: int) -> Die:
-    if not die.is_plain or die.reroll or len(die.faces) == 1:
-        raise RiskError("only plain dice go wrong in this way")
-    return Die.with_faces(range(lowest, len(die.faces) + more + 1))
+def _wrong_throwing(rules: Rules, stop: StopRule) -> Iterator[WrongProgram]:
+    """Dice that do not follow from the armies as they should, and so may cost a side more than it has."""
+    most = rules.most_dice
 
+    def right(state: State) -> DiceCounts:
+        return BattleQuestion(state, rules, stop).dice(state)
 
-def _changed(hand: Hand, change: Callable[[Die], Die]) -> Hand:
-    dice: list[AnyDie] = [change(die) for die in hand.dice if isinstance(die, Die)]
-    return replace(hand, dice=tuple(dice))
+    def forms(mistake: str, dice: Callable[[State, State], tuple[int, int]]) -> Iterator[WrongProgram]:
+        def all_pairs(start: State, state: State) -> Throwing:
+            return Throwing(*dice(start, state), min(dice(start, state)))
 
+        def pairs_with_armies(start: State, state: State) -> Throwing:
+            return Throwing(*dice(start, state), min(state.attackers - stop.keep, state.defenders))
 
-def _with_dice(change: Callable[[Die], Die]) -> Method:
-    return lambda each: by_recursion(
-        replace(each, attack=_changed(each.attack, change), defend=_changed(each.defend, change))
+        for throwing, stops_at_zero in ((all_pairs, False), (all_pairs, True), (pairs_with_armies, False)):
+            yield WrongProgram(mistake, rules, stop, throwing=throwing, stops_at_zero=stops_at_zero)
+
+    full = "full dice are rolled whatever the armies"
+    yield from forms(full, lambda start, state: most)
+    yield from forms(f"{full}, by the attacker", lambda start, state: (most.attack, right(state).defend))
+    yield from forms(f"{full}, by the defender", lambda start, state: (right(state).attack, most.defend))
+    crossed = "the defender's dice are counted from the attacker's armies"
+    yield from forms(crossed, lambda start, state: (right(state).attack, min(most.defend, right(state).attack)))
+    if stop.keep:
+        yield from forms(crossed, lambda start, state: (right(state).attack, min(most.defend, state.attackers)))
+    yield from forms("the dice are counted once, from the armies at the start", lambda start, state: right(start))
+    yield WrongProgram(
+        "each army rolls a die, with no upper limit",
+        rules,
+        stop,
+        throwing=lambda start, state: Throwing(state.attackers - stop.keep, state.defenders, state.defenders),
     )
-
-
-def _with_ties_flipped(each: Matchup) -> Outcomes:
-    return by_recursion(replace(each, attacker_wins_ties=not each.attacker_wins_ties))
-
-
-def _swapped(each: Matchup) -> Outcomes:
-    return _reversed(by_recursion(each))
-
-
-def _reversed(outcomes: Outcomes) -> Outcomes:
-    return {Losses(won, lost): chance for (lost, won), chance in reversed(list(outcomes.items()))}
-
-
-def _sorted_upwards(each: Matchup) -> Outcomes:
-    """The lowest dice are the highest of the negated dice, where the other side wins each pair."""
-    _require_no_bonus(each)
-    negated = _with_dice(lambda die: Die(tuple(sorted((-face, weight) for face, weight in die.weights.items()))))
-    return _reversed(negated(replace(each, attacker_wins_ties=not each.attacker_wins_ties)))
-
-
-def _unsorted(each: Matchup) -> Outcomes:
-    _require_no_bonus(each)
-    dice = zip(each.attack.dice[: each.pairs], each.defend.dice)
-    duels = [Matchup(Hand((red,)), Hand((blue,)), 1, each.attacker_wins_ties) for red, blue in dice]
-    return from_wins(independent_wins([chance for duel in duels for chance in pair_chances(duel, by_recursion)]))
-
-
-def _independent(each: Matchup) -> Outcomes:
-    return from_wins(independent_wins(pair_chances(each, by_recursion)))
-
-
-def _require_no_bonus(each: Matchup) -> None:
-    if each.attack.bonus or each.defend.bonus:
-        raise RiskError("a bonus needs the dice in order")

@@ -12,7 +12,7 @@ from riskexact.core.distribution import Distribution
 from riskexact.core.values import Value, ratio
 from riskexact.game.questions import Question, RollQuestion
 from riskexact.game.rules import Hand
-from riskexact.verification import diagnosis
+from riskexact.verification import causes, side_by_side
 from riskexact.verification.layout import PLACES, headings
 from riskexact.verification.readers.logs import SIDES, read_log
 from riskexact.verification.readers.tables import Row, read_table
@@ -49,16 +49,16 @@ def verify_log(lines: Iterator[str], question: Question, expected: Distribution[
             fairness = Expectation(chances).test(faces, share, alike=len(set(hand.dice)) == 1)
             if not fairness.consistent:
                 faults.append(f"among the {side}'s faces, {fairness.reason}")
-                details += [f"The {side}'s faces:", diagnosis.counts_table(faces, chances)]
+                details += [f"The {side}'s faces:", side_by_side.counts_table(faces, chances)]
     if not finding.consistent:
         faults.append(finding.reason)
     if not faults:
         checked = "the losses and the faces" if has_dice else "the losses"
         checked = checked if log.has_results else "no column gives losses, but the faces"
         return Verdict("consistent", f"{checked} fit; {_sensitivity(finding)}", tuple(log.remarks), finding.trials)
-    details += ["Losses as (attacker, defender):", diagnosis.counts_table(log.losses, expected.unreduced)]
+    details += ["Losses as (attacker, defender):", side_by_side.counts_table(log.losses, expected.unreduced)]
     if not finding.consistent:
-        details.append(diagnosis.causes_in_words(diagnosis.likely_causes(log.losses, expected)))
+        details.append(causes.in_words(causes.likely_causes(log.losses, expected)))
     return Verdict("inconsistent", faults[0], (*faults[1:], *details, *log.remarks), finding.trials)
 
 
@@ -102,10 +102,10 @@ def verify_table(lines: Iterator[str], pairs: int, expected: Distribution[Any], 
 
 
 def _exact_faults(row: Row, outcomes: list[Any], expected: Distribution[Any]) -> Iterator[str]:
-    def printed(chances: diagnosis.Chances) -> list[str]:
+    def printed(chances: side_by_side.Chances) -> list[str]:
         return [decimals.written(decimals.plain(PLACES), chances.get(outcome, 0)) for outcome in outcomes]
 
-    def is_right(chances: diagnosis.Chances) -> bool:
+    def is_right(chances: side_by_side.Chances) -> bool:
         for outcome, shown, value in zip(outcomes, row.shown, row.values):
             exact = ratio(chances.get(outcome, 0))
             chance = Fraction(int(exact.numerator), int(exact.denominator))
@@ -117,11 +117,11 @@ def _exact_faults(row: Row, outcomes: list[Any], expected: Distribution[Any]) ->
         return True
 
     if not is_right(expected.unreduced):
-        causes = list(dict.fromkeys(name for name, chances in diagnosis.candidates(expected) if is_right(chances)))
+        found = list(dict.fromkeys(name for name, chances in causes.predictions(expected) if is_right(chances)))
         right = " ".join(printed(expected.unreduced))
         yield f"the exact row is {' '.join(row.shown)}, but to five places it should be {right}"
-        if causes:
-            yield diagnosis.causes_in_words(causes)
+        if found:
+            yield causes.in_words(found)
 
 
 def _simulated_faults(row: Row, outcomes: list[Any], expected: Distribution[Any], alpha: float) -> Iterator[str]:
@@ -142,5 +142,5 @@ def _simulated_faults(row: Row, outcomes: list[Any], expected: Distribution[Any]
         finding = Expectation(expected.unreduced).test_ranges(dict(zip(outcomes, ranges)), trials, alpha)
         if not finding.consistent:
             yield finding.reason
-            if causes := diagnosis.likely_causes(finding.counts, expected):
-                yield diagnosis.causes_in_words(causes)
+            if found := causes.likely_causes(finding.counts, expected):
+                yield causes.in_words(found)

@@ -27,16 +27,22 @@ MISTAKES = {
 }
 
 
+def named(mistake):
+    """The lowest two of three dice fare against two as two dice do against three, so those two are only listed."""
+    has_a_twin = mistake in ("the dice are sorted upwards", "the sides' dice are swapped")
+    return f"cannot tell.*- {mistake}" if has_a_twin else f"Likely cause: {mistake}"
+
+
 @pytest.mark.parametrize("mistake", MISTAKES)
 def test_a_proof_names_each_mistake(mistake):
-    with pytest.raises(AssertionError, match=f"(?s)expected.*observed.*(Likely cause|fits too): {mistake}"):
+    with pytest.raises(AssertionError, match=f"(?s)expected.*observed.*{named(mistake)}"):
         assert_exact(MISTAKES[mistake], rx.roll(3, 2))
 
 
 @pytest.mark.parametrize("mistake", [*MISTAKES, "the pairs are treated as independent"])
 def test_a_sample_names_each_mistake(mistake):
     trials = 60_000 if "dice of" in mistake else 6000
-    with pytest.raises(AssertionError, match=f"(?s)expected.*observed.*(Likely cause|fits too): {mistake}"):
+    with pytest.raises(AssertionError, match=f"(?s)expected.*observed.*{named(mistake)}"):
         assert_matches(MISTAKES.get(mistake, independent), rx.roll(3, 2), trials=trials, seed=1)
 
 
@@ -76,3 +82,30 @@ def test_no_cause_is_invented():
 def test_a_failure_at_the_limit_on_dice_is_still_a_failure(attack, extra):
     with pytest.raises(AssertionError, match="do not match"):
         assert_matches({(0, 1): 500, (1, 0): 500}, rx.roll(attack, "1d6", rx.Rules(attack_extra=extra)))
+
+
+def test_one_number_names_no_cause():
+    wins = rx.battle(10, 10).survivors.map(lambda end: end.defenders == 0)
+    with pytest.raises(AssertionError, match=r"No known mistake is singled out by these figures\.$"):
+        assert_matches({True: 57843, False: 42157}, wins)
+
+
+def test_counts_that_only_just_fail_name_no_cause():
+    # Within a standard deviation of dice of 0 to 6, which give 937, 796 and 668 of 2401; many other faults do too.
+    with pytest.raises(AssertionError, match="No known mistake"):
+        assert_matches({(0, 2): 937 * 15, (1, 1): 796 * 15, (2, 0): 668 * 15}, rx.roll(3, 2))
+    with pytest.raises(AssertionError, match="Likely cause: dice of 0 to 6"):
+        assert_matches({(0, 2): 937 * 99, (1, 1): 796 * 99, (2, 0): 668 * 99}, rx.roll(3, 2))
+
+
+def test_mistakes_with_the_same_chances_are_not_told_apart():
+    with pytest.raises(
+        AssertionError, match=r"cannot tell .*\n- ties go to the attacker\n- the sides are swapped"
+    ) as e:
+        assert_exact(partial(roll, attack=1, defend=1, beats=lambda a, d: a >= d), rx.roll(1, 1))
+    assert "Likely" not in str(e.value)
+
+
+def test_the_published_figures_of_top_dice_with_a_draw():
+    with pytest.raises(AssertionError, match="Likely cause: the top dice alone are compared, and a tie is a draw"):
+        assert_matches({(0, 2): 3667, (1, 1): 1926, (2, 0): 2183}, rx.roll(3, 2))

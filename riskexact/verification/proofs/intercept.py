@@ -1,100 +1,112 @@
-"""Routing the `random` module through a Chooser for a while, and watching every other generator."""
+"""Routing Python's and NumPy's generators through a Director for a while, and putting everything back."""
 
-import _random
+import ctypes
 import gc
-import os
-import random
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from types import CellType
 from typing import Any
 
-from riskexact.verification.proofs.chooser import Chooser
+from riskexact.verification.proofs.director import Director
+from riskexact.verification.proofs.obstacles import Obstacle
+from riskexact.verification.proofs.python_random import PythonRandom
+from riskexact.verification.proofs.survey import Binding, Survey, system_sources
 
-_METHODS = ("random", "getrandbits", "choices", "sample", "seed", "getstate", "setstate")
-_UNSEEN = "it uses randomness that a proof cannot see, such as a generator of its own, NumPy's or the system's"
+# The generators' classes and the `random` module belong to the whole process, so checks take turns.
+ONE_AT_A_TIME = threading.RLock()
+_IMMUTABLE = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
+_ABSENT = object()
 
 
 @contextmanager
-def intercepted() -> Iterator[tuple[Chooser, Callable[[], None]]]:
-    """Yields the chooser, and a check that refuses if a generator has been drawn from behind its back."""
-    hidden = vars(random)["_inst"]  # the generator behind the module's functions
-    real = {name: getattr(random, name) for name in _METHODS} | {"_randbelow": hidden._randbelow}
-    chooser = Chooser(real)
-    with ExitStack() as undo:
+def intercepted(survey: Survey) -> Iterator[Director]:
+    """Inside the block, the director's script makes the random choices of the calls that it runs."""
+    with ONE_AT_A_TIME, ExitStack() as undo:
+        director = Director(survey.may_use_threads)
+        undo.callback(director.close)
+        replacements = [*PythonRandom(director).replacements(), _noting_threads(director)]
+        if "numpy.random" in sys.modules:
+            from riskexact.verification.proofs.numpy_random import NumpyRandom
 
-        def forwarding(name: str) -> Callable[..., Any]:
-            return lambda *args, **kwargs: getattr(chooser, name)(*args, **kwargs)
-
-        def refusing(function: Callable[..., Any]) -> Callable[..., Any]:
-            kept = [function]  # in a list, where `_rebind` does not find it
-            return lambda *args, **kwargs: kept[0](*args, **kwargs) if chooser.is_released else chooser.refuse(_UNSEEN)
-
-        swaps = [(real[name], forwarding(name)) for name in _METHODS]
-        swaps += [(source, refusing(source)) for source in _other_sources()]
-        undo.callback(hidden.setstate, hidden.getstate())
-        undo.callback(chooser.release)
-        hidden.seed()  # so that a seeding which slips past us still changes the state
-        generators, holders = _survey()
-        states = list(map(_state, generators))
-        for name in real:
-            setattr(hidden, name, forwarding(name))
-            undo.callback(delattr, hidden, name)
-        undo.callback(setattr, random.Random, "seed", random.Random.seed)
-        random.Random.seed = refusing(random.Random.seed)  # type: ignore[method-assign]
-        modules, changed = set(sys.modules), _rebind(holders, swaps)
-
-        @undo.callback
-        def restore() -> None:
-            imported = [getattr(module, "__dict__", {}) for name, module in sys.modules.items() if name not in modules]
-            _rebind(changed + imported, [(new, old) for old, new in swaps])
-
-        def check() -> None:
-            if list(map(_state, generators)) != states:
-                chooser.refuse(_UNSEEN)
-
-        yield chooser, check
+            replacements += NumpyRandom(director).replacements()
+        for owner, name, method in replacements:
+            undo.callback(_set_method, owner, name, vars(owner).get(name, _ABSENT))
+            _set_method(owner, name, method)
+        _rebind(survey.bindings, {name for _, name, _ in replacements}, director, undo)
+        director.generators.watch(survey.generators)  # last, since from here on other threads' draws are noticed
+        yield director
 
 
-def _other_sources() -> list[Callable[..., Any]]:
-    """Where `secrets` and unseeded generators get their randomness, and where NumPy's are seeded."""
-    numpy_random = sys.modules.get("numpy.random")
-    return [os.urandom, *((numpy_random.default_rng, numpy_random.seed) if numpy_random else ())]
+def _set_method(owner: type, name: str, method: object) -> None:
+    if owner.__flags__ & _IMMUTABLE:
+        # NumPy's classes refuse setattr. The other way to reach a generator, wherever the program keeps
+        # it, would be to swap it for a stand-in in every object, and that could not be fully undone.
+        (attributes,) = gc.get_referents(vars(owner))
+        replaced, attributes[name] = attributes[name], method
+        ctypes.pythonapi.PyType_Modified(ctypes.py_object(owner))
+        del replaced  # only now, since Python's caches pointed to it
+    elif method is _ABSENT:
+        delattr(owner, name)
+    else:
+        setattr(owner, name, method)
 
 
-def _survey() -> tuple[list[Any], list[Any]]:
-    """Every generator there is, and every namespace and closure cell that could hold a function."""
-    kinds = {_random.Random}
-    if numpy_random := sys.modules.get("numpy.random"):
-        kinds.add(numpy_random.BitGenerator)
-    while more := {child for kind in kinds for child in kind.__subclasses__()} - kinds:
-        kinds |= more
-    wanted = {*kinds, CellType, dict}
-    found = [thing for thing in gc.get_objects() if type(thing) in wanted]
-    holders = [x for x in found if type(x) is CellType or (type(x) is dict and "__builtins__" in x)]
-    return [thing for thing in found if type(thing) in kinds], holders
+def _noting_threads(director: Director) -> tuple[type, str, Callable[..., Any]]:
+    real = threading.Thread.start
+
+    def start(thread: threading.Thread) -> None:
+        if director.is_function():
+            director.threads.add(thread)
+        real(thread)
+
+    return threading.Thread, "start", start
 
 
-def _rebind(holders: list[Any], swaps: list[tuple[Any, Any]]) -> list[Any]:
-    """Replace functions wherever they are held, as after `from random import x`. Returns those places."""
-    new = {id(old): replacement for old, replacement in swaps}
-    changed = []
-    for holder in holders:
-        if type(holder) is CellType:
-            try:
-                holder.cell_contents = new[id(holder.cell_contents)]
-            except (KeyError, ValueError):  # something else, or nothing yet
-                continue
-        elif new.keys().isdisjoint(map(id, holder.values())):
-            continue
+def _rebind(bindings: list[Binding], names: set[str], director: Director, undo: ExitStack) -> None:
+    """Bind methods again where variables hold them, since those were bound before their class changed."""
+    modules, of_the_system = set(sys.modules), system_sources()
+    originals: dict[int, tuple[Any, Any]] = {}  # by the id of what replaced them, which is kept with them
+
+    @undo.callback
+    def restore() -> None:
+        imported = [getattr(sys.modules.get(name), "__dict__", {}) for name in sys.modules.keys() - modules]
+        for binding in bindings + [Binding(namespace, name) for namespace in imported for name in list(namespace)]:
+            if id(binding.get()) in originals:
+                binding.set(originals[id(binding.get())][0])
+
+    for binding in bindings:
+        held = binding.get()
+        if isinstance(binding.holder, dict) and binding.holder.get("__name__") == "numpy.random.bit_generator":
+            new = _fetching_entropy(director, held, of_the_system[0])
+        elif any(held is source for source in of_the_system):
+            new = _refusing(director, held)
+        elif getattr(held, "__name__", None) in names and hasattr(held, "__self__"):
+            new = getattr(held.__self__, held.__name__)
         else:
-            holder.update({name: new[id(value)] for name, value in holder.items() if id(value) in new})
-        changed.append(holder)
-    return changed
+            continue
+        originals[id(new)] = held, new
+        binding.set(new)
 
 
-def _state(generator: Any) -> object:
-    if isinstance(generator, _random.Random):
-        return _random.Random.getstate(generator)
-    return repr(generator.state)
+def _fetching_entropy(
+    director: Director, real: Callable[..., Any], urandom: Callable[[int], bytes]
+) -> Callable[..., Any]:
+    """NumPy's source of seeds for a generator that is given none. Those stay really random."""
+
+    def randbits(bits: int) -> Any:
+        if director.script is None or not director.is_function():
+            return real(bits)
+        director.generators.note_entropy("numpy")
+        return int.from_bytes(urandom(bits // 8))
+
+    return randbits
+
+
+def _refusing(director: Director, real: Callable[..., Any]) -> Callable[..., Any]:
+    def source(*args: Any, **kwargs: Any) -> Any:
+        if director.script is not None and director.is_function():
+            director.refuse(Obstacle(f"it reads the system's randomness with `os.{real.__name__}`"))
+        return real(*args, **kwargs)
+
+    return source

@@ -1,5 +1,7 @@
 import contextlib
+import copy
 import itertools
+import os
 import random
 import secrets
 import sys
@@ -39,6 +41,9 @@ from riskexact.testing import CannotProve, assert_exact, assert_matches, distrib
         ),
         (lambda: random.randrange(10, 0, -5), {5: Fraction(1, 2), 10: Fraction(1, 2)}),
         (lambda: 7, {7: 1}),
+        (lambda: secrets.randbelow(10**9) == 0, {False: 1 - Fraction(1, 10**9), True: Fraction(1, 10**9)}),
+        (lambda: secrets.choice("aab"), {"a": Fraction(2, 3), "b": Fraction(1, 3)}),
+        (lambda: random.seed() or randint(1, 2), {1: Fraction(1, 2), 2: Fraction(1, 2)}),
     ],
 )
 def test_every_kind_of_choice_is_followed(function, expected):
@@ -97,7 +102,7 @@ UNPROVABLE = {
     "a new numpy generator": lambda: np.random.default_rng().random() < 1e-9,
     "a seeded numpy generator": lambda: np.random.default_rng(int(time.time()) // 1000).integers(6),
     "a refusal swallowed in a loop": retrying,
-    "secrets": lambda: secrets.randbelow(10**9) == 0,
+    "the system's bytes": lambda: os.urandom(4) == b"rare",
     "a function bound as a default": lambda bits=random.getrandbits: bits(40) == 0,
     "seeding": lambda: seed(1) or randint(1, 6),
     "rewinding": rewinding,
@@ -144,3 +149,58 @@ def test_a_module_first_imported_during_a_proof_gets_the_real_functions(tmp_path
     for _ in range(2):
         assert_exact(lambda: __import__("late_dice").getrandbits(1), {0: Fraction(1, 2), 1: Fraction(1, 2)})
     assert sys.modules.pop("late_dice").getrandbits is random.getrandbits
+
+
+class Loaded(random.Random):
+    def randrange(self, start, stop):
+        return max(super().randrange(start, stop), 2)
+
+
+def test_a_generators_own_methods_are_run():
+    loaded, patched = Loaded(), random.Random()
+    patched.randrange = lambda start, stop: 3
+    assert fractions(distribution_of(lambda: loaded.randint(1, 3))) == {2: Fraction(2, 3), 3: Fraction(1, 3)}
+    assert fractions(distribution_of(lambda: patched.randint(1, 3))) == {3: 1}
+
+
+class Table:
+    def __init__(self):
+        self.rng = np.random.default_rng(3)
+        self.state, self.throw, self.reseed = self.rng.bit_generator.state, self.rng.integers, OWN.seed
+
+    def rewound(self):
+        self.rng.bit_generator.state = self.state
+        return self.rng.integers(6)
+
+
+@pytest.mark.parametrize(
+    ("function", "reason"),
+    [
+        (lambda: np.random.rand() < 0.5, "a float with NumPy's `rand`"),
+        (lambda: NUMPY.permutation(3)[0], "NumPy's `permutation`"),
+        (lambda table=Table(): table.throw(6), "a NumPy generator in a way"),  # noqa: B008
+        (Table().rewound, "a NumPy generator in a way"),
+        (lambda: np.random.SeedSequence().entropy % 10**9 == 0, "makes a NumPy generator"),
+        (lambda table=Table(): table.reseed(1) or OWN.randint(1, 6), "its own `random.Random`"),  # noqa: B008
+        (lambda: np.random.seed(1) or np.random.randint(6), "seeds its generator with the same value"),
+        (lambda: np.random.RandomState(1).randint(6), "seeds its generator with the same value"),
+        (lambda: random.Random(1).randint(1, 6), "seeds its generator with the same value"),
+        (lambda: copy.deepcopy(NUMPY).integers(6), "NumPy generator|same value"),
+        (lambda: random.Random(next(TICKS)).randint(1, 6), "seeds a generator on each call"),
+        (lambda: secrets.token_bytes(16)[0], "the system's randomness"),
+        (lambda: NUMPY.integers(6, size=1000)[0], "random choices on one path"),
+    ],
+)
+def test_a_refusal_names_the_source_of_randomness(function, reason):
+    with pytest.raises(CannotProve, match=reason):
+        distribution_of(function)
+
+
+def test_a_generator_that_is_seeded_on_first_use_is_followed():
+    generator = cache(lambda: np.random.default_rng(1))
+    assert fractions(distribution_of(lambda: generator().integers(2))) == {0: Fraction(1, 2), 1: Fraction(1, 2)}
+
+
+def test_an_error_of_the_function_says_what_it_had_drawn():
+    with pytest.raises(ZeroDivisionError, match="had drawn: 4, 4"):
+        distribution_of(lambda: 1 / (randint(4, 5) * randint(4, 5) - 16))

@@ -1,55 +1,18 @@
-"""What to tell someone whose dice do not match: the figures side by side, and the likely cause."""
+"""Expected and observed figures side by side, for someone whose dice do not match."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Mapping
 from math import exp, sqrt
-from typing import Any
 
 from riskexact.core import decimals
 from riskexact.core.columns import aligned
-from riskexact.core.distribution import Distribution
 from riskexact.core.outcomes import label
 from riskexact.core.ratios import Ratio
-from riskexact.core.values import Value
+from riskexact.core.values import Value, ratio
 from riskexact.core.writing import in_short
 from riskexact.verification.significance import Expectation
 
 Chances = Mapping[Hashable, Value]
 _ROWS = 25
-_FIT = 1e-4  # a mistake fits unless the counts reject it at this level
-_RIVAL = 5  # and is named unless another is e^5 times as likely
-
-
-def candidates(expected: Distribution[Any]) -> Iterator[tuple[str, Chances]]:
-    """Each known mistake, and what it would give, in the shape of `expected`."""
-    from riskexact.verification.mistakes import mistaken_losses  # networkx is not needed until a check fails
-
-    if (origin := expected.origin) is None or origin.reshape is None:
-        return
-    for name, losses in mistaken_losses(origin.question):
-        try:
-            reshaped = Distribution(losses).map(origin.reshape)
-        except Exception:  # the caller's own mapping may not know an impossible outcome
-            continue
-        yield name, reshaped.unreduced
-
-
-def likely_causes(counts: Mapping[Hashable, int], expected: Distribution[Any]) -> list[str]:
-    """The mistakes that fit counts which the right rules do not, likeliest first."""
-    right = Expectation(expected.unreduced).log_likelihood(counts)
-    fitting: dict[str, float] = {}
-    for name, chances in candidates(expected):
-        rival = Expectation(chances)
-        likelihood = rival.log_likelihood(counts)
-        if likelihood > right + _RIVAL and rival.test(counts, _FIT).consistent:
-            fitting[name] = max(likelihood, fitting.get(name, right))
-    best = max(fitting.values(), default=0)
-    return sorted((name for name in fitting if fitting[name] > best - _RIVAL), key=lambda name: -fitting[name])
-
-
-def causes_in_words(causes: list[str]) -> str:
-    if not causes:
-        return "No known mistake fits these figures."
-    return f"Likely cause: {causes[0]}." + "".join(f"\nThis fits too: {cause}." for cause in causes[1:])
 
 
 def counts_table(counts: Mapping[Hashable, int], expected: Chances) -> str:
@@ -91,3 +54,9 @@ def _frequency(count: int, trials: int) -> str:
 def _table(headings: list[str], rows: list[list[str]], outcomes: int) -> str:
     title = [f"{len(rows)} of the {outcomes:,} outcomes"] if len(rows) < outcomes else []
     return "\n".join([*title, *aligned(headings, rows, is_words=[heading == "outcome" for heading in headings])])
+
+
+def differing(found: Chances, expected: Chances) -> list[Hashable]:
+    """The outcomes whose exact chances are not the same in both."""
+    outcomes = dict.fromkeys([*expected, *found])
+    return [outcome for outcome in outcomes if ratio(found.get(outcome, 0)) != ratio(expected.get(outcome, 0))]

@@ -1,0 +1,102 @@
+"""Reading what a program returns: losses, survivors, or whether the attacker won."""
+
+import dataclasses
+import re
+from collections.abc import Callable, Hashable, Mapping
+from numbers import Real
+from typing import Any, NamedTuple
+
+from riskexact.core.errors import RiskError, quoted
+from riskexact.game.armies import Losses, State
+
+
+class Returns(NamedTuple):
+    """One kind of result: how to read it, and what it is when the armies have had these losses."""
+
+    name: str
+    read: Callable[[Any], Hashable]
+    from_losses: Callable[[State, Losses], Hashable]
+    meaning: str
+    verb: str  # what dice do to give it
+
+
+def read_returns(name: object) -> Returns:
+    if not isinstance(name, str) or name not in RETURNS:
+        raise RiskError(f"returns must be 'survivors', 'losses' or 'won', not {quoted(name)}")
+    return RETURNS[name]
+
+
+def _pair_reader(meaning: str, own_words: str, other_words: str) -> Callable[[Any], tuple[int, int]]:
+    """A reader of the attacker's number and the defender's. Named parts are found by their names."""
+
+    def read(result: Any) -> tuple[int, int]:
+        if type(result) is tuple and len(result) == 2 and type(result[0]) is type(result[1]) is int:
+            return result
+        if (fields := _fields(result)) is not None:
+            parts = _by_name(fields, own_words, other_words)
+        else:
+            parts = result.tolist() if hasattr(result, "tolist") else result
+        if isinstance(parts, list | tuple) and len(parts) == 2:
+            attacker, defender = map(_whole, parts)
+            if attacker is not None and defender is not None:
+                return attacker, defender
+        advice = "to check a bool, use assert_battles with returns='won'" if isinstance(parts, bool) else _WRAP
+        raise RiskError(f"the function must return {meaning} as two whole numbers, not {quoted(result)}; {advice}")
+
+    return read
+
+
+def _fields(result: Any) -> Mapping[Any, Any] | None:
+    """The parts of a dict, a named tuple, a dataclass or any other object that names them."""
+    if isinstance(result, Mapping):
+        return result
+    if isinstance(result, tuple) and hasattr(result, "_fields"):
+        return dict(zip(result._fields, result))
+    if dataclasses.is_dataclass(result):
+        return {field.name: getattr(result, field.name) for field in dataclasses.fields(result)}
+    return None if isinstance(result, list | tuple) or hasattr(result, "tolist") else getattr(result, "__dict__", None)
+
+
+def _by_name(fields: Mapping[Any, Any], own_words: str, other_words: str) -> list[Any] | None:
+    """The attacker's number and the defender's. Two parts whose names do not say are taken in order."""
+    found = []
+    for side in (r"at+a?c?k|att|^a(_|$)", r"def|^d(_|$)"):
+        names = [name for name in fields if re.search(side, str(name), re.I) and _is_count(fields[name])]
+        if len(names) > 1:
+            names = [name for name in names if re.search(own_words, str(name), re.I)] or [
+                name for name in names if not re.search(f"{other_words}|dice|roll|start|initial", str(name), re.I)
+            ]
+        found += names if len(names) == 1 else []
+    if len(set(found)) == 2:
+        return [fields[name] for name in found]
+    return list(fields.values()) if len(fields) == 2 else None
+
+
+def _is_count(value: Any) -> bool:
+    return type(value).__name__ not in ("bool", "bool_") and _whole(value) is not None
+
+
+def _whole(value: Any) -> int | None:
+    number = value.tolist() if hasattr(value, "tolist") else value
+    return int(number) if isinstance(number, Real) and number % 1 == 0 else None  # type: ignore[call-overload]
+
+
+def _won(result: Any) -> bool:
+    if (number := _whole(result)) not in (0, 1):
+        raise RiskError(f"with returns='won' the function must return True or False, not {quoted(result)}; {_WRAP}")
+    return bool(number)
+
+
+_WRAP = "wrap it in a lambda that does"
+_LOST, _LEFT = "los|cas|kill|dead", "left|surv|remain|end|final"
+_LOSSES, _SURVIVORS = "the attacker's and the defender's losses", "the attackers and the defenders that are left"
+LOSSES = Returns("losses", _pair_reader(_LOSSES, _LOST, _LEFT), lambda armies, lost: tuple(lost), _LOSSES, "cost")
+SURVIVORS = Returns(
+    "survivors",
+    _pair_reader(_SURVIVORS, _LEFT, _LOST),
+    lambda armies, lost: tuple(armies.after(lost)),
+    _SURVIVORS,
+    "leave",
+)
+WON = Returns("won", _won, lambda armies, lost: lost.defender >= armies.defenders, "whether the attacker won", "give")
+RETURNS = {returns.name: returns for returns in (LOSSES, SURVIVORS, WON)}

@@ -1,0 +1,46 @@
+"""Why a function cannot be proved."""
+
+from enum import Enum, auto
+
+from riskexact.core import limits
+
+
+class Kind(Enum):
+    """What a caller can do about an obstacle."""
+
+    PATHS = auto()  # there are too many, and hidden dice may need fewer
+    INSPECTION = auto()  # the function can tell a hidden die from a number, so only real faces will do
+    STATE = auto()  # the function does not repeat itself, which puts its other proofs in doubt too
+    FIXED_SEED = auto()  # the function seeds its generator alike on each call
+    ENDLESS = auto()  # a call went on drawing, and had to be stopped
+    OTHER = auto()
+
+
+class Obstacle(Exception):
+    """Something that stands in the way of a proof. Its text completes "cannot follow this function: ..."."""
+
+    def __init__(self, reason: str, kind: Kind = Kind.OTHER) -> None:
+        super().__init__(reason)
+        self.kind = kind
+
+
+def too_many_paths(most: int) -> Obstacle:
+    if most < limits.PROOF_PATHS.in_force:
+        return Obstacle("it has too many paths for a quick proof", Kind.PATHS)
+    return Obstacle(str(limits.PROOF_PATHS.refusal("it has too many paths")), Kind.PATHS)
+
+
+def too_many_draws() -> Obstacle:
+    return Obstacle(str(limits.PROOF_DRAWS.refusal("it has too many paths, perhaps from a loop that re-rolls")))
+
+
+def not_repeatable() -> Obstacle:
+    return Obstacle(
+        "it is not repeatable: given the same random choices it did something else, so it keeps state "
+        "or uses randomness that a proof cannot see",
+        Kind.STATE,
+    )
+
+
+def draws_a_float() -> Obstacle:
+    return Obstacle("it draws a float, and floats have too many values to follow")

@@ -1,0 +1,183 @@
+"""A function's exact distribution: from real faces where they are affordable, and else from hidden dice."""
+
+import sys
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from fractions import Fraction
+from random import Random
+from typing import Any, NamedTuple
+
+from riskexact.core import limits
+from riskexact.core.errors import RiskError
+from riskexact.verification.proofs import replay
+from riskexact.verification.proofs.director import Director
+from riskexact.verification.proofs.hidden_dice import HidingScript, uncovered
+from riskexact.verification.proofs.inspection import Inspection
+from riskexact.verification.proofs.intercept import ONE_AT_A_TIME, intercepted
+from riskexact.verification.proofs.obstacles import Kind, Obstacle, not_repeatable
+from riskexact.verification.proofs.replay import Replay, Run
+from riskexact.verification.proofs.scripts import Script
+from riskexact.verification.proofs.survey import survey
+
+
+class CannotProve(RiskError):
+    """The function's randomness cannot be followed. This says nothing about whether it is right."""
+
+
+class Call(NamedTuple):
+    """One way of calling a function, given a generator, and of reading what it returns as an outcome."""
+
+    function: Callable[[Random], Any]
+    read: Callable[[Any], Hashable]
+
+
+class Proof(NamedTuple):
+    chances: dict[Hashable, Fraction]
+    runs: list[Run]  # with real faces, one for each path
+    has_hidden_dice: bool
+
+
+class Prover:
+    """Proves calls of one function. Its methods raise Obstacle where they cannot."""
+
+    def __init__(self, function: Callable[..., Any], takes_rng: bool) -> None:
+        self._function, self._takes_rng = function, takes_rng
+        self._take_survey()
+
+    def prove(self, call: Call, real_paths: int, hidden_paths: int) -> Proof:
+        """The distribution of a call, if it has at most so many paths with real faces or with hidden dice."""
+        try:
+            return self._with_real_faces(call, real_paths)
+        except Obstacle as obstacle:
+            if self._knows_numpy != ("numpy.random" in sys.modules):  # the function has only now imported it
+                self._take_survey()
+                return self.prove(call, real_paths, hidden_paths)
+            if obstacle.kind is not Kind.PATHS or not hidden_paths:
+                raise
+        return self._with_hidden_dice(call, hidden_paths)
+
+    def prove_within_limits(self, call: Call) -> Proof:
+        """The distribution of a call, for someone who will wait as long as the limit on paths allows."""
+        usual, most = limits.PROOF_PATHS.most, limits.PROOF_PATHS.in_force
+        try:
+            return self.prove(call, usual, most)
+        except Obstacle as obstacle:
+            if obstacle.kind is not Kind.INSPECTION:
+                raise
+            if most > usual:
+                return self._with_real_faces(call, most)
+            paths = limits.PROOF_PATHS.refusal("with real faces it has too many paths")
+            raise Obstacle(f"{obstacle}, and {paths}", obstacle.kind) from None
+
+    @contextmanager
+    def replaying(self, call: Call) -> Iterator[Replay]:
+        """A way to run the call with real faces of one's choice."""
+        with intercepted(self._survey) as director:
+            yield _real_replay(director, call, self._rng)
+
+    def warm_up(self, call: Call, times: int) -> None:
+        """Call the function with really random dice, and raise Obstacle if a call does not end."""
+        with intercepted(self._survey) as director:
+            for _ in range(times):
+                director.run(None, call.function, self._rng)
+
+    def _take_survey(self) -> None:
+        with ONE_AT_A_TIME:
+            replay.lots()
+            self._rng = Random(0)
+            found = survey(self._function, self._takes_rng)
+            self._survey = found._replace(generators=[*found.generators, self._rng])
+            self._knows_numpy = "numpy.random" in sys.modules
+
+    def _with_real_faces(self, call: Call, most_paths: int) -> Proof:
+        with intercepted(self._survey) as director, _blaming_generators(director):
+            real = _real_replay(director, call, self._rng)
+            probes = replay.probe(real, most_paths)
+            _check_generators(director)
+            runs = replay.every_path(real, most_paths)
+            if replay.first_unrepeated(real, probes + runs):
+                raise not_repeatable()
+        return Proof(replay.chances(runs), runs, has_hidden_dice=False)
+
+    def _with_hidden_dice(self, call: Call, most_paths: int) -> Proof:
+        """Each path is run again with real faces that fit it, and must come out the same."""
+        with intercepted(self._survey) as director, _blaming_generators(director):
+            inspection, with_faces = Inspection(director.refuse), list[Run]()
+            hidden = _hidden_replay(director, inspection, call, self._rng, with_faces)
+            with inspection.tracing():
+                replay.probe(hidden, most_paths)
+            real = _real_replay(director, call, self._rng)
+            _confirm(real, with_faces)
+            with_faces.clear()
+            with inspection.tracing():
+                runs = replay.every_path(hidden, most_paths)
+            _confirm(real, with_faces)
+        return Proof(replay.chances(runs), with_faces, has_hidden_dice=True)
+
+
+def _real_replay(director: Director, call: Call, rng: Random) -> Replay:
+    def run(picks: Sequence[int]) -> Run:
+        script = Script(picks, director.refuse)
+        try:
+            returned = director.run(script, call.function, rng)
+        except Exception as error:
+            if not director.obstacle:
+                drawn = [str(fork.faces[pick]) for fork, pick in zip(script.forks, script.picks) if fork.faces]
+                error.add_note(f"The function had drawn: {', '.join(drawn) or 'nothing'}.")
+                raise
+        if director.obstacle:
+            raise director.obstacle
+        return Run(tuple(script.picks), tuple(script.forks), call.read(returned))
+
+    return run
+
+
+def _hidden_replay(
+    director: Director, inspection: Inspection, call: Call, rng: Random, with_faces: list[Run]
+) -> Replay:
+    """Runs with hidden dice. For each, the run that real faces should give is added to `with_faces`."""
+
+    def outcome_of_call() -> Hashable:
+        outcome = call.read(uncovered(call.function(rng)))
+        hash(outcome)  # which reveals any dice that are still hidden in it
+        return outcome
+
+    def run(picks: Sequence[int]) -> Run:
+        script = HidingScript(picks, director.refuse)
+        try:
+            outcome = director.run(script, inspection.run, outcome_of_call)
+        except Exception as error:  # if real faces raise it too, sampling or a smaller case will show that
+            director.refuse(Obstacle(f"it raises {type(error).__name__} with hidden dice", Kind.INSPECTION))
+        faces = script.settled(len(with_faces))
+        if director.obstacle:
+            raise director.obstacle
+        with_faces.append(Run(faces, tuple(script.draws), outcome))
+        return Run(tuple(script.picks), tuple(script.forks), outcome)
+
+    return run
+
+
+def _confirm(real: Replay, with_faces: list[Run]) -> None:
+    """Raise Obstacle unless real faces give what hidden dice gave."""
+    if (other := replay.first_unrepeated(real, with_faces)) is None:
+        return
+    if replay.first_unrepeated(real, [other]):
+        raise not_repeatable()
+    raise Obstacle("it does not do the same with hidden dice as with real ones", Kind.INSPECTION)
+
+
+def _check_generators(director: Director) -> None:
+    director.generators.check()
+    if director.obstacle:
+        raise director.obstacle
+
+
+@contextmanager
+def _blaming_generators(director: Director) -> Iterator[None]:
+    """Check the generators at the end. One that was used unseen is a better reason than any other."""
+    try:
+        yield
+    except Obstacle:
+        _check_generators(director)
+        raise
+    _check_generators(director)

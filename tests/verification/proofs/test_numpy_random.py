@@ -1,0 +1,83 @@
+import itertools
+import subprocess
+import sys
+from collections import Counter
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from helpers import fractions
+from numpy.random import choice, randint
+
+from riskexact.testing import distribution_of
+
+RNG, LEGACY = np.random.default_rng(1), np.random.RandomState(1)
+
+
+def uniform(outcomes):
+    counts = Counter(outcomes)
+    return {outcome: Fraction(count, counts.total()) for outcome, count in counts.items()}
+
+
+DRAWS = [
+    (lambda: randint(3), uniform(range(3))),
+    (lambda: np.random.randint(1, high=3, size=(1, 2)), uniform(zip(itertools.product((1, 2), repeat=2)))),
+    (lambda: LEGACY.randint(2, 4, dtype=np.uint8), uniform((2, 3))),
+    (lambda: RNG.integers(1, 3, endpoint=True), uniform((1, 2, 3))),
+    (lambda: RNG.integers(1, [3, 4]), uniform(itertools.product((1, 2), (1, 2, 3)))),
+    (lambda: RNG.integers(6, size=0), {(): 1}),
+    (lambda: np.random.default_rng().integers(2, size=()), uniform((0, 1))),
+    (lambda: np.random.Generator(np.random.MT19937()).integers(2), uniform((0, 1))),
+    (lambda: choice(3), uniform(range(3))),
+    (lambda: choice([5, 1, 1], size=1), uniform([(5,), (1,), (1,)])),
+    (lambda: RNG.choice(["a", "b"], 2), uniform(itertools.product("ab", repeat=2))),
+    (lambda: RNG.choice(range(1, 4), p=[1 / 3] * 3), uniform((1, 2, 3))),
+    (lambda: RNG.choice([1, 2, 3], p=[0.25, 0, 0.75]), {1: Fraction(1, 4), 3: Fraction(3, 4)}),
+    (lambda: RNG.choice(3, 2, replace=False), uniform(itertools.permutations(range(3), 2))),
+    (lambda: RNG.choice([4, 7], replace=False), uniform((4, 7))),
+]
+
+
+@pytest.mark.parametrize(("draw", "expected"), DRAWS)
+def test_each_draw_has_its_chances(draw, expected):
+    assert fractions(distribution_of(draw)) == expected
+
+
+@pytest.mark.parametrize("draw", [draw for draw, _ in DRAWS])
+def test_each_draw_has_numpys_own_type_and_shape(draw):
+    def form():
+        drawn = draw()
+        return type(drawn), np.shape(drawn), np.asarray(drawn).dtype.str
+
+    assert list(distribution_of(form)) == [form()]
+
+
+def test_bad_arguments_raise_as_in_numpy():
+    with pytest.raises(ValueError, match="low >= high"):
+        distribution_of(lambda: RNG.integers(3, 1))
+
+
+def test_numpy_is_left_as_it_was():
+    def everything():
+        methods = dict(vars(np.random.Generator)), dict(vars(np.random.RandomState)), dict(vars(np.random))
+        return methods, RNG.bit_generator.state, np.random.get_state()[2], randint
+
+    before = everything()
+    distribution_of(lambda: RNG.integers(2) + randint(2))
+    assert everything() == before
+
+
+def test_numpy_is_optional_and_may_be_imported_by_the_function():
+    code = """if True:
+        import random, sys
+        from riskexact.testing import distribution_of
+        distribution_of(lambda: random.randint(1, 2))
+        assert "numpy" not in sys.modules
+        def late():
+            import numpy as np
+            return np.random.randint(2)
+        print(distribution_of(late), sys.modules["numpy"].random.randint(10**18))
+    """
+    first, second = (subprocess.check_output([sys.executable, "-c", code], text=True) for _ in range(2))
+    assert first.startswith("{0: 1/2, 1: 1/2}")
+    assert first != second  # NumPy's own generator got a real seed
