@@ -67,7 +67,15 @@ def rules(args: Namespace) -> object:
 
 
 def verify(args: Namespace) -> object:
-    return rx.verify(args.files, _rules(args), roll=args.roll, battle=args.battle, alpha=args.alpha, **_stops(args))
+    columns: dict[str, list[str]] = {}
+    for written in args.column:
+        role, is_assigned, name = written.partition("=")
+        if not is_assigned:
+            raise RiskError(f"--column takes a role and a column, as in count=observed, not {quoted(written)}")
+        columns.setdefault(role.strip().replace("-", "_"), []).append(name)
+    names = "roll", "battle", "rolls", "odds", "exact", "ignore", "trials", "strict", "alpha"
+    options = {name: getattr(args, name) for name in names}
+    return rx.verify(args.files, _rules(args), columns=columns, **options, **_stops(args))
 
 
 COMMANDS: dict[str, Callable[[Namespace], Any]] = {

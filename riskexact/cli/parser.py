@@ -11,6 +11,10 @@ from riskexact.core.errors import RiskError, nearest, quoted
 from riskexact.presentation.names import FORMATS, GRAPH_FORMATS, NUMBER_STYLES
 
 _POOL = "3d6, d8+2d6, 8,6,6, 3dn, '2d{2,3,4,5,6,6}', 3d6r1, or a count"
+_ROLES = (
+    "attacker_loses, defender_loses, losses, outcome, pairs_won, attacker_dice, defender_dice, attackers_left, "
+    "defenders_left or count; with --odds attackers, defenders or win. NAME is a heading, or a position such as #2"
+)
 _TABLES = {
     "report": "rows",
     "roll": "outcomes summary pair_chances independent limits by_throw",
@@ -161,12 +165,25 @@ def build() -> tuple[Parser, dict[str, Parser]]:
 
     _output(command("rules", "the named rule sets", "rules"))
 
-    examples = "verify log.csv --roll 3d6 2d6", "verify log.csv --battle 10 10", "verify tables/"
+    examples = (
+        "verify log.csv --roll 3d6 2d6",
+        "verify log.csv --battle 10 10",
+        "verify class/",
+        "verify odds.csv --odds",
+    )
     verify = command("verify", "a verdict on someone else's numbers", *examples)
     verify.add_argument("files", nargs="+", metavar="FILE", help="a file, a folder of files, or - for standard input")
     subject = verify.add_mutually_exclusive_group()
     subject.add_argument("--roll", nargs=2, metavar=("ATTACK", "DEFEND"), help="the files are logs of this roll")
     subject.add_argument("--battle", nargs=2, type=whole, metavar=("A", "D"), help="or logs of this battle")
+    subject.add_argument("--rolls", action="store_true", help="or logs of any mix of match-ups, such as a whole game")
+    subject.add_argument("--odds", action="store_true", help="or tables of win chances (default: the report's table)")
+    verify.add_argument("--exact", action="store_true", help="the counts claim to be all cases, not a sample")
+    verify.add_argument("--column", metavar="ROLE=NAME", help=f"what a column holds: {_ROLES}", **many)
+    verify.add_argument("--ignore", metavar="NAME", help="a column that does not matter", **many)
+    trials = "the rows that a table must have; with --odds, the trials behind each cell"
+    verify.add_argument("--trials", type=wholes, action="extend", metavar="N[,N]", help=trials)
+    verify.add_argument("--strict", action="store_true", help="a warning fails the file")
     verify.add_argument("--alpha", type=number, default=1e-6, help="the most false alarms per file (default 1e-6)")
     _shared(verify, stops=True)
     return parser, dict(commands.choices)

@@ -24,7 +24,7 @@ def run_command(args: Namespace) -> int:
         raise RiskError("cannot write the answer: standard output is closed")
     for option in args.overridden:
         _remark(f"{option} was given more than once, and only the last counts.")
-    details = {name: getattr(args, name) for name in _DETAILS if hasattr(args, name)}
+    details = {name: getattr(args, name) for name in _DETAILS if hasattr(args, name) and args.command != "verify"}
     with ExitStack() as settings:
         if args.unlimited:
             settings.enter_context(rx.unlimited())

@@ -93,6 +93,7 @@ CHAIN_STATES = Limit("states of a chain", 500_000)
 MATRIX_STATES = Limit("states of a matrix or TikZ picture", 500)
 PRINTED_DIGITS = Limit("digits in one output", 200_000_000)
 
+WORKBOOK = Limit("MB that a workbook unpacks to", 300)
 TRIALS = Limit("simulated trials", 1_000_000_000)
 REPORT_ROWS = Limit("simulated rows of a report", 100)
 CASES = Limit("cases examined one by one", 5_000_000)

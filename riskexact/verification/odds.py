@@ -1,64 +1,87 @@
-"""Win chances that someone else has worked out, held against the exact ones, and the likely cause of wrong ones."""
+"""Exact win chances to hold someone else's against, and the likely cause of wrong ones."""
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from fractions import Fraction
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
+from typing import TYPE_CHECKING
 
-from riskexact.battles.grids import grid
+from riskexact.battles.grids import Grid
 from riskexact.core.errors import RiskError
-from riskexact.core.values import Value, ratio, total
+from riskexact.core.ratios import Ratio
+from riskexact.core.values import ratio, total
+from riskexact.estimates import battles as estimates
 from riskexact.game.armies import State
 from riskexact.game.questions import BattleQuestion
 
-Odds = Callable[[State], Fraction]
-Fits = Callable[[State, Fraction], bool]  # whether what was claimed for a battle fits this chance
+if TYPE_CHECKING:
+    from riskexact.verification.wrong_programs import WrongProgram
 
-TRANSPOSED = "the attackers and the defenders have changed places"
+Odds = Callable[[State], Ratio]
+Fits = Callable[[State, Ratio], bool]  # whether what was claimed for a battle fits this chance
+
+_TRANSPOSED = "it is transposed: the attackers and the defenders have changed places"
 _FEWEST_TO_EXPLAIN = 3  # wrong values; one number fits many mistakes
-_MOST_COMPARED = 60  # battles, for a mistake in the dice
+_MOST_COMPARED = 100  # battles, for a cause
 
 
-def exact_odds(largest: BattleQuestion) -> Odds:
-    """The win chance of any battle up to the largest, even one in which a side has no army."""
-    attackers, defenders = (max(1, armies) for armies in largest.start)
-    chances = grid(attackers, defenders, largest.rules, keep=largest.stop.keep, stop_at=largest.stop.stop_at).rows()
-    return lambda case: (
-        _fraction(chances[case.attackers - 1][case.defenders - 1]) if all(case) else Fraction(not case.defenders)
-    )
+def exact_odds_of(battle: BattleQuestion, cases: Collection[State]) -> Odds:
+    """The win chance in each of the cases, under the battle's rules. A side may have no army."""
+    largest = battle.starting_at(*(max(1, *armies) for armies in zip(*cases)))
+    if largest.state_count > 10_000 + 500 * len(cases):  # a few large battles are quicker one by one
+        chance = cache(partial(_one_battle, battle))
+    else:
+        estimates.check_grid(largest)
+        rows = Grid(largest, "win").rows()
+        chance = cache(lambda case: ratio(rows[case.attackers - 1][case.defenders - 1]))
+    return lambda case: chance(case) if all(case) else Ratio(int(not case.defenders))
 
 
-def causes_of(largest: BattleQuestion, cases: Collection[State], wrong: Collection[State], fits: Fits) -> list[str]:
-    """The known mistakes that give all the claimed chances, of which some are wrong."""
+def causes_of(battle: BattleQuestion, cases: Collection[State], wrong: Collection[State], fits: Fits) -> list[str]:
+    """The known mistakes that give the claimed chances, of which some are wrong."""
     if len(wrong) < _FEWEST_TO_EXPLAIN:
         return []
-    by_size = sorted(cases, key=lambda case: case.armies)
-    smallest_wrong = sorted(wrong, key=lambda case: case.armies)[:_FEWEST_TO_EXPLAIN]
-    compared = list(dict.fromkeys(smallest_wrong + by_size[:_MOST_COMPARED]))
+    smallest_wrong = sorted(wrong, key=lambda case: (case.armies, case))[:_FEWEST_TO_EXPLAIN]
+    compared = list(dict.fromkeys(smallest_wrong + sorted(cases, key=lambda case: case.armies)[:_MOST_COMPARED]))
     found = []
-    for mistake, odds in _suspects(largest, State(*map(max, zip(*compared)))):
+    for mistake, odds in _suspects(battle, compared):
         with suppress(RiskError):  # too much work, or no sense with these dice
             if mistake not in found and all(fits(case, odds(case)) for case in compared):
                 found.append(mistake)
     return found
 
 
-def _suspects(largest: BattleQuestion, most: State) -> Iterator[tuple[str, Odds]]:
+def _suspects(battle: BattleQuestion, cases: list[State]) -> Iterator[tuple[str, Odds]]:
     from riskexact.verification.mistakes import wrong_programs  # networkx is not needed until a check fails
 
-    right, turned = (
-        cache(lambda armies=armies: exact_odds(largest.starting_at(*armies))) for armies in (most, most[::-1])
+    def moved(question: BattleQuestion, move: Callable[[State], State]) -> Odds:
+        odds = cache(lambda: exact_odds_of(question, list(map(move, cases))))
+        return lambda case: odds()(move(case))
+
+    def turned(case: State) -> State:
+        return State(case.defenders, case.attackers)
+
+    keep, right = battle.stop.keep + 1, moved(battle, lambda case: case)
+    yield _TRANSPOSED, moved(battle, turned)
+    at_home = replace(battle, stop=replace(battle.stop, keep=keep))
+    yield f"{_TRANSPOSED}, and the army at home is counted, as keep={keep} does", moved(at_home, turned)
+    yield "these are the defender's chances", lambda case: 1 - right(case)
+    yield (
+        "the armies are labelled from 0, but counted from 1",
+        moved(battle, lambda case: State(*(n + 1 for n in case))),
     )
-    yield TRANSPOSED, lambda case: turned()(State(case.defenders, case.attackers))
-    yield "these are the defender's chances", lambda case: 1 - right()(case)
-    for program in wrong_programs(largest.rules, largest.stop, "battle"):
-
-        def odds(case: State, losses: Callable[[State], dict] = program.battle) -> Fraction:  # type: ignore[type-arg]
-            return _fraction(total(ratio(p) for lost, p in losses(case).items() if lost.defender >= case.defenders))
-
-        yield program.mistake, odds
+    for program in wrong_programs(battle.rules, battle.stop, "battle"):
+        yield program.mistake, partial(_wrong_odds, program)
 
 
-def _fraction(value: Value) -> Fraction:
-    exact = ratio(value)
-    return Fraction(int(exact.numerator), int(exact.denominator))
+def _wrong_odds(program: "WrongProgram", case: State) -> Ratio:
+    if not all(case):
+        return Ratio(int(not case.defenders))
+    return ratio(total(ratio(p) for lost, p in program.battle(case).items() if lost.defender >= case.defenders))
+
+
+def _one_battle(battle: BattleQuestion, case: State) -> Ratio:
+    from riskexact.battles.battle import battle_of  # networkx is slow to import
+
+    estimates.check_battle(question := battle.starting_at(*case))
+    return ratio(battle_of(question).win_probability)

@@ -156,6 +156,11 @@ class Expectation:
         return _rounding(8 * trials) - log_mean - log(_SHARE), _OVERALL
 
 
+def event_of(chance: Ratio) -> Event:
+    """The event with this chance, which lies strictly between 0 and 1."""
+    return _event(_log(chance), _log(1 - chance))
+
+
 def _log(chance: Ratio) -> float:
     top, bottom = int(chance.numerator), int(chance.denominator)
     shift = max(0, bottom.bit_length() - top.bit_length())

@@ -3,24 +3,24 @@
 import os
 import stat
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
-from typing import Any, BinaryIO
+from dataclasses import dataclass, field, replace
+from typing import Any, BinaryIO, NamedTuple
 
+from riskexact.core import inputs
 from riskexact.core.errors import RiskError, quoted
 from riskexact.core.progress import progress
 from riskexact.game.editions import RulesLike
-from riskexact.game.questions import Question, RollQuestion
-from riskexact.game.rules import require_numeric
-from riskexact.game.stop_rules import StopRule
-from riskexact.rolls.roll import roll as exact_roll
+from riskexact.game.questions import Question
 from riskexact.verification.readers.folders import FileId, file_id, files_in
-from riskexact.verification.readers.text import lines_of
+from riskexact.verification.readers.sources import parts_of
+from riskexact.verification.requests import Check, Request
 from riskexact.verification.significance import read_alpha
-from riskexact.verification.verdicts import Verdict, verify_log, verify_table
+from riskexact.verification.verdicts.coincidences import Handed, warnings_for
+from riskexact.verification.verdicts.tables import Marked, TableCheck
+from riskexact.verification.verdicts.verdict import Verdict
 
-Check = Callable[[Iterator[str]], Verdict]
 FileName = str | os.PathLike[str]
 
 
@@ -33,8 +33,15 @@ def verify(
     keep: int = 0,
     stop_at: int = 0,
     alpha: float = 1e-6,
+    rolls: bool = False,
+    odds: bool = False,
+    exact: bool = False,
+    columns: Mapping[str, str | Sequence[str]] | None = None,
+    ignore: str | Sequence[str] = (),
+    trials: int | Sequence[int] = (),
+    strict: bool = False,
 ) -> "Verification":
-    """Check logs of rolls or battles, or tables in the report's layout, as `riskexact verify` does.
+    """Check logs, tables of odds, or tables in the report's layout, as `riskexact verify` does.
 
     Parameters
     ----------
@@ -45,7 +52,21 @@ def verify(
     roll : (attack, defend), optional
         The files are logs of this roll.
     battle : (attackers, defenders), optional
-        The files are logs of this battle. With neither, they are tables in the report's layout.
+        The files are logs of this battle.
+    rolls : bool
+        The files are logs of any mix of match-ups.
+    odds : bool
+        The files are tables of win chances. With none of these four, they are tables in the report's layout.
+    exact : bool
+        A log's counts claim to be all cases, and not a sample.
+    columns : mapping, optional
+        For a role such as "count", the heading of its column, a position such as "#2", or a list of those.
+    ignore : str or sequence of str
+        Columns that do not matter.
+    trials : int or sequence of int
+        The rows that a report's table must have, or the trials behind each cell of a table of odds.
+    strict : bool
+        Whether a warning makes a file inconsistent.
     alpha : float
         Right dice are called inconsistent with at most this chance a file.
 
@@ -65,15 +86,21 @@ def verify(
     >>> verify("no-such-log.csv", roll=(3, 2)).verdicts[0].word
     'unreadable'
     """
-    alpha = read_alpha(alpha)
+    alpha, strict = read_alpha(alpha), inputs.switch(strict, "strict")
     listed = [found for name in _names(files) for found in files_in(name)]
-    question, check = _check(rules, roll, battle, keep, stop_at, alpha)
-    read: set[FileId] = set()
-    verdicts = [
-        Verdict("unreadable", fault) if fault else _verdict(path, check, read)
+    request = Request(rules, roll, battle, rolls, odds, keep, stop_at, alpha, exact, columns, ignore, trials)
+    question, check = request.check()
+    results = [
+        result
         for path, fault in progress(listed, "files")
+        for result in ([_Result(path, Marked(Verdict("unreadable", fault)))] if fault else _results(path, check))
     ]
-    return Verification(question, alpha, tuple(path for path, _ in listed), tuple(verdicts), frozenset(read))
+    verdicts = [result.marked.verdict for result in results]
+    if isinstance(check, TableCheck):
+        handed = [Handed(each.name, (each.file or each.name, each.sheet), each.marked.simulated) for each in results]
+        verdicts = [_warned(*pair, strict) for pair in zip(verdicts, warnings_for(handed, check.chances))]
+    read = frozenset(result.file for result in results if result.file)
+    return Verification(question, alpha, tuple(result.name for result in results), tuple(verdicts), read, request.kind)
 
 
 @dataclass(frozen=True, repr=False)
@@ -85,6 +112,7 @@ class Verification:
     files: tuple[str, ...]
     verdicts: tuple[Verdict, ...]
     file_ids: frozenset[FileId] = field(compare=False)  # so that no answer is written over one of them
+    kind: str = "log"  # or "rolls", "odds" or "tables"
 
     @property
     def status(self) -> int:
@@ -107,38 +135,44 @@ def _names(files: object) -> list[str]:
     return list(map(os.fsdecode, given))
 
 
-def _check(rules: RulesLike, roll: Any, battle: Any, keep: int, stop_at: int, alpha: float) -> tuple[Question, Check]:
-    for name, pair in (("roll", roll), ("battle", battle)):
-        if pair is not None and (not isinstance(pair, list | tuple) or len(pair) != 2):
-            raise RiskError(f"{name} must be a pair, such as (3, 2), not {quoted(pair)}")
-    if roll and battle:
-        raise RiskError("the files are logs of a roll or of a battle, not of both")
-    if battle:
-        from riskexact.battles.battle import battle as exact_battle  # rolls need no networkx
-
-        fight = exact_battle(battle[0], battle[1], rules, keep=keep, stop_at=stop_at)
-        require_numeric(fight.question.rules, "verify")
-        losses = fight.losses
-        return fight.question, lambda lines: verify_log(lines, fight.question, losses, alpha)
-    if StopRule.read(keep, stop_at).floor:
-        raise RiskError("--keep and --stop-at belong to a battle, not to a roll")
-    attack, defend = roll or (None, None)
-    require_numeric(RollQuestion.read(attack, defend, rules).rules, "verify")
-    expected = exact_roll(attack, defend, rules)
-    if roll:
-        return expected.question, lambda lines: verify_log(lines, expected.question, expected, alpha)
-    return expected.question, lambda lines: verify_table(lines, expected.pairs, expected, alpha)
+class _Result(NamedTuple):
+    name: str
+    marked: Marked
+    file: FileId | None = None
+    sheet: str = ""
 
 
-def _verdict(path: str, check: Check, read: set[FileId]) -> Verdict:
+def _results(path: str, check: Check) -> Iterator[_Result]:
+    """The verdict on a file, or on each sheet of a workbook. `book.xlsx:Sheet1` names one sheet."""
+    filename, wanted, file = path, None, None
+    if not os.path.lexists(path) and os.path.isfile(path.rpartition(":")[0]):
+        filename, _, wanted = path.rpartition(":")
     try:
-        with _opened(path) as stream:
-            read.update(_regular_file_behind(stream))
-            return check(lines_of(stream))
+        with _opened(filename) as stream:
+            file = _regular_file_behind(stream)
+            for sheet, lines in parts_of(stream, wanted):
+                yield _Result(f"{path}:{sheet}" if sheet else path, _marked(check, lines), file, wanted or sheet)
     except OSError as error:
-        return Verdict("unreadable", error.strerror or str(error))
+        yield _Result(path, Marked(Verdict("unreadable", error.strerror or str(error))), file)
     except RiskError as error:
-        return Verdict("unreadable", str(error))
+        yield _Result(path, Marked(Verdict("unreadable", str(error))), file)
+
+
+def _marked(check: Check, lines: Iterator[str]) -> Marked:
+    try:
+        found = check(lines)
+    except RiskError as error:
+        return Marked(Verdict("unreadable", str(error)))
+    return found if isinstance(found, Marked) else Marked(found)
+
+
+def _warned(verdict: Verdict, warnings: list[str], strict: bool) -> Verdict:
+    verdict = replace(verdict, warnings=tuple(warnings))
+    if strict and warnings and verdict.word == "consistent":
+        return replace(
+            verdict, word="inconsistent", summary="the figures fit, but with --strict a warning fails a file"
+        )
+    return verdict
 
 
 def _opened(path: str) -> AbstractContextManager[BinaryIO]:
@@ -149,9 +183,9 @@ def _opened(path: str) -> AbstractContextManager[BinaryIO]:
     return nullcontext(sys.stdin.buffer)
 
 
-def _regular_file_behind(stream: BinaryIO) -> list[FileId]:
+def _regular_file_behind(stream: BinaryIO) -> FileId | None:
     try:
         status = os.fstat(stream.fileno())
     except OSError:  # a stream in memory
-        return []
-    return [file_id(status)] if stat.S_ISREG(status.st_mode) else []
+        return None
+    return file_id(status) if stat.S_ISREG(status.st_mode) else None

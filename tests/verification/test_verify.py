@@ -1,3 +1,4 @@
+import csv
 import io
 import os
 import subprocess
@@ -9,9 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import riskexact as rx
-from riskexact.game.questions import RollQuestion
-from riskexact.verification.readers.text import lines_of
-from riskexact.verification.verdicts import verify_log, verify_table
+from riskexact.verification.readers.sources import parts_of
+from riskexact.verification.requests import Request
 
 HEADER = "attacker_loses,defender_loses\n"
 
@@ -34,8 +34,20 @@ def test_a_folder_gets_a_verdict_for_each_file_and_the_worst_status(cli, monkeyp
 
 
 pieces = st.sampled_from(
-    [*'0123456789,;"\n\t -./[]{}:e', HEADER, "a1,d1", "count", "Probability", " experiments", TABLE]
+    [
+        *'0123456789,;"\n\t -./[]{}:e%<|',
+        HEADER,
+        "a1,d1",
+        "count",
+        "Probability",
+        " experiments",
+        TABLE,
+        "0.417",
+        "result",
+    ]
 )
+KINDS = [{"roll": (1, 1)}, {"rolls": True}, {"battle": (2, 1), "columns": {"losses": "#1"}}, {"odds": True}, {}]
+CHECKS = [Request(**kind).check()[1] for kind in KINDS]
 
 
 @settings(max_examples=400)
@@ -43,15 +55,56 @@ pieces = st.sampled_from(
     st.binary() | st.text().map(str.encode) | st.lists(pieces, max_size=25).map(lambda parts: "".join(parts).encode())
 )
 def test_any_bytes_get_a_verdict_or_an_error(content):
-    roll, question = rx.roll(1, 1), RollQuestion.read(1, 1, None)
-    for check in (
-        lambda lines: verify_log(lines, question, roll, 1e-6),
-        lambda lines: verify_table(lines, 2, rx.roll(), 1e-6),
-    ):
+    for check in CHECKS:
         try:
-            assert check(lines_of(io.BytesIO(content))).status in (0, 1)
+            (found,) = (check(part.lines) for part in parts_of(io.BytesIO(content)))
+            assert "\n" not in getattr(found, "verdict", found).summary
         except rx.RiskError as error:
             assert "\n" not in str(error)
+
+
+CASES = Path(__file__).parents[1] / "cases"
+
+
+@pytest.mark.parametrize(
+    "case", csv.DictReader((CASES / "cases.csv").read_text().splitlines()), ids=lambda case: case["why"]
+)
+def test_files_in_the_shapes_that_people_save(cli, monkeypatch, case):
+    monkeypatch.chdir(CASES)
+    ran = cli(f"verify {case['file']} {case['options']}")
+    assert str(ran.status) in case["status"].split(" or ")
+    assert ("Warning" in ran.out) == ("warning" in case["why"])
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--roll 3 2 --column count", "a role and a column"),
+        ("--roll 3 2 --column cuont=n", "did you mean count"),
+        ("--roll 3 2 --column count=", "needs a heading or a position"),
+        ("--odds --column count=n", "the roles are attackers, defenders, win"),
+        ("--odds --rolls", "not allowed with"),
+        ("--odds --trials 10,20", "one number"),
+        ("--exact", "say what they count"),
+        ("--ignore seed", "say what the files are"),
+        ("--rolls --trials 1000", "a log's trials are its rows"),
+        ("--rolls --keep 1", "belong to a battle"),
+        ("--trials 0", "trials"),
+    ],
+)
+def test_options_that_make_no_sense_are_refused(cli, options, cause):
+    ran = cli(f"verify file {options}")
+    assert (ran.status, ran.out) == (2, "")
+    assert cause in ran.err
+
+
+def test_python_takes_the_same_options():
+    assert rx.verify(CASES / "logs/pairs_won.csv", roll=(3, 2), columns={"pairs_won": ["0", "#3"]})
+    assert rx.verify(CASES / "logs/result_in_code.csv", roll=(3, 2), ignore="result")
+    assert rx.verify(CASES / "odds/simulated.csv", odds=True, trials=10_000)
+    assert rx.verify(CASES / "class/exact_row_copied.txt", strict=True).verdicts[0].warnings
+    with pytest.raises(rx.RiskError, match="give roll or odds, not both"):
+        rx.verify("file", roll=(3, 2), odds=True)
 
 
 def test_verify_does_not_write_over_its_input(cli):

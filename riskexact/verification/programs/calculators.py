@@ -3,30 +3,35 @@
 from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
+from math import prod
 from numbers import Rational
 from random import Random
 from typing import Any
 
-from riskexact.core import decimals
+from riskexact.core import decimals, limits
 from riskexact.core.errors import RiskError, quoted
 from riskexact.core.progress import progress
+from riskexact.core.ratios import Ratio
 from riskexact.game.armies import State
 from riskexact.game.questions import BattleQuestion
 from riskexact.verification import causes
-from riskexact.verification.odds import causes_of, exact_odds
+from riskexact.verification.odds import causes_of, exact_odds_of
 from riskexact.verification.programs.calls import with_armies
 from riskexact.verification.programs.examples import in_words
 from riskexact.verification.programs.plans import cases_up_to
 
+_NO_NUMBER = Ratio(10**400)  # the error of nan, which is worse than that of any float
 _FLOAT_ERROR = Fraction(1, 2**53)  # of a chance that is rounded rightly, and then stored as a float
 
 
 def check_calculator(function: Callable[..., Any], largest: BattleQuestion, places: int) -> None:
     """Raise AssertionError unless every chance is within half a unit of the last place."""
     __tracebackhide__ = True
-    calculator, right, rng = with_armies(function), exact_odds(largest), Random(0)
+    limits.TABLE_CELLS.check(prod(largest.start))
+    cases = cases_up_to(largest)
+    calculator, right, rng = with_armies(function), exact_odds_of(largest, cases), Random(0)
     returned = {}
-    for case in progress(cases_up_to(largest), "battles"):
+    for case in progress(cases, "battles"):
         try:
             returned[case] = calculator.given(case)(rng)
             _number(returned[case])
@@ -36,10 +41,11 @@ def check_calculator(function: Callable[..., Any], largest: BattleQuestion, plac
     claimed = {case: _number(value) for case, value in returned.items()}
     tolerance = Fraction(1, 2 * 10**places)
 
-    def error_at(case: State, chance: Fraction) -> Fraction | float:
-        return float("inf") if (value := claimed[case]) is None else abs(value - chance)
+    def error_at(case: State, chance: Ratio) -> Ratio:
+        value = claimed[case]
+        return _NO_NUMBER if value is None else max(chance - value, value - chance)
 
-    def fits(case: State, chance: Fraction) -> bool:
+    def fits(case: State, chance: Ratio) -> bool:
         return error_at(case, chance) <= tolerance + _FLOAT_ERROR * isinstance(returned[case], float)
 
     def described(case: State) -> str:

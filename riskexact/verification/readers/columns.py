@@ -1,155 +1,195 @@
-"""Which columns of a log hold what."""
+"""Which columns of a log hold what: as the user says, and for the rest as their headings do."""
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 
-from riskexact.core.errors import RiskError, quoted
+from riskexact.core.errors import RiskError
 from riskexact.verification.readers import cells
+from riskexact.verification.readers.choices import DICE, LEFT, LOSES, RESULTS, Choices, describe, option_for
+from riskexact.verification.readers.headers import NEEDED
+from riskexact.verification.readers.headings import Meaning, meaning_of
+from riskexact.verification.readers.subjects import Subject
 
-NEEDED = "name the columns attacker_loses and defender_loses, or attacker_dice and defender_dice"
-
-_SIDES = ("(?:a|att|atk|attack(?:er|ing)?)", "(?:d|def|defen[cs]e|defend(?:er|ing)?)")
-_FILLER = "(?:armies|army|units|troops|number|num|total|of|by|n|s)*"
-_KINDS = {  # each with the words that may stand around it
-    "losses": ("(?:los[est]|loses|losses|casualties|dead|deaths)", _FILLER),
-    "kills": ("kills", _FILLER),
-    "left": ("(?:left|remaining|survivors|surviving|end|final|after)", _FILLER),
-    "dice": ("(?:dice|die|rolls?|throws?|faces?)", "s?"),
-}
-_COUNT = re.compile("(?:trial)?counts?(?:of[a-z]+)?|freq|frequency|times|occurrences|(?:n|num|numberof)trials")
-_PERHAPS_COUNT = re.compile("n|num|number|trials|weight")
-
-Role = tuple[str, int]  # a kind of column, and its side
 Rows = Sequence[Sequence[str]]
+Places = tuple[int, ...]
 
 
 @dataclass(frozen=True)
 class Columns:
-    names: tuple[str, ...]
-    results: tuple[int, ...]  # the attacker's and the defender's, or none
-    are_survivors: bool
-    dice: tuple[tuple[int, ...], ...]  # the attacker's and the defender's, or none
-    count: int | None = None
+    names: Sequence[str]
+    roles: Mapping[str, Places]
+    chosen: frozenset[str]  # the roles that the user gave
+    ignored: frozenset[int]  # by the user
+    count_the_dice: bool  # whether the columns of dice say how many were rolled, and not their faces
 
     @property
     def used(self) -> list[int]:
-        counted = [] if self.count is None else [self.count]
-        return [*self.results, *(index for side in self.dice for index in side), *counted]
+        return [place for places in self.roles.values() for place in places]
 
     @property
-    def ignored(self) -> list[str]:
-        used = set(self.used)
-        return [name for index, name in enumerate(self.names) if name and index not in used]
+    def unread(self) -> list[int]:
+        return sorted(set(range(len(self.names))).difference(self.used, self.ignored))
+
+    @property
+    def has_results(self) -> bool:
+        return any(role in self.roles for role in RESULTS)
+
+    @property
+    def has_faces(self) -> bool:
+        return DICE[0] in self.roles and not self.count_the_dice
+
+    def named(self, places: Sequence[int]) -> str:
+        return ", ".join(describe(self.names, place) for place in places[:20])
+
+    def in_words(self) -> list[str]:
+        """How the columns were understood."""
+        read = "; ".join(f"{role} is {self.named(places)}" for role, places in self.roles.items())
+        unread = [
+            place for place in sorted({*self.unread, *self.ignored}) if self.names[place] or place in self.ignored
+        ]
+        return [f"columns: {read}", *[f"columns that were not read: {self.named(unread)}"] * bool(unread)]
 
 
-def role_of(heading: str) -> Role | None:
-    name = re.sub("[^a-z0-9]", "", heading.lower())
-    if len(name) > 60:
-        return None
-    if _COUNT.fullmatch(name):
-        return "count", 0
-    if _PERHAPS_COUNT.fullmatch(name):
-        return "perhaps count", 0
-    for index, side in enumerate(_SIDES):
-        if re.fullmatch(side, name):
-            return "bare", index
-        if re.fullmatch(rf"{side}s?{_KINDS['dice'][0]}?\d+", name):
-            return "die", index
-        for kind, (word, filler) in _KINDS.items():
-            if re.fullmatch(f"{filler}(?:{side}{filler}{word}|{word}{filler}{side}){filler}", name):
-                return ("losses", 1 - index) if kind == "kills" else (kind, index)
-    return None
-
-
-def is_header(headings: Sequence[str]) -> bool:
-    """Whether the row names something for each side."""
-    roles = {role for role in map(role_of, headings[:1000]) if role and not role[0].endswith("count")}
-    return {side for _, side in roles} == {0, 1}
-
-
-def read_columns(headings: Sequence[str], first_rows: Rows, dice_rolled: tuple[int, int] | None) -> Columns:
-    """The first rows settle what the headings leave open. `dice_rolled` is None for a battle."""
-    names = tuple(map(cells.bare, headings))
-    rows = [[*row, *[""] * (len(names) - len(row))] for row in first_rows]
-    found: dict[Role | None, list[int]] = defaultdict(list)
-    for index, name in enumerate(names):
-        found[role_of(name)].append(index)
-    _refuse_twins(names, found)
-
-    def pair(kind: str) -> tuple[int, ...]:
-        return (found[kind, 0][0], found[kind, 1][0]) if found[kind, 0] and found[kind, 1] else ()
-
-    results, bare = pair("losses") or pair("left"), pair("bare")
-    dice = tuple(tuple(found["die", side] or found["dice", side]) for side in (0, 1))
-    say_how_many = all(tuple(_number(row[index]) for index in pair("dice")) == dice_rolled for row in rows)
-    if results and (say_how_many or dice_rolled is None):
-        dice = (), ()
-    if bare and not any(dice) and _holds_lists(rows, bare):
-        dice = tuple((index,) for index in bare)
-    elif bare and not results and not any(dice) and dice_rolled == (1, 1):
-        raise RiskError(f"the columns {_named(names, bare)} could hold losses or dice; {NEEDED}")
-    elif bare and not results and (not any(dice) or any(_number(row[bare[0]]) is not None for row in rows)):
-        results = bare
-    for kind, sides in (("losses", [found["losses", 0], found["losses", 1]]), ("dice", dice)):
-        if any(sides) and not all(sides):
-            given = _named(names, [index for side in sides for index in side])
-            raise RiskError(f"the header has {given}, but not the other side's {kind}; {NEEDED}")
-    if not results and not all(dice):
-        raise RiskError(f"the header has no results to check; {NEEDED}")
-    columns = Columns(names, results, results == pair("left") != (), dice if all(dice) else ())
-    return replace(columns, count=_count_column(found, columns, rows))
-
-
-def _refuse_twins(names: Sequence[str], found: dict[Role | None, list[int]]) -> None:
-    for role, indices in found.items():
-        may_be_several = role is None or (
-            role[0] in ("die", "perhaps count") and len({names[index].lower() for index in indices}) == len(indices)
+def read_columns(names: Sequence[str], first_rows: Rows, subject: Subject, choices: Choices) -> Columns:
+    """The first rows settle what the headings leave open."""
+    chosen, ignored = choices.places(names), choices.ignored_places(names)
+    guess = _Guess(names, first_rows, subject, chosen, ignored)
+    guess.results()
+    count_the_dice = guess.dice()
+    guess.bare_sides()
+    columns = Columns(names, guess.roles, frozenset(chosen), frozenset(ignored), count_the_dice)
+    if sum(role in columns.roles for role in DICE) == 1:
+        given = columns.named([place for role in DICE for place in columns.roles.get(role, ())])
+        raise RiskError(
+            f"the header has {given}, but not the other side's dice; name those with --column, or --ignore these"
         )
-        if len(indices) > 1 and not may_be_several:
-            raise RiskError(f"the columns {_named(names, indices)} mean the same; keep one")
+    if not columns.has_results and not columns.has_faces:
+        raise RiskError(f"the header has no results to check; {NEEDED}")
+    guess.count()
+    return columns
 
 
-def _count_column(found: dict[Role | None, list[int]], columns: Columns, rows: Rows) -> int | None:
-    """The index of the column that says how many trials a row stands for, or None. Raises RiskError if in doubt."""
+class _Guess:
+    """Gives the roles that the user has left open to the columns that the user has left alone."""
 
-    def numbers_the_rows(index: int, fewest: int) -> bool:
-        values = [_number(row[index]) for row in rows]
-        is_long_enough = len(values) >= fewest
-        return is_long_enough and all(a is not None and b == a + 1 for a, b in pairwise(values))
+    def __init__(
+        self, names: Sequence[str], rows: Rows, subject: Subject, chosen: Mapping[str, Places], ignored: set[int]
+    ) -> None:
+        self._names, self._rows, self._subject, self._chosen = names, rows, subject, chosen
+        self.roles = dict(chosen)
+        self._found: dict[Meaning | None, list[int]] = defaultdict(list)
+        for place in sorted(set(range(len(names))).difference(ignored, *chosen.values())):
+            self._found[meaning_of(names[place])].append(place)
 
-    def is_numeric(index: int) -> bool:
-        return all(re.fullmatch(r"[\d.,'\s]*\d(?:e[-+]?\d+)?%?", cells.bare(row[index]), re.I) for row in rows)
+    def results(self) -> None:
+        for side, role in enumerate(LOSES):
+            self._give(role, Meaning("losses", side))
+        for side, role in enumerate(LEFT if self._subject.is_battle else ()):
+            self._give(role, Meaning("left", side))
+        if self._all(Meaning("both losses"), cells.pair):
+            self._give("losses", Meaning("both losses"))
+        if not self._subject.is_battle and self._all(Meaning("pairs won"), cells.truths):
+            self._give("pairs_won", Meaning("pairs won"))
+        for place in self._found[Meaning("result")]:
+            values = [row[place] for row in self._rows]
+            if _mostly(values, cells.outcome) and any(cells.bare(value)[:1].isalpha() for value in values):
+                self.roles.setdefault("outcome", (place,))
+            elif _mostly(values, cells.pair) and not self._subject.is_battle:  # a battle's could be the survivors
+                self.roles.setdefault("losses", (place,))
 
-    for index in found["count", 0]:
-        return None if numbers_the_rows(index, 10) else index
-    # A summary has each outcome once. Trials soon repeat one, unless their dice tell them apart.
-    is_summary = not columns.dice and len({tuple(row[i] for i in columns.used) for row in rows}) == len(rows)
-    varied = [i for i in found[None] if is_summary and len({row[i] for row in rows}) > 1]
-    for index in [*found["perhaps count", 0], *varied]:
-        if is_numeric(index) and not numbers_the_rows(index, 2):
-            if is_summary and index not in varied:
-                return index
+    def dice(self) -> bool:
+        """Returns whether the columns of dice count them."""
+        if self._subject.is_battle and self._has_results:
+            return False
+        for side, role in enumerate(DICE):
+            self._give(role, Meaning("die" if self._found[Meaning("die", side)] else "dice", side))
+        places = [place for role in DICE for place in self.roles.get(role, ())]
+        counts = {tuple(cells.number_or_none(row[place]) for place in places) for row in self._rows}
+        if not (self._has_results and len(places) == 2 and all(role in self.roles for role in DICE)):
+            return False
+        if counts <= self._subject.matchups.keys():
+            return True
+        return not self._subject.is_mixed and self._subject.could_be_counts(counts)
+
+    def bare_sides(self) -> None:
+        """Columns that are headed just `attacker` and `defender` hold dice, losses or the players' names."""
+        if not (self._found[Meaning("bare", 0)] and self._found[Meaning("bare", 1)]):
+            return
+        places = [self._found[Meaning("bare", side)][0] for side in (0, 1)]
+        has_dice, listed = any(role in self.roles for role in DICE), re.compile(r"\[\d|\(\d|\d[ ;|/-]+\d|\d, ?[1-9]")
+        has_losses = any(role in self.roles for role in (*LOSES, *LEFT, "losses"))
+        if not has_dice and any(listed.search(row[place]) for row in self._rows for place in places):
+            roles = DICE
+        elif has_losses or (
+            (has_dice or self._has_results) and all(cells.number_or_none(row[places[0]]) is None for row in self._rows)
+        ):
+            return
+        elif not has_dice and list(self._subject.matchups) == [(1, 1)]:
+            options = " ".join(option_for(self._names, place, role) for place, role in zip(places, LOSES))
+            raise RiskError(f"{self._columns(places)} could hold losses or dice; give their roles, as in {options}")
+        else:
+            roles = LOSES
+        for side, role in enumerate(roles):
+            self._give(role, Meaning("bare", side))
+
+    def count(self) -> None:
+        """The column that says how many trials a row stands for. One that numbers the rows is none."""
+        if "count" in self.roles:
+            return
+        if places := self._found[Meaning("count")]:
+            if not numbers_the_rows(self._rows, places[0], fewest=10):
+                self._give("count", Meaning("count"))
+            return
+        results = {tuple(row[place] for places in self.roles.values() for place in places) for row in self._rows}
+        if DICE[0] not in self.roles and len(results) == len(self._rows):  # trials would soon repeat an outcome
+            for place in self._found[Meaning("perhaps count")]:
+                if is_numeric(self._rows, place) and not numbers_the_rows(self._rows, place, fewest=2):
+                    self.roles.setdefault("count", (place,))
+
+    @property
+    def _has_results(self) -> bool:
+        return any(role in self.roles for role in RESULTS)
+
+    def _give(self, role: str, meaning: Meaning) -> None:
+        if role in self.roles or not (places := self._found[meaning]):
+            return
+        are_several = meaning.kind == "die" and len({self._names[place].lower() for place in places}) == len(places)
+        if len(places) > 1 and not are_several:
             raise RiskError(
-                f"the column {quoted(columns.names[index])} may or may not count trials; "
-                "call it count if it does, and remove it if not"
+                f"{self._columns(places)} mean the same; drop one, as with {option_for(self._names, places[1])}"
             )
-    return None
+        self.roles[role] = tuple(places)
+
+    def _all(self, meaning: Meaning, read: Callable[[str, str], object]) -> bool:
+        return all(_mostly([row[place] for row in self._rows], read) for place in self._found[meaning])
+
+    def _columns(self, places: Sequence[int]) -> str:
+        return "the columns " + " and ".join(describe(self._names, place) for place in places[:3])
 
 
-def _number(cell: str) -> int | None:
-    try:
-        return cells.number(cell, "")
-    except RiskError:
-        return None
+def numbers_the_rows(rows: Rows, place: int, fewest: int) -> bool:
+    """Whether the column goes up by one from row to row, for at least so many rows."""
+    values = [cells.number_or_none(row[place]) for row in rows]
+    return len(values) >= fewest and all(a is not None and b == a + 1 for a, b in pairwise(values))
 
 
-def _holds_lists(rows: Rows, indices: Sequence[int]) -> bool:
-    listed = re.compile(r"\[\d|\(\d|\d[ ;|/-]+\d|\d, ?[1-9]")
-    return any(listed.search(row[index]) for row in rows for index in indices)
+def is_numeric(rows: Rows, place: int) -> bool:
+    """Whether the column holds amounts, such as 2890, 37.2 %, 2890/7776 or 12 times. Some cells may be empty."""
+    values = [cells.bare(row[place]) for row in rows if not cells.is_absent(row[place])]
+    amount = re.compile(r"[~\u2248]?[\d.,'_/\s]*\d(?:e[-+]?\d+)?\s?(?:%|x|k|\s[a-z]+|\s\(.*\))?", re.I)
+    return 2 * len(values) > len(rows) and all(amount.fullmatch(value[:100]) for value in values)
 
 
-def _named(names: Sequence[str], indices: Sequence[int]) -> str:
-    return " and ".join(quoted(names[index]) for index in indices[:3])
+def _mostly(values: Sequence[str], read: Callable[[str, str], object]) -> bool:
+    """Whether most cells can be read so. The others are then broken rows, and no sign of another meaning."""
+
+    def can_read(value: str) -> bool:
+        try:
+            return bool(read(value, ""))
+        except RiskError:
+            return False
+
+    return 10 * sum(map(can_read, values)) >= 9 * len(values)

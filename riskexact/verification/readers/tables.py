@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -16,7 +15,10 @@ _TRIALS = r"(?<![\d.^*])([1-9]\d{0,2}([.,' _\u202f])\d{3}(?:\2\d{3})*|\d(?:\.\d+
 _SIMULATED = re.compile(rf"{_TRIALS}[\s_]*(?:experiments?|trials?|rolls?|runs?|simulations?)\b", re.I | re.A)
 _CHANCE = re.compile(r"(?<![\d.])0[.,]\d|(?<![\w.])\.\d|\d%")
 _EXACT = re.compile(r"(?:probability|probabilities|exact)\b", re.I)
+_LOSING = re.compile(r"\blos[est]", re.I)
 _SEPARATORS = " \t,;|\"'\u00a0:&\\\u2502"
+_NO_FIGURE = re.compile(r"(?<!\w)(?:nan|inf|none|null|n/?a|todo|tbd|undefined|error|x+|\?+|-+|\.{3}|#\S+)(?!\w)", re.I)
+_MULTIPLIER = re.compile(r"\d\s*(?:[kmb]\b|mi[lo]|tsd|tausend|thousand|bin\b|тыс|млн|[\^*x\u00d7千万萬億만])", re.I)
 
 
 class Row(NamedTuple):
@@ -26,66 +28,144 @@ class Row(NamedTuple):
     values: list[Fraction]
 
 
-@dataclass
-class ReportTable:
-    rows: list[Row] = field(default_factory=list)
-    other_lines: list[int] = field(default_factory=list)  # text below the header that is no row
+class ReportTable(NamedTuple):
+    rows: list[Row]
+    remarks: list[str]
 
 
-def read_table(lines: Iterator[str], headings: Sequence[str]) -> ReportTable:
-    """The rows below the line that holds the headings, in any order and letter case."""
-    wanted = [heading.lower() for heading in headings]
-    table, header, is_empty = ReportTable(), None, True
-    for number, line in enumerate(lines, 1):
-        text = line.replace("\u00a0", " ").strip().strip(_SEPARATORS)
-        is_empty = is_empty and not text
-        if number > _MOST_LINES and text:
-            raise RiskError(f"line {number}: too long for a report's table; for a log add --roll or --battle")
-        if not table.rows and (found := _header(text, wanted)):  # a title may name the columns too
-            header = found
-        elif header and text.strip("-=+_" + _SEPARATORS):
-            try:
-                row = _row(text, number, header, wanted)
-            except RiskError as error:
-                raise RiskError(f"line {number}: {error}") from None
-            if row:
-                table.rows.append(row)
-            else:
-                table.other_lines.append(number)
-    if is_empty:
-        raise RiskError("the file is empty, so there is nothing to check")
-    if not table.rows:
+def read_table(lines: Iterator[str], headings: Sequence[str], chances: Sequence[Fraction]) -> ReportTable:
+    """The rows below the headings. The exact `chances` can tell the order of headings that are not the report's."""
+    texts, wanted = _texts(lines), [heading.lower() for heading in headings]
+    header, heading_line, rows, others = None, "", list[Row](), list[int]()
+    for number, text in texts.items():
+        if not rows and (found := _header(text, wanted)):  # a title may name the columns too
+            header, others = found, []
+            continue
+        try:
+            row = _row(text, number, header or wanted, wanted, is_below_header=bool(header or rows))
+        except RiskError as error:
+            raise RiskError(f"line {number}: {error}") from None
+        if (
+            row
+            and not header
+            and not rows
+            and len(re.findall(rf"[^{re.escape(_SEPARATORS)}]+", heading_line)) < len(wanted)
+        ):
+            raise RiskError(
+                f"line {number}: no line above it has {len(wanted)} headings, such as {', '.join(headings)}"
+            )
+        if row:
+            rows.append(row)
+        elif header or rows:
+            others.append(number)
+        else:
+            heading_line = text
+    if not rows:
         missing = "no rows are below the header" if header else f"no line has the headings {', '.join(headings)}"
-        raise RiskError(f"{missing}; for a log of trials add --roll 3d6 2d6 or --battle 10 10")
-    return table
+        raise RiskError(f"{missing}; for a log of trials add --roll, --rolls or --battle, and for win chances --odds")
+    _require_figures(texts, rows, others)
+    remarks = [f"line {line} is not a row of the table, and was not checked" for line in others]
+    if header:
+        return ReportTable(rows, remarks)
+    order, how = _order(heading_line, rows, chances)
+    rows = [row._replace(shown=[row.shown[n] for n in order], values=[row.values[n] for n in order]) for row in rows]
+    read_as = ", ".join(headings[order.index(place)] for place in range(len(order)))
+    return ReportTable(rows, [f"the columns were read as {read_as}, {how}", *remarks])
+
+
+def _texts(lines: Iterator[str]) -> dict[int, str]:
+    """The lines that are neither blank nor rules, by their numbers."""
+    texts = {}
+    for number, line in enumerate(lines, 1):
+        if (text := line.replace("\u00a0", " ").strip().strip(_SEPARATORS)).strip("-=+_" + _SEPARATORS):
+            if number > _MOST_LINES:
+                raise RiskError(f"line {number}: too long for a report's table; for a log add --roll or --battle")
+            texts[number] = text
+    if not texts:
+        raise RiskError("the file is empty, so there is nothing to check")
+    return texts
+
+
+def _require_figures(texts: dict[int, str], rows: list[Row], others: list[int]) -> None:
+    """Raise RiskError for a line that is labelled as a row but has no figures, and for figures that have no label."""
+    sizes = {row.trials for row in rows} | {sum(row.trials or 0 for row in rows)}
+    words = {match[0] for row in rows if row.trials and (match := re.search(r"[^\W\d]+", texts[row.line]))}
+    labelled = re.compile(rf"{_TRIALS}\s*(?:{'|'.join(map(re.escape, words)) or '$^'})(?!\w)")
+    for number in others:
+        text = texts[number]
+        label = _SIMULATED.match(text) or labelled.match(text)
+        is_new_size = label and cells.large_number(label[1], "the trials", maybe_decimal=False) not in sizes
+        gaps = len(_NO_FIGURE.findall(text))
+        if is_new_size or gaps >= len(rows[0].values) or (gaps > 1 and (label or _EXACT.match(text))):
+            raise RiskError(f"line {number}: {quoted(text)} should hold figures such as 0.37166, but does not")
+    exact = [row for row in rows if not row.trials and "/" not in row.shown[0]]
+    if len(exact) > 1 and (guessed := [row.line for row in exact if not _EXACT.search(texts[row.line])]):
+        text = quoted(texts[guessed[0]])
+        raise RiskError(f"line {guessed[0]}: {text} has no number of experiments, and another row is the exact one")
+
+
+def _order(heading_line: str, rows: list[Row], chances: Sequence[Fraction]) -> tuple[list[int], str]:
+    """The place of each outcome among columns with unknown headings, and how that was told."""
+    places = list(range(len(chances)))
+    sides = re.findall("attack|defen", heading_line.lower())
+    if sorted(sides) == ["attack", "defen"] and not _LOSING.search(heading_line):
+        return (places if sides[0] == "attack" else places[::-1]), "by their headings"
+    for values in (row.values for row in rows if not row.trials):
+        order = [min(places, key=lambda place: abs(values[place] - chance)) for chance in chances]
+        is_near = all(abs(values[place] - chance) < Fraction(1, 500) for place, chance in zip(order, chances))
+        if is_near and sorted(order) == places != order:
+            return order, "by the values of the exact row"
+    if sorted(sides) == ["attack", "defen"]:  # "Attacker loses" is the defender's column
+        return (places[::-1] if sides[0] == "attack" else places), "by their headings"
+    return places, "by their place"
 
 
 def _header(text: str, wanted: list[str]) -> list[str] | None:
     """The headings from the first of ours on. A heading over the labels is left out."""
     words = re.findall(r"\d+-\d+|[a-z]+", text.lower())
     places = [index for index, word in enumerate(words) if word in wanted]
-    if sorted(words[index] for index in places) != sorted(wanted) or len(words) > len(wanted) + 3:
+    is_ours = sorted(words[index] for index in places) == sorted(wanted) and len(words) <= len(wanted) + 3
+    if not is_ours or _LOSING.search(text):
         return None
     is_parted = places[-1] - places[0] >= len(wanted)  # by the labels' column
     return [words[index] for index in places] if is_parted else words[places[0] :]
 
 
-def _row(text: str, line: int, header: list[str], wanted: list[str]) -> Row | None:
+def _row(text: str, line: int, header: list[str], wanted: list[str], is_below_header: bool) -> Row | None:
     """The row on this line, or None for prose. Raises RiskError for figures that form no row."""
     text = re.sub(r"\([^()]*[A-Za-z][^()]*\)", " ", text)  # a remark in brackets
     simulated = _SIMULATED.search(text)
     label = simulated or _EXACT.search(text)
-    if not label:
-        if len(_CHANCE.findall(text)) > 1:
-            raise RiskError(f"{quoted(text)} starts with neither '1000 experiments' nor 'Probability'")
+    if not is_below_header and len(_CHANCE.findall(text)) < len(wanted) - 1:
         return None
+    if not label:
+        return _row_in_other_words(text, line, header, wanted) if len(_CHANCE.findall(text)) > 1 else None
     before = re.sub(r"^\d+\b[^\w.]*$", "", text[: label.start()])  # a data frame's index
     rest = f"{before} {text[label.end() :]}"
     if re.search("[A-Za-z]{2}", rest) and len(_CHANCE.findall(rest)) < 2 and len(re.findall(r"\d+", rest)) < 3:
         return None
     numbers = _numbers(rest, len(wanted), len(header))
-    shown = [numbers[header.index(heading)] for heading in wanted]
-    trials = cells.large_number(simulated[1], "the trials", maybe_decimal=False) if simulated else None
+    return _of_numbers(line, simulated[1] if simulated else None, [numbers[header.index(word)] for word in wanted])
+
+
+def _row_in_other_words(text: str, line: int, header: list[str], wanted: list[str]) -> Row:
+    """A label in any language, and then the figures. A label with a number is that of a simulated row."""
+    apart = f"[{re.escape(_SEPARATORS)}]"
+    for points in (".", ".,"):
+        figure = f"(?:{_NUMBER.replace('{p}', points)})"
+        match = re.fullmatch(f"(.*?){apart}+({figure}(?:{apart}+{figure}){{{len(wanted) - 1}}})", text[:2000], re.A)
+        numbers = re.findall(figure, match[2], re.A) if match and len(text) < 2000 else []
+        if match and len(numbers) == len(header) == len(wanted) and all(_value(number) <= 1 for number in numbers):
+            sizes = list(re.finditer(_TRIALS, match[1], re.A))
+            if len(sizes) <= 1 and not _MULTIPLIER.search(match[1]) and not _CHANCE.search(match[1]):
+                return _of_numbers(line, sizes[0][1] if sizes else None, [numbers[header.index(w)] for w in wanted])
+    raise RiskError(
+        f"{quoted(text)} is not a label, such as '1000 experiments' or 'Probability', and {len(wanted)} figures"
+    )
+
+
+def _of_numbers(line: int, written_trials: str | None, shown: list[str]) -> Row:
+    trials = cells.large_number(written_trials, "the trials", maybe_decimal=False) if written_trials else None
     if trials == 0:
         raise RiskError("0 experiments have no frequencies")
     limits.COUNTED_TRIALS.check(trials or 0)

@@ -1,17 +1,14 @@
-"""The lines of a file, however it was saved, read a piece at a time."""
+"""The lines of a text, however it was saved, read a piece at a time."""
 
 import codecs
 import io
 import re
 from collections.abc import Iterator
 from itertools import chain
-from typing import BinaryIO
 
 from riskexact.core import limits
-from riskexact.core.errors import RiskError
-from riskexact.core.progress import progress
+from riskexact.verification.readers import json_arrays
 
-_PIECE = 1 << 16
 _DECORATION = re.compile(r"\x1b\[[\d;]*m|^```\w*$")
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -21,27 +18,34 @@ _MARKS = {
 }
 
 
-def lines_of(stream: BinaryIO) -> Iterator[str]:
-    return chain.from_iterable(progress(_pieces(stream), "log"))
+def lines_of(pieces: Iterator[bytes]) -> Iterator[str]:
+    """The lines. One JSON array gives a line for each of its records."""
+    texts = _decoded(pieces)
+    first = next(texts)
+    if json_arrays.begins(first):
+        return json_arrays.lines_of(chain([first], texts))
+    return chain.from_iterable(_split(chain([first], texts)))
 
 
-def _pieces(stream: BinaryIO) -> Iterator[list[str]]:
-    data = stream.read(_PIECE)
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF", b"\x1f\x8b")):
-        raise RiskError("this is a spreadsheet, a document or an archive; save it as CSV or plain text")
+def _decoded(pieces: Iterator[bytes]) -> Iterator[str]:
+    first = next(pieces, b"")
     # A byte that does not decode matters only in a cell that we read, and that cell is then refused.
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(_encoding(data))("replace"), True)
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(_encoding(first))("replace"), True)
+    yield from map(decoder.decode, chain([first], pieces))
+    yield decoder.decode(b"", True)
+
+
+def _split(texts: Iterator[str]) -> Iterator[list[str]]:
     rest, done = "", 0
-    while data:
-        lines = io.StringIO(rest + decoder.decode(data)).readlines()
+    for text in texts:
+        lines = io.StringIO(rest + text).readlines()
         if max(map(len, lines), default=0) > limits.LOG_LINE.most:
             number = done + next(n for n, line in enumerate(lines, 1) if len(line) > limits.LOG_LINE.most)
             raise limits.LOG_LINE.refusal(f"line {number} is longer")
         rest = lines.pop() if lines and not lines[-1].endswith("\n") else ""
         done += len(lines)
         yield _undecorated(lines)
-        data = stream.read(_PIECE)
-    yield _undecorated(io.StringIO(rest + decoder.decode(b"", True)).readlines())
+    yield _undecorated([rest] if rest else [])
 
 
 def _undecorated(lines: list[str]) -> list[str]:

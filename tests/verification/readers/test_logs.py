@@ -1,13 +1,13 @@
+import gzip
+import json
 import random
 import tracemalloc
 from collections import Counter
-from itertools import chain, product
+from itertools import product
 
 import pytest
 
 import riskexact as rx
-from riskexact.game.questions import RollQuestion
-from riskexact.verification.verdicts import verify_log
 
 
 def result(attack, defend):
@@ -173,14 +173,17 @@ def test_a_battles_log(verify):
         assert "Likely cause: the army at home" in verify(content, "--battle 10 10")[2]
 
 
-def test_memory_does_not_grow_with_the_log():
+@pytest.mark.parametrize("form", ["csv", "gzip", "array"])
+def test_memory_does_not_grow_with_the_log(form, tmp_path):
     def peak(repeats):
-        lines = chain(["trial," + HEADER], (f"{n},{lost},{won}\n" for n, (lost, won) in enumerate(RESULTS * repeats)))
+        trials = [{"trial": n, "a_lost": lost, "d_lost": won} for n, (lost, won) in enumerate(RESULTS * repeats)]
+        text = json.dumps(trials) if form == "array" else "trial," + HEADER + rows("{n},{0},{1}", RESULTS * repeats)
+        (tmp_path / "log").write_bytes(gzip.compress(text.encode()) if form == "gzip" else text.encode())
         tracemalloc.start()
-        verify_log(lines, RollQuestion.read(3, 2, None), rx.roll(3, 2), 1e-300)
+        assert rx.verify(tmp_path / "log", roll=(3, 2), alpha=1e-300).verdicts[0].trials == 600 * repeats
         return tracemalloc.get_traced_memory()[1], tracemalloc.stop()
 
-    assert peak(60)[0] < peak(2)[0] + 100_000
+    assert peak(100)[0] < peak(40)[0] + 100_000
 
 
 def test_counts_survive_forgetting_the_rows_seen(verify, monkeypatch):

@@ -1,0 +1,74 @@
+"""The lines of a table of odds as cells, whatever separates them."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
+from typing import NamedTuple
+
+from riskexact.core import limits
+from riskexact.core.errors import RiskError
+from riskexact.verification.readers import cells
+from riskexact.verification.readers.figures import figure_of
+from riskexact.verification.readers.headers import some_rows
+from riskexact.verification.readers.json_lines import JsonLines
+
+_RULE = re.compile(r"[-=+_:|,;\s\u2500-\u257f]*|\\(?:\w+rule|hline|begin|end)\b.*")
+# Between spaces, these still belong to one cell: "41.7 %", "1 - 2e-9", "<0.001% (2e-9)" and "1 / 2".
+_WORD = re.compile(r'"[^"]*"|(?:1 - (?=\d\.\d+e)|[<>] |\d+ / (?=\d))?[^\s\[\]]+(?: %)?(?: \([^()]*\d[^()]*\))?')
+_SAMPLED = 60  # lines, from which the delimiter is told
+
+
+class Line(NamedTuple):
+    number: int
+    cells: list[str]
+
+
+def lines_as_cells(lines: Iterator[str]) -> list[Line]:
+    """Every line that is neither blank nor a rule. Empty cells at the end, and an empty margin, are left out."""
+    texts, size = {}, 0
+    for number, line in enumerate(lines, 1):
+        if not _RULE.fullmatch(text := line.strip("\n ")):
+            texts[number] = text.removesuffix("\\\\").replace("\u2502", "|").replace("\u00a0", " ")
+            limits.TABLE_CELLS.check(len(texts))
+            limits.PRINTED_DIGITS.check(size := size + len(text))
+    if not texts:
+        raise RiskError("the file is empty, so there is nothing to check")
+    if next(iter(texts.values())).startswith("{"):
+        return _of_json(texts)
+    with_digits = list(islice((text for text in texts.values() if re.search(r"\d", text)), _SAMPLED))
+    splitters: list[Callable[[str], list[str]]] = [
+        *(partial(_delimited, delimiter) for delimiter in "\t;|&,"),
+        _WORD.findall,
+    ]
+    split = max(splitters, key=partial(_figures_found, with_digits))
+    found = [Line(number, _trimmed(split(text))) for number, text in texts.items()]
+    wide = [line.cells for line in found if len(line.cells) > 1]
+    margin = min((next(place for place, cell in enumerate(row) if cell) for row in wide), default=0)
+    return [Line(number, row[margin:] if len(row) > 1 else row) for number, row in found if row]
+
+
+def _of_json(texts: dict[int, str]) -> list[Line]:
+    first = min(texts)
+    every = [texts.get(number, "") for number in range(first, max(texts) + 1)]
+    objects = JsonLines(every[:200], first)
+    return [Line(first, objects.headings), *(Line(objects.line, row) for row in objects.rows(every))]
+
+
+def _delimited(delimiter: str, text: str) -> list[str]:
+    return next(iter(some_rows([text], delimiter)), [text])
+
+
+def _trimmed(row: list[str]) -> list[str]:
+    row = list(map(cells.bare, row))
+    while row and not row[-1]:
+        row.pop()
+    return row
+
+
+def _figures_found(texts: list[str], split: Callable[[str], list[str]]) -> int:
+    """How many lines this splits into several cells, of which most are figures."""
+    rows = ([cell for cell in split(text)[:200] if cell.strip()] for text in texts)
+    return sum(
+        len(row) > 1 and 3 * sum(figure_of(cell) is not None for cell in row) >= 2 * len(row) - 1 for row in rows
+    )

@@ -1,0 +1,37 @@
+"""What a log is a log of: one roll, any mix of rolls, or one battle."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+from riskexact.game.questions import Question, RollQuestion
+from riskexact.game.rules import DiceCounts
+
+Thrown = tuple[int, int]  # how many dice each side throws, extra ones included
+
+
+@dataclass(frozen=True)
+class Subject:
+    question: Question
+    is_mixed: bool = False  # whether each side may also roll fewer dice than the question's
+
+    @property
+    def is_battle(self) -> bool:
+        return not isinstance(self.question, RollQuestion)
+
+    @cached_property
+    def matchups(self) -> dict[Thrown, RollQuestion]:
+        """The rolls that a row may be."""
+        question = self.question
+        if not isinstance(question, RollQuestion):
+            return {}
+        counts = product(*(range(1 if self.is_mixed else most, most + 1) for most in question.dice))
+        attack, defend = question.rules.sides
+        return {(a + attack.extra, d + defend.extra): RollQuestion(question.rules, DiceCounts(a, d)) for a, d in counts}
+
+    def could_be_counts(self, values: Collection[tuple[int | None, ...]]) -> bool:
+        """Whether these pairs, for a roll of several dice, can only be how many dice were thrown in other rolls."""
+        most = max(self.matchups, default=(0, 0))
+        fit = (value is not None and 0 < value <= max(most) for pair in values for value in pair)
+        return max(most) > 1 and all(fit) and most in values

@@ -1,0 +1,1 @@
+"""A verdict on each kind of file that `verify` reads."""
