@@ -23,7 +23,7 @@ def wrong_programs(rules: Rules, stop: StopRule, noun: str) -> Iterator[WrongPro
     if not rules.defender_chooses:
         if noun == "battle":
             yield WrongProgram("the sides are swapped in each roll's losses", rules, stop, wrong_rolls.swapped)
-        yield from _of_any_roll(rules, stop, noun)
+        yield from (_with_twin(program, noun) for program in _of_any_roll(rules, stop))
         yield from _wrong_counts(rules, stop)
         yield from _wrong_throwing(rules, stop)
 
@@ -38,19 +38,29 @@ def mistaken_answers(question: Question) -> Iterator[WrongProgram]:
     else:
         attack, defend = (side.pool.resized(count) for side, count in zip(question.rules.sides, question.dice))
         rules, stop = replace(question.rules, attack=attack, defend=defend), StopRule()
-        yield from _of_any_roll(rules, stop, "roll")
+        yield from _of_any_roll(rules, stop)
     yield WrongProgram(SWAPPED, rules, stop, reverses=True)
 
 
-def _of_any_roll(rules: Rules, stop: StopRule, noun: str) -> Iterator[WrongProgram]:
+def _with_twin(program: WrongProgram, noun: str) -> WrongProgram:
+    """Two mistakes have a twin that gives the same chances with any armies, so that nothing can tell them apart."""
+    if program.method is wrong_rolls.sorted_upwards:
+        return replace(program, mistake=f"{program.mistake}, or each side rolls as many as the other should")
+    if program.method is wrong_rolls.unsorted and noun == "battle":
+        return replace(
+            program, mistake=f"{program.mistake}, or one die is rolled against one, which ends a battle alike"
+        )
+    return program
+
+
+def _of_any_roll(rules: Rules, stop: StopRule) -> Iterator[WrongProgram]:
     program = partial(WrongProgram, rules=rules, stop=stop)
     top = max(die.faces[-1][0] for die in rules.dice if isinstance(die, Die))
     wrong_winner = "attacker" if rules.ties == "defender" else "defender"
     yield program(f"dice of 0 to {top} (or 1 to {top + 1}): one face too many", method=wrong_rolls.with_faces(0, 0))
     yield program(f"dice of 1 to {top - 1}: one face too few", method=wrong_rolls.with_faces(1, -1))
     yield program(f"ties go to the {wrong_winner}", method=wrong_rolls.ties_flipped)
-    twin = ", or one die is rolled against one, which ends a battle alike" if noun == "battle" else ""
-    yield program(f"the dice are compared unsorted{twin}", method=wrong_rolls.unsorted)
+    yield program("the dice are compared unsorted", method=wrong_rolls.unsorted)
     yield program("the dice are sorted upwards, so the lowest are compared", method=wrong_rolls.sorted_upwards)
     yield program("only the top pair is compared", method=wrong_rolls.top_pair_only)
     yield program("the pairs are treated as independent", method=wrong_rolls.independent)

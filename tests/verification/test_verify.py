@@ -67,7 +67,7 @@ CASES = Path(__file__).parents[1] / "cases"
 
 
 @pytest.mark.parametrize(
-    "case", csv.DictReader((CASES / "cases.csv").read_text().splitlines()), ids=lambda case: case["why"]
+    "case", list(csv.DictReader((CASES / "cases.csv").read_text().splitlines())), ids=lambda case: case["why"]
 )
 def test_files_in_the_shapes_that_people_save(cli, monkeypatch, case):
     monkeypatch.chdir(CASES)

@@ -40,7 +40,7 @@ def with_generator(function: Callable[..., Any]) -> WithGenerator:
 
 
 def with_armies(function: Callable[..., Any]) -> WithArmies:
-    parameters = _parameters(function)
+    parameters = [p for p in _parameters(function) if not (p.name == "rng" and _is_numpys(p.default))]
     positions = [p.name for p in parameters if p.kind in _BY_POSITION][:3]
     place = positions.index("rng") if "rng" in positions else None
     by_name = place is None and any(p.name == "rng" for p in parameters)
@@ -63,6 +63,11 @@ def with_armies(function: Callable[..., Any]) -> WithArmies:
             "Wrap it, as in lambda attackers, defenders: ..."
         ) from None
     return WithArmies(given, by_name or place is not None)
+
+
+def _is_numpys(default: object) -> bool:
+    """Whether this is a NumPy generator. One of Python's would not do in its place: its randint includes the end."""
+    return (default.__name__ if inspect.ismodule(default) else type(default).__module__).startswith("numpy.random")
 
 
 def _parameters(function: Callable[..., Any]) -> list[Parameter]:

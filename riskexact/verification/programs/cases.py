@@ -21,6 +21,7 @@ from riskexact.verification.significance import Expectation, Finding
 
 # A proof that gives up may leave up to 200 scripted dice in a buffer of the program's. These calls use them up.
 _WARM_UP = 200
+_RUNS_KEPT = 100  # of each case that is right
 _FOR_A_CAUSE = Effort(real_paths=2_000, hidden_paths=1_500, trials=5_000)
 
 
@@ -87,7 +88,8 @@ def check(function: WithArmies, prover: Prover, plan: Plan, alpha: float, seed: 
     with seeded(seed) as rng:
         examiner = _Examiner(function, prover, plan, rng)
         summary = _check_cases(examiner, plan, alpha, seed)
-        if examiner.keeps_state and summary.proved:  # a rare influence may have slipped past the earlier proofs
+        examiner.look_for_state_between_cases()
+        if examiner.keeps_state and summary.proved:  # its influence may have slipped past the proofs
             summary = _check_cases(examiner, plan, alpha, seed)
         return summary
 
@@ -132,8 +134,17 @@ class _Examiner:
             raise AssertionError(f"the {self._plan.noun} is wrong with {in_words(case)}: {endless}") from None
         except Exception as error:
             error.add_note(f"This was with {in_words(case)}.")
+            if self._function.takes_rng and isinstance(error, AttributeError | TypeError):
+                error.add_note("Its `rng` was a random.Random. If it needs NumPy's, wrap it in a lambda without `rng`.")
             raise
         return self._results[case]
+
+    def look_for_state_between_cases(self) -> None:
+        """Mix runs of all the proved cases. A large roll may leave dice behind that only a smaller one then uses."""
+        proofs = {case: result.proof for case, result in self._results.items() if result.proof}
+        runs = [(self._call(case), run) for case, proof in proofs.items() for run in proof.runs] * 2
+        if runs and not self.keeps_state:
+            self.keeps_state = not self._prover.repeats(Random(0).sample(runs, len(runs)))
 
     def failure(self, case: State, fault: str, table: str, so_far: Summary) -> AssertionError:
         _, proof, obstacle = self._results[case]
@@ -162,10 +173,17 @@ class _Examiner:
             self._prover.warm_up(call, _WARM_UP)
             is_constant = obstacle.kind is Kind.FIXED_SEED and self._never_changes(case)
             trials = min(effort.trials, _FOR_A_CAUSE.trials) if is_constant else effort.trials
-            counts = sampled(call, self._rng, trials, right, is_known=lambda outcome: True)
+            counts = sampled(
+                self._among_others(call) if self.keeps_state else call,
+                self._rng,
+                trials,
+                right,
+                is_known=lambda outcome: True,
+            )
             return _Result(Evidence(case, right, counts=counts), obstacle=obstacle.with_traceback(None))
         is_right = not side_by_side.differing(proof.chances, right)
-        return _Result(Evidence(case, right, proved=proof.chances), proof._replace(runs=[]) if is_right else proof)
+        kept = Random(0).choices(proof.runs, k=_RUNS_KEPT) if is_right else proof.runs
+        return _Result(Evidence(case, right, proved=proof.chances), proof._replace(runs=kept))
 
     def _evidence(self, failed: State) -> Iterator[Evidence]:
         """The failed case, the smaller ones and then larger ones, since one case seldom tells mistakes apart."""
@@ -177,6 +195,17 @@ class _Examiner:
                     yield self._result(case, _FOR_A_CAUSE).evidence
                 except Exception:  # no known mistake makes a program crash
                     yield Evidence(case, self._plan.right(case), proved={})
+
+    def _among_others(self, call: Call) -> Call:
+        """The same call, now and then after one of a case that was examined before, as happens in a game."""
+        others = [self._function.given(case) for case in self._results]
+
+        def function(rng: Random) -> object:
+            if others and rng.random() < 0.1:
+                rng.choice(others)(rng)
+            return call.function(rng)
+
+        return Call(function, call.read)
 
     def _never_changes(self, case: State) -> bool:
         function, read = self._call(case)

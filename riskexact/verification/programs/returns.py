@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -54,21 +54,30 @@ def _fields(result: Any) -> Mapping[Any, Any] | None:
         return dict(zip(result._fields, result))
     if dataclasses.is_dataclass(result):
         return {field.name: getattr(result, field.name) for field in dataclasses.fields(result)}
-    return None if isinstance(result, list | tuple) or hasattr(result, "tolist") else getattr(result, "__dict__", None)
+    if isinstance(result, list | tuple) or hasattr(result, "tolist"):
+        return None
+    names = [*getattr(result, "__dict__", ()), *getattr(result, "__slots__", ())]
+    return {name: getattr(result, name) for name in names if hasattr(result, name)} or None
 
 
 def _by_name(fields: Mapping[Any, Any], own_words: str, other_words: str) -> list[Any] | None:
     """The attacker's number and the defender's. Two parts whose names do not say are taken in order."""
-    found = []
-    for side in (r"at+a?c?k|att|^a(_|$)", r"def|^d(_|$)"):
-        names = [name for name in fields if re.search(side, str(name), re.I) and _is_count(fields[name])]
-        if len(names) > 1:
-            names = [name for name in names if re.search(own_words, str(name), re.I)] or [
-                name for name in names if not re.search(f"{other_words}|dice|roll|start|initial", str(name), re.I)
-            ]
-        found += names if len(names) == 1 else []
-    if len(set(found)) == 2:
-        return [fields[name] for name in found]
+    words = {name: " ".join(re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", str(name))).lower() for name in fields}
+
+    def names_with(pattern: str, among: Iterable[Any]) -> list[Any]:
+        return [name for name in among if re.search(rf"\b(?:{pattern})", words[name])]
+
+    counts = [name for name in fields if _is_count(fields[name])]
+    sides = [names_with(side, counts) for side in (r"att|atk|a\b", r"def|d\b")]
+    unrelated = names_with(f"{other_words}|{_WON}|dice|roll|start|initial", fields)
+    for attacker, defender in (
+        [names_with(own_words, side) for side in sides],
+        [names_with(_WON, side) * (own_words == _LOST) for side in sides[::-1]],  # what one side wins, the other loses
+        [[name for name in side if name not in unrelated] for side in sides],
+        sides,
+    ):
+        if len(attacker) == len(defender) == 1 and attacker != defender:
+            return [fields[attacker[0]], fields[defender[0]]]
     return list(fields.values()) if len(fields) == 2 else None
 
 
@@ -88,7 +97,7 @@ def _won(result: Any) -> bool:
 
 
 _WRAP = "wrap it in a lambda that does"
-_LOST, _LEFT = "los|cas|kill|dead", "left|surv|remain|end|final"
+_LOST, _LEFT, _WON = "los|cas|killed|dead", "left|surv|remain|end|final", "wins|won|kills|hits"
 _LOSSES, _SURVIVORS = "the attacker's and the defender's losses", "the attackers and the defenders that are left"
 LOSSES = Returns("losses", _pair_reader(_LOSSES, _LOST, _LEFT), lambda armies, lost: tuple(lost), _LOSSES, "cost")
 SURVIVORS = Returns(

@@ -27,6 +27,7 @@ class Generators:
 
     def __init__(self, refuse: Callable[[Obstacle], None]) -> None:
         self._refuse = refuse
+        self.is_looking = False  # whether it is the proof that is reading a state
         self._before: dict[int, _Watched] = {}  # each by its id, as in the sets below
         self._watched: dict[int, _Watched] = {}
         self._unseeded: set[int] = set()  # those that the function has neither made nor seeded
@@ -40,7 +41,7 @@ class Generators:
         """Note the states of the generators that exist before the first run."""
         for generator in existing:
             self._unseeded.add(id(generator))
-            now = self._before[id(generator)] = _Watched(generator, _state(generator))
+            now = self._before[id(generator)] = _Watched(generator, self._state(generator))
             if self._watched.setdefault(id(generator), now) is not now:  # another thread has drawn from it already
                 self._before.pop(id(generator), None)
 
@@ -90,7 +91,7 @@ class Generators:
             if len(self._seeding_runs) > 2:  # a generator may well be made and seeded on first use
                 self._refuse(Obstacle("it seeds a generator on each call, and a proof cannot see how good the seed is"))
         is_shared = key in self._watched and self._watched[key].state is None
-        self._watched[key] = _Watched(generator, None if is_shared else _state(generator))
+        self._watched[key] = _Watched(generator, None if is_shared else self._state(generator))
         self.followed.add(key)
 
     def check(self) -> None:
@@ -106,9 +107,16 @@ class Generators:
         for key in keys:
             generator, state = self._watched[key]
             # Read again afterwards, since another thread may begin to share it in between.
-            if state is not None and _state(generator) != state and self._watched[key].state is not None:
+            if state is not None and self._state(generator) != state and self._watched[key].state is not None:
                 self._changed_by_us.add(key)
                 self._refuse(Obstacle(f"it uses {_name(generator)} in a way that a proof cannot see, {_HOW}"))
+
+    def _state(self, generator: Any) -> object:
+        self.is_looking = True
+        try:
+            return _state(generator)
+        finally:
+            self.is_looking = False
 
     def _forget(self, keys: set[int]) -> None:
         self.followed -= keys

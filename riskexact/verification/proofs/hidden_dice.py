@@ -1,8 +1,8 @@
 """Dice that reveal only what a program asks of them.
 
 A hidden die stands for all its faces at once. A comparison is one fork, weighted by the throws on
-each side of it. Adding an integer, or changing the sign, gives another hidden die. Anything else
-reveals the face, and is then done to the real number.
+each side of it. Adding an integer, changing the sign or taking the difference of two dice gives
+another hidden die. Anything else reveals the face, and is then done to the real number.
 """
 
 import math
@@ -18,12 +18,15 @@ _NO_OVERFLOW = 2**29  # NumPy's integers wrap round, and within this they behave
 
 
 class HiddenDie:
-    """The number `sign * pick + offset`, of the type `kind`. It has no public attribute that an int lacks."""
+    """The number `sign * pick + offset`, of the type `kind`, perhaps less another die.
 
-    __slots__ = ("_kind", "_offset", "_sign", "_unknown")
+    It has no public attribute that an int lacks.
+    """
 
-    def __init__(self, unknown: Unknown, offset: int, sign: int, kind: type) -> None:
-        self._unknown, self._offset, self._sign, self._kind = unknown, offset, sign, kind
+    __slots__ = ("_kind", "_less", "_offset", "_sign", "_unknown")
+
+    def __init__(self, unknown: Unknown, offset: int, sign: int, kind: type, less: "HiddenDie | None" = None) -> None:
+        self._unknown, self._offset, self._sign, self._kind, self._less = unknown, offset, sign, kind, less
 
     def __lt__(self, other: Any) -> Any:
         return _less(self, other) if type(other) in _COMPARABLE else face_of(self) < other
@@ -50,7 +53,8 @@ class HiddenDie:
         return hash(face_of(self))
 
     def __neg__(self) -> "HiddenDie":
-        return HiddenDie(self._unknown, -self._offset, -self._sign, self._kind)
+        less = None if self._less is None else -self._less
+        return HiddenDie(self._unknown, -self._offset, -self._sign, self._kind, less)
 
     def __add__(self, other: Any) -> Any:
         return _shifted(self, other) if _is_shift(self, other) else face_of(self) + other
@@ -59,6 +63,8 @@ class HiddenDie:
         return _shifted(self, other) if _is_shift(self, other) else other + face_of(self)
 
     def __sub__(self, other: Any) -> Any:
+        if type(other) is HiddenDie and self._less is other._less is None and self._kind is other._kind:
+            return HiddenDie(self._unknown, self._offset, self._sign, self._kind, other)
         return _shifted(self, -other) if _is_shift(self, other) else face_of(self) - other
 
     def __rsub__(self, other: Any) -> Any:
@@ -86,11 +92,24 @@ _COMPARABLE = {HiddenDie, int}
 
 def face_of(die: HiddenDie) -> Any:
     """The real number."""
-    return die._kind(die._sign * die._unknown.revealed() + die._offset)
+    face = die._kind(die._sign * die._unknown.revealed() + die._offset)
+    return face if die._less is None else face - face_of(die._less)
+
+
+def released(die: HiddenDie) -> Any:
+    """The real number that a die of a finished run stands for."""
+    for part in (die,) if die._less is None else (die, die._less):
+        part._unknown.release()
+    return face_of(die)
 
 
 def _less(left: Any, right: Any) -> bool:
     """Whether left < right, where each is an int or a hidden die."""
+    if type(left) is HiddenDie and left._less is not None:  # a - b < c is a < b + c
+        first = HiddenDie(left._unknown, left._offset, left._sign, int)
+        return _less(first, HiddenDie(left._less._unknown, left._less._offset + int(right), left._less._sign, int))
+    if type(right) is HiddenDie and right._less is not None:
+        return not _less(right, int(left) + 1)
     if type(left) is HiddenDie and left._unknown.pick is not None:
         left = int(face_of(left))
     if type(right) is HiddenDie and right._unknown.pick is not None:
@@ -118,7 +137,7 @@ def _is_shift(die: HiddenDie, other: object) -> bool:
 
 
 def _shifted(die: HiddenDie, by: int) -> HiddenDie:
-    return HiddenDie(die._unknown, die._offset + by, die._sign, die._kind)
+    return HiddenDie(die._unknown, die._offset + by, die._sign, die._kind, die._less)
 
 
 def _revealing(operation: Callable[..., Any]) -> Callable[..., Any]:
@@ -171,6 +190,10 @@ class HidingScript(Script):
         self.draws.append(numbers(low, count))
         self._drawn.append(unknown)
         return HiddenDie(unknown, low, 1, kind)
+
+    @property
+    def has_revealed_faces(self) -> bool:
+        return any(type(drawn) is Unknown and drawn.pick is not None for drawn in self._drawn)
 
     def settled(self, lot: int) -> tuple[int, ...]:
         """End the run, and return the picks of a run with real faces that fit all its answers."""

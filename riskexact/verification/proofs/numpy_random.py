@@ -31,7 +31,7 @@ class NumpyRandom:
         self._real = {(owner, name): method for owner in self._spares for name, method in vars(owner).items()}
         self._random_raw = BitGenerator.random_raw
 
-    def replacements(self) -> Iterator[tuple[type, str, Callable[..., Any]]]:
+    def replacements(self) -> Iterator[tuple[type, str, Any]]:
         """Each class, the name of a method, and what takes its place."""
         followed = {name: getattr(self, name) for name in ("integers", "randint", "choice", "seed")}
         for (owner, name), real in self._real.items():
@@ -39,6 +39,18 @@ class NumpyRandom:
                 scripted = followed.get(name, partial(_refuse, name))
                 yield owner, name, self._director.directing(real, self._sparing(real, scripted), _bit_generator)
         yield BitGenerator, "random_raw", self._director.directing(self._random_raw, partial(_refuse, "random_raw"))
+        for owner in (np.random.MT19937, np.random.PCG64, np.random.PCG64DXSM, np.random.Philox, np.random.SFC64):
+            yield owner, "state", self._state(vars(owner)["state"])
+
+    def _state(self, real: Any) -> property:
+        """A bit generator's state, which the function may not read: a copy of it would repeat the dice."""
+
+        def scripted(script: Script, generator: Any) -> Any:
+            if self._generators.is_looking:
+                return real.__get__(generator)
+            raise Obstacle("it reads or copies the state of a NumPy generator, and so could draw the same dice again")
+
+        return property(self._director.directing(real.__get__, scripted), real.__set__)
 
     def integers(
         self,

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from random import Random
 from typing import Any, NamedTuple
@@ -14,6 +14,7 @@ from riskexact.verification.proofs.director import Director
 from riskexact.verification.proofs.hidden_dice import HidingScript, uncovered
 from riskexact.verification.proofs.inspection import Inspection
 from riskexact.verification.proofs.intercept import ONE_AT_A_TIME, intercepted
+from riskexact.verification.proofs.leftovers import leaving_no_hidden_dice
 from riskexact.verification.proofs.obstacles import Kind, Obstacle, not_repeatable
 from riskexact.verification.proofs.replay import Replay, Run
 from riskexact.verification.proofs.scripts import Script
@@ -75,6 +76,12 @@ class Prover:
         with intercepted(self._survey) as director:
             yield _real_replay(director, call, self._rng)
 
+    def repeats(self, runs: Sequence[tuple[Call, Run]]) -> bool:
+        """Whether these runs, of different calls, come out as before when they are made in this order."""
+        with intercepted(self._survey) as director, suppress(Obstacle):
+            return all(_real_replay(director, call, self._rng)(run.picks) == run for call, run in runs)
+        return False
+
     def warm_up(self, call: Call, times: int) -> None:
         """Call the function with really random dice, and raise Obstacle if a call does not end."""
         with intercepted(self._survey) as director:
@@ -102,17 +109,14 @@ class Prover:
     def _with_hidden_dice(self, call: Call, most_paths: int) -> Proof:
         """Each path is run again with real faces that fit it, and must come out the same."""
         with intercepted(self._survey) as director, _blaming_generators(director):
-            inspection, with_faces = Inspection(director.refuse), list[Run]()
-            hidden = _hidden_replay(director, inspection, call, self._rng, with_faces)
-            with inspection.tracing():
+            hidden, real = _HiddenReplay(director, call, self._rng), _real_replay(director, call, self._rng)
+            with hidden.running():
                 replay.probe(hidden, most_paths)
-            real = _real_replay(director, call, self._rng)
-            _confirm(real, with_faces)
-            with_faces.clear()
-            with inspection.tracing():
+            _confirm(real, hidden.with_faces)
+            with hidden.running():
                 runs = replay.every_path(hidden, most_paths)
-            _confirm(real, with_faces)
-        return Proof(replay.chances(runs), with_faces, has_hidden_dice=True)
+            _confirm(real, hidden.with_faces)
+        return Proof(replay.chances(runs), hidden.with_faces, has_hidden_dice=True)
 
 
 def _real_replay(director: Director, call: Call, rng: Random) -> Replay:
@@ -132,29 +136,44 @@ def _real_replay(director: Director, call: Call, rng: Random) -> Replay:
     return run
 
 
-def _hidden_replay(
-    director: Director, inspection: Inspection, call: Call, rng: Random, with_faces: list[Run]
-) -> Replay:
+class _HiddenReplay:
     """Runs with hidden dice. For each, the run that real faces should give is added to `with_faces`."""
 
-    def outcome_of_call() -> Hashable:
-        outcome = call.read(uncovered(call.function(rng)))
-        hash(outcome)  # which reveals any dice that are still hidden in it
-        return outcome
+    def __init__(self, director: Director, call: Call, rng: Random) -> None:
+        self._director, self._call, self._rng = director, call, rng
+        self._inspection, self._reveals_faces = Inspection(director.refuse), False
+        self.with_faces: list[Run] = []
 
-    def run(picks: Sequence[int]) -> Run:
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        self.with_faces = []
+        try:
+            with leaving_no_hidden_dice(), self._inspection.tracing():
+                yield
+        except Obstacle as obstacle:
+            if obstacle.kind is not Kind.PATHS or not self._reveals_faces:
+                raise
+            reason = f"it asks for the faces of its dice, as int(), sums and printing do, and so {obstacle}"
+            raise Obstacle(reason, obstacle.kind) from None
+
+    def __call__(self, picks: Sequence[int]) -> Run:
+        director = self._director
         script = HidingScript(picks, director.refuse)
         try:
-            outcome = director.run(script, inspection.run, outcome_of_call)
+            outcome = director.run(script, self._inspection.run, self._outcome)
         except Exception as error:  # if real faces raise it too, sampling or a smaller case will show that
             director.refuse(Obstacle(f"it raises {type(error).__name__} with hidden dice", Kind.INSPECTION))
-        faces = script.settled(len(with_faces))
+        self._reveals_faces = self._reveals_faces or script.has_revealed_faces
+        faces = script.settled(len(self.with_faces))
         if director.obstacle:
             raise director.obstacle
-        with_faces.append(Run(faces, tuple(script.draws), outcome))
+        self.with_faces.append(Run(faces, tuple(script.draws), outcome))
         return Run(tuple(script.picks), tuple(script.forks), outcome)
 
-    return run
+    def _outcome(self) -> Hashable:
+        outcome = self._call.read(uncovered(self._call.function(self._rng)))
+        hash(outcome)  # which reveals any dice that are still hidden in it
+        return outcome
 
 
 def _confirm(real: Replay, with_faces: list[Run]) -> None:

@@ -64,6 +64,10 @@ class Unknown:
                 low, high = (low, middle - 1) if self.is_below_number(middle) else (middle, high)
         return self.pick
 
+    def release(self) -> None:
+        """Once the run is over, become a plain number, so that no later use counts against the function."""
+        self.pick = self.settled(0)
+
     def settled(self, lot: int) -> int:
         """End the questions, and return a pick that fits all the answers. `lot` decides between such picks."""
         if self._stand_in is None:

@@ -82,13 +82,22 @@ def _has_other_noun(name: str) -> bool:
 
 def _of_results(columns: Columns, subject: Subject, rows: Rows, trials: Sequence[Trial], place: int) -> Iterator[str]:
     name, values = columns.names[place], [cells.bare(row[place]) for row in rows]
-    meaning = meaning_of(name)
+    meaning, role = meaning_of(name), _likely_role(values, subject)
     if headings.speaks_of_an_outcome(name) or (meaning and meaning.kind == "left" and not columns.has_results):
-        yield _settle(columns, place, "seems to hold results, which were not checked", "ROLE")
+        yield _settle(columns, place, "seems to hold results, which were not checked", role)
     if not columns.has_results and _follow(values, trials):
-        yield _settle(columns, place, "follows the outcome of the dice, but was not checked", "ROLE")
+        yield _settle(columns, place, "follows the outcome of the dice, but was not checked", role)
     if not columns.has_faces and not subject.is_battle and _may_be_dice(name, rows, place):
         yield _settle(columns, place, "seems to hold dice, which were not checked", "attacker_dice")
+
+
+def _likely_role(values: Sequence[str], subject: Subject) -> str:
+    """A role to show in the option, for a column of results."""
+    if all(cells.number_or_none(value) is not None for value in values):
+        return "attacker_loses"
+    if all(re.match(r"[\[(]?(?:true|false)", value, re.I) for value in values) and not subject.is_battle:
+        return "pairs_won"
+    return "losses" if all(re.match(r"[\[(]?\d", value) for value in values) else "outcome"
 
 
 def _may_be_dice(name: str, rows: Rows, place: int) -> bool:
@@ -122,4 +131,4 @@ def _pearson(pairs: Iterable[tuple[Hashable, Hashable]]) -> tuple[float, int]:
 
 def _settle(columns: Columns, place: int, doubt: str, role: str) -> str:
     options = f"{option_for(columns.names, place, role)}, or {option_for(columns.names, place)}"
-    return f"the column {columns.named([place])} {doubt}; give {options}"
+    return f"the column {columns.named([place])} {doubt}; say what it is, as with {options}"

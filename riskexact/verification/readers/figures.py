@@ -17,7 +17,7 @@ _FIGURE = re.compile(
     rf"|(?P<bound>[<>] ?)?(?P<one_less>1 - )?(?P<sign>[-+])?(?P<number>{_DECIMAL}) ?(?P<percent>\\?%)?",
     re.ASCII,
 )
-_FLOAT_DIGITS = range(14, 19)  # a table with so many digits prints floats in full
+_FLOAT_DIGITS = range(14, 21)  # a table with so many digits prints floats in full
 _FLOAT_ERROR = Fraction(1, 10**12)
 
 
@@ -89,11 +89,14 @@ def precisions(figures: Sequence[tuple[int, Figure]]) -> Iterator[Precision]:
         return
     most_digits = max(figure.digits or 0 for _, figure in decimals)
     usual = _usual_places([figure for _, figure in decimals])
-    fixed = Precision(f"right to {usual} place{'s' * (usual != 1)}", lambda column, figure: usual)
+    is_percent = all(figure.is_percent for _, figure in decimals)
+    shown = usual - 2 * is_percent
+    words = f"right to {shown} place{'s' * (shown != 1)}" + " of a percentage" * is_percent
+    fixed = Precision(words, lambda column, figure: usual)
+    yield fixed
     if most_digits in _FLOAT_DIGITS:
         yield replace(fixed, in_words="right to 12 places", float_error=_FLOAT_ERROR)
         return
-    yield fixed
     if between := [figure for _, figure in decimals if 0 < figure.value < 1]:
         digits = max(figure.digits or 0 for figure in between)
 

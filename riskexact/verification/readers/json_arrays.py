@@ -13,8 +13,8 @@ _SPACE = re.compile(r"\s*")
 
 
 def begins(text: str) -> bool:
-    """Whether the text begins as an array of objects or of arrays does."""
-    return bool(re.match(r"\s*\[\s*[{\[]", text))
+    """Whether the text begins as an array of objects or of arrays does. NumPy prints its own without commas."""
+    return bool(re.match(r"\s*\[\s*(?:\{|\[(?!\s*[-\d.e+]+ +[-\d]))", text))
 
 
 def lines_of(texts: Iterator[str]) -> Iterator[str]:

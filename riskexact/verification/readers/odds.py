@@ -46,7 +46,8 @@ def read_odds(lines: Iterator[str], choices: Choices) -> list[OddsTable]:
     above, body, notes = _parts(lines_as_cells(lines))
     limits.TABLE_CELLS.check(sum(len(line.cells) - 1 for line in body) / 2)
     header = above[-1].cells if above else []
-    if places := _columns_of_rows(header, body, choices):
+    has_corner = len(body) > 1 and 0 < len(_across(body[0].cells)) < len(body[0].cells)
+    if (choices.roles or not has_corner) and (places := _columns_of_rows(header, body, choices)):
         tables = [_rows(header, body, places, choices)]
     elif choices.ignored:
         raise RiskError("--ignore is for rows of attackers, defenders and chance, and this is a grid")
@@ -171,6 +172,8 @@ def _grid(above: list[Line], body: list[Line]) -> list[OddsTable]:
     if across and width - len(across) not in (0, 1):
         raise RiskError(f"line {body[0].number}: the rows have {width} cells, but {len(across)} armies are named above")
     has_labels = width > len(across) if across else _count_up(down) or _are_named(body)
+    if has_labels and (again := [line for line, label in zip(body[1:], down[1:]) if label == down[0] is not None]):
+        raise RiskError(f"line {again[0].number}: the rows begin again; put each table in a file of its own")
     start = 0 if not across and not has_labels and _begins_with_no_armies(body) else 1
     across = across or list(range(start, start + width - has_labels))
     found = []
@@ -247,7 +250,6 @@ def _scaled(found: list[Cell]) -> list[Cell]:
     if not (found := [cell for cell in found if cell.armies.armies]):
         raise RiskError("the table has no battle, so there is nothing to check")
     above_one = sum(cell.figure.value > 1 and not cell.figure.is_percent for cell in found)
-    has_signs = 2 * sum(cell.figure.is_percent for cell in found) > len(found)
-    if has_signs or 10 * above_one > len(found):
+    if 10 * above_one > len(found):
         return [cell._replace(figure=cell.figure.as_percent()) for cell in found]
     return found

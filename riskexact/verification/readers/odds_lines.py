@@ -9,6 +9,7 @@ from typing import NamedTuple
 from riskexact.core import limits
 from riskexact.core.errors import RiskError
 from riskexact.verification.readers import cells
+from riskexact.verification.readers.choices import ODDS_ROLES
 from riskexact.verification.readers.figures import figure_of
 from riskexact.verification.readers.headers import some_rows
 from riskexact.verification.readers.json_lines import JsonLines
@@ -16,6 +17,7 @@ from riskexact.verification.readers.json_lines import JsonLines
 _RULE = re.compile(r"[-=+_:|,;\s\u2500-\u257f]*|\\(?:\w+rule|hline|begin|end)\b.*")
 # Between spaces, these still belong to one cell: "41.7 %", "1 - 2e-9", "<0.001% (2e-9)" and "1 / 2".
 _WORD = re.compile(r'"[^"]*"|(?:1 - (?=\d\.\d+e)|[<>] |\d+ / (?=\d))?[^\s\[\]]+(?: %)?(?: \([^()]*\d[^()]*\))?')
+_LISTED_ROW = re.compile(r"attackers (\d+):")
 _SAMPLED = 60  # lines, from which the delimiter is told
 
 
@@ -36,6 +38,8 @@ def lines_as_cells(lines: Iterator[str]) -> list[Line]:
         raise RiskError("the file is empty, so there is nothing to check")
     if next(iter(texts.values())).startswith("{"):
         return _of_json(texts)
+    if any(map(_LISTED_ROW.fullmatch, texts.values())):
+        return list(_of_list(texts))
     with_digits = list(islice((text for text in texts.values() if re.search(r"\d", text)), _SAMPLED))
     splitters: list[Callable[[str], list[str]]] = [
         *(partial(_delimited, delimiter) for delimiter in "\t;|&,"),
@@ -53,6 +57,19 @@ def _of_json(texts: dict[int, str]) -> list[Line]:
     every = [texts.get(number, "") for number in range(first, max(texts) + 1)]
     objects = JsonLines(every[:200], first)
     return [Line(first, objects.headings), *(Line(objects.line, row) for row in objects.rows(every))]
+
+
+def _of_list(texts: dict[int, str]) -> Iterator[Line]:
+    """Our own text for fractions that are too long for columns, as rows of attackers, defenders and chance."""
+    attackers, defenders = None, "1"
+    for number, text in texts.items():
+        if match := _LISTED_ROW.fullmatch(text):
+            yield from [Line(number, list(ODDS_ROLES))] * (attackers is None)
+            attackers = match[1]
+        elif attackers is not None:
+            label, _, figure = text.rpartition(": ")
+            defenders = defenders if label in ("", "decimal", "exact") else label
+            yield Line(number, [attackers, defenders, figure])
 
 
 def _delimited(delimiter: str, text: str) -> list[str]:

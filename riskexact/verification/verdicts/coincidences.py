@@ -43,8 +43,8 @@ def warnings_for(files: Sequence[Handed], chances: Sequence[Fraction]) -> list[l
                 if others := [files[other].name for other in places if files[other].identity != files[place].identity]:
                     more = f" and {len(others) - 3} more" * (len(others) > 3)
                     found[place].append(
-                        f"its simulated rows are the same as in {', '.join(map(quoted, others[:3]))}{more}, as happens "
-                        f"to two independent simulations {_how_often(chance)}; a shared seed would explain it"
+                        f"its simulated rows are the same as in {', '.join(map(quoted, others[:3]))}{more}, which "
+                        f"happens {_how_often(chance)}; a shared seed would explain it"
                     )
     return found
 

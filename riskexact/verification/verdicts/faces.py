@@ -13,6 +13,8 @@ from riskexact.verification.readers.subjects import Subject
 from riskexact.verification.readers.trials import SIDES
 from riskexact.verification.side_by_side import Chances
 
+_RANKS = {1: "highest", 2: "second highest", 3: "third highest"}
+
 
 class Faces(NamedTuple):
     """Counts of faces, and the chances that they should follow."""
@@ -39,7 +41,9 @@ def faces_in(tally: Tally, subject: Subject) -> Iterator[Faces]:
             yield Faces(side, f"the {SIDES[side]}'s faces", counts, _of_any_die(hands), are_alike)
         else:
             law = order_statistic(Pool(next(iter(hands)).dice), rank).distribution
-            yield Faces(side, f"the {SIDES[side]}'s dice of rank {rank}", counts, law.unreduced, True)
+            yield Faces(
+                side, f"the {SIDES[side]}'s {_RANKS.get(rank, f'rank {rank}')} dice", counts, law.unreduced, True
+            )
 
 
 def _of_any_die(hands: Counter[Hand]) -> Chances:

@@ -80,9 +80,9 @@ class _Tests:
         if self._check.is_exact:
             return f"{checked} are in exactly the right proportions, in {trials:,} cases"
         if self._check.subject.is_mixed:
-            return f"{checked} fit, in {trials:,} rolls of {len(self._tally.outcomes)} match-up(s)"
+            return f"{checked} fit, in {trials:,} rolls"
         if (bias := self._findings[-1].detectable_bias) >= 0.5:
-            return f"{checked} fit; but {trials:,} trials are too few to show much"
+            return f"{checked} fit; {trials:,} trials are too few to show much"
         return f"{checked} fit; {trials:,} trials would show a bias of {bias:.2g}"
 
     def _test_faces(self) -> None:

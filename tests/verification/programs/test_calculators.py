@@ -42,7 +42,7 @@ def test_it_says_where_it_is_furthest_off():
 @pytest.mark.parametrize(
     ("calculator", "cause"),
     [
-        (lambda a, d: chance(d, a), "the attackers and the defenders have changed places"),
+        (lambda a, d: chance(d, a), "it is transposed"),
         (lambda a, d: 1 - chance(a, d), "these are the defender's chances"),
         (lambda a, d: chance(a - 1, d), "the army at home is counted among the attackers"),
         (lambda a, d: 100 * chance(a, d), "it returns percentages"),

@@ -1,5 +1,7 @@
+import json
 import random
 import re
+from collections import deque
 from itertools import product
 
 import battle_programs
@@ -162,3 +164,62 @@ def test_rng_may_stand_anywhere(program):
 def test_a_misused_check_is_an_error_and_no_verdict(call, cause):
     with pytest.raises(rx.RiskError, match=cause):
         call()
+
+
+def test_dice_that_a_larger_roll_leaves_behind_are_found():
+    cup = [0, 0]
+
+    def reusing(a, d):
+        cup[:a] = d6(a)
+        return losses(sorted(cup)[-a:], d6(d))
+
+    assert_names(failure_of(assert_rolls, reusing, up_to=(2, 1), trials=3000), (1, 1), None)
+
+
+def test_a_program_that_saves_its_dice_as_json_is_sampled():
+    recent = deque(maxlen=5)
+
+    def saving(a, d):
+        recent.append((d6(a), d6(d)))
+        json.dumps(list(recent))
+        return losses(*recent[-1])
+
+    assert assert_battles(fought(saving), up_to=(3, 1), trials=500).sampled == [(3, 1)]
+
+
+def test_a_summary_says_what_made_the_paths_too_many():
+    summary = assert_battles(fought(lambda a, d: losses(map(int, d6(a)), map(int, d6(d)))), up_to=(3, 1), trials=500)
+    assert "as int(), sums and printing do" in summary.reasons[3, 1]
+
+
+class Slotted:
+    __slots__ = ("attacker_losses", "defender_losses")
+
+    def __init__(self, lost, won):
+        self.attacker_losses, self.defender_losses = lost, won
+
+
+@pytest.mark.parametrize(
+    ("shape", "returns"),
+    [
+        (Slotted, "losses"),
+        (lambda lost, won: {"attacker_wins": won, "defender_wins": lost}, "losses"),
+        (lambda lost, won: {"defenderKills": lost, "attackerKills": won, "rolls": 1}, "losses"),
+        (
+            lambda lost, won: {"attackers": 1, "defenders": 1, "defenders_left": won, "attackers_left": lost},
+            "survivors",
+        ),
+        (lambda lost, won: {"battles": 1, "defenders": won, "attackers": lost, "attacker_dice": 1}, "survivors"),
+    ],
+)
+def test_named_parts_are_read_by_their_names(shape, returns):
+    def program(a, d):
+        lost, won = plain(a, d)
+        return shape(lost, won) if returns == "losses" else shape(a - lost, d - won)
+
+    assert assert_battles(program, up_to=(1, 1), returns=returns).proved == [(1, 1)]
+
+
+@pytest.mark.parametrize("generator", [np.random, np.random.RandomState(1)])
+def test_a_numpy_default_for_rng_is_left_alone(generator):
+    assert assert_rolls(lambda a, d, rng=generator: losses(*rng.randint(1, 7, (2, 1))), up_to=(1, 1)).proved

@@ -3,6 +3,7 @@
 import random
 import re
 from ast import literal_eval
+from itertools import permutations
 
 import pytest
 from battle_programs import fought
@@ -53,7 +54,9 @@ def test_an_example_is_true_in_whatever_order_the_dice_are_drawn(order, fault):
     a, d, red, blue, cost, right = re.fullmatch(pattern, shown).groups()
     assert (len(faces(red)), len(faces(blue))) == (int(a), int(d))
     assert losses(faces(red), faces(blue)) == literal_eval(right) != literal_eval(cost)
-    assert FAULTS[fault](faces(red), faces(blue)) == literal_eval(cost)
+    # If a die of the attacker's is as unused as the spare, nothing shows which of the two it is, or where it stands.
+    orders = permutations(faces(red)) if order == "with one to spare" else [faces(red)]
+    assert literal_eval(cost) in [FAULTS[fault](list(dice), faces(blue)) for dice in orders]
 
 
 @pytest.mark.parametrize("order", ["attacker first", "defender first", "in turns"])

@@ -57,6 +57,7 @@ USES = {
     "signs": lambda a, b, c: (-a < -b, 7 - b > c, -c > -4, 8 - a <= 7 - c, -a == -3),
     "sums": lambda a, b, c: a + b > 2 * c,
     "a difference": lambda a, b, c: (a - b > 0, abs(b - c), a % 2, 7 // c, divmod(a, 4), 2**b),
+    "differences": lambda a, b, c: (a - b > 0, 1 <= c - b, -(a - c) + 1 == 0, a - b < c, b > c - a, a - b - c < 0),  # noqa: SIM300
     "floats": lambda a, b, c: (a > 3.5, b / 2 < c, math.floor(c), round(a), float(b) == 2),
     "truth": lambda a, b, c: (bool(a - 1), not b - 6, bool(c)),
     "a lookup table": lambda a, b, c: "xxyzzy"[a - 1] + [*"abcdefg"][max(b, c)],
@@ -69,7 +70,7 @@ USES = {
     "libraries": lambda a, b, c: (statistics.median([a, b, c]) > 3, bisect.bisect([2, 4], a)),
     "dataclasses": lambda a, b, c: max(Face(a), Face(b)),
     "arrays": lambda a, b, c: (np.sort([a, b, c])[1:] > np.array([2, 4]), np.max([a, b]) == c),
-    "a cache": functools.cache(lambda a, b, c: max(a, b) > c),
+    "a cache": functools.cache(lambda a, b, c: sorted([a, b, c])),
 }
 
 
@@ -78,7 +79,7 @@ def test_hidden_dice_give_the_chances_of_real_ones(use):
     assert with_hidden_dice(USES[use]) == by_listing(USES[use])
 
 
-@pytest.mark.parametrize("use", ["order", "constants", "bonuses", "signs", "sums", "dict keys"])
+@pytest.mark.parametrize("use", ["order", "constants", "bonuses", "signs", "sums", "differences", "dict keys"])
 def test_so_do_numpys(use):
     assert with_hidden_dice(USES[use], lambda: np.random.randint(1, 7, 3)) == by_listing(USES[use])
 
@@ -150,6 +151,19 @@ def test_a_die_that_is_kept_for_the_next_call_is_noticed():
     with pytest.raises(Obstacle, match="keeps state"):
         with_hidden_dice(hot_hand)
     assert set(map(int, kept)) <= set(range(1, 7))
+
+
+def test_a_program_that_records_its_dice_is_left_with_numbers():
+    history, last, tally = [], Face(0), Counter()
+
+    def recording(a, b, c):
+        history.append({"dice": [a, (b, (c,))], "top": Face(max(a, b))})
+        object.__setattr__(last, "pips", a)
+        tally[a] += 1
+        return a > b
+
+    assert with_hidden_dice(recording) == by_listing(lambda a, b, c: a > b)
+    assert json.dumps([history, vars(last), tally], default=vars)
 
 
 def test_a_debugger_gets_its_place_back():

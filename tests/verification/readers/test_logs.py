@@ -73,6 +73,13 @@ SAVED_AS = {
     "JSON Lines": rows('{{"id": {n}, "attacker_loses": {0}, "defender_loses": {1}.0}}') + "\n",
     "dice in columns": "a1,a2,a3,d1,d2\n" + dice_rows("{0},{1},{2},{3},{4}"),
     "dice in a cell": "attack,defend," + HEADER + dice_rows("{0} {1} {2},{3}-{4},{5},{6}"),
+    "gzip": gzip.compress(CLEAN.encode("utf-16")),
+    "a JSON array": json.dumps([{"a_lost": lost, "d_lost": won} for lost, won in RESULTS], indent=2),
+    "from R": '"a_lost"\t"d_lost"\n' + rows('"{n}"\t{0}\t{1}'),
+    "from R without quotes": "a_lost d_lost\n" + rows("{n} {0} {1}"),
+    "one side": "Defender's losses\n" + rows("{1}"),
+    "a pair": "Results of my dice\ntime;losses\n" + rows("10:{n};({0}, {1})"),
+    "words": "outcome\n" + rows("{0}", [(("Attacker wins", "draw", "DEFENDER")[lost],) for lost, _ in RESULTS]),
     "dice run together": "attacker_dice,defender_dice\n" + dice_rows("{0}{1}{2},{3}{4}"),
     "dice in JSON": dice_rows('{{"attacker_dice": [{0}, {1}, {2}], "defender_dice": [{3}, {4}]}}'),
 }
@@ -127,7 +134,8 @@ def test_a_broken_log_is_unreadable_and_says_why(verify, content, cause):
 
 
 def test_a_verdict_says_what_it_did_not_read(verify):
-    status, _, words = verify("a1,a2,a3,d1,d2,x,y\n" + dice_rows("{0},{1},{2},{3},{4},{5},{6}"))
+    log = "a1,a2,a3,d1,d2,x,y\n" + dice_rows("{0},{1},{2},{3},{4},{5},{6}")
+    status, _, words = verify(log, "--roll 3 2 --ignore x --ignore y")
     assert status == 0
     assert "no column gives losses" in words
     assert "not read: 'x', 'y'" in words

@@ -66,3 +66,55 @@ def test_a_wrong_table(verify, old, new, status, cause, separator):
 @pytest.mark.parametrize("options", ["", "--rules capital,wall", "--attack 3d70 --defend 1d1"])
 def test_our_own_report_passes(cli, verify, options):
     assert verify(cli(f"report --seed 1 --trials 7,1000,300000 --exact {options}").out, options)[0] == 0
+
+
+def table(header, labels, order=(0, 1, 2), gap="  "):
+    figures = [line.split()[-3:] for line in TABLE.splitlines()[1:]]
+    return "\n".join([header, *(gap.join([label, *(row[n] for n in order)]) for label, row in zip(labels, figures))])
+
+
+ENGLISH = ("1000 experiments", "1000000 experiments", "Probability")
+OTHER_WORDS = {
+    "French": table("Attaquant Égalité Défenseur", ["1 000 essais", "1 000 000 essais", "Probabilité"]).replace(
+        ".", ","
+    ),
+    "Japanese": table(",攻撃側,引き分け,防御側", ["1000回", "1000000回", "確率"], gap=","),
+    "in another order": table("Puolustaja Hyökkääjä Tasapeli", ["n = 1000", "n = 1000000", "Tarkka"], (2, 0, 1)),
+    "by who wins": table("Defender wins both | Tie | Attacker wins both", ENGLISH, (2, 1, 0), " | "),
+    "by who loses": table("Attacker loses  Draw  Defender loses", ENGLISH, (2, 1, 0)),
+    "by the score": table("2:0 1:1 0:2", ENGLISH),
+}
+
+
+@pytest.mark.parametrize("form", OTHER_WORDS)
+def test_headings_in_other_words(verify, form):
+    assert verify(OTHER_WORDS[form], "--trials 1000,1000000")[:2] == (0, 1_001_000)
+    assert verify(OTHER_WORDS[form].replace("37166", "37160"), "")[0] == 1
+
+
+def test_headings_that_name_the_sides_are_believed(verify):
+    assert verify(table("Attacker wins both  Tie  Defender wins both", ENGLISH, (2, 1, 0)), "")[0] == 1
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "5000 experiments  None  None  None",
+        "5000 experiments: too slow on my laptop",
+        "1000 experiments  -  -  -",
+        "Probability  nan  nan  nan",
+        "5000 Versuche  NaN  NaN  NaN",
+        "1 Mio. Versuche  0.37201  0.33560  0.29239",
+    ],
+)
+def test_a_row_that_should_hold_figures_is_no_pass(verify, row):
+    status, _, words = verify(f"{TABLE}{row}\n", "")
+    assert (status, words[:7]) == (2, "line 5:")
+
+
+def test_a_wrong_row_above_the_header_is_not_passed_over(verify):
+    assert verify("5000 experiments 0.60000 0.30000 0.10000\n" + TABLE, "")[0] != 0
+
+
+def test_remarks_on_the_rows_are_not_rows(verify):
+    assert verify(TABLE + "1000000 experiments took about a minute.\n1001000 rolls in all.\n", "")[0] == 0

@@ -1,0 +1,148 @@
+import json
+import random
+from fractions import Fraction
+from functools import cache
+
+import numpy as np
+import oracle
+import pandas as pd
+import pytest
+
+
+@cache
+def chance(a, d):
+    return sum((p for (_, left), p in oracle.ends(oracle.Game(), a, d).items() if not left), Fraction(0))
+
+
+def grid(write, odds=chance, down=range(1, 7), across=range(1, 6)):
+    return [[write(odds(a, d)) for d in across] for a in down]
+
+
+def lines(rows, gap=","):
+    return "".join(gap.join(map(str, row)) + "\n" for row in rows)
+
+
+def labelled(rows, corner="A\\D"):
+    return [[corner, *range(1, len(rows[0]) + 1)], *([a, *row] for a, row in enumerate(rows, 1))]
+
+
+def three(p):
+    return f"{float(p):.3f}"
+
+
+def listed(odds, write=three):
+    return [[a, d, write(odds(a, d))] for a in range(1, 7) for d in range(1, 6)]
+
+
+def frame(odds):
+    return pd.DataFrame(grid(float, odds), index=range(1, 7), columns=range(1, 6))
+
+
+FORMS = {
+    "no labels": lambda odds: lines(grid(three, odds), " "),
+    "labels down only": lambda odds: lines(labelled(grid(three, odds))[1:], "\t"),
+    "labels across only": lambda odds: lines([range(1, 6), *grid(three, odds)]),
+    "a 0 in the corner": lambda odds: lines(labelled(grid(three, odds), 0)),
+    "a title and words": lambda odds: (
+        "Risk odds 2026, to 3 places\n\n"
+        + lines(
+            [["", *(f"{d} def" for d in range(1, 6))], *([f"A{a}", *r] for a, r in enumerate(grid(three, odds), 1))]
+        )
+        + "Source: my program\n"
+    ),
+    "decimal commas": lambda odds: lines(labelled(grid(lambda p: three(p).replace(".", ","), odds)), ";"),
+    "decimal commas and spaces": lambda odds: lines(grid(lambda p: three(p).replace(".", ","), odds), "  "),
+    "percentages": lambda odds: lines(labelled(grid(lambda p: f"{float(100 * p):.1f} %", odds), "Att / Def"), " "),
+    "percentages without signs": lambda odds: lines(labelled(grid(lambda p: round(100 * p), odds))),
+    "fractions": lambda odds: lines(labelled(grid(str, odds))),
+    "floats in full": lambda odds: frame(odds).to_csv(),
+    "significant digits": lambda odds: lines(grid(lambda p: f"{float(p):.3g}", odds)),
+    "savetxt": lambda odds: lines(grid(lambda p: f"{float(p):.18e}", odds), " "),
+    "a printed frame": lambda odds: str(frame(odds)),
+    "a printed array": lambda odds: str(np.array(grid(float, odds)).round(3)),
+    "a whole array": lambda odds: json.dumps(grid(float, lambda a, d: odds(a, d) if a else 0, range(7), range(6))),
+    "LaTeX": lambda odds: "\\begin{tabular}{r}\n" + lines(labelled(grid(three, odds)), " & ").replace("\n", " \\\\\n"),
+    "defenders down": lambda odds: lines(labelled(list(zip(*grid(three, odds))), "D\\A")),
+    "rows": lambda odds: lines(listed(odds)),
+    "rows with more": lambda odds: "p_win,trials,def,att\n" + lines([p, 99, d, a] for a, d, p in listed(odds)),
+    "rows from a frame": lambda odds: str(pd.DataFrame(listed(odds), columns=["attackers", "defenders", "chance"])),
+    "records": lambda odds: json.dumps([dict(zip(("a", "d", "win"), row)) for row in listed(odds, float)]),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_table_is_read_whole_however_it_was_saved(verify, form):
+    status, _, words = verify(FORMS[form](chance), "--odds")
+    assert (status, words[:6]) == (0, "all 41" if form == "a whole array" else "all 30")
+    status, _, words = verify(FORMS[form](lambda a, d: chance(a, d) - Fraction((a, d) == (5, 3), 50)), "--odds")
+    assert (status, words[:4]) == (1, "1 of")
+    assert ": 5 v 3 is" in words
+
+
+@pytest.mark.parametrize("numbers", ["decimal", "percent", "fraction", "both"])
+@pytest.mark.parametrize("style", ["text", "markdown", "csv"])
+def test_our_own_tables_pass(cli, verify, style, numbers):
+    table = cli(f"table battles 14 14 --keep 1 --digits 3 --format {style} --numbers {numbers}").out
+    status, _, words = verify(table, "--odds --keep 1")
+    assert (status, words[:7]) == (0, "all 392" if numbers == "both" else "all 196")
+    assert "Likely cause: the army at home is counted among" in verify(table, "--odds")[2]
+
+
+@pytest.mark.parametrize("size", ["1 1", "1 3", "3 1", "2 2", "4 2", "2 4"])
+@pytest.mark.parametrize("style", ["text", "csv"])
+def test_so_do_the_smallest(cli, verify, style, size):
+    attackers, defenders = map(int, size.split())
+    words = verify(cli(f"table battles {size} --format {style}").out, "--odds")[2]
+    assert words.startswith(f"all {attackers * defenders} win chances are right to 5 places")
+
+
+@pytest.mark.parametrize(
+    ("odds", "write", "cause"),
+    [
+        (lambda a, d: chance(d, a), three, "it is transposed: the attackers and the defenders have changed places."),
+        (lambda a, d: chance(a - 1, d), three, "the army at home is counted among"),
+        (lambda a, d: chance(d - 1, a), three, "changed places, and the army at home is counted"),
+        (lambda a, d: 1 - chance(a, d), three, "the defender's chances"),
+        (chance, lambda p: three(int(1000 * p) / 1000), "cut off"),
+    ],
+)
+def test_a_cause_is_recognised(verify, odds, write, cause):
+    status, _, words = verify(lines(labelled(grid(write, odds), "attackers")), "--odds")
+    assert status == 1
+    assert cause in words
+
+
+@pytest.mark.parametrize(
+    ("new", "status"),
+    [("0.770", 1), ("0.77", 1), ("0.8", 1), ("0.7694", 0), ("0.7693", 1), ("76.9%", 0), ("-0.769", 1), ("7.69", 1)]
+    + [(broken, 2) for broken in ("nan", "", "0.76 9", "0.769,0.5", "x")],
+)
+def test_one_cell(verify, new, status):
+    assert verify(lines(labelled(grid(three))).replace("0.769", new), "--odds")[0] == status
+
+
+@pytest.mark.parametrize("row", [1, 3, 6])
+@pytest.mark.parametrize("gap", ["nan", "", "todo"])
+def test_a_row_without_figures_is_no_pass(verify, row, gap):
+    rows = labelled(grid(three))
+    rows[row][1:] = [gap] * 5
+    assert verify(lines(rows), "--odds")[0] == 2
+
+
+def test_a_second_column_of_chances_is_no_pass_until_it_is_settled(verify):
+    content = "a,d,win,lose\n" + lines([*row, 0.5] for row in listed(chance))
+    assert "--ignore lose" in verify(content, "--odds")[2]
+    assert verify(content, "--odds --ignore lose")[0] == 0
+    assert verify(content, "--odds --column win=lose")[0] == 1
+
+
+def test_simulated_cells_fit_their_trials_and_no_more(verify):
+    rng = random.Random(1)
+    content = lines(grid(lambda p: sum(rng.random() < float(p) for _ in range(2000)) / 2000))
+    assert [verify(content, f"--odds --trials {trials}")[0] for trials in (2000, 200_000)] == [0, 1]
+    assert verify(content, "--odds --trials 2000 --ties attacker")[0] == 1
+    assert "--trials" in verify(content, "--odds")[2]
+
+
+def test_a_few_large_battles_need_no_grid(verify):
+    assert verify("attackers,defenders,win\n3000,1,1.000\n1,3000,0.000\n3000,3000,0.5\n", "--odds")[2][:6] == "1 of 3"
