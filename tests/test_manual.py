@@ -51,7 +51,9 @@ def test_the_manuals_examples_and_links(cli, page):
                 continue
             assert program in ("riskexact", "scripts/run")
             ran = cli("", *words)
-            assert ran.status == 0 or "inconsistent" in shown or shown.startswith("riskexact:"), ran.err
+            assert ran.status == 0 or re.search("inconsistent|unreadable", shown) or shown.startswith("riskexact:"), (
+                ran.err
+            )
             assert doctest.OutputChecker().check_output(shown, ran.err + ran.out, doctest.ELLIPSIS), ran.err + ran.out
     for target in re.findall(r"\]\(([^)#:]+)[)#]", text):
         assert (page.parent / target).exists()

@@ -101,4 +101,4 @@ def outcome(cell: str, name: str) -> str:
 
 def _parts(cell: str) -> list[str]:
     text = re.sub(r"np\.u?int\d+\((-?\d+)\)", r"\1", bare(cell)).strip("[]()").strip()  # as a list of NumPy's prints
-    return [] if is_absent(text) else re.split(r"[\s,;|/]+|(?<=\d)-", text)
+    return [] if is_absent(text) else list(map(bare, re.split(r"[\s,;|/]+|(?<=\d)-", text)))

@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from riskexact.core.errors import RiskError
+from riskexact.core.errors import RiskError, quoted
 from riskexact.verification.readers import cells
 from riskexact.verification.readers.choices import DICE, LEFT, LOSES, RESULTS, Choices, describe, option_for
 from riskexact.verification.readers.headers import NEEDED
-from riskexact.verification.readers.headings import Meaning, meaning_of
+from riskexact.verification.readers.headings import Meaning, meaning_of, speaks_of_an_outcome
 from riskexact.verification.readers.subjects import Subject
 
 Rows = Sequence[Sequence[str]]
@@ -67,6 +67,12 @@ def read_columns(names: Sequence[str], first_rows: Rows, subject: Subject, choic
             f"the header has {given}, but not the other side's dice; name those with --column, or --ignore these"
         )
     if not columns.has_results and not columns.has_faces:
+        for place in (place for place in columns.unread if speaks_of_an_outcome(names[place])):
+            found = quoted(first_rows[0][place]) if first_rows else "nothing"
+            raise RiskError(
+                f"the column {columns.named([place])} holds {found}, and not the words Attacker, Draw and Defender, "
+                f"nor a roll's losses such as (0, 2); {NEEDED}"
+            )
         raise RiskError(f"the header has no results to check; {NEEDED}")
     guess.count()
     return columns
@@ -119,7 +125,10 @@ class _Guess:
         if not (self._found[Meaning("bare", 0)] and self._found[Meaning("bare", 1)]):
             return
         places = [self._found[Meaning("bare", side)][0] for side in (0, 1)]
-        has_dice, listed = any(role in self.roles for role in DICE), re.compile(r"\[\d|\(\d|\d[ ;|/-]+\d|\d, ?[1-9]")
+        has_dice, listed = (
+            any(role in self.roles for role in DICE),
+            re.compile(r"[\[(]['\"]?\d|\d[ ;|/-]+\d|\d, ?[1-9]"),
+        )
         has_losses = any(role in self.roles for role in (*LOSES, *LEFT, "losses"))
         if not has_dice and any(listed.search(row[place]) for row in self._rows for place in places):
             roles = DICE

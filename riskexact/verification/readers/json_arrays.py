@@ -9,12 +9,12 @@ from riskexact.core.errors import RiskError, quoted
 from riskexact.verification.readers.cells import csv_line
 
 _decode = json.JSONDecoder(parse_float=str, parse_int=str).raw_decode  # numbers stay as they were written
-_SPACE = re.compile(r"\s*")
+_SPACE, _FENCE = re.compile(r"\s*"), re.compile(r"```\w*")
 
 
 def begins(text: str) -> bool:
     """Whether the text begins as an array of objects or of arrays does. NumPy prints its own without commas."""
-    return bool(re.match(r"\s*\[\s*(?:\{|\[(?!\s*[-\d.e+]+ +[-\d]))", text))
+    return bool(re.match(r"\s*(?:```\w*\s*)?\[\s*(?:\{|\[(?!\s*[-\d.e+]+ +[-\d]))", text))
 
 
 def lines_of(texts: Iterator[str]) -> Iterator[str]:
@@ -30,6 +30,13 @@ def lines_of(texts: Iterator[str]) -> Iterator[str]:
                 return text[place : place + 1]
             text, place = text[place:] + more, 0
 
+    def skip_fence() -> None:
+        """Of a code block, as a chat adds it."""
+        nonlocal place
+        next_character()
+        place = fence.end() if (fence := _FENCE.match(text, place)) else place
+
+    skip_fence()
     while next_character() == ("," if record else "["):
         place, record = place + 1, record + 1
         next_character()
@@ -47,6 +54,7 @@ def lines_of(texts: Iterator[str]) -> Iterator[str]:
     if next_character() != "]":
         raise RiskError(f"the JSON array breaks off after record {record}")
     place += 1
+    skip_fence()
     if next_character():
         raise RiskError(f"{quoted(text[place : place + 200])} follows the JSON array, and was not checked")
 

@@ -38,7 +38,7 @@ class JsonLines:
                 yield known[likeness]
             elif text:
                 keys, values = self._fields(text)
-                row = [str(values[place]) if place >= 0 else "" for place in self._places(keys)]
+                row = [_text(values[place]) if place >= 0 else "" for place in self._places(keys)]
                 if read and len(known) < _REMEMBERED_LINES and len(text) < _LONGEST_REMEMBERED:
                     known[likeness] = row
                 yield row
@@ -62,6 +62,11 @@ class JsonLines:
             raise RiskError(f"line {self.line}: it has the key {quoted(twice[0])} twice")
         places = {key: place for place, key in enumerate(keys)}
         return [places.get(key, -1) for key in self.headings]
+
+
+def _text(value: Any) -> str:
+    """A list is written without the quotes of its items, as it would be in a cell of CSV."""
+    return f"[{', '.join(map(str, value))}]" if type(value) is list else str(value)
 
 
 def _essential(keys: Iterable[str]) -> list[str]:

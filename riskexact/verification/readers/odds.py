@@ -15,7 +15,7 @@ from riskexact.verification.readers.figures import Figure, figure_of
 from riskexact.verification.readers.headings import is_a_label
 from riskexact.verification.readers.odds_lines import Line, lines_as_cells
 
-_LABEL = re.compile(r"[^\d.,%/<>-]{0,20}?(\d{1,15})(?:\.0)?[^\d.,%/]{0,20}")  # as in 3, D3, "3 defenders" or 3_decimal
+_LABEL = re.compile(r"[^\d.,%/<>-]{0,20}?(\d{1,15})(?:\.0+)?[^\d.,%/]{0,20}")  # as in 3, D3, "3 defenders" or 3_decimal
 _OF_A_SIDE = {
     "attackers": re.compile(
         r"(?:n|num|numberof)?(?:a|att|atk|attack|attackers?|attacking)(?:armies|units|troops|count)?"
@@ -92,8 +92,8 @@ def _parts(lines: list[Line]) -> tuple[list[Line], list[Line], list[int]]:
 
 def _columns_of_rows(header: list[str], body: list[Line], choices: Choices) -> dict[str, int] | None:
     """The columns of the attackers, the defenders and the chance, if the table is rows of those and no grid."""
-    width = max(len(line.cells) for line in body)
-    names = _headings(header, width)
+    names = _headings(header, body)
+    width = len(names)
     places = {role: place for role, (place,) in choices.places(names).items()}
     free = [place for place in range(width) if place not in {*places.values(), *choices.ignored_places(names)}]
     plain = {place: re.sub("[^a-z]", "", names[place].lower()) for place in free}
@@ -121,8 +121,11 @@ def _columns_of_rows(header: list[str], body: list[Line], choices: Choices) -> d
     return places
 
 
-def _headings(header: list[str], width: int) -> list[str]:
+def _headings(header: list[str], body: list[Line]) -> list[str]:
     """The line above as headings. A data frame's header has no cell for the index, and a title is no header."""
+    width = max(len(line.cells) for line in body)
+    if len(header) > width and all(any(map(side.fullmatch, map(str.lower, header))) for side in _OF_A_SIDE.values()):
+        return header if not any(cell.endswith((",", ".", ":")) for cell in header) else [""] * width
     return [""] * (width - len(header)) + header if width - 1 <= len(header) <= width else [""] * width
 
 
@@ -140,7 +143,7 @@ def _holds_chances(body: list[Line], place: int) -> bool:
 
 
 def _rows(header: list[str], body: list[Line], places: dict[str, int], choices: Choices) -> OddsTable:
-    names, found = _headings(header, max(len(line.cells) for line in body)), []
+    names, found = _headings(header, body), []
     for line in body:
         attackers, defenders, chance = ((line.cells[places[role] :] or [""])[0] for role in ODDS_ROLES)
         armies = State(_armies(attackers, line.number), _armies(defenders, line.number))
@@ -167,6 +170,8 @@ def _grid(above: list[Line], body: list[Line]) -> list[OddsTable]:
     across, width = _across(header), max(len(line.cells) for line in body)
     corner = " ".join(header[: len(header) - len(across)])
     down = [_label(line.cells[0]) for line in body]
+    if 0 < len(across) < len(header):  # below a corner there are labels, even if the last column is empty
+        width = max(width, len(across) + 1)
     if len(across) == width and across[0] == 0 and _count_up(down):
         across = across[1:]  # a 0 in the corner
     if across and width - len(across) not in (0, 1):
@@ -229,7 +234,9 @@ def _begins_with_no_armies(body: list[Line]) -> bool:
 
 
 def _label(cell: str) -> int | None:
-    return int(match[1]) if (match := _LABEL.fullmatch(cell)) else None
+    if match := _LABEL.fullmatch(cell):
+        return int(match[1])
+    return cells.number_or_none(cell) if "e+" in cell.lower() else None  # as numpy.savetxt writes it
 
 
 def _armies(cell: str, line: int) -> int:

@@ -75,6 +75,7 @@ SAVED_AS = {
     "dice in a cell": "attack,defend," + HEADER + dice_rows("{0} {1} {2},{3}-{4},{5},{6}"),
     "gzip": gzip.compress(CLEAN.encode("utf-16")),
     "a JSON array": json.dumps([{"a_lost": lost, "d_lost": won} for lost, won in RESULTS], indent=2),
+    "a JSON array in a code fence": "```json\n" + json.dumps([{"result": lost} for lost in RESULTS]) + "\n```\n",
     "from R": '"a_lost"\t"d_lost"\n' + rows('"{n}"\t{0}\t{1}'),
     "from R without quotes": "a_lost d_lost\n" + rows("{n} {0} {1}"),
     "one side": "Defender's losses\n" + rows("{1}"),
@@ -139,6 +140,11 @@ def test_a_verdict_says_what_it_did_not_read(verify):
     assert status == 0
     assert "no column gives losses" in words
     assert "not read: 'x', 'y'" in words
+
+
+def test_dice_as_text_in_json_are_read(verify):
+    line = '{"attack": ["6", "6", "6"], "defense": ["1", "1"], "result": ["1", "1"]}'
+    assert "costs (0, 2)" in verify(line)[2]
 
 
 def test_thousands_in_a_count(verify):

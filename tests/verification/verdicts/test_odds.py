@@ -58,6 +58,7 @@ FORMS = {
     "floats in full": lambda odds: frame(odds).to_csv(),
     "significant digits": lambda odds: lines(grid(lambda p: f"{float(p):.3g}", odds)),
     "savetxt": lambda odds: lines(grid(lambda p: f"{float(p):.18e}", odds), " "),
+    "rows from savetxt": lambda odds: lines(([f"{x:.18e}" for x in row] for row in listed(odds, float)), " "),
     "a printed frame": lambda odds: str(frame(odds)),
     "a printed array": lambda odds: str(np.array(grid(float, odds)).round(3)),
     "a whole array": lambda odds: json.dumps(grid(float, lambda a, d: odds(a, d) if a else 0, range(7), range(6))),
@@ -146,3 +147,8 @@ def test_simulated_cells_fit_their_trials_and_no_more(verify):
 
 def test_a_few_large_battles_need_no_grid(verify):
     assert verify("attackers,defenders,win\n3000,1,1.000\n1,3000,0.000\n3000,3000,0.5\n", "--odds")[2][:6] == "1 of 3"
+
+
+def test_a_last_column_without_figures_is_no_verdict(verify):
+    assert "1 v 2 is empty" in verify("A\\D,1,2\n1,0.417,\n2,0.754,\n", "--odds")[2]
+    assert "1 v 1 is empty" in verify("attackers,defenders,win\n1,1,\n2,1,\n", "--odds")[2]
