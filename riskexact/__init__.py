@@ -21,17 +21,22 @@ _HOMES = {
     "armies_needed": "battles.armies_needed",
     "as_decimal": "core.decimals",
     "as_fraction": "core.decimals",
+    "asymptotics": "formulas.asymptotics",
     "battle": "battles.battle",
     "campaign": "battles.campaigns",
     "chain": "battles.chain",
+    "compare": "presentation.comparisons",
+    "derivation": "rolls.derivation",
     "editions": "game.editions",
     "formula": "formulas.closed_forms",
     "generating_function": "formulas.closed_forms",
     "grid": "battles.grids",
     "joint_order_statistics": "rolls.ranked_dice",
+    "loss_formula": "formulas.closed_forms",
     "loss_ratio": "formulas.closed_forms",
     "named_rules": "game.editions",
     "need": "battles.armies_needed",
+    "need_table": "battles.need_tables",
     "no_progress": "core.progress",
     "order_statistic": "rolls.ranked_dice",
     "plot": "presentation.plotting",
@@ -58,17 +63,22 @@ __all__ = [
     "armies_needed",
     "as_decimal",
     "as_fraction",
+    "asymptotics",
     "battle",
     "campaign",
     "chain",
+    "compare",
+    "derivation",
     "editions",
     "formula",
     "generating_function",
     "grid",
     "joint_order_statistics",
+    "loss_formula",
     "loss_ratio",
     "named_rules",
     "need",
+    "need_table",
     "no_progress",
     "order_statistic",
     "plot",
@@ -92,20 +102,24 @@ if TYPE_CHECKING:
     from riskexact.battles.campaigns import Campaign, campaign
     from riskexact.battles.chain import chain
     from riskexact.battles.grids import grid
+    from riskexact.battles.need_tables import need_table
     from riskexact.battles.results import Battle
     from riskexact.core.decimals import as_decimal, as_fraction
     from riskexact.core.distribution import Distribution
     from riskexact.core.errors import RiskError
     from riskexact.core.limits import unlimited
     from riskexact.core.progress import no_progress
-    from riskexact.formulas.closed_forms import formula, generating_function, loss_ratio, win_formula
+    from riskexact.formulas.asymptotics import asymptotics
+    from riskexact.formulas.closed_forms import formula, generating_function, loss_formula, loss_ratio, win_formula
     from riskexact.game.armies import Losses
     from riskexact.game.editions import editions, named_rules
     from riskexact.game.rules import Rules
     from riskexact.markov.absorbing import solve
+    from riskexact.presentation.comparisons import compare
     from riskexact.presentation.frames import to_pandas
     from riskexact.presentation.plotting import plot
     from riskexact.presentation.rendering import render
+    from riskexact.rolls.derivation import derivation
     from riskexact.rolls.ranked_dice import joint_order_statistics, order_statistic
     from riskexact.rolls.roll import Roll, roll, roll_table
     from riskexact.verification.report import report

@@ -1,86 +1,80 @@
-"""Write a short sample article from riskexact's own output, and compile it if pdflatex is present.
+"""Write a short article from riskexact's own output, and compile it if pdflatex is present.
 
     python scripts/paper.py DIR
 
-Needs the extra `plot`. Each table and formula is a file of its own, made through the Python API.
+Needs the extra `plot`. The text is in paper.tex. Each table, figure and formula is a file of its own, made through the Python API.
 """
 
 import argparse
 import shutil
 import subprocess
 import sys
+from itertools import count
 from pathlib import Path
 from typing import Any
 
+import sympy
+
 import riskexact as rx
 
-ARTICLE = r"""\documentclass{article}
-\usepackage{amsmath,booktabs,graphicx}
-\renewcommand{\topfraction}{0.95}
-\renewcommand{\textfraction}{0.05}
-\renewcommand{\floatpagefraction}{0.8}
-\setcounter{totalnumber}{5}
-\setcounter{topnumber}{4}
-\title{The dice of Risk, exactly}
-\author{}
-\date{}
-\begin{document}
-\maketitle
+ARTICLE = Path(__file__).with_name("paper.tex")
 
-\section{One roll}
-The attacker throws up to three dice and the defender up to two. Highest is compared with highest and
-second with second. The lower die loses an army, and the attacker loses ties. Table~1 lists every roll.
-\input{rolls}
 
-With $n$ sides in place of six, each chance is a rational function of $n$ (Table~2). Ties vanish as $n$
-grows, which leaves the limits in Table~3.
-\input{sides}
-\input{limits}
+def write_pieces(folder: Path) -> None:
+    """Every table, formula and figure that the article inputs. It refers to each by the label given here."""
 
-\section{Other editions}
-In Risk 2210 A.D.\ a commander turns one die into an eight-sided one, and a space station does so for
-all defenders (Tables 4 and 5). In Risk Factions a bonus die adds no pair (Table~6).
-\input{commander}
-\input{station}
-\input{factions}
+    def piece(label: str, result: object, format: str = "latex", **options: Any) -> None:
+        rx.render(result, format, label=label, bare=True, output=folder / f"{label.partition(':')[2]}.tex", **options)
 
-\section{Whole battles}
-Rolls are repeated until one side has no armies left. The armies form an acyclic Markov chain, which gives
-Table~7 and Figure~1.
-\input{battles}
-\begin{figure}[htbp]
-\centering
-\includegraphics[width=0.8\linewidth]{heat-map}
-\caption{The attacker's chance with up to 30 armies a side.}
-\end{figure}
-\end{document}
-"""
+    def figure(name: str, result: object, **options: Any) -> None:
+        rx.render(result, bare=True, plot=folder / f"{name}.pdf", **options)
+
+    big = rx.asymptotics()
+    piece("eq:derivation", rx.derivation("3dn", "2dn"))
+    piece("tab:rolls", rx.roll_table(), table="rolls", caption="Every roll of classic Risk, with six-sided dice.")
+    caption = "The chain of four attackers against four defenders. A state is attackers v defenders; ends are double."
+    piece("fig:chain", rx.chain(4, 4), "tikz", caption=caption)
+    piece(
+        "tab:battles", rx.grid(10, 10), digits=3, latex_caption="The attacker's chance $W(a, d)$ of winning a battle."
+    )
+    figure("curves", rx.grid(20, 10), curves=True)
+    piece("eq:three", rx.formula("a", 3))
+    piece("eq:both", rx.formula("a", "d"))
+    piece("eq:endless", rx.formula(sympy.oo, "d", of="attacker_losses"))
+    piece("eq:normal", big)
+    caption = r"The largest error of the approximation~\eqref{eq:normal}, over all numbers of attackers."
+    piece("tab:errors", big, table="errors", digits=3, latex_caption=caption)
+    figure("thresholds", big, chance=["50%", "99%"])
+    editions = [rx.battle(10, 10, rules) for rules in ("classic", "capital", "risiko", "dutch")]
+    caption = "Ten attackers against ten defenders, under four sets of rules."
+    piece("tab:editions", rx.compare(editions), digits=3, caption=caption)
+
+
+def numbers() -> dict[str, object]:
+    """The figures that the article's own sentences quote, by the names of their macros."""
+    roll, fight = rx.roll(3, 2), rx.battle(10, 10)
+    return {
+        "splitChance": rx.as_decimal(roll[1, 1], 3),
+        "splitIfIndependent": rx.as_decimal(roll.if_independent[1, 1], 3),
+        "tenAgainstTen": rx.as_decimal(fight.win_probability, 3),
+        "evenAt": next(n for n in count(1) if 2 * rx.battle(n, n).win_probability > 1),
+        "lossRatio": rx.as_decimal(rx.loss_ratio(), 3),
+        "approximateNeed": round(rx.asymptotics().threshold(1000, "90%")),
+        "exactNeed": rx.armies_needed(1000, "90%"),
+    }
 
 
 def write_paper(folder: Path) -> int:
     folder.mkdir(parents=True, exist_ok=True)
-
-    def piece(name: str, result: object, caption: str, **options: Any) -> None:
-        rx.render(result, caption=caption, output=folder / f"{name}.tex", **options)
-
-    in_sides = rx.roll("3dn", "2dn")
-    piece("rolls", rx.roll_table(), "Every roll of classic Risk", table="rolls", numbers="decimal")
-    piece("sides", in_sides, "Three dice against two, with n sides each", table="outcomes")
-    piece("limits", in_sides, "The limits as the number of sides grows", table="limits")
-    for name, rules, caption in [
-        ("commander", "2210-attack-commander", "Risk 2210: an attacking commander"),
-        ("station", "2210-space-station", "Risk 2210: a space station"),
-        ("factions", "factions-attack-die,factions-defence-die", "Risk Factions: a bonus die for each side"),
-    ]:
-        piece(name, rx.roll(rules=rules), caption, table="outcomes")
-    piece("battles", rx.grid(10, 10), "The attacker's chance of winning; attackers down, defenders across", digits=3)
-    rx.render(rx.grid(30, 30), output=folder / "heat-map.md", plot=folder / "heat-map.pdf")
-    (folder / "paper.tex").write_text(ARTICLE, encoding="utf-8")
+    write_pieces(folder)
+    macros = "".join(f"\\newcommand{{\\{name}}}{{{value}}}\n" for name, value in numbers().items())
+    (folder / "numbers.tex").write_text(macros, encoding="utf-8")
+    (folder / "paper.tex").write_text(ARTICLE.read_text(encoding="utf-8"), encoding="utf-8")
     if not shutil.which("pdflatex"):
         print(f"Wrote {folder / 'paper.tex'}. pdflatex is not installed, so it was not compiled.")
         return 0
     latex = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
-    if subprocess.run(latex, cwd=folder, capture_output=True).returncode:
+    if any(subprocess.run(latex, cwd=folder, capture_output=True).returncode for _ in range(2)):  # twice, for \ref
         print(f"pdflatex failed; see {folder / 'paper.log'}", file=sys.stderr)
         return 1
     print(f"Wrote {folder / 'paper.pdf'}")

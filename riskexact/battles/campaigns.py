@@ -11,10 +11,11 @@ from riskexact.battles.methods import is_everyday
 from riskexact.core import inputs
 from riskexact.core.display import Displayed
 from riskexact.core.distribution import Distribution
+from riskexact.core.ratios import Ratio
 from riskexact.core.values import Value, exact
 from riskexact.core.writing import in_short
 from riskexact.estimates.battles import check_campaign
-from riskexact.game.armies import Survivors, best_first
+from riskexact.game.armies import Losses, State, Survivors, best_first
 from riskexact.game.editions import RulesLike
 from riskexact.game.questions import Path, PathLike
 
@@ -91,6 +92,22 @@ class Campaign(Displayed):
             beyond = sum(territory.defenders for territory in self.path.territories[index + 1 :])
             chances |= {Survivors(end.attackers, end.defenders + beyond): p for end, p in stage.ends.items()}
         return Distribution({end: chances[end] for end in sorted(chances, key=best_first)})
+
+    @cached_property
+    def losses(self) -> Distribution[Losses]:
+        """The chance of each side's losses on the whole path. The armies that stay in a territory are not lost."""
+        chances: dict[Losses, Ratio] = {}
+        for index, stage in enumerate(self.stages):
+            met = State(self.attackers - index, sum(each.defenders for each in self.path.territories[: index + 1]))
+            for end, chance in stage.ends.items():
+                lost = met.losses_to(end)
+                chances[lost] = chance + chances[lost] if lost in chances else chance
+        return Distribution({lost: chances[lost] for lost in sorted(chances, key=lambda lost: (-lost[1], lost[0]))})
+
+    @cached_property
+    def expected_losses(self) -> Losses:
+        """The mean losses of each side."""
+        return Losses(*self.losses.mean)
 
     def __reduce__(self) -> tuple[type, tuple[int, Path]]:
         return Campaign, (self.attackers, self.path)

@@ -10,10 +10,9 @@ from sympy import Expr
 from riskexact.battles.fixed_point import enclosures
 from riskexact.battles.integer_weights import IntegerTransitions
 from riskexact.battles.methods import is_everyday, transitions_of
-from riskexact.battles.quantities import QUANTITIES, exact_values
+from riskexact.battles.quantities import QUANTITIES, exact_values, read_quantity
 from riskexact.core import inputs
 from riskexact.core.display import Displayed
-from riskexact.core.errors import RiskError, quoted
 from riskexact.core.mappings import FrozenMapping
 from riskexact.core.ratios import Ratio
 from riskexact.core.values import Value, exact, ratio
@@ -64,11 +63,10 @@ def grid(
     attackers = inputs.armies(attackers, "attackers", 1)
     defenders = inputs.armies(attackers if defenders is None else defenders, "defenders", 1)
     question = BattleQuestion.read(attackers, defenders, rules, keep, stop_at)
-    if not isinstance(of, str) or of.replace("-", "_") not in QUANTITIES:
-        raise RiskError(f"a grid can be of {', '.join(QUANTITIES)}, not of {quoted(of)}")
+    of = read_quantity(of, "a grid")
     require_numeric(question.rules, "a table of battles")
     estimates.check_grid(question)
-    return Grid(question, of.replace("-", "_"))
+    return Grid(question, of)
 
 
 class Grid(FrozenMapping[State, Expr], Displayed):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from riskexact.battles.backward import solve_backwards, successors
 from riskexact.battles.integer_weights import IntegerRoll, IntegerTransitions
+from riskexact.core.errors import RiskError, quoted
 from riskexact.core.integers import big
 from riskexact.core.ratios import Ratio
 from riskexact.game.armies import Losses, State
@@ -37,6 +38,13 @@ QUANTITIES = {
     ),
     "rolls": Quantity("expected number of rolls", lambda fight: fight.expected_rolls, per_roll=lambda lost: 1),
 }
+
+
+def read_quantity(of: object, what: str) -> str:
+    """The key of the quantity that a user named. `what` is to be of it."""
+    if not isinstance(of, str) or of.replace("-", "_") not in QUANTITIES:
+        raise RiskError(f"{what} can be of {', '.join(QUANTITIES)}, not of {quoted(of)}")
+    return of.replace("-", "_")
 
 
 def exact_values(transitions: IntegerTransitions, quantity: Quantity = QUANTITIES["win"]) -> dict[State, Ratio]:

@@ -20,7 +20,7 @@ def report(args: Namespace) -> object:
 
 
 def roll(args: Namespace) -> object:
-    return rx.roll(args.attack_pool, args.defend_pool, _rules(args))
+    return (rx.derivation if args.derivation else rx.roll)(args.attack_pool, args.defend_pool, _rules(args))
 
 
 def order(args: Namespace) -> object:
@@ -33,18 +33,36 @@ def battle(args: Namespace) -> object:
 
 
 def table(args: Namespace) -> object:
+    size = 10 if args.attackers is None else args.attackers
+    for option, kind in (("of", "battles"), ("curves", "battles"), ("chance", "need")):
+        if getattr(args, option) and args.kind != kind:
+            raise RiskError(f"--{option} belongs to 'table {kind}'")
+    if args.curves and args.plot is None:
+        raise RiskError("--curves is a kind of plot; add --plot FILE")
     if args.kind == "battles":
-        return rx.grid(10 if args.attackers is None else args.attackers, args.defenders, _rules(args), **_stops(args))
+        return rx.grid(size, args.defenders, _rules(args), of=args.of or "win", **_stops(args))
+    if args.kind == "need":
+        if args.defenders is not None:
+            raise RiskError("'table need' takes one number, the most defenders, as in 'table need 10 --chance 50%,80%'")
+        chances = {"chances": args.chance} if args.chance else {}
+        return rx.need_table(size, rules=_rules(args), **chances, **_stops(args))
     if args.keep or args.stop_at:
         raise RiskError("--keep and --stop-at belong to a battle, not to a table of rolls")
     return rx.roll_table(args.attackers, args.defenders, _rules(args))
 
 
 def formula(args: Namespace) -> object:
+    if args.asymptotics:
+        if args.attackers is not None or args.generating_function or args.of:
+            raise RiskError("--asymptotics stands alone, with no armies, --of or --generating-function")
+        return rx.asymptotics(_rules(args), **_stops(args))
+    if args.chance:
+        raise RiskError("--chance belongs to 'formula --asymptotics'")
     if args.defenders is None and not args.generating_function:
-        raise RiskError("give two armies, as in 'formula a 3', or else 'formula --generating-function' alone")
+        raise RiskError("give two armies, as in 'formula a 3', or else --generating-function or --asymptotics")
     attackers, defenders = (None if given is None else _armies(given) for given in (args.attackers, args.defenders))
-    return rx.formula(attackers, defenders, _rules(args), generating_function=args.generating_function, **_stops(args))
+    kind = {"generating_function": args.generating_function, "of": args.of or "win"}
+    return rx.formula(attackers, defenders, _rules(args), **kind, **_stops(args))
 
 
 def chain(args: Namespace) -> object:
@@ -84,6 +102,19 @@ COMMANDS: dict[str, Callable[[Namespace], Any]] = {
 }
 
 
+def answer(args: Namespace) -> Any:
+    """The command's result. With `--compare`, it is asked again with each of those names in the place of `--rules`."""
+    command = COMMANDS[args.command]
+    if not getattr(args, "compare", None):
+        return command(args)
+    for option in ("derivation", "by_throw", "outcomes", "lose", "left", "quantile"):
+        if getattr(args, option, None):
+            raise RiskError(f"--compare shows the main results side by side; leave out --{option.replace('_', '-')}")
+    return rx.compare(
+        [command(Namespace(**vars(args) | {"rules": names})) for names in [args.rules, *zip(args.compare)]]
+    )
+
+
 def _rules(args: Namespace, *own_names: str) -> rx.Rules:
     flags = {field.name: getattr(args, field.name) for field in fields(rx.Rules)}
     given = {name: value for name, value in flags.items() if value is not None}
@@ -104,7 +135,13 @@ def _territories(args: Namespace) -> list[tuple[int, rx.Rules]]:
     return found
 
 
-def _armies(written: str) -> int | str:
+def _armies(written: str) -> object:
+    if written.lower() in ("inf", "oo"):
+        from sympy import oo
+
+        return oo
     if re.fullmatch(r"-?\d{1,100}|[A-Za-z]", written, re.ASCII):
         return written if written.isalpha() else int(written)
-    raise RiskError(f"{quoted(written)} is neither a whole number nor one letter; a right form is: formula a 3")
+    raise RiskError(
+        f"{quoted(written)} is neither a whole number nor one letter, nor inf; a right form is: formula a 3"
+    )

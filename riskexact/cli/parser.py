@@ -11,20 +11,21 @@ from riskexact.core.errors import RiskError, nearest, quoted
 from riskexact.presentation.names import FORMATS, GRAPH_FORMATS, NUMBER_STYLES
 
 _POOL = "3d6, d8+2d6, 8,6,6, 3dn, '2d{2,3,4,5,6,6}', 3d6r1, or a count"
+_QUANTITIES = ("win", "attacker-losses", "defender-losses", "rolls")
 _ROLES = (
     "attacker_loses, defender_loses, losses, outcome, pairs_won, attacker_dice, defender_dice, attackers_left, "
     "defenders_left or count; with --odds attackers, defenders or win. NAME is a heading, or a position such as #2"
 )
 _TABLES = {
     "report": "rows",
-    "roll": "outcomes summary pair_chances independent limits by_throw",
+    "roll": "outcomes summary pair_chances independent limits by_throw steps comparison",
     "order": "law moments",
-    "battle": "summary outcomes policy lose left quantiles",
-    "table": "rolls means battles",
-    "formula": "formula long_run",
+    "battle": "summary outcomes policy lose left quantiles comparison",
+    "table": "rolls means battles need",
+    "formula": "formula long_run constants approximation errors thresholds",
     "chain": "transition fundamental",
     "campaign": "steps summary survivors",
-    "need": "summary",
+    "need": "summary comparison",
     "rules": "rules",
     "verify": "files",
 }
@@ -44,10 +45,10 @@ class Parser(argparse.ArgumentParser):
         raise RiskError(f"{message.replace(repr(_VALUE_MARK)[:-1], chr(39))}; a right form is: {example}")
 
 
-def parse(words: Sequence[str]) -> argparse.Namespace:
+def parse(line: Sequence[str]) -> argparse.Namespace:
     """The command and its options. Raises RiskError for a command line that cannot be read."""
     parser, commands = build()
-    args, unknown = parser.parse_known_args(list(map(_marked, words)))
+    args, unknown = parser.parse_known_args(list(map(_marked, line)))
     unknown = list(map(_unmarked, unknown))
     if args.command is None:
         parser.error(f"unknown option {quoted(unknown[0])}" if unknown else "a command is needed")
@@ -59,8 +60,9 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         close = nearest(unknown[0].partition("=")[0], options_of(commands[args.command]))
         hint = f" (did you mean {close[0]}?)" if close and unknown[0].startswith("--") else ""
         commands[args.command].error(f"{args.command} does not take {quoted(unknown[0])}{hint}")
-    given = [word.partition("=")[0] for word in takewhile(lambda word: word != "--", words)]
-    args.overridden = [option for option in _ONE_ANSWER if given.count(option) > 1]
+    given = [word.partition("=")[0] for word in takewhile(lambda word: word != "--", line)]
+    adds_up = ["--chance"] * (args.command in ("table", "formula"))
+    args.overridden = [option for option in _ONE_ANSWER if given.count(option) > 1 and option not in adds_up]
     return args
 
 
@@ -86,6 +88,10 @@ def whole(word: str) -> int:
 
 def wholes(word: str) -> list[int]:
     return [whole(part) for part in word.split(",")]
+
+
+def words(word: str) -> list[str]:
+    return _unmarked(word).split(",")
 
 
 def number(word: str) -> float:
@@ -116,9 +122,12 @@ def build() -> tuple[Parser, dict[str, Parser]]:
     report.add_argument("--exact", action="store_true", help="add a row of fractions")
     _shared(report, plot="the frequencies converging")
 
-    roll = command("roll", "one roll", "roll 3d6 2d6", "roll 3dn 2dn", "roll 2 2 --by-throw")
+    roll = command("roll", "one roll", "roll 3d6 2d6", "roll 3dn 2dn --derivation", "roll 2 2 --by-throw")
     _pools(roll)
-    roll.add_argument("--by-throw", action="store_true", help="show the working, by the attacker's throw")
+    working = roll.add_mutually_exclusive_group()
+    working.add_argument("--by-throw", action="store_true", help="show the working, by the attacker's throw")
+    working.add_argument("--derivation", action="store_true", help="derive the chances step by step, for a paper")
+    _compare(roll)
     _shared(roll, plot="the outcomes")
 
     order = command("order", "the law of the k-th highest die", "order 3dn --rank 1", "order 3d6 --rank 1,2")
@@ -135,19 +144,32 @@ def build() -> tuple[Parser, dict[str, Parser]]:
     battle.add_argument("--lose", type=whole, metavar="N", help="the chance of losing N or more", **many)
     battle.add_argument("--left", type=whole, metavar="N", help="the chance of winning with N or more", **many)
     battle.add_argument("--quantile", metavar="CHANCE", help="the losses not passed with this chance", **many)
+    _compare(battle)
     _shared(battle, stops=True, plot="the outcomes")
 
-    table = command("table", "every dice match-up, or the grid of win chances", "table battles 10 10", "table rolls")
-    table.add_argument("kind", choices=("rolls", "battles"))
+    examples: tuple[str, ...] = "table battles 10 10", "table rolls", "table need 10 --chance 50%,80%"
+    table = command("table", "every match-up, the grid of battles, or the attackers needed", *examples)
+    table.add_argument("kind", choices=("rolls", "battles", "need"))
     for side in ("attackers", "defenders"):
         table.add_argument(side, type=whole, nargs="?", help="the most armies (default 10), or the most dice")
-    _shared(table, stops=True, plot="a heat map of battles")
+    table.add_argument("--of", choices=_QUANTITIES, help="what a grid of battles holds (default: win)")
+    table.add_argument("--curves", action="store_true", help="plot one curve for each number of defenders")
+    table.add_argument(
+        "--chance", type=words, action="extend", metavar="P[,P]", help="for need (default 50%%,80%%,95%%)"
+    )
+    _shared(table, stops=True, plot="a heat map of battles, or the attackers needed")
 
-    formula = command("formula", "closed forms for battles", "formula a 3", "formula --generating-function")
+    examples = "formula a 3", "formula a d", "formula inf d --of attacker-losses", "formula --asymptotics"
+    formula = command("formula", "closed forms for battles", *examples)
     for side in ("attackers", "defenders"):
-        formula.add_argument(side, nargs="?", help="a number of armies, or a letter")
+        formula.add_argument(side, nargs="?", help="a number of armies, a letter, or inf for attackers without end")
     formula.add_argument("--generating-function", action="store_true", help="in both sides' armies")
-    _shared(formula, stops=True)
+    formula.add_argument("--of", choices=_QUANTITIES, help="the win chance (the default), or a mean")
+    formula.add_argument("--asymptotics", action="store_true", help="large battles, and the normal approximation")
+    formula.add_argument(
+        "--chance", type=words, action="extend", metavar="P[,P]", help="of its threshold (default 90%%)"
+    )
+    _shared(formula, stops=True, plot="the threshold curves of --asymptotics")
 
     chain = command("chain", "the Markov chain, as a graph or as matrices", "chain 3 2 --format dot", "chain 3 2")
     _armies(chain)
@@ -161,7 +183,8 @@ def build() -> tuple[Parser, dict[str, Parser]]:
     need = command("need", "the fewest attackers", "need 50 --chance 80%", "need 3 4 6:capital --chance 0.9")
     _territories(need)
     need.add_argument("--chance", required=True, help="such as 0.8, 80%% or 4/5")
-    _shared(need, stops=True)
+    _compare(need)
+    _shared(need, stops=True, plot="the attackers under each --compare")
 
     _output(command("rules", "the named rule sets", "rules"))
 
@@ -192,6 +215,11 @@ def build() -> tuple[Parser, dict[str, Parser]]:
 def _pools(parser: Parser) -> None:
     parser.add_argument("attack_pool", nargs="?", metavar="ATTACK", help=f"{_POOL} (default: all the dice)")
     parser.add_argument("defend_pool", nargs="?", metavar="DEFEND", help="the same for the defender")
+
+
+def _compare(parser: Parser) -> None:
+    meaning = "other rules, side by side: one column for each --compare"
+    parser.add_argument("--compare", action="append", default=[], metavar="NAME[,NAME]", help=meaning)
 
 
 def _armies(parser: Parser) -> None:
@@ -230,6 +258,9 @@ def _output(parser: Parser, plot: str = "", formats: Sequence[str] = FORMATS) ->
     output.add_argument("--numbers", choices=NUMBER_STYLES, help="how to show values")
     output.add_argument("--table", action="append", choices=tables, help="only this table; repeat it for several")
     output.add_argument("--caption", metavar="TEXT", help="a title of your own")
+    output.add_argument("--latex-caption", metavar="LATEX", help="a caption that is your own LaTeX")
+    output.add_argument("--label", metavar="NAME", help="number the table, figure or equation, for LaTeX's \\ref")
+    output.add_argument("--bare", action="store_true", help="the table, formula or axes alone, with no title or note")
     output.add_argument("--standalone", action="store_true", help="a whole LaTeX document")
     output.add_argument("--output", metavar="FILE", help="write here instead of to standard output")
     if plot:

@@ -6,13 +6,24 @@ from argparse import Namespace
 from contextlib import ExitStack
 
 import riskexact as rx
-from riskexact.cli.commands import COMMANDS
+from riskexact.cli.commands import answer
 from riskexact.core.errors import CheckFailed, RiskError
 from riskexact.presentation.document import printable
 from riskexact.presentation.output import Output
 
-_OUTPUT_OPTIONS = ("digits", "numbers", "table", "caption", "standalone", "output", "plot")
-_DETAILS = ("exact", "by_throw", "outcomes", "lose", "left", "quantile")  # which only some commands have
+_OUTPUT_OPTIONS = (
+    "digits",
+    "numbers",
+    "table",
+    "caption",
+    "standalone",
+    "output",
+    "plot",
+    "label",
+    "latex_caption",
+    "bare",
+)
+_DETAILS = ("exact", "by_throw", "outcomes", "lose", "left", "quantile", "curves")  # which only some have
 _ALWAYS_UTF8 = ("dot", "graphml")  # whose readers do not know about the terminal
 
 
@@ -24,14 +35,15 @@ def run_command(args: Namespace) -> int:
         raise RiskError("cannot write the answer: standard output is closed")
     for option in args.overridden:
         _remark(f"{option} was given more than once, and only the last counts.")
-    details = {name: getattr(args, name) for name in _DETAILS if hasattr(args, name) and args.command != "verify"}
+    names = () if args.command == "verify" else ("chance",) if args.command == "formula" else _DETAILS
+    details = {name: getattr(args, name) for name in names if getattr(args, name, None)}
     with ExitStack() as settings:
         if args.unlimited:
             settings.enter_context(rx.unlimited())
         if args.no_progress:
             settings.enter_context(rx.no_progress())
         try:
-            result = COMMANDS[args.command](args)
+            result = answer(args)
         except CheckFailed as failure:
             _remark(f"riskexact: check failed, so there is no table: {failure}")
             return 1

@@ -3,6 +3,7 @@
 from math import lcm
 
 from riskexact.core import limits
+from riskexact.estimates.battles import battle_bits
 from riskexact.estimates.rolls import check_numeric_rolls, roll_bits
 from riskexact.game.questions import BattleQuestion
 
@@ -27,6 +28,12 @@ def check_generating_function(question: BattleQuestion) -> None:
     terms = (corner.attackers + pairs * most.defend) * (corner.defenders + pairs * most.attack) * pairs
     limits.FORMULA_TERMS.check(terms, "fewer dice would work, and so would 'formula a 3'")
     check_numeric_rolls(question.matchups.values())
+
+
+def can_compare_with_grid(question: BattleQuestion) -> bool:
+    """Whether every exact chance up to this battle takes only a second or two."""
+    bits = battle_bits(question) / 2
+    return limits.seconds(question.state_count * (question.rules.most_pairs + 4), bits, overhead=1) < 1.5
 
 
 def _check_stop(question: BattleQuestion) -> None:

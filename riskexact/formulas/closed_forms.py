@@ -2,23 +2,30 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
+import sympy
 from sympy import Expr
 
 from riskexact.battles.battle import battle
 from riskexact.battles.integer_weights import IntegerTransitions
 from riskexact.battles.methods import transitions_of
+from riskexact.battles.quantities import QUANTITIES, Quantity, read_quantity
 from riskexact.core import inputs
 from riskexact.core.display import Displayed
 from riskexact.core.errors import RiskError
 from riskexact.core.values import Value, exact
 from riskexact.core.writing import in_short
 from riskexact.estimates.formulas import check_generating_function, check_win_formula
+from riskexact.estimates.rolls import check_numeric_rolls
 from riskexact.estimates.symbols import check_rolls
+from riskexact.formulas.both_armies import BothArmies
+from riskexact.formulas.endless import EndlessCost
+from riskexact.formulas.questions import at_full_dice, fixed, numeric
 from riskexact.formulas.recurrences import Player, one_sided_series, two_sided_series
 from riskexact.formulas.series import coefficient
+from riskexact.game.armies import Losses
 from riskexact.game.editions import RulesLike, read_rules
 from riskexact.game.questions import BattleQuestion, RollQuestion
 from riskexact.game.rules import Rules
@@ -29,13 +36,13 @@ from riskexact.rolls.methods import mean_losses, roll_outcomes
 def win_formula(
     attackers: object, defenders: object, rules: RulesLike = None, *, keep: int = 0, stop_at: int = 0
 ) -> Expr:
-    """The win chance as a formula in one side's armies. It holds from 1 army on.
+    """The win chance as a formula in one side's armies, or in both. It holds from 1 army on.
 
     Parameters
     ----------
     attackers, defenders : int, letter or sympy Symbol
-        One of them is the variable. With two numbers the result is the battle's win chance,
-        which is a formula if the dice have symbols.
+        With two letters the formula has finite sums, and `.subs(...).doit()` gives the exact chance.
+        With two numbers the result is the battle's win chance, which is a formula if the dice have symbols.
     rules, keep, stop_at
         As `battle` takes them.
 
@@ -47,8 +54,8 @@ def win_formula(
     Raises
     ------
     RiskError
-        If both armies are symbols, or one is and the dice have symbols or the defender chooses,
-        or the formula is over a limit.
+        If an army is a symbol and the dice have symbols or the defender chooses, if both are and
+        there are more than two pairs, or if the formula is over a limit.
 
     Examples
     --------
@@ -56,6 +63,38 @@ def win_formula(
     Piecewise((5/12, Eq(a, 1)), (1 - 637*(49/144)**(a - 2)/2592, True))
     """
     return formula(attackers, defenders, rules, keep=keep, stop_at=stop_at).expression
+
+
+def loss_formula(
+    attackers: object, defenders: object, rules: RulesLike = None, *, keep: int = 0, stop_at: int = 0
+) -> Losses:
+    """Each side's mean losses as a formula in one side's armies. It holds from 1 army on.
+
+    Parameters
+    ----------
+    attackers, defenders : int, letter or sympy Symbol
+        At most one is a letter. The attackers may also be `sympy.oo`, for attackers without end.
+    rules, keep, stop_at
+        As `battle` takes them.
+
+    Returns
+    -------
+    Losses
+        A sympy expression for the `attacker` and for the `defender`.
+
+    Raises
+    ------
+    RiskError
+        As `win_formula` does.
+
+    Examples
+    --------
+    >>> import sympy
+    >>> loss_formula(sympy.oo, "d").attacker
+    164501904*(-2890/5501)**d/743204855 + 2387*d/2797 - 164501904/743204855
+    """
+    sides = ("attacker_losses", "defender_losses")
+    return Losses(*(formula(attackers, defenders, rules, keep=keep, stop_at=stop_at, of=of).expression for of in sides))
 
 
 def generating_function(
@@ -89,7 +128,7 @@ def generating_function(
     symbols = inputs.symbol(x), inputs.symbol(y)
     if None in symbols or str(symbols[0]) == str(symbols[1]):
         raise RiskError("the generating function needs two different letters, such as x and y")
-    question = _at_full_dice(rules, keep, stop_at)
+    question = at_full_dice(rules, keep, stop_at)
     check_generating_function(question)
     return two_sided_series(IntegerTransitions(transitions_of(question)), symbols)
 
@@ -118,7 +157,7 @@ def loss_ratio(rules: RulesLike = None) -> Expr:
     >>> loss_ratio()
     2387/2797
     """
-    matchup = RollQuestion.read(None, None, _fixed(rules)).matchup
+    matchup = RollQuestion.read(None, None, fixed(rules)).matchup
     check_rolls([matchup])
     lost, won = mean_losses(roll_outcomes(matchup))
     if not won:
@@ -134,6 +173,7 @@ def formula(
     keep: int = 0,
     stop_at: int = 0,
     generating_function: bool = False,
+    of: str = "win",
 ) -> "Formula":
     """A closed form together with what it is for, as `riskexact formula` gives it, to `render`.
 
@@ -143,6 +183,8 @@ def formula(
         As `win_formula` takes them.
     generating_function : bool
         Give the generating function in x and y instead. The armies are then left out.
+    of : "win", "attacker_losses", "defender_losses" or "rolls"
+        The win chance, or the mean of the others, as `loss_formula` gives it.
 
     Returns
     -------
@@ -160,25 +202,35 @@ def formula(
     'whole a >= 1'
     """
     setting = read_rules(rules), StopRule.read(keep, stop_at)
+    quantity = QUANTITIES[of := read_quantity(of, "a formula")]
     if inputs.switch(generating_function, "generating_function"):
+        if of != "win":
+            raise RiskError("the generating function is that of the win chance; leave out --of")
         if attackers is not None or defenders is not None:
             raise RiskError("give two armies, as in 'formula a 3', or else 'formula --generating-function' alone")
         series = _generating_function(rules=rules, keep=keep, stop_at=stop_at)
         return Formula(series, "|x| < 1 and |y| < 1", None, *setting)
     symbols = [inputs.symbol(attackers), inputs.symbol(defenders)]
+    if defenders is sympy.oo:
+        raise RiskError("no formula here for defenders without end; attackers without end would work")
+    if attackers is sympy.oo:
+        d = symbols[1] or inputs.armies(defenders, "defenders", 1)
+        expression = _without_end(at_full_dice(rules, keep, stop_at), d, quantity)
+        return Formula(expression, f"whole {d} >= 1" if symbols[1] else "", (attackers, d), *setting, of)
     if symbols == [None, None]:
         fight = battle(attackers, defenders, rules, keep=keep, stop_at=stop_at)  # type: ignore[arg-type]
-        return Formula(fight.win_probability, fight.valid, fight.question.start, *setting)
+        return Formula(quantity.battle_result(fight), fight.valid, fight.question.start, *setting, of)
+    corner = at_full_dice(rules, keep, stop_at)
     if None not in symbols:
-        raise RiskError(
-            "no formula here with both armies as letters; one letter and one number would work, "
-            "as in 'formula a 3', and so would the generating function"
-        )
-    running = Player.ATTACKER if symbols[Player.ATTACKER] is not None else Player.DEFENDER
-    fixed = inputs.whole((attackers, defenders)[running.opponent], "the armies that are not a letter", 1)
-    expression = _in_one_sides_armies(_at_full_dice(rules, keep, stop_at), running, symbols[running], fixed)
-    armies = (symbols[running], fixed) if running is Player.ATTACKER else (fixed, symbols[running])
-    return Formula(expression, f"whole {symbols[running]} >= 1", armies, *setting)
+        if not quantity.for_a_win:
+            raise RiskError("in both armies there is a formula only for the win chance; 'formula a 3' would work")
+        parts, valid = _in_both_armies(corner, *symbols), "whole {} >= 1 and {} >= 1".format(*symbols)
+        return Formula(parts.expression, valid, (parts.a, parts.d), *setting, of, parts)
+    a, d = (
+        s or inputs.whole(n, "the armies that are not a letter", 1) for s, n in zip(symbols, (attackers, defenders))
+    )
+    expression = _in_one_sides_armies(corner, a, d, quantity)
+    return Formula(expression, f"whole {symbols[0] or symbols[1]} >= 1", (a, d), *setting, of)
 
 
 _generating_function = generating_function  # which an argument of `formula` hides
@@ -186,19 +238,21 @@ _generating_function = generating_function  # which an argument of `formula` hid
 
 @dataclass(frozen=True, repr=False)
 class Formula(Displayed):
-    """A win chance in closed form, or the generating function if it has no `armies`."""
+    """A battle's quantity `of` in closed form, or the generating function if it has no `armies`."""
 
     expression: Expr = field(compare=False)  # which the others determine
     valid: str
     armies: tuple[Any, Any] | None
     rules: Rules
     stop: StopRule
+    of: str = "win"
+    parts: BothArmies | None = field(default=None, compare=False)  # of a formula in both armies
 
     @cached_property
     def loss_ratio(self) -> Expr | None:
         """The long-run ratio of losses under these rules, if they have numbered dice and such a ratio."""
         with suppress(RiskError):
-            return loss_ratio(_numeric(self.rules))
+            return loss_ratio(numeric(self.rules))
         return None
 
     def __repr__(self) -> str:
@@ -207,38 +261,48 @@ class Formula(Displayed):
     def equations(self) -> list[tuple[str, Value]]:
         from riskexact.presentation.notebook import event
 
-        name = "G(x, y)" if self.armies is None else rf"P(\text{{win}} \mid {event(self.armies)})"
-        return [(name, self.expression)]
+        if self.armies is None:
+            return [("G(x, y)", self.expression)]
+        if self.parts:  # the whole expression would fill pages
+            named = {sympy.Function("W")(*self.armies): sympy.Add(*self.parts.exits), **self.parts.edges}
+            losing = "c({}, {})".format(*self.parts.indices), self.parts.losing
+            return [losing, *((event(name), value) for name, value in {**self.parts.chances, **named}.items())]
+        kind = "P" if self.of == "win" else "E"
+        return [(rf"{kind}(\text{{{self.of.replace('_', ' ')}}} \mid {event(self.armies)})", self.expression)]
 
 
-def _in_one_sides_armies(at_full_dice: BattleQuestion, running: Player, symbol: Expr, fixed: int) -> Expr:
-    full, is_attacker = at_full_dice.start[running], running is Player.ATTACKER
-    question = at_full_dice.starting_at(full, fixed) if is_attacker else at_full_dice.starting_at(fixed, full)
-    check_win_formula(question, fixed)
-    series = one_sided_series(IntegerTransitions(transitions_of(question)), running)[fixed]
+def _in_one_sides_armies(corner: BattleQuestion, attackers: Any, defenders: Any, quantity: Quantity) -> Expr:
+    """One of the armies is a symbol, and the other a number."""
+    is_attacker = not isinstance(attackers, int)
+    running = Player.ATTACKER if is_attacker else Player.DEFENDER
+    symbol, count = (attackers, defenders) if is_attacker else (defenders, attackers)
+    full = corner.start[running]
+    question = corner.starting_at(full, count) if is_attacker else corner.starting_at(count, full)
+    check_win_formula(question, count)
+    series = one_sided_series(IntegerTransitions(transitions_of(question)), running, quantity)[count]
     return coefficient(series, symbol, zero_up_to=question.stop.floor if is_attacker else 0)
 
 
-def _at_full_dice(rules: RulesLike, keep: int, stop_at: int) -> BattleQuestion:
-    """The battle in which each side has just enough armies for all its dice."""
-    question = BattleQuestion.read(1, 1, _numeric(_fixed(rules)), keep, stop_at)
-    return question.starting_at(*question.full_dice_corner)
-
-
-def _fixed(given: RulesLike) -> Rules:
-    rules = read_rules(given)
-    if rules.defender_chooses:
+def _in_both_armies(corner: BattleQuestion, a: Expr, d: Expr) -> BothArmies:
+    if str(a) == str(d):
+        raise RiskError("the armies need two different letters, such as a and d")
+    if corner.rules.most_pairs > 2:
         raise RiskError(
-            "no formula here for a defender who chooses, since the choice changes with the armies; "
-            "rules with a fixed way of rolling would work, and so would 'battle' with numbers"
+            "no formula here in both armies for more than two pairs; one letter and one number would work, "
+            "as in 'formula a 3', and so would the generating function"
         )
-    return rules
+    check_numeric_rolls(corner.matchups.values())
+    roll = {lost: exact(chance) for lost, chance in roll_outcomes(corner.matchups[corner.rules.most_dice]).items()}
+    return BothArmies(corner, roll, a, d, partial(_in_one_sides_armies, corner, quantity=QUANTITIES["win"]))
 
 
-def _numeric(rules: Rules) -> Rules:
-    if not rules.is_numeric:
-        raise RiskError(
-            "no formula here in both the armies and the dice; numbered dice would work, "
-            "and so would numbers of armies, as in 'formula 5 3 --attack 3dn --defend 2dn'"
-        )
-    return rules
+def _without_end(corner: BattleQuestion, defenders: Any, quantity: Quantity) -> Expr:
+    if quantity.for_a_win:
+        raise RiskError("attackers without end always win; ask what it costs, with --of attacker-losses")
+    check_numeric_rolls(corner.matchups.values())
+    cost = EndlessCost.of(IntegerTransitions(transitions_of(corner)), quantity)
+    if quantity is QUANTITIES["defender_losses"]:
+        return sympy.Add(defenders)
+    return (
+        sympy.expand(cost.formula(sympy.Integer(defenders))) if isinstance(defenders, int) else cost.formula(defenders)
+    )

@@ -1,4 +1,4 @@
-"""The win chance's generating functions, from the equations of the battle's chain.
+"""The generating functions of the win chance and of the means, from the equations of the battle's chain.
 
 Fix one side's armies at u, and let G(u) be the generating function in the armies of the other,
 "running" side. Once that side rolls full dice the roll no longer changes, so the chain's equation
@@ -7,7 +7,8 @@ is a linear recurrence:
     (1 - q x^k) G(u)  =  sum of p x^i G(u - j)  +  a polynomial from the first few counts,
 
 where q is the chance that the running side loses all k pairs, and the sum is over the outcomes
-in which it loses i and the fixed side j > 0. So each G(u) is rational.
+in which it loses i and the fixed side j > 0. So each G(u) is rational. The mean losses and
+rolls follow the same equation, with one roll's mean times x^full / (1 - x) added on the right.
 """
 
 from collections.abc import Sequence
@@ -19,7 +20,7 @@ from sympy import QQ, Expr
 from sympy.polys.rings import PolyElement
 
 from riskexact.battles.integer_weights import IntegerTransitions
-from riskexact.battles.quantities import exact_values
+from riskexact.battles.quantities import QUANTITIES, Quantity, exact_values
 from riskexact.core.factoring import factored_quotient
 from riskexact.core.progress import progress
 from riskexact.formulas.series import RING, Factor, Series, X
@@ -37,9 +38,11 @@ class Player(IntEnum):
         return Player(1 - self)
 
 
-def one_sided_series(transitions: IntegerTransitions, running: Player) -> list[Series]:
+def one_sided_series(
+    transitions: IntegerTransitions, running: Player, quantity: Quantity = QUANTITIES["win"]
+) -> list[Series]:
     """G(0), G(1), ... up to the fixed side's start. The running side must start with just its full dice."""
-    start, win = transitions.question.start, _win_chances(transitions)
+    start, value = transitions.question.start, _values(transitions, quantity)
     full = start[running]
 
     def state(count: int, fixed: int) -> State:
@@ -48,7 +51,8 @@ def one_sided_series(transitions: IntegerTransitions, running: Player) -> list[S
     found: list[Series] = []
     for u in progress(range(start[running.opponent] + 1), "formula"):
         if not (roll := transitions.roll(state(full, u))):  # won for every count of attackers, or for no defenders only
-            found.append(Series(RING.one, (Factor(QQ(1), 1),) if running is Player.ATTACKER else ()))
+            is_summed = running is Player.ATTACKER or quantity.per_roll  # the rewards need the factor 1 - x too
+            found.append(Series(RING(quantity.for_a_win), (Factor(QQ(1), 1),) if is_summed else ()))
             continue
         outcomes = [
             (lost[running], lost[running.opponent], QQ(n, roll.total)) for lost, n in zip(roll.losses, roll.ways)
@@ -56,9 +60,11 @@ def one_sided_series(transitions: IntegerTransitions, running: Player) -> list[S
         common = found[-1].denominator
         numerator = RING.zero
         for count in range(full):  # where the recurrence does not hold yet, add what it gets wrong
-            predicted = sum(p * win[state(count - i, u - j)] for i, j, p in outcomes if i <= count)
-            numerator += (win[state(count, u)] - predicted) * X**count
+            predicted = sum(p * value[state(count - i, u - j)] for i, j, p in outcomes if i <= count)
+            numerator += (value[state(count, u)] - predicted) * X**count
         numerator *= common
+        if reward := quantity.reward(roll):
+            numerator += QQ(int(reward.numerator), int(reward.denominator)) * X**full * (common // (1 - X))
         for i, j, p in outcomes:
             if j:
                 numerator += p * X**i * found[u - j].numerator * (common // found[u - j].denominator)
@@ -93,12 +99,12 @@ def two_sided_series(transitions: IntegerTransitions, symbols: Sequence[Expr]) -
         strips.append(short_of_dice(strip, running.opponent))
         denominators.append(in_variable_of(running, common))
         factors += [in_variable_of(running, factor.polynomial) for factor in lines[-1].factors]
-    overlap = short_of_dice(kernel * ring({tuple(s): p for s, p in _win_chances(transitions).items() if p}), *Player)
+    overlap = short_of_dice(kernel * ring({tuple(s): p for s, p in _values(transitions).items() if p}), *Player)
     (rows, columns), (across, down) = strips, denominators
     no_defenders = kernel * down * (across // (1 - variables[Player.ATTACKER]))
     numerator = rows * down + columns * across - overlap * across * down - no_defenders
     return factored_quotient(numerator, *factors)
 
 
-def _win_chances(transitions: IntegerTransitions) -> dict[State, Any]:
-    return {state: QQ(int(p.numerator), int(p.denominator)) for state, p in exact_values(transitions).items()}
+def _values(transitions: IntegerTransitions, quantity: Quantity = QUANTITIES["win"]) -> dict[State, Any]:
+    return {state: QQ(int(p.numerator), int(p.denominator)) for state, p in exact_values(transitions, quantity).items()}

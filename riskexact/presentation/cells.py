@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from riskexact.core import decimals
 from riskexact.core.progress import progress
 from riskexact.core.ratios import Enclosure
 from riskexact.core.values import Value, is_number
-from riskexact.presentation.document import Amount, Cell, Column, Table, value_of
+from riskexact.presentation.document import Amount, Cell, Column, Figure, Table, value_of
 from riskexact.presentation.output import Output
 
 T = TypeVar("T")
@@ -39,6 +39,8 @@ def write_cells(table: Table, output: Output, writer: CellWriter[T]) -> WrittenT
     chance, amount = writer.chances(output.digits, style == "percent"), decimals.plain(output.digits)
 
     def in_full(cell: Cell) -> T:
+        if isinstance(cell, Figure):
+            return writer.figure(cell)
         if cell is None or isinstance(cell, str):
             return writer.words(cell or "")
         return writer.figure(str(cell)) if isinstance(cell, int) else writer.exact(value_of(cell))
@@ -57,7 +59,7 @@ def write_cells(table: Table, output: Output, writer: CellWriter[T]) -> WrittenT
     by_column = list(zip(*table.rows))
     for column, cells in progress(list(zip(table.columns, by_column)), "writing"):
         first = in_full if style in ("both", "fraction") else rounded
-        is_words = all(cell is None or isinstance(cell, str) for cell in cells)
+        is_words = all(cell is None or (isinstance(cell, str) and not isinstance(cell, Figure)) for cell in cells)
         heading = "value" if table.shape == "facts" and first is rounded and parts else column.heading
         parts.append((Column(column.key, heading), list(map(first, progress(cells, "writing"))), is_words))
         if style == "both" and any(map(_is_fraction, cells)):
@@ -67,6 +69,12 @@ def write_cells(table: Table, output: Output, writer: CellWriter[T]) -> WrittenT
     labels = 1 if table.shape != "records" or all(is_label) else is_label.index(False)
     rows = [list(row) for row in zip(*(cells for _, cells, _ in parts))]
     return WrittenTable([column for column, _, _ in parts], rows, [words for _, _, words in parts], labels)
+
+
+def headings_of(written: WrittenTable[Any], table: Table) -> list[str]:
+    """The columns' headings. If no title says what a grid has across, its corner does."""
+    corner, *others = (column.heading for column in written.columns)
+    return [f"{corner} \\ {table.across}" if table.across and not table.title else corner, *others]
 
 
 def row_name(columns: Sequence[Column], row: Sequence[str], labels: int) -> str:

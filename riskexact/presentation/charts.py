@@ -3,7 +3,10 @@
 from collections.abc import Mapping, Sequence
 from itertools import cycle
 
+from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.ticker import MaxNLocator
 
 from riskexact.core import decimals
@@ -33,14 +36,46 @@ def heat_map(axes: Axes, values: Sequence[Sequence[Value]], meaning: str, is_cha
         axis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
 
 
-def labelled_bars(axes: Axes, chances: Mapping[str, Value], across: str) -> None:
-    """One bar for each label, with its chance on top if there is room."""
-    axes.set(xlabel=across, ylabel="chance")
+def curves(axes: Axes, values: Sequence[Sequence[Value]], meaning: str, is_chance: bool) -> None:
+    """The same values against the attackers, with a curve for each number of defenders."""
+    axes.set(xlabel="attackers", ylabel=meaning, ylim=(-0.02, 1.02) if is_chance else None)
+    columns, attackers = list(zip(*values)), range(1, len(values) + 1)
+    shades = ScalarMappable(Normalize(0.5, len(columns) + 0.5), ListedColormap(colormaps["viridis"].colors[:225]))  # type: ignore[attr-defined]
+    has_legend = len(columns) <= 12
+    for (defenders, column), dashes in zip(enumerate(columns, 1), cycle(_DASHES if has_legend else "-")):
+        style = {"color": shades.to_rgba(defenders), "marker": "." * (len(values) <= 30), "markersize": 4}  # type: ignore[arg-type]
+        axes.plot(attackers, list(map(_float, column)), dashes, linewidth=1.1, label=str(defenders), **style)  # type: ignore[arg-type]
+    if has_legend:
+        axes.legend(title="defenders", loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, labelspacing=0.35)
+    else:
+        axes.figure.colorbar(shades, ax=axes, label="defenders", ticks=MaxNLocator(integer=True))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+
+
+def thresholds(axes: Axes, lines: Mapping[str, Mapping[int, float]], exact: Mapping[str, Mapping[int, int]]) -> None:
+    """Attackers against defenders, with a line for each chance. With `exact` points, the lines are approximations."""
+    axes.set(xlabel="defenders", ylabel="attackers needed")
+    for (chance, line), colour, dashes in zip(lines.items(), cycle(_COLOURS), cycle(_DASHES)):
+        name = f"{chance}, approximate" if exact else chance
+        axes.plot(list(line), list(line.values()), dashes, color=colour, marker="." * (len(line) <= 30), label=name)
+        if points := exact.get(chance):
+            axes.plot(list(points), list(points.values()), "o", color=colour, markersize=4, label=f"{chance}, exact")
+    axes.legend(title="chance of winning", frameon=False)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+
+
+def labelled_bars(
+    axes: Axes, chances: Mapping[str, Value], across: str, up: str = "chance", is_chance: bool = True
+) -> None:
+    """One bar for each label, with its value on top if there is room."""
+    axes.set(xlabel=across, ylabel=up)
     bars = axes.bar(range(len(chances)), [_float(chance) for chance in chances.values()], color=_COLOURS[0])
     size = "medium" if len(chances) <= 30 else "xx-small"
     axes.set_xticks(range(len(chances)), list(map(printable, chances)), parse_math=False, fontsize=size)
     if len(chances) <= 9:
-        axes.bar_label(bars, [decimals.written(decimals.guarded(3), chance) for chance in chances.values()])
+        write = decimals.guarded(3) if is_chance else decimals.plain(0)
+        axes.bar_label(bars, [decimals.written(write, chance) for chance in chances.values()])
     else:
         axes.tick_params("x", labelrotation=90)
     axes.margins(y=0.1)

@@ -14,12 +14,34 @@ class Amount(NamedTuple):
     value: Value
 
 
+class Figure(str):
+    """A decimal that is no exact value, such as an approximation's. It is set as a number and not as words."""
+
+
 Cell: TypeAlias = "str | int | Amount | Value | None"  # a bare Value is a chance
 
 
 class Column(NamedTuple):
     key: str  # for programs
     heading: str  # for people
+
+
+class Equation(NamedTuple):
+    """A name, in LaTeX, and one or more formulas that it equals."""
+
+    left: str
+    sides: tuple[Any, ...]
+    relation: str = "="
+    decimal: str = ""  # the value, rounded
+    condition: str = ""  # in LaTeX
+
+
+class Passage(NamedTuple):
+    """A sentence, with LaTeX between dollar signs, that leads to some equations. A label goes to the result."""
+
+    sentence: str
+    equations: Sequence[Equation] = ()
+    is_result: bool = False
 
 
 @dataclass(frozen=True)
@@ -34,6 +56,8 @@ class Table:
     shape: Literal["records", "facts", "grid"] = "records"
     # Facts: the key of each row. A grid: the keys of a row's label, a column's label and a cell.
     keys: Sequence[str] = ()
+    passages: Sequence[Passage] = ()  # the same for people. If there are any, only programs get the rows
+    across: str = ""  # what the labels across a grid are
 
     @property
     def labels(self) -> list[int | str]:
@@ -41,10 +65,12 @@ class Table:
         return [int(column.key) if column.key.isdecimal() else column.key for column in self.columns[1:]]
 
 
-def facts(key: str, title: str, rows: Sequence[tuple[str, str, Cell]]) -> Table:
+def facts(key: str, title: str, rows: Sequence[tuple[str, str, Cell]], passages: Sequence[Passage] = ()) -> Table:
     """Single results, each as (key, label, value). A dot in a key nests it in JSON."""
     columns = [Column("quantity", ""), Column("value", "exact")]
-    return Table(key, title, columns, [row[1:] for row in rows], shape="facts", keys=[row[0] for row in rows])
+    return Table(
+        key, title, columns, [row[1:] for row in rows], shape="facts", keys=[row[0] for row in rows], passages=passages
+    )
 
 
 @dataclass(frozen=True)

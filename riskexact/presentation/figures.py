@@ -1,6 +1,7 @@
 """A view's chart on a matplotlib figure, with its title and the rules that it is for."""
 
 import io
+import re
 import textwrap
 import warnings
 from typing import Any
@@ -8,15 +9,31 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from riskexact.presentation.document import printable
 from riskexact.presentation.views.base import View
+
+# Computer Modern at 10 points is the type of LaTeX's article class, and matplotlib ships it.
+_FOR_PRINT: dict[Any, Any] = {
+    "font.family": ["cmr10", "STIXGeneral", "DejaVu Serif"],
+    "font.size": 10,
+    "axes.titlesize": 10,
+    "legend.fontsize": 9,
+    "mathtext.fontset": "cm",
+    "axes.formatter.use_mathtext": True,  # for the minus sign, which the text font lacks
+    "axes.linewidth": 0.6,
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "riskexact",
+}
+_NOT_IN_COMPUTER_MODERN = re.compile(r'[^\n -~]|[<>_{}|\\"^~`]')  # TeX keeps other glyphs in these places
 
 
 def draw_on(axes: Axes, view: View[Any]) -> Axes:
     """Draw the chart and its title on these axes."""
     view.draw(axes)
-    axes.set_title(textwrap.fill(printable(view.heading), 60), parse_math=False)  # dollar signs stay dollar signs
+    if not view.output.bare or view.output.caption is not None:
+        axes.set_title(textwrap.fill(printable(view.heading), 55), parse_math=False)  # dollar signs stay dollar signs
     return axes
 
 
@@ -26,7 +43,8 @@ def pyplot_figure(view: View[Any]) -> Axes:
 
     figure = pyplot.figure(figsize=view.figure_size, layout="constrained")
     try:
-        return _fill(figure, view)
+        with matplotlib.rc_context(_FOR_PRINT):
+            return _fill(figure, view)
     except BaseException:
         pyplot.close(figure)
         raise
@@ -34,16 +52,20 @@ def pyplot_figure(view: View[Any]) -> Axes:
 
 def picture_of(view: View[Any], kind: str) -> bytes:
     """The figure as the content of a PDF, SVG or PNG file. The same view always gives the same bytes."""
-    figure, file = Figure(view.figure_size, layout="constrained"), io.BytesIO()
-    _fill(figure, view)
-    with matplotlib.rc_context({"pdf.fonttype": 42, "svg.hashsalt": "riskexact"}), warnings.catch_warnings():
+    with matplotlib.rc_context(_FOR_PRINT), warnings.catch_warnings():
+        figure, file = Figure(view.figure_size, layout="constrained"), io.BytesIO()
+        _fill(figure, view)
         warnings.filterwarnings("ignore", "Glyph .* missing")
         undated = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(kind)
-        figure.savefig(file, format=kind, dpi=150, metadata=undated)
+        figure.savefig(file, format=kind, dpi=200, metadata=undated)
     return file.getvalue()
 
 
 def _fill(figure: Figure, view: View[Any]) -> Axes:
     axes = draw_on(figure.add_subplot(), view)
-    figure.supxlabel(textwrap.fill(printable(" ".join(view.setting.sentences)), 105), fontsize=7.5, parse_math=False)
+    if not view.output.bare:
+        figure.supxlabel(textwrap.fill(printable(" ".join(view.setting.sentences)), 95), fontsize=7.5, parse_math=False)
+    for text in figure.findobj(Text):
+        if not text.get_text().startswith("$") and _NOT_IN_COMPUTER_MODERN.search(text.get_text()):
+            text.set_fontfamily(["STIXGeneral", "DejaVu Serif"])
     return axes

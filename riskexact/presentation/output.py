@@ -1,6 +1,7 @@
 """The output options that every result takes: the format, how numbers are shown, and where the answer goes."""
 
 import os
+import re
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any
@@ -10,6 +11,7 @@ from riskexact.core.errors import RiskError, quoted
 from riskexact.presentation import files
 from riskexact.presentation.names import FORMATS, GRAPH_FORMATS, NUMBER_STYLES
 
+_LABEL = r"[A-Za-z0-9:._+/-]{1,200}"
 _ENDINGS = {".md": "markdown", ".tex": "latex", ".csv": "csv", ".json": "json"}
 _GRAPH_ENDINGS = {".dot": "dot", ".gv": "dot", ".graphml": "graphml", ".tikz": "tikz"}
 
@@ -26,6 +28,9 @@ class Output:
     standalone: bool = False
     output: str | None = None
     plot: str | None = None
+    label: str | None = None
+    latex_caption: str | None = None
+    bare: bool = False
 
     @classmethod
     def read(cls, format: str | None, is_graph: bool, **given: Any) -> "Output":
@@ -33,6 +38,7 @@ class Output:
         given |= {name: _path(given.get(name), name) for name in ("output", "plot")}
         given |= {"table": _names(given.get("table"))}
         given |= {"digits": inputs.whole(given.get("digits", 5), "--digits", 0, limits.DIGITS)}
+        inputs.switch(given.get("bare", False), "bare")
         standalone = inputs.switch(given.get("standalone", False), "standalone")
         options = cls(_format(format, is_graph, given["output"], standalone), **given)
         options._check_style()
@@ -42,6 +48,11 @@ class Output:
     @property
     def wants_fractions(self) -> bool:
         return self.format == "json" or self.numbers in ("both", "fraction")
+
+    @property
+    def is_numbered(self) -> bool:
+        """Whether LaTeX is to give the answer a number and a caption."""
+        return any(given is not None for given in (self.caption, self.latex_caption, self.label))
 
     def shows(self, table: str) -> bool:
         """Whether a table that the answer has by default is wanted."""
@@ -54,6 +65,14 @@ class Output:
             raise RiskError(f"a caption is text, not {quoted(self.caption)}")
         if self.standalone and self.format not in ("latex", "tikz"):
             raise RiskError("--standalone makes a whole LaTeX document; use it with --format latex")
+        if self.label is not None and not (isinstance(self.label, str) and re.fullmatch(_LABEL, self.label)):
+            raise RiskError(f"a label has letters, digits and : . _ + / -, as in tab:rolls, not {quoted(self.label)}")
+        if not isinstance(self.latex_caption, str | None):
+            raise RiskError(f"a caption is text, not {quoted(self.latex_caption)}")
+        if self.caption is not None and self.latex_caption is not None:
+            raise RiskError("give --caption or --latex-caption, not both")
+        if self.format not in ("latex", "tikz") and (self.label is not None or self.latex_caption is not None):
+            raise RiskError("--label and --latex-caption are for LaTeX; use them with --format latex")
         if self.table and self.format not in FORMATS:
             raise RiskError(f"--format {self.format} has no tables; leave out --table")
 

@@ -1,6 +1,6 @@
 """The entry point for figures. It can be imported without matplotlib, and then says that this is missing."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from riskexact.core.errors import RiskError, quoted
 from riskexact.presentation.output import Output, require_extra
@@ -10,7 +10,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def plot(result: object, ax: "Axes | None" = None, *, caption: str | None = None) -> "Axes":
+def plot(
+    result: object, ax: "Axes | None" = None, *, caption: str | None = None, bare: bool = False, **details: Any
+) -> "Axes":
     """Draw a result, as `--plot` does. It needs the extra `plot`.
 
     Parameters
@@ -21,6 +23,10 @@ def plot(result: object, ax: "Axes | None" = None, *, caption: str | None = None
         Where to draw. Left out, it is a new pyplot figure with the rules in small print below.
     caption : str, optional
         A title of your own.
+    bare : bool
+        The axes alone, with no title or small print.
+    **details
+        `curves=True` draws a grid as one curve for each number of defenders. The asymptotics take a `chance`.
 
     Returns
     -------
@@ -45,5 +51,5 @@ def plot(result: object, ax: "Axes | None" = None, *, caption: str | None = None
 
     if not isinstance(ax, Axes | None):
         raise RiskError(f"ax must be a matplotlib Axes, not {quoted(ax)}")
-    view = view_of(result, Output.read(None, is_graph=False, caption=caption), {})
+    view = view_of(result, Output.read(None, is_graph=False, caption=caption, bare=bare), details)
     return pyplot_figure(view) if ax is None else draw_on(ax, view)

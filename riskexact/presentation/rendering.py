@@ -29,6 +29,9 @@ def render(
     numbers: str | None = None,
     table: str | Sequence[str] | None = None,
     caption: str | None = None,
+    latex_caption: str | None = None,
+    label: str | None = None,
+    bare: bool = False,
     standalone: bool = False,
     output: str | os.PathLike[str] | None = None,
     plot: str | os.PathLike[str] | None = None,
@@ -50,6 +53,12 @@ def render(
         The names of the only tables to show. CSV holds the last.
     caption : str, optional
         A title of your own. It stays text in every format.
+    latex_caption : str, optional
+        A caption that is your own LaTeX, and is written as it is.
+    label : str, optional
+        A name for LaTeX's `ref`. The table, figure or equation then gets a number.
+    bare : bool
+        The table, formula or axes alone, with no title or note.
     standalone : bool
         Make a whole LaTeX document.
     output, plot : path, optional
@@ -57,8 +66,8 @@ def render(
     on_remark : callable, optional
         Called with each remark that the command line would put on standard error.
     **details
-        The command's own options: `exact` for a report, `by_throw` for a roll, and `outcomes`,
-        `lose`, `left` and `quantile` for a battle.
+        The command's own options: `exact` for a report, `by_throw` for a roll, `curves` for a
+        grid, `chance` for the asymptotics, and `outcomes`, `lose`, `left` and `quantile` for a battle.
 
     Returns
     -------
@@ -80,6 +89,7 @@ def render(
     if on_remark is not None and not callable(on_remark):
         raise RiskError(f"on_remark must be a function, such as print, not {quoted(on_remark)}")
     style = {"digits": digits, "numbers": numbers, "table": table, "caption": caption, "standalone": standalone}
+    style |= {"latex_caption": latex_caption, "label": label, "bare": bare}
     options = Output.read(format, view_class(result).is_graph, output=output, plot=plot, **style)
     view = view_of(result, options, details)
     if options.output is not None and view.was_read_from(options.output):

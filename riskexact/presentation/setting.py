@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
+from fractions import Fraction
 from typing import Any, NamedTuple
 
+from riskexact.core import decimals
+from riskexact.core.writing import in_full
 from riskexact.game.dice import AnyDie, symbolic_sides
 from riskexact.game.questions import BattleQuestion, Path, RollQuestion
 from riskexact.game.rules import Matchup, Rules, Side
@@ -76,6 +79,12 @@ def roll_label(question: RollQuestion) -> str:
 
 def plural(count: object, noun: str) -> str:
     return f"{count} {noun if count == 1 else noun[:-1] + 'ies' if noun.endswith('y') else noun + 's'}"
+
+
+def in_percent(chance: Fraction) -> str:
+    """A chance that a user gave, as a short percentage if it is one, and else as a fraction."""
+    places = next((places for places in range(9) if (chance * 10 ** (places + 2)).denominator == 1), None)
+    return in_full(chance) if places is None else decimals.written(decimals.plain(places + 2, percent=True), chance)
 
 
 def count_in_words(keep: int, stop_at: int) -> str:

@@ -103,6 +103,12 @@ class Roll(Distribution[Losses]):
         mean: Losses = self.mean
         return mean
 
+    @property
+    def loss_variance(self) -> Losses:
+        """The variance of each side's losses. The two are equal, since the losses add up to the pairs."""
+        variance: Losses = self.variance
+        return variance
+
     @cached_property
     def attacker_share(self) -> Expr:
         """The share of all pairs that the attacker wins."""

@@ -1,5 +1,6 @@
 """Formulas laid out for reading: their cases in words, and their LaTeX."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -34,12 +35,21 @@ def _words(condition: Any) -> str:
     return in_full(condition)
 
 
+def as_text(code: str) -> str:
+    """A sentence's own short LaTeX, as plain text."""
+    signs = {"le": "<=", "leq": "<=", "ge": ">=", "geq": ">=", "dots": "...", "approx": "~", "bmod": "mod"}
+    signs |= dict.fromkeys(("text", "left", "right", "operatorname"), "")
+    spaced = re.sub(r"(?<=[a-z])(?=\\(?!left|right))", " ", code)
+    return re.sub("[${}]", "", re.sub(r"\\([A-Za-z]+)", lambda name: signs.get(name[1], name[1]), spaced))
+
+
 def latex(formula: Expr) -> str:
-    return str(_printer().doprint(formula))
+    return str(printer().doprint(formula))
 
 
 @cache
-def _printer() -> Any:
+def printer() -> Any:
+    """sympy's LaTeX printer, for numbers of any length."""
     from sympy.printing.latex import LatexPrinter
 
     class Printer(LatexPrinter):
@@ -59,6 +69,14 @@ def width(formula: Expr) -> float:
         return longest * 0.30103 + 1 + (0.5 if formula.q != 1 else 0) + (2 if formula.p < 0 else 0)
     if isinstance(formula, sympy.Add):
         return float(sum(width(-t if t.could_extract_minus_sign() else t) + 2.5 for t in formula.args)) - 1
+    if isinstance(formula, sympy.Sum):
+        limits: Any = formula.limits
+        signs = [max(3.5, 0.5 * width(last), 0.6 * (width(first) + 3)) + 0.7 for _, first, last in limits]
+        return sum(signs) + _bracketed_width(formula.function)
+    if isinstance(formula, sympy.binomial):
+        return 3.5 + max(map(width, formula.args))
+    if isinstance(formula, sympy.floor | sympy.core.function.AppliedUndef):
+        return 2.5 + float(sum(width(argument) + 0.9 for argument in formula.args))
     if formula.is_Mul:
         return 2 + max(sum(map(_bracketed_width, side)) for side in _sides(formula))
     if isinstance(formula, sympy.Pow):

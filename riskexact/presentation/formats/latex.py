@@ -1,215 +1,94 @@
-"""An answer as LaTeX that needs only amsmath and booktabs, and stays inside the page.
+"""An answer as LaTeX that needs only amsmath and booktabs. With a caption or a label it gets a number."""
 
-Without graphicx or longtable nothing can be scaled or broken for us. So a wide table is cut into
-blocks of columns, a long one into blocks of rows, and values too wide for any column are listed
-as paragraphs. Widths are estimated in digits, for the standard article class at 10 to 12 points.
-"""
-
-import re
-import textwrap
-import unicodedata
 from collections.abc import Iterator, Sequence
-from functools import partial
-from typing import NamedTuple
 
-from sympy import Add, Expr
-
-from riskexact.core import decimals
-from riskexact.core.values import Value, exact
-from riskexact.presentation.cells import CellWriter, WrittenTable, row_name, write_cells
-from riskexact.presentation.document import Document, Table, printable
-from riskexact.presentation.formats import formulas
+from riskexact.presentation.document import Document, Passage, Table
+from riskexact.presentation.formats.displays import Display, displays
+from riskexact.presentation.formats.latex_tables import PAGE_LINES, Block, blocks
+from riskexact.presentation.formats.latex_text import escaped, heading, paragraph, whole_document
 from riskexact.presentation.output import Output
 
-_PAGE_WIDTH = 69  # in the digits of \small
-_PAGE_LINES = 36
-_SPECIAL = {
-    **{c: f"\\{c}" for c in "&%$#_{}"},
-    **{c: f"{{{c}}}" for c in "[]*"},  # which would be arguments after a line break
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "`": "{`}",
-    '"': r"\texttt{\char34}",
-    **dict(zip("ßøØæÆœŒłŁ", (f"{{\\{name}}}" for name in ("ss", "o", "O", "ae", "AE", "oe", "OE", "l", "L")))),
-    **dict(zip("\u2013\u2014\u2018\u2019\u201c\u201d\u00a0", ["--", "---", "`", "'", "``", "''", "~"])),
-}
-_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc"))
-
-
-class Fit(NamedTuple):
-    """A size of type, the points on each side of a column, and in digits the page's width and a column's gap."""
-
-    size: str
-    points: int
-    width: float
-    gap: float
-
-
-_ROOMY, _TIGHT = Fit("small", 6, _PAGE_WIDTH, 2.7), Fit("small", 3, _PAGE_WIDTH, 1.4)
-_FITS = (_ROOMY, _TIGHT, Fit("footnotesize", 2, 77, 1.0))
-
-
-class Box(NamedTuple):
-    """A cell: its LaTeX, its size, and the value itself if it could be set over several lines."""
-
-    code: str
-    width: float
-    lines: float = 1
-    value: Expr | None = None
+_WAITING_FLOATS = 8  # LaTeX gives up if too many are waiting for a place
 
 
 def write(document: Document, output: Output) -> str:
-    tables = [list(_blocks(table, output)) for table in document.tables]
-    notes = [escaped(sentence) for sentence in (*document.lead, *document.setting)]
-    if output.caption is not None and [len(blocks) for blocks in tables] == [1] and "tabular" in tables[0][0]:
-        caption = rf"\caption{{{escaped(document.title)}}}"
-        below = _paragraph(r"\footnotesize " + " ".join(notes))
-        body = "\n".join([r"\begin{table}[htbp]", caption, tables[0][0], below, r"\end{table}"])
+    title = output.latex_caption if output.latex_caption is not None else escaped(document.title)
+    notes = " ".join(map(escaped, (*document.lead, *document.setting)))
+    if any(table.passages for table in document.tables):
+        has_title = not output.bare or output.caption is not None or output.latex_caption is not None
+        body = _with_equations(title * has_title, notes, document.tables, output)
     else:
-        parts = [_heading(document.title, "bf"), notes and _paragraph(" ".join(notes)) + r"\nopagebreak"]
-        for table, blocks in zip(document.tables, tables):
-            parts += [table.title and _heading(table.title, "it"), *blocks]
-        body = "\n\n".join(part for part in parts if part)
+        pieces = [block for table in document.tables for block in _titled(table, output)]
+        body = _numbered(title, notes, pieces, output) if output.is_numbered else _unnumbered(title, notes, pieces)
     return whole_document(body, "amsmath,booktabs") if output.standalone else body + "\n"
 
 
-def whole_document(body: str, packages: str, preamble: str = "") -> str:
-    start = [r"\documentclass{article}", *(rf"\usepackage{{{name}}}" for name in packages.split(",")), preamble]
-    return "\n".join([*filter(None, start), r"\begin{document}", body, r"\end{document}", ""])
+def label_of(output: Output) -> str:
+    return "" if output.label is None else rf"\label{{{output.label}}}"
 
 
-def escaped(text: str) -> str:
-    """Text that TeX prints and never runs. A character that its fonts lack shows as its code point."""
-    code = "".join(map(_character, unicodedata.normalize("NFC", printable(text))))
-    code = re.sub(r"\d{20}(?=\d{10})", r"\g<0>\\allowbreak{}", code)
-    code = code.replace(r"\textless{}=", r"$\le$").replace(r"\textgreater{}=", r"$\ge$")
-    code = code.replace("--", "-{}-") if "--" in text else code
-    return re.sub(r"\S{40,}", lambda word: word[0].replace(",", r",\allowbreak{}"), code)
+def _titled(table: Table, output: Output) -> list[Block]:
+    """The table's blocks, with its title on the first. A grid has what the title says in its own headings."""
+    first, *later = blocks(table, output)
+    if not table.title or (table.across and first.lines):
+        return [first, *later]
+    return [Block(heading(escaped(table.title), "it") + "\n" + first.code, first.lines and first.lines + 3), *later]
 
 
-def _character(c: str) -> str:
-    if c in _SPECIAL or c.isascii():
-        return _SPECIAL.get(c, c)
-    base, *marks = list(unicodedata.normalize("NFD", c))
-    if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
-        return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
-    return f"{{[U+{ord(c):04X}]}}"
+def _unnumbered(title: str, notes: str, pieces: Sequence[Block]) -> str:
+    opening = [title and heading(title, "bf"), notes and paragraph(notes) + r"\nopagebreak"]
+    return "\n\n".join(filter(None, [*opening, *(piece.code for piece in pieces)]))
 
 
-def _heading(text: str, font: str) -> str:
-    return rf"\par\medskip{{\raggedright\noindent\text{font}{{{escaped(text)}}}\par}}\nopagebreak"
+def _numbered(title: str, notes: str, pieces: Sequence[Block], output: Output) -> str:
+    """Floats that share one number. Values that are listed may fill pages, and so stay in the text."""
+    if any(piece.lines is None for piece in pieces):
+        number = rf"\par\refstepcounter{{table}}{label_of(output)}"
+        return number + _unnumbered(rf"\tablename~\thetable: {title}", notes, pieces)
+    pages: list[list[Block]] = []
+    for piece in pieces:
+        if not pages or sum(block.lines or 0 for block in [*pages[-1], piece]) > PAGE_LINES:
+            pages.append([])
+        pages[-1].append(piece)
+    floats = []
+    for place, page in enumerate(pages):
+        continued = r"\addtocounter{table}{-1}\caption[]{continued}"
+        lines = [r"\begin{table}[htbp]", continued if place else rf"\caption{{{title}}}{label_of(output)}"]
+        lines += [block.code for block in page]
+        lines += [paragraph(rf"\footnotesize {notes}")] * bool(notes and page is pages[-1])
+        floats.append(
+            "\n".join([*lines, r"\end{table}" + r"\clearpage" * (place % _WAITING_FLOATS == _WAITING_FLOATS - 1)])
+        )
+    return "\n".join(floats)
 
 
-def _paragraph(code: str) -> str:
-    return rf"{{\raggedright\noindent {code}\par}}"
+def _with_equations(title: str, notes: str, tables: Sequence[Table], output: Output) -> str:
+    """Running text, in which the label goes to the result."""
+    passages = [passage for table in tables for passage in table.passages]
+    result = next((passage for passage in passages if passage.is_result), passages[0])
+    parts = [_unnumbered(title, notes, []) + r"\medskip" * bool(notes)]
+    for table in tables:
+        parts += (block.code for block in ([] if table.passages else _titled(table, output)))
+        texts = ["\n".join(_passage(each, label_of(output) * (each is result))) for each in table.passages]
+        parts += ["\n".join(texts)] * bool(texts)
+    return "\n\n".join(filter(None, parts))
 
 
-def _words(text: str) -> Box:
-    return Box(escaped(text), sum(1.55 if c.isupper() or c in "mw+<>=%" else 1 for c in text))
+def _passage(passage: Passage, label: str) -> Iterator[str]:
+    if passage.sentence:
+        yield "".join(
+            f"${part}$" if place % 2 else escaped(part) for place, part in enumerate(passage.sentence.split("$"))
+        )
+    main, definitions = displays(passage.equations)
+    yield from (_display(display, label * (display is main[0])) for display in main)
+    yield from ["where"] * bool(definitions)
+    yield from (_display(display, "") for display in definitions)
 
 
-def _figure(text: str) -> Box:
-    code = text.replace("%", r"\%").replace("<", "{<}").replace(">", "{>}")
-    if len(text) > _PAGE_WIDTH / 2:
-        code = re.sub(r"\d{20}", r"\g<0>\\allowbreak{}", code)
-    size = len(text) - 0.44 * ("." in text) + 0.7 * sum(c in "<>%-" for c in text)
-    return Box(f"${code}$" if text[0] in "<>-" else code, size)
-
-
-def _exactly(value: Value) -> Box:
-    formula = exact(value)
-    size = formulas.width(formula)
-    if size > _PAGE_WIDTH:
-        return Box("", size, value=formula)
-    lines = 1 if formula.is_Integer else 2.3 * len(formulas.cases(formula))
-    return Box(rf"$\displaystyle {formulas.latex(formula)}$", size, lines, formula)
-
-
-def _blocks(table: Table, output: Output) -> Iterator[str]:
-    written = write_cells(
-        table, output, CellWriter(_words, _figure, _exactly, partial(decimals.guarded, distance=False))
-    )
-    widths = [
-        max(*(box.width for box in boxes), *(_words(word).width for word in column.heading.split() or [""]))
-        for column, boxes in zip(written.columns, zip(*written.rows))
-    ]
-    whole = next((fit for fit in _FITS if sum(widths) + fit.gap * (len(widths) - 1) <= fit.width), None)
-    fit = whole or _TIGHT
-    room = fit.width + fit.gap - sum(width + fit.gap for width in widths[: written.labels])
-    rest = [width + fit.gap for width in widths[written.labels :]]
-    can_be_cut = max(rest, default=0) <= room and (table.shape == "grid" or max(rest, default=0) < 20)
-    if any(box.lines > 3 for row in written.rows for box in row) or not (whole or (can_be_cut and rest)):
-        yield from _listed(written)
-        return
-    heights = [max(box.lines for box in row) for row in written.rows]
-    for columns in _runs(rest, room + 1e-9):
-        chosen = [*range(written.labels), *(written.labels + index for index in columns)]
-        for rows in _runs(heights, _PAGE_LINES):
-            yield _tabular(written, rows, {index: widths[index] for index in chosen}, fit)
-
-
-def _runs(sizes: Sequence[float], room: float) -> Iterator[range]:
-    start, used = 0, 0.0
-    for index, size in enumerate(sizes):
-        if used + size > room and index > start:
-            yield range(start, index)
-            start, used = index, 0.0
-        used += size
-    yield range(start, len(sizes))
-
-
-def _tabular(written: WrittenTable[Box], rows: range, columns: dict[int, float], fit: Fit) -> str:
-    sides = ["l" if written.is_words[index] else "r" for index in columns]
-    spare = max(0, (fit.width - sum(columns.values())) / len(columns) - fit.gap)
-    headings = [
-        _stacked(written.columns[index].heading, width + spare, side)
-        for (index, width), side in zip(columns.items(), sides)
-    ]
-    tall = any(written.rows[row][index].lines > 1 for row in rows for index in columns)
-    lines = [" & ".join(written.rows[row][index].code for index in columns) + r" \\" for row in rows]
-    return "\n".join(
-        [
-            rf"\par\medskip{{\centering\{fit.size}\setlength{{\tabcolsep}}{{{fit.points}pt}}",
-            rf"\begin{{tabular}}{{@{{}}{''.join(sides)}@{{}}}}",
-            r"\toprule",
-            " & ".join(headings) + r" \\",
-            r"\midrule",
-            (" \\addlinespace\n" if tall else "\n").join(lines),
-            r"\bottomrule",
-            r"\end{tabular}\par}\bigskip",
-        ]
-    )
-
-
-def _stacked(heading: str, width: float, side: str) -> str:
-    lines = [escaped(line) for line in textwrap.wrap(heading, max(1, int(width / 1.05)), break_long_words=False)]
-    joined = r" \\ ".join(lines)
-    return joined if len(lines) < 2 else rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{joined}\end{{tabular}}"
-
-
-def _listed(written: WrittenTable[Box]) -> Iterator[str]:
-    columns = [column._replace(heading=escaped(column.heading)) for column in written.columns]
-    several = len(columns) - written.labels > 1
-    for row in written.rows:
-        entries = [_paragraph(row_name(columns, [box.code for box in row], written.labels) + ":") + r"\nopagebreak"]
-        for column, box in list(zip(columns, row))[written.labels :]:
-            lines = [box.code] if box.value is None else [_set(*case) for case in formulas.cases(box.value)]
-            name = f"{column.heading}: " if several else ""
-            entries += [
-                rf"{{\raggedright\leftskip=2em\lineskip=4pt\noindent {name}{line}\par}}\smallskip"
-                for line in lines
-                if line
-            ]
-        yield "\n".join(entries)
-
-
-def _set(formula: Expr, when: str) -> str:
-    """Stacked fractions if every term fits on a line, since TeX breaks only between them."""
-    terms = Add.make_args(formula)
-    fits = all(formulas.width(term) < _PAGE_WIDTH - 7 for term in terms)
-    code = rf"\displaystyle {formulas.latex(formula)}" if fits else formulas.breakable_latex(formula)
-    return (rf"{escaped(when)}:\quad " if when else "") + f"${code}$"
+def _display(display: Display, label: str) -> str:
+    if display.flowing:
+        number = rf"\refstepcounter{{equation}}{label}(\theequation)\quad " * bool(label)
+        start = r"\par\smallskip{\raggedright\leftskip=2em\lineskip=4pt\noindent "
+        return rf"{start}{number}${display.flowing}$\par}}\smallskip"
+    kind = "equation" if label else "equation*"
+    return f"\\begin{{{kind}}}{label}\n{display.code}\n\\end{{{kind}}}"

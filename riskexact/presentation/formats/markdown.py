@@ -1,19 +1,21 @@
 """An answer as Markdown, with formulas between dollar signs."""
 
 import re
+from collections.abc import Iterator
 from functools import partial
 
 from riskexact.core import decimals
 from riskexact.core.values import Value, exact, is_number
 from riskexact.core.writing import in_full
-from riskexact.presentation.cells import CellWriter, write_cells
-from riskexact.presentation.document import Document, Table, printable
+from riskexact.presentation.cells import CellWriter, headings_of, write_cells
+from riskexact.presentation.document import Document, Passage, Table, printable
 from riskexact.presentation.formats import formulas
+from riskexact.presentation.formats.displays import displays
 from riskexact.presentation.output import Output
 
 
 def write(document: Document, output: Output) -> str:
-    blocks = [f"## {escaped(document.title)}", *map(escaped, [*document.lead, *document.setting])]
+    blocks = [document.title and f"## {escaped(document.title)}", *map(escaped, [*document.lead, *document.setting])]
     for table in document.tables:
         blocks += [table.title and f"**{escaped(table.title)}**", _table(table, output)]
     return "\n\n".join(filter(None, blocks)) + "\n"
@@ -28,15 +30,30 @@ def _exactly(value: Value) -> str:
     """A fraction as text, and a formula as mathematics."""
     if is_number(value):
         return in_full(value)
-    code = formulas.latex(exact(value)).replace("|", r"\vert ").replace("`", "'")
+    return _inline(formulas.latex(exact(value)))
+
+
+def _inline(latex: str) -> str:
+    code = latex.replace("|", r"\vert ").replace("`", "'")
     # GitHub applies Markdown's escapes and emphasis before it looks for dollar signs, except inside
     # backticks. Not every renderer knows that form, so it is used only where it is needed.
     return f"$`{code}`$" if re.search(r"\\[^A-Za-z]|[*_<>&~\[\]$]", code) else f"${code}$"
 
 
+def _passage(passage: Passage) -> Iterator[str]:
+    """A fenced block of mathematics is the one form that Markdown's escapes leave alone."""
+    yield "".join((_inline if place % 2 else escaped)(part) for place, part in enumerate(passage.sentence.split("$")))
+    main, definitions = displays(passage.equations)
+    yield from (f"```math\n{display.code}\n```" for display in main)
+    yield "where" * bool(definitions)
+    yield from (f"```math\n{display.code}\n```" for display in definitions)
+
+
 def _table(table: Table, output: Output) -> str:
+    if table.passages:
+        return "\n\n".join(filter(None, (block for passage in table.passages for block in _passage(passage))))
     written = write_cells(table, output, CellWriter(escaped, str, _exactly, partial(decimals.guarded, distance=False)))
-    rows = [[escaped(column.heading) for column in written.columns], *written.rows]
+    rows = [list(map(escaped, headings_of(written, table))), *written.rows]
     widths = [max(2, *map(len, cells)) for cells in zip(*rows)]
     layout = " | ".join(f"{{:{'<' if words else '>'}{width}}}" for width, words in zip(widths, written.is_words))
     rule = "|".join(":" + "-" * (n + 1) if words else "-" * (n + 1) + ":" for n, words in zip(widths, written.is_words))

@@ -7,8 +7,8 @@ from riskexact.core import decimals
 from riskexact.core.columns import aligned
 from riskexact.core.values import Value, exact, is_number
 from riskexact.core.writing import in_full, in_short
-from riskexact.presentation.cells import CellWriter, WrittenTable, row_name, write_cells
-from riskexact.presentation.document import Document, Table, printable
+from riskexact.presentation.cells import CellWriter, WrittenTable, headings_of, row_name, write_cells
+from riskexact.presentation.document import Document, Equation, Passage, Table, printable
 from riskexact.presentation.formats import formulas
 from riskexact.presentation.output import Output
 
@@ -25,7 +25,34 @@ def write(document: Document, output: Output) -> str:
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
+def _passage(passage: Passage) -> str:
+    lines = [line for equation in passage.equations for line in _equation(equation)]
+    return "\n\n".join(filter(None, [_wrapped([formulas.as_text(passage.sentence)]), "\n".join(lines)]))
+
+
+def _equation(equation: Equation) -> Iterator[str]:
+    """On one line if it fits, and else with a line for each side, case or long term."""
+    left, relation, condition = map(formulas.as_text, (equation.left, equation.relation, equation.condition))
+    parts = []
+    for side in equation.sides:
+        for piece, when in formulas.cases(side):
+            is_long = len(in_full(piece)) > _WIDEST_CELL and piece.is_Add
+            first, *later = map(in_full, piece.as_ordered_terms() if is_long else [piece])
+            parts += [
+                f"{relation} {first}",
+                *(f"  - {term[1:]}" if term[0] == "-" else f"  + {term}" for term in later),
+            ]
+            parts[-1] += f"    {when}" * bool(when)
+    parts[-1] += f" ~ {equation.decimal}" * bool(equation.decimal) + f"    for {condition}" * bool(condition)
+    if len(left + " ".join(parts)) < _WIDTH - 5 and len(parts) == len(equation.sides):
+        parts = [" ".join(parts)]
+    yield from (f"    {left if place == 0 else ' ' * len(left)} {part}" for place, part in enumerate(parts))
+
+
 def _table(table: Table, output: Output) -> str:
+    if table.passages:
+        return "\n\n".join(filter(None, map(_passage, table.passages)))
+
     def exactly(value: Value) -> str:
         if is_number(value):
             return in_full(value) if output.numbers in ("fraction", "both") else in_short(value)
@@ -34,7 +61,7 @@ def _table(table: Table, output: Output) -> str:
     written = write_cells(table, output, CellWriter(printable, str, exactly, decimals.guarded))
     values = (cell for row in written.rows for cell, words in zip(row, written.is_words) if not words)
     is_long = any(len(cell) > _WIDEST_CELL or "\n" in cell for cell in values)
-    headings = [printable(column.heading) for column in written.columns]
+    headings = [printable(heading) for heading in headings_of(written, table)]
     lines = _listed(written) if is_long else aligned(headings, written.rows, written.is_words)
     return "\n".join(filter(None, [table.title, *lines]))
 

@@ -1,5 +1,6 @@
 """What every view has."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 
@@ -25,7 +26,10 @@ class View(Generic[R]):
     """How one kind of result is shown. Making a view checks its options and limits, and works nothing out."""
 
     is_graph: ClassVar[bool] = False
-    figure_size: ClassVar[tuple[float, float]] = 6.4, 4.6
+    figure_size: ClassVar[tuple[float, float]] = (
+        4.8,
+        3.4,
+    )  # inches: the width of an article's text, so that the type is its size
 
     def __init__(self, result: R, output: Output) -> None:
         self.result, self.output = result, output
@@ -47,6 +51,10 @@ class View(Generic[R]):
 
     def tables(self) -> list[Table]:
         raise NotImplementedError
+
+    def bare_tables(self) -> list[str]:
+        """The tables that `--bare` keeps. If none is named, that is the main one."""
+        return []
 
     def own_layout(self) -> str | None:
         """The whole text, if the output asked for is not one that the writers of documents make."""
@@ -71,7 +79,12 @@ class View(Generic[R]):
         if missing := [name for name in wanted if name not in names]:
             raise RiskError(f"this answer has no table {quoted(missing[0])}; it has {', '.join(names)}")
         tables, main = [t for t in tables if self.output.shows(t.key)], wanted[-1] if wanted else self.main_table
-        lead = self.lead() if self.output.caption is None else [f"{self.title}.", *self.lead()]
+        if self.output.bare and self.output.format not in ("csv", "json"):
+            kept = wanted or self.bare_tables() or [main or tables[0].key]
+            tables = [replace(table, title="") for table in tables if table.key in kept]
+            return Document(self.heading if self.output.is_numbered else "", tables)
+        has_own_title = self.output.caption is not None or self.output.latex_caption is not None
+        lead = [f"{self.title}."] * has_own_title + self.lead()
         hints = self.setting.hints if self.output.format == "text" else ()
         sentences = [*self.setting.sentences, *hints]
         return Document(self.heading, tables, lead, sentences, self.setting.data, main)

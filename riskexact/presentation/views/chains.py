@@ -19,7 +19,7 @@ from riskexact.markov.absorbing import fundamental_matrix
 from riskexact.markov.checks import with_exact_chances
 from riskexact.markov.graphs import edges
 from riskexact.presentation.document import Amount, Cell, Column, Table
-from riskexact.presentation.formats import formulas, graphs
+from riskexact.presentation.formats import formulas, graphs, tikz
 from riskexact.presentation.names import GRAPH_FORMATS
 from riskexact.presentation.output import Output
 from riskexact.presentation.setting import Setting, battle_setting
@@ -75,7 +75,7 @@ class ChainView(View[Graph]):
             return graphs.graphml(self.result, caption)
         if format == "dot":
             return graphs.dot(self.result, caption, cache(self._label))
-        return graphs.tikz(self.result, caption, cache(self._label), self.output.standalone)
+        return tikz.write(self.result, self.title, self.setting.sentences, cache(self._label), self.output)
 
     def _label(self, chance: Expr) -> str:
         is_tikz, style = self.output.format == "tikz", self.output.numbers

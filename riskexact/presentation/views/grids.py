@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from riskexact.battles.grids import Grid
+from riskexact.core import inputs
 from riskexact.core.values import Value
 from riskexact.estimates.battles import check_grid_digits, check_grid_fractions
 from riskexact.presentation.document import Amount, Cell, Column, Table
@@ -16,10 +17,11 @@ if TYPE_CHECKING:
 
 
 class GridView(View[Grid]):
-    figure_size = 6.4, 5.8
+    figure_size = 4.8, 3.9
 
-    def __init__(self, result: Grid, output: Output) -> None:
+    def __init__(self, result: Grid, output: Output, curves: bool = False) -> None:
         super().__init__(result, output)
+        self._has_curves = inputs.switch(curves, "curves")
         self._is_chance = result.of == "win"
         check_grid_digits(result.question, output.digits)
         if output.wants_fractions:
@@ -42,12 +44,24 @@ class GridView(View[Grid]):
             [a, *(row if self._is_chance else map(Amount, row))] for a, row in enumerate(self._rows, 1)
         ]
         keys = "attackers", "defenders", self.result.of
-        return [Table("battles", "Attackers down, defenders across", columns, rows, "decimal", "grid", keys)]
+        return [
+            Table(
+                "battles",
+                "Attackers down, defenders across",
+                columns,
+                rows,
+                "decimal",
+                "grid",
+                keys,
+                across="defenders",
+            )
+        ]
 
     def draw(self, axes: "Axes") -> None:
         from riskexact.presentation import charts
 
-        charts.heat_map(axes, self._rows, self.result.quantity.meaning, self._is_chance)
+        chart = charts.curves if self._has_curves else charts.heat_map
+        chart(axes, self._rows, self.result.quantity.meaning, self._is_chance)
 
     @cached_property
     def _rows(self) -> list[list[Value]]:

@@ -11,8 +11,11 @@ from riskexact.presentation.views.base import View
 
 # By name, so that showing a roll does not import what battles need.
 _VIEWS = {
+    "riskexact.Asymptotics": "asymptotics.AsymptoticsView",
     "riskexact.Battle": "battles.BattleView",
     "riskexact.Campaign": "paths.CampaignView",
+    "riskexact.Comparison": "comparisons.ComparisonView",
+    "riskexact.Derivation": "derivations.DerivationView",
     "riskexact.Distribution": "values.DistributionView",
     "riskexact.Editions": "editions.EditionsView",
     "riskexact.Formula": "formulas.FormulaView",
@@ -20,6 +23,7 @@ _VIEWS = {
     "riskexact.JointOrderStatistics": "order_statistics.JointView",
     "riskexact.Losses": "values.ValueView",
     "riskexact.Need": "paths.NeedView",
+    "riskexact.NeedTable": "paths.NeedTableView",
     "riskexact.OrderStatistic": "order_statistics.RankView",
     "riskexact.Report": "report.ReportView",
     "riskexact.Roll": "rolls.RollView",

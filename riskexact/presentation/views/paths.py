@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 
 from riskexact.battles.armies_needed import Need
 from riskexact.battles.campaigns import Campaign
+from riskexact.battles.need_tables import NeedTable
 from riskexact.core.values import Value
 from riskexact.estimates.battles import campaign_bits
 from riskexact.game.questions import Path
-from riskexact.presentation.document import Cell, Column, Table, facts
+from riskexact.presentation.document import Amount, Cell, Column, Table, facts
 from riskexact.presentation.output import Output
-from riskexact.presentation.setting import Setting, path_setting, plural
+from riskexact.presentation.setting import Setting, fighting_setting, in_percent, path_setting, plural
 from riskexact.presentation.views.base import CHANCE, View
 
 if TYPE_CHECKING:
@@ -38,9 +39,11 @@ class CampaignView(View[Campaign]):
         steps = enumerate(zip(self.result.path.territories, self.result.step_probabilities), 1)
         rows: list[list[Cell]] = [[n, defenders, str(rules.name), chance] for n, ((defenders, rules), chance) in steps]
         columns = [Column(name, name) for name in ("step", "defenders", "rules")]
+        lost = self.result.expected_losses._asdict().items()
+        means = [(f"expected_losses.{side}", f"expected losses, {side}", Amount(mean)) for side, mean in lost]
         tables = [
             Table("steps", "", [*columns, Column("probability", "chance of getting past it")], rows, "decimal"),
-            facts("summary", "", [("win", "attacker takes them all", self.result.win_probability)]),
+            facts("summary", "", [("win", "attacker takes them all", self.result.win_probability), *means]),
         ]
         if left := self._left_after_a_win():
             title = "The chance of taking the whole path with so many left"
@@ -81,6 +84,29 @@ class NeedView(View[Need]):
             ("wanted", "chance wanted", self.result.wanted),
         ]
         return [facts("summary", "", rows)]
+
+
+class NeedTableView(View[NeedTable]):
+    title = "The fewest attackers for each chance of winning"
+
+    @cached_property
+    def setting(self) -> Setting:
+        return fighting_setting(self.result.question.rules, self.result.question.stop)
+
+    def tables(self) -> list[Table]:
+        chances, defenders = self.result.chances, range(1, self.result.question.start.defenders + 1)
+        columns = [Column(name, name) for name in ("defenders", *map(in_percent, chances))]
+        rows: list[list[Cell]] = [[d, *(self.result[d, chance] for chance in chances)] for d in defenders]
+        keys = "defenders", "chance", "attackers"
+        return [Table("need", "", columns, rows, "decimal", "grid", keys, across="chance")]
+
+    def draw(self, axes: "Axes") -> None:
+        from riskexact.presentation import charts
+
+        lines: dict[str, dict[int, float]] = {in_percent(chance): {} for chance in self.result.chances}
+        for (defenders, chance), attackers in self.result.items():
+            lines[in_percent(chance)][defenders] = attackers
+        charts.thresholds(axes, lines, {})
 
 
 def _in_words(path: Path) -> str:

@@ -63,9 +63,16 @@ class RollView(View[Roll]):
         rows: list[tuple[str, str, Cell]] = [
             ("expected_losses.attacker", "expected losses, attacker", Amount(mean.attacker)),
             ("expected_losses.defender", "expected losses, defender", Amount(mean.defender)),
+            *self._variances(),
             ("attacker_share", "attacker's share of the pairs", self.result.attacker_share),
         ]
         return facts("summary", "", rows)
+
+    def _variances(self) -> list[tuple[str, str, Cell]]:
+        if self.result.valid and self.result.pairs > _PAIRS_OF_SHORT_FORMULAS:
+            return []
+        variances = self.result.loss_variance._asdict().items()
+        return [(f"loss_variance.{side}", f"variance of losses, {side}", Amount(value)) for side, value in variances]
 
     def _pair_chances(self) -> Table:
         columns = [Column("pair", "pair"), Column("attacker_wins", "attacker wins")]

@@ -1,0 +1,92 @@
+"""The fewest attackers against 1, 2, ... defenders, for each of several chances."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import product
+from typing import Any
+
+from riskexact.battles.armies_needed import armies_needed
+from riskexact.battles.grids import Grid
+from riskexact.core import inputs, limits
+from riskexact.core.errors import RiskError
+from riskexact.core.mappings import FrozenMapping
+from riskexact.estimates.battles import check_grid
+from riskexact.game.editions import RulesLike
+from riskexact.game.questions import BattleQuestion
+
+
+def need_table(
+    defenders: int = 10,
+    chances: object = ("50%", "80%", "95%"),
+    rules: RulesLike = None,
+    *,
+    keep: int = 0,
+    stop_at: int = 0,
+) -> "NeedTable":
+    """The fewest attackers against each number of defenders up to a size, as `riskexact table need` lists them.
+
+    Parameters
+    ----------
+    defenders : int
+        The most defenders.
+    chances : one chance, or a sequence of them
+        Each as `armies_needed` takes it.
+    rules, keep, stop_at
+        As `battle` takes them. The dice must be numbered.
+
+    Returns
+    -------
+    mapping
+        The attackers for each pair (defenders, chance).
+
+    Raises
+    ------
+    RiskError
+        As `armies_needed` does, and if the table is over a limit.
+
+    Examples
+    --------
+    >>> need_table(50, ["50%", "80%"])[50, "80%"]
+    53
+    """
+    question = BattleQuestion.read(1, inputs.armies(defenders, "defenders", 1), rules, keep, stop_at)
+    if not (levels := tuple(dict.fromkeys(map(inputs.chance, inputs.one_or_many(chances))))):
+        raise RiskError("a table of attackers needs at least one chance, such as 80%")
+    limits.TABLE_CELLS.check(defenders * len(levels))
+    limits.TABLE_CELLS.check(defenders**2 / 2, "ask for fewer defenders, or use 'need' for one number")
+
+    def fewest(defenders: int, chance: Fraction) -> int:
+        return armies_needed(defenders, chance, question.rules, keep=keep, stop_at=stop_at)
+
+    largest = question.starting_at(fewest(question.start.defenders, max(levels)), question.start.defenders)
+    check_grid(largest)
+    attackers = {}
+    for d, column in enumerate(zip(*Grid(largest, "win").rows()), 1):
+        for level in levels:  # under odd rules, fewer defenders may need more attackers than the grid has
+            attackers[d, level] = next((a for a, win in enumerate(column, 1) if win >= level), 0) or fewest(d, level)
+    return NeedTable(question, levels, attackers)
+
+
+class NeedTable(FrozenMapping[tuple[int, Fraction], int]):
+    """The fewest attackers by (defenders, chance). A chance may be written in any way that `armies_needed` takes."""
+
+    def __init__(
+        self, question: BattleQuestion, chances: tuple[Fraction, ...], attackers: dict[tuple[int, Fraction], int]
+    ) -> None:
+        self.question, self.chances, self._attackers = question, chances, attackers
+
+    def __getitem__(self, key: Any) -> int:
+        try:
+            defenders, chance = key
+            return self._attackers[defenders, inputs.chance(chance)]
+        except (TypeError, ValueError):
+            raise KeyError(key) from None
+
+    def __iter__(self) -> Iterator[tuple[int, Fraction]]:
+        return product(range(1, self.question.start.defenders + 1), self.chances)
+
+    def __len__(self) -> int:
+        return len(self._attackers)
+
+    def __repr__(self) -> str:
+        return f"<The fewest attackers against 1 to {self.question.start.defenders} defenders>"

@@ -1,0 +1,33 @@
+"""The rules and battles for which there are formulas in the armies."""
+
+from riskexact.core.errors import RiskError
+from riskexact.game.editions import RulesLike, read_rules
+from riskexact.game.questions import BattleQuestion
+from riskexact.game.rules import Rules
+
+
+def at_full_dice(rules: RulesLike, keep: int, stop_at: int) -> BattleQuestion:
+    """The battle in which each side has just enough armies for all its dice."""
+    question = BattleQuestion.read(1, 1, numeric(fixed(rules)), keep, stop_at)
+    return question.starting_at(*question.full_dice_corner)
+
+
+def fixed(given: RulesLike) -> Rules:
+    """The rules, which must roll the same dice whatever was thrown."""
+    rules = read_rules(given)
+    if rules.defender_chooses:
+        raise RiskError(
+            "no formula here for a defender who chooses, since the choice changes with the armies; "
+            "rules with a fixed way of rolling would work, and so would 'battle' with numbers"
+        )
+    return rules
+
+
+def numeric(rules: Rules) -> Rules:
+    """The rules, whose dice must be numbered."""
+    if not rules.is_numeric:
+        raise RiskError(
+            "no formula here in both the armies and the dice; numbered dice would work, "
+            "and so would numbers of armies, as in 'formula 5 3 --attack 3dn --defend 2dn'"
+        )
+    return rules

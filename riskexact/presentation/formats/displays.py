@@ -1,0 +1,334 @@
+"""Displayed equations in LaTeX's mathematics, broken into lines that fit a page.
+
+A sum is broken between its terms, and starts with its constant. A coefficient that is too long to
+read in place gets a name, and an equation of its own below.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import sympy
+from sympy import Expr
+
+from riskexact.core.factoring import scaled
+from riskexact.core.rational_functions import pieces_of
+from riskexact.presentation.document import Equation
+from riskexact.presentation.formats import formulas
+
+_ROOM = 64  # digits in a line of the article class
+_LONG_COEFFICIENT = 15  # digits
+_MOST_LINES = 12  # of a display, since a page cannot break inside one
+_END = "\0"  # where an equation's comma or full stop goes
+
+
+class Display(NamedTuple):
+    """The mathematics of one display. If it cannot be made to fit, `flowing` is the same for a paragraph."""
+
+    code: str
+    flowing: str | None = None
+
+
+class _Chunk(NamedTuple):
+    """What no line break may divide."""
+
+    code: str
+    width: float
+
+
+class _Rows(NamedTuple):
+    """One equation as rows of an alignment."""
+
+    rows: list[str]
+    width: float
+    height: int
+    flowing: str | None = None
+
+
+def displays(equations: Sequence[Equation]) -> tuple[list[Display], list[Display]]:
+    """The equations, and the definitions of any names that they were given."""
+    names = _Names({str(symbol) for each in equations for side in each.sides for symbol in side.free_symbols})
+    main = [rows for equation in equations for rows in _set(equation, names)]
+    definitions = [rows for equation in names.definitions for rows in _set(equation, None)]
+    return list(_grouped(main, "," if definitions else ".")), list(_grouped(definitions, "."))
+
+
+def code_of(formula: Any) -> str:
+    """The LaTeX of a formula, as a display sets it."""
+    return str(_printer().doprint(formula))
+
+
+def text_width(code: str) -> float:
+    """About the width of a short piece of LaTeX."""
+    return 1.2 * len(formulas.as_text(code).replace(" ", "")) + 2 * sum(
+        map(code.count, ("=", ">", "<", r"\le", r"\ge"))
+    )
+
+
+class _Names:
+    def __init__(self, taken: set[str]) -> None:
+        self._taken, self._counts = taken, Counter[str]()
+        self.definitions: list[Equation] = []
+
+    def of(self, value: Expr, letters: str = "") -> _Chunk:
+        """A new name for a number, or for a function of the value's symbols."""
+        symbols = sorted(value.free_symbols, key=str)
+        letter = next(each for each in letters + ("qrh" if symbols else "bkg") if each not in self._taken)
+        self._counts[letter] += 1
+        name = f"{letter}_{{{self._counts[letter]}}}" if letter.islower() else letter
+        name += f"({', '.join(map(code_of, symbols))})" * bool(symbols)
+        self.definitions.append(Equation(name, (value,)))
+        return _Chunk(name, text_width(name))
+
+
+def _set(equation: Equation, names: _Names | None) -> Iterator[_Rows]:
+    left, (first, *later) = equation.left, equation.sides
+    if isinstance(first, sympy.Piecewise) and not later:
+        yield from _cases(equation, first, names)
+        return
+    room = _ROOM - text_width(left) - 3
+    chunks: list[_Chunk] = []
+    is_long = sum(formulas.width(side) + 3 for side in equation.sides) + text_width(equation.condition) > room
+    lines: list[list[_Chunk]] = []
+    for place, side in enumerate(equation.sides):
+        relation = equation.relation if place == 0 else "="
+        head, *rest = _chunks(side, room - 2, names, _has_long_coefficients([side], room))
+        chunks += [_Chunk(f"{relation} {head.code}", head.width + 3), *rest]
+        if place == len(later):
+            chunks += [_Chunk(rf"\approx {equation.decimal}", len(equation.decimal) + 3)] * bool(equation.decimal)
+            condition = _Chunk(rf"\qquad ({equation.condition})", text_width(equation.condition) + 7)
+            chunks += [condition] * bool(equation.condition)
+        if is_long or place == len(later):
+            lines, chunks = lines + _wrapped(chunks, room + 3), []
+    rows = [" ".join(chunk.code for chunk in line) for line in lines]
+    rows = [row if row.startswith(("=", r"\approx", r"\qquad")) else rf"\quad {{}}{row}" for row in rows]
+    width = text_width(left) + max(sum(chunk.width for chunk in line) for line in lines)
+    fits = width <= _ROOM + 2 and len(rows) <= 2 * _MOST_LINES
+    flowing = None if fits else f"{left} {equation.relation} {formulas.breakable_latex(equation.sides[-1])}"
+    if flowing and equation.condition:
+        flowing += rf" \quad ({equation.condition})"
+    rows = [f"{left * (place == 0)} &{row}" for place, row in enumerate(rows)]
+    yield _Rows([*rows[:-1], rows[-1] + _END], width, len(rows), flowing)
+
+
+def _cases(equation: Equation, formula: Expr, names: _Names | None) -> Iterator[_Rows]:
+    pieces = [(piece, _condition(when)) for piece, when in pieces_of(formula)]
+    room = _ROOM - text_width(equation.left) - 9 - max(text_width(when) for _, when in pieces)
+    is_too_wide = any(formulas.width(piece) > room for piece, _ in pieces)
+    can_be_broken = room >= 25 and all(_is_a_sum_of_powers(piece) for piece, _ in pieces)
+    if (is_too_wide and not can_be_broken) or len(pieces) > _MOST_LINES:  # each case is then an equation of its own
+        for piece, when in pieces:
+            yield from _set(equation._replace(sides=(piece,), condition=when), names)
+        return
+    are_named, rows, height = _has_long_coefficients([piece for piece, _ in pieces], room), [], 0
+    for piece, when in pieces:
+        lines = [
+            " ".join(chunk.code for chunk in line) for line in _wrapped(_chunks(piece, room, names, are_named), room)
+        ]
+        joined = r" \\ &\quad {}".join(lines)
+        value = rf"\begin{{aligned}}[b] &{joined} \end{{aligned}}" if len(lines) > 1 else rf"\displaystyle {joined}"
+        rows.append(f"{value} & " + r"\text{if } " * ("otherwise" not in when) + when)
+        height += len(lines)
+    body = ", \\\\[2ex]\n".join(rows)
+    yield _Rows([f"{equation.left} &{equation.relation} \\begin{{cases}}\n{body}{_END}\n\\end{{cases}}"], _ROOM, height)
+
+
+def _condition(when: Any) -> str:
+    if when == sympy.true:
+        return r"\text{otherwise}"
+    if isinstance(when, sympy.Eq) and isinstance(when.lhs, sympy.Mod):
+        count, period = map(code_of, when.lhs.args)
+        parity = rf"{count} \text{{ is {'odd' if when.rhs else 'even'}}}"
+        return parity if period == "2" else rf"{count} \bmod {period} = {when.rhs}"
+    return code_of(when)
+
+
+def _split(term: Expr) -> tuple[Expr, list[Expr]]:
+    """A term's coefficient, and its powers with a variable exponent."""
+    number, factors = term.as_coeff_mul()
+    powers = [factor for factor in factors if factor.is_Pow and factor.args[1].free_symbols]
+    return scaled(number, sympy.Mul(*(factor for factor in factors if factor not in powers))), powers
+
+
+def _is_a_sum_of_powers(formula: Expr) -> bool:
+    return all(_split(term)[1] or term.is_polynomial() for term in sympy.Add.make_args(formula))
+
+
+def _has_long_coefficients(sides: Sequence[Expr], room: float) -> bool:
+    """Whether to name the coefficients of powers. If one is named all are, so that the formula shows its form."""
+    terms = [term for side in sides for term in sympy.Add.make_args(side) if _split(term)[1]]
+    numbers = (number for term in terms for number in _split(term)[0].atoms(sympy.Rational))
+    return any(formulas.width(term) > room - 3 for term in terms) or any(
+        formulas.width(number) > _LONG_COEFFICIENT for number in numbers
+    )
+
+
+def _chunks(formula: Expr, room: float, names: _Names | None, names_coefficients: bool) -> list[_Chunk]:
+    """The formula's terms, each but the first with its sign."""
+    found: list[_Chunk] = []
+    for term in _in_order(formula):
+        is_negative = bool(term.as_coeff_mul()[0] < 0)
+        head, *rest = _term(_without_sign(term), room - 3, names, names_coefficients)
+        sign = "- " if is_negative else "+ " if found else ""
+        found += [_Chunk(sign + head.code, head.width + 2.5 * bool(sign)), *rest]
+    return found
+
+
+def _in_order(formula: Expr) -> list[Expr]:
+    """With powers: the constant, the rest of the polynomial, and the powers from the slowest to die away."""
+    terms: list[Expr] = _positive_first(formula.as_ordered_terms()) if formula.is_Add else [formula]
+    if not any(_split(term)[1] for term in terms):
+        return terms
+
+    def rank(term: Expr) -> tuple[int, float]:
+        if not (powers := _split(term)[1]):
+            return 0, len(term.free_symbols)
+        base, exponent = powers[0].as_base_exp()
+        rate = exponent.diff(*exponent.free_symbols) if base.is_number and len(exponent.free_symbols) == 1 else None
+        return 1, -float(abs(base).evalf() ** rate) if rate is not None and rate.is_number else 0
+
+    return sorted(terms, key=rank)
+
+
+def _positive_first(terms: list[Expr]) -> list[Expr]:
+    first = next((place for place, term in enumerate(terms) if term.as_coeff_mul()[0] > 0), 0)
+    return [terms[first], *terms[:first], *terms[first + 1 :]]
+
+
+def _without_sign(term: Expr) -> Expr:
+    number, factors = term.as_coeff_mul()
+    return scaled(-number, sympy.Mul(*factors)) if number < 0 else term
+
+
+def _term(term: Expr, room: float, names: _Names | None, names_coefficients: bool) -> list[_Chunk]:
+    coefficient, powers = _split(term)
+    if powers and not coefficient.has(sympy.binomial):
+        if names and names_coefficients and coefficient != 1:
+            parts = [names.of(coefficient)]
+        else:
+            parts = [*_factors(coefficient, _ROOM)] * (coefficient != 1)
+        parts += map(_whole, powers)
+        return [_Chunk(" ".join(part.code for part in parts), sum(part.width for part in parts))]
+    if formulas.width(term) <= room and not (
+        names and names_coefficients and formulas.width(term) > 2 * _LONG_COEFFICIENT
+    ):
+        return [_whole(term)] if not term.is_Add else list(_factors(term, room))
+    above, below = sympy.fraction(term)
+    if names and below.free_symbols:
+        top, bottom = names.of(above, "NU"), names.of(below, "DV")
+        return [_Chunk(rf"\frac{{{top.code}}}{{{bottom.code}}}", top.width + 1)]
+    return [names.of(term)] if names and term.is_Rational else list(_factors(term, room))
+
+
+def _factors(product: Expr, room: float) -> Iterator[_Chunk]:
+    """The number and then each factor. A sum that is too long for a line can be broken inside its brackets."""
+    number, factors = product.as_coeff_mul()
+    if number != 1 or not factors:
+        yield _whole(number)
+    for factor in sorted(factors, key=sympy.default_sort_key):
+        base, exponent = factor.as_base_exp()
+        if not base.is_Add:
+            yield _whole(factor)
+            continue
+        power = f"^{{{code_of(exponent)}}}" * (exponent != 1)
+        terms = _chunks(base, room, None, False)
+        if (width := sum(term.width for term in terms) + 3) <= room:
+            terms = [_Chunk(" ".join(term.code for term in terms), width - 3)]
+        terms[0] = _Chunk(rf"\bigl({terms[0].code}", terms[0].width + 1.5)
+        terms[-1] = _Chunk(rf"{terms[-1].code}\bigr){power}", terms[-1].width + 1.5)
+        yield from terms
+
+
+def _whole(formula: Expr) -> _Chunk:
+    return _Chunk(code_of(formula), formulas.width(formula))
+
+
+def _wrapped(chunks: Sequence[_Chunk], room: float) -> list[list[_Chunk]]:
+    lines: list[list[_Chunk]] = [[]]
+    for chunk in chunks:
+        if lines[-1] and sum(each.width for each in lines[-1]) + chunk.width + 2 * (len(lines) > 1) > room:
+            lines.append([])
+        lines[-1].append(chunk)
+    return lines
+
+
+def _grouped(equations: list[_Rows], last_mark: str) -> Iterator[Display]:
+    """Short equations share a line, and others an alignment, for as long as that fits."""
+    marked = [
+        each._replace(rows=[row.replace(_END, last_mark if each is equations[-1] else ",") for row in each.rows])
+        for each in equations
+    ]
+    if marked and all(each.height == 1 for each in marked) and sum(each.width + 5 for each in marked) <= _ROOM + 5:
+        yield Display(r" \qquad ".join(each.rows[0].replace(" &", " ", 1) for each in marked))
+        return
+    groups: list[list[_Rows]] = []
+    for each in marked:
+        together = [*groups[-1], each] if groups else []
+        lefts = [text_width(other.rows[0].partition(" &")[0]) for other in together]
+        is_narrow = together and max(lefts) + max(o.width - left for o, left in zip(together, lefts)) <= _ROOM
+        if (
+            is_narrow
+            and sum(other.height for other in together) <= _MOST_LINES
+            and not any(o.flowing for o in together)
+        ):
+            groups[-1] = together
+        else:
+            groups.append([each])
+    for group in groups:
+        rows = [row for each in group for row in each.rows]
+        gap = " \\\\[1ex]\n" if any(r"\frac" in row for row in rows) else " \\\\\n"
+        code = (
+            f"\\begin{{aligned}}\n{gap.join(rows)}\n\\end{{aligned}}"
+            if len(rows) > 1
+            else rows[0].replace(" &", " ", 1)
+        )
+        yield Display(code, group[0].flowing and group[0].flowing + (last_mark if group is groups[-1] else ","))
+
+
+@cache
+def _printer() -> Any:
+    class Printer(type(formulas.printer())):  # type: ignore[misc]
+        def _as_ordered_terms(self, expr: Expr, order: Any = None) -> list[Expr]:
+            return _positive_first(super()._as_ordered_terms(expr, order=order))
+
+        def _print_Sum(self, total: sympy.Sum) -> str:
+            signs = (
+                rf"\sum_{{{code_of(i)}={code_of(first)}}}^{{{code_of(last)}}}" for i, first, last in total.limits[::-1]
+            )
+            body = code_of(total.function)
+            return " ".join([*signs, rf"\Bigl({body}\Bigr)" if total.function.is_Add else body])
+
+        def _print_Mul(self, product: Expr) -> str:
+            sums = [factor for factor in product.args if isinstance(factor, sympy.Sum)]
+            if len(sums) != 1 or product.as_coeff_mul()[0] < 0:
+                return str(super()._print_Mul(product))
+            return f"{code_of(product / sums[0])} {code_of(sums[0])}"  # last, and so without brackets
+
+        def _print_Function(self, function: Any, exp: str | None = None) -> str:
+            if not isinstance(function, sympy.core.function.AppliedUndef):
+                return str(super()._print_Function(function, exp))
+            name = self._deal_with_super_sub(function.func.__name__)
+            return f"{name}({', '.join(map(code_of, function.args))})" + (f"^{{{exp}}}" if exp else "")
+
+        def _print_Pow(self, power: Any) -> str:
+            if not power.exp.free_symbols:
+                return str(super()._print_Pow(power))
+            base = code_of(power.base) if power.base.is_Symbol else rf"\left({code_of(power.base)}\right)"
+            return (
+                f"{{{base}}}^{{{self._slashed(power.exp)}}}"
+                if "_" not in base
+                else f"{base}^{{{self._slashed(power.exp)}}}"
+            )
+
+        def _print_floor(self, floor: Any, exp: str | None = None) -> str:
+            return rf"\lfloor {self._slashed(floor.args[0])} \rfloor"
+
+        def _slashed(self, formula: Expr) -> str:
+            """A fraction on one line, as suits an exponent or a limit."""
+            above, below = formula.as_numer_denom()
+            if below == 1:
+                return code_of(above)
+            return f"({code_of(above)})/{below}" if above.is_Add else f"{code_of(above)}/{below}"
+
+    return Printer()
