@@ -173,6 +173,9 @@ def goals(folder: str) -> list[Goal]:
         by_sympy("formula a 25 --rules 2210-space-station,capital,wall", 20, "if a mod 6 = 0"),
         by_sympy("formula a 25 --rules capital,wall", 20, "if a mod 6 = 0"),
         by_sympy("formula a 21 --rules risiko", 20, "(5957/15552)**"),
+        by_sympy("roll 3dn 2dn --derivation", 10, "(n + 1)*(2*n + 1)*(3*n**2 + 3*n - 1)/(30*n**4)"),
+        by_sympy("formula a d", 10, "2275/7776"),
+        by_sympy("formula --asymptotics", 10, "45832106880/21881515573"),
         by_sympy("roll 6dn 6dn", 25, "n**11"),
         by_floats(
             "`need 1000 --chance 0.9` process",

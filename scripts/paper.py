@@ -2,7 +2,8 @@
 
     python scripts/paper.py DIR
 
-Needs the extra `plot`. The text is in paper.tex. Each table, figure and formula is a file of its own, made through the Python API.
+Needs the extra `plot`. The text is in paper.tex. Each table, figure and formula is a file of its own,
+made through the Python API.
 """
 
 import argparse
@@ -31,21 +32,25 @@ def write_pieces(folder: Path) -> None:
 
     big = rx.asymptotics()
     piece("eq:derivation", rx.derivation("3dn", "2dn"))
-    piece("tab:rolls", rx.roll_table(), table="rolls", caption="Every roll of classic Risk, with six-sided dice.")
-    caption = "The chain of four attackers against four defenders. A state is attackers v defenders; ends are double."
-    piece("fig:chain", rx.chain(4, 4), "tikz", caption=caption)
     piece(
-        "tab:battles", rx.grid(10, 10), digits=3, latex_caption="The attacker's chance $W(a, d)$ of winning a battle."
+        "tab:rolls",
+        rx.roll_table(),
+        table="rolls",
+        numbers="decimal",
+        caption="Every roll of classic Risk, with six-sided dice.",
     )
+    caption = "The chain of four attackers against four defenders. Double circles are its ends."
+    piece("fig:chain", rx.chain(4, 4), "tikz", caption=caption)
+    piece("tab:battles", rx.grid(10, 8), digits=3, latex_caption="The attacker's chance $W(a, d)$ of winning a battle.")
     figure("curves", rx.grid(20, 10), curves=True)
     piece("eq:three", rx.formula("a", 3))
     piece("eq:both", rx.formula("a", "d"))
     piece("eq:endless", rx.formula(sympy.oo, "d", of="attacker_losses"))
     piece("eq:normal", big)
-    caption = r"The largest error of the approximation~\eqref{eq:normal}, over all numbers of attackers."
+    caption = r"The largest error of the approximation~\eqref{eq:normal}."
     piece("tab:errors", big, table="errors", digits=3, latex_caption=caption)
     figure("thresholds", big, chance=["50%", "99%"])
-    editions = [rx.battle(10, 10, rules) for rules in ("classic", "capital", "risiko", "dutch")]
+    editions = [rx.battle(10, 10, rules) for rules in ("classic", "legacy-bunker", "risiko", "dutch")]
     caption = "Ten attackers against ten defenders, under four sets of rules."
     piece("tab:editions", rx.compare(editions), digits=3, caption=caption)
 

@@ -27,7 +27,7 @@ class FiniteSum(Sum):
     """
 
     def __new__(cls, summand: Any, *limits: Any) -> "FiniteSum":
-        return super().__new__(cls, summand, *limits)
+        return super().__new__(cls, summand, *limits)  # type: ignore[no-untyped-call]
 
     def doit(self, **hints: Any) -> Expr:
         limits: Any = self.limits
@@ -114,7 +114,8 @@ class BothArmies:
         armies = self.a + self.d
 
         def over_rolls(term: Expr, fewest_armies: int) -> Expr:
-            return FiniteSum(term, (m, 0, floor(sympy.Mul(armies - fewest_armies, sympy.Rational(1, k)))))
+            spare = armies - fewest_armies
+            return FiniteSum(term, (m, 0, spare if k == 1 else floor(spare / k)))
 
         # The attacker falls short: from `last` attackers, by a roll that costs t of them.
         for last in range(least_a, least_a + k):

@@ -271,7 +271,9 @@ class Formula(Displayed):
         return [(rf"{kind}(\text{{{self.of.replace('_', ' ')}}} \mid {event(self.armies)})", self.expression)]
 
 
-def _in_one_sides_armies(corner: BattleQuestion, attackers: Any, defenders: Any, quantity: Quantity) -> Expr:
+def _in_one_sides_armies(
+    corner: BattleQuestion, attackers: Any, defenders: Any, quantity: Quantity = QUANTITIES["win"]
+) -> Expr:
     """One of the armies is a symbol, and the other a number."""
     is_attacker = not isinstance(attackers, int)
     running = Player.ATTACKER if is_attacker else Player.DEFENDER
@@ -293,7 +295,7 @@ def _in_both_armies(corner: BattleQuestion, a: Expr, d: Expr) -> BothArmies:
         )
     check_numeric_rolls(corner.matchups.values())
     roll = {lost: exact(chance) for lost, chance in roll_outcomes(corner.matchups[corner.rules.most_dice]).items()}
-    return BothArmies(corner, roll, a, d, partial(_in_one_sides_armies, corner, quantity=QUANTITIES["win"]))
+    return BothArmies(corner, roll, a, d, partial(_in_one_sides_armies, corner))
 
 
 def _without_end(corner: BattleQuestion, defenders: Any, quantity: Quantity) -> Expr:

@@ -33,7 +33,7 @@ def heat_map(axes: Axes, values: Sequence[Sequence[Value]], meaning: str, is_cha
         axes.legend(loc="lower right", facecolor="#555555", labelcolor="white")
         bar.ax.axhline(0.5, color="white", linewidth=2)
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        axis.set_major_locator(_whole_ticks())
 
 
 def curves(axes: Axes, values: Sequence[Sequence[Value]], meaning: str, is_chance: bool) -> None:
@@ -48,8 +48,8 @@ def curves(axes: Axes, values: Sequence[Sequence[Value]], meaning: str, is_chanc
     if has_legend:
         axes.legend(title="defenders", loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, labelspacing=0.35)
     else:
-        axes.figure.colorbar(shades, ax=axes, label="defenders", ticks=MaxNLocator(integer=True))
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        axes.figure.colorbar(shades, ax=axes, label="defenders", ticks=_whole_ticks())
+    axes.xaxis.set_major_locator(_whole_ticks())
 
 
 def thresholds(axes: Axes, lines: Mapping[str, Mapping[int, float]], exact: Mapping[str, Mapping[int, int]]) -> None:
@@ -62,7 +62,7 @@ def thresholds(axes: Axes, lines: Mapping[str, Mapping[int, float]], exact: Mapp
             axes.plot(list(points), list(points.values()), "o", color=colour, markersize=4, label=f"{chance}, exact")
     axes.legend(title="chance of winning", frameon=False)
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        axis.set_major_locator(_whole_ticks())
 
 
 def labelled_bars(
@@ -94,7 +94,7 @@ def grouped_bars(axes: Axes, groups: Mapping[str, Mapping[int, Value]], across: 
     if len(groups) > 1:
         axes.legend(loc="upper left", ncols=1)
         axes.margins(y=0.25)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.xaxis.set_major_locator(_whole_ticks())
 
 
 def convergence(
@@ -109,6 +109,10 @@ def convergence(
         axes.axhline(_float(exact[name]), color=colour, linewidth=0.7)
     axes.set_xscale("log")
     axes.legend(title="thin lines are the exact chances", title_fontsize="small", fontsize="small")
+
+
+def _whole_ticks() -> MaxNLocator:
+    return MaxNLocator(integer=True, min_n_ticks=1, steps=[1, 2, 5, 10])
 
 
 def _float(value: Value) -> float:

@@ -33,7 +33,7 @@ def compare(*results: Any) -> "Comparison":
     >>> import riskexact as rx
     >>> both = compare(rx.battle(5, 5), rx.battle(5, 5, "capital"))
     >>> rx.render(both, "csv", digits=3).splitlines()[:2]
-    ['quantity,classic,capital', 'attacker wins,0.506,0.280']
+    ['quantity,classic,capital', 'attacker wins,0.506,0.278']
     """
     given = tuple(results[0]) if len(results) == 1 and isinstance(results[0], list | tuple) else results
     kinds = set(map(_kind, given))

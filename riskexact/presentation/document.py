@@ -83,6 +83,7 @@ class Document:
     setting: Sequence[str] = ()  # the count, dice and rules that it is for
     data: Mapping[str, Any] = field(default_factory=dict)  # the same for programs
     main: str | None = None  # the table that CSV holds, if not the first
+    typeset_title: str = ""  # the title with its variables between dollar signs, if it has any
 
     @property
     def main_table(self) -> Table:

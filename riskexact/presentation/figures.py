@@ -1,9 +1,12 @@
 """A view's chart on a matplotlib figure, with its title and the rules that it is for."""
 
 import io
+import logging
 import re
 import textwrap
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
@@ -52,13 +55,24 @@ def pyplot_figure(view: View[Any]) -> Axes:
 
 def picture_of(view: View[Any], kind: str) -> bytes:
     """The figure as the content of a PDF, SVG or PNG file. The same view always gives the same bytes."""
-    with matplotlib.rc_context(_FOR_PRINT), warnings.catch_warnings():
+    with matplotlib.rc_context(_FOR_PRINT), warnings.catch_warnings(), _without_font_remarks():
         figure, file = Figure(view.figure_size, layout="constrained"), io.BytesIO()
         _fill(figure, view)
         warnings.filterwarnings("ignore", "Glyph .* missing")
         undated = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(kind)
         figure.savefig(file, format=kind, dpi=200, metadata=undated)
     return file.getvalue()
+
+
+@contextmanager
+def _without_font_remarks() -> Iterator[None]:
+    """fontTools remarks on the dates in the Computer Modern files whenever it embeds them."""
+    logger = logging.getLogger("fontTools.ttLib.tables._h_e_a_d")
+    was_disabled, logger.disabled = logger.disabled, True
+    try:
+        yield
+    finally:
+        logger.disabled = was_disabled
 
 
 def _fill(figure: Figure, view: View[Any]) -> Axes:

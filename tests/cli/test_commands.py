@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+import sympy
 from helpers import TABLE
 
 import riskexact as rx
@@ -23,6 +24,18 @@ CALLS = {
     "table battles 4 3 --caption Odds": (lambda: rx.grid(4, 3), {"caption": "Odds"}),
     "formula a 2 --stop-at 1": (lambda: rx.formula("a", 2, stop_at=1), {}),
     "formula --generating-function": (lambda: rx.formula(generating_function=True), {}),
+    "roll 2 1 --derivation --bare": (lambda: rx.derivation(2, 1), {"bare": True}),
+    "formula inf d --of rolls": (lambda: rx.formula(sympy.oo, "d", of="rolls"), {}),
+    "formula --asymptotics --chance 0.5 --table approximation": (
+        rx.asymptotics,
+        {"chance": "50%", "table": "approximation"},
+    ),
+    "table battles 2 --of attacker-losses": (lambda: rx.grid(2, of="attacker_losses"), {}),
+    "table need 3 --chance 50%,80% --chance 2/3": (lambda: rx.need_table(3, ["50%", "80%", "2/3"]), {}),
+    "need 3 --chance 0.8 --compare capital,wall": (
+        lambda: rx.compare(rx.need(3, 0.8), rx.need(3, 0.8, "capital,wall")),
+        {},
+    ),
     "chain 2 2 --numbers decimal": (lambda: rx.chain(2, 2), {"numbers": "decimal"}),
     "campaign 9 2 3:capital": (lambda: rx.campaign(9, [2, (3, "capital")]), {}),
     "need 5 --chance 80%": (lambda: rx.need(5, "80%"), {}),

@@ -69,7 +69,7 @@ def test_the_long_run_ratio():
 @pytest.mark.parametrize(
     "line",
     [
-        "formula a d",
+        "formula a d --rules risiko",
         "formula a 3 --rules dutch",
         "formula a 3 --attack 3dn",
         "roll 3dn 2dn --attack-bonus 1",

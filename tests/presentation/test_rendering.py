@@ -34,7 +34,7 @@ def test_every_command_in_every_format(cli, line):
     assert [each.status for each in ran.values()] == [0] * 4
     assert all(each.out.isascii() for each in ran.values())
     assert len({len(row) for row in csv.reader(io.StringIO(ran["csv"].out))}) == 1
-    assert re.search(r"^\|[-:|]+\|$", ran["markdown"].out, re.MULTILINE)
+    assert re.search(r"^\|[-:|]+\|$|^```math$", ran["markdown"].out, re.MULTILINE)
 
     def check(node):
         if "exact" in node:

@@ -6,7 +6,7 @@ read in place gets a name, and an equation of its own below.
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import sympy
@@ -16,8 +16,10 @@ from riskexact.core.factoring import scaled
 from riskexact.core.rational_functions import pieces_of
 from riskexact.presentation.document import Equation
 from riskexact.presentation.formats import formulas
+from riskexact.presentation.formats.display_printer import code_of, positive_first
+from riskexact.presentation.formats.tex_width import tex_width
 
-_ROOM = 64  # digits in a line of the article class
+_ROOM = 63  # digits in a line of the article class
 _LONG_COEFFICIENT = 15  # digits
 _MOST_LINES = 12  # of a display, since a page cannot break inside one
 _END = "\0"  # where an equation's comma or full stop goes
@@ -54,16 +56,9 @@ def displays(equations: Sequence[Equation]) -> tuple[list[Display], list[Display
     return list(_grouped(main, "," if definitions else ".")), list(_grouped(definitions, "."))
 
 
-def code_of(formula: Any) -> str:
-    """The LaTeX of a formula, as a display sets it."""
-    return str(_printer().doprint(formula))
-
-
-def text_width(code: str) -> float:
-    """About the width of a short piece of LaTeX."""
-    return 1.2 * len(formulas.as_text(code).replace(" ", "")) + 2 * sum(
-        map(code.count, ("=", ">", "<", r"\le", r"\ge"))
-    )
+@lru_cache(maxsize=1024)
+def _width(formula: Expr) -> float:
+    return tex_width(code_of(formula))
 
 
 class _Names:
@@ -76,10 +71,10 @@ class _Names:
         symbols = sorted(value.free_symbols, key=str)
         letter = next(each for each in letters + ("qrh" if symbols else "bkg") if each not in self._taken)
         self._counts[letter] += 1
-        name = f"{letter}_{{{self._counts[letter]}}}" if letter.islower() else letter
+        name = f"{letter}_{{{self._counts[letter]}}}"
         name += f"({', '.join(map(code_of, symbols))})" * bool(symbols)
         self.definitions.append(Equation(name, (value,)))
-        return _Chunk(name, text_width(name))
+        return _Chunk(name, tex_width(name))
 
 
 def _set(equation: Equation, names: _Names | None) -> Iterator[_Rows]:
@@ -87,9 +82,9 @@ def _set(equation: Equation, names: _Names | None) -> Iterator[_Rows]:
     if isinstance(first, sympy.Piecewise) and not later:
         yield from _cases(equation, first, names)
         return
-    room = _ROOM - text_width(left) - 3
+    room = _ROOM - tex_width(left) - 3
     chunks: list[_Chunk] = []
-    is_long = sum(formulas.width(side) + 3 for side in equation.sides) + text_width(equation.condition) > room
+    is_long = sum(_width(side) + 3 for side in equation.sides) + tex_width(equation.condition) > room
     lines: list[list[_Chunk]] = []
     for place, side in enumerate(equation.sides):
         relation = equation.relation if place == 0 else "="
@@ -97,13 +92,13 @@ def _set(equation: Equation, names: _Names | None) -> Iterator[_Rows]:
         chunks += [_Chunk(f"{relation} {head.code}", head.width + 3), *rest]
         if place == len(later):
             chunks += [_Chunk(rf"\approx {equation.decimal}", len(equation.decimal) + 3)] * bool(equation.decimal)
-            condition = _Chunk(rf"\qquad ({equation.condition})", text_width(equation.condition) + 7)
+            condition = _Chunk(rf"\qquad ({equation.condition})", tex_width(equation.condition) + 7)
             chunks += [condition] * bool(equation.condition)
         if is_long or place == len(later):
             lines, chunks = lines + _wrapped(chunks, room + 3), []
     rows = [" ".join(chunk.code for chunk in line) for line in lines]
-    rows = [row if row.startswith(("=", r"\approx", r"\qquad")) else rf"\quad {{}}{row}" for row in rows]
-    width = text_width(left) + max(sum(chunk.width for chunk in line) for line in lines)
+    rows = [row if row.startswith(("=", r"\approx", r"\qquad")) else _continued(row) for row in rows]
+    width = tex_width(left) + max(sum(chunk.width for chunk in line) for line in lines)
     fits = width <= _ROOM + 2 and len(rows) <= 2 * _MOST_LINES
     flowing = None if fits else f"{left} {equation.relation} {formulas.breakable_latex(equation.sides[-1])}"
     if flowing and equation.condition:
@@ -112,10 +107,15 @@ def _set(equation: Equation, names: _Names | None) -> Iterator[_Rows]:
     yield _Rows([*rows[:-1], rows[-1] + _END], width, len(rows), flowing)
 
 
+def _continued(row: str) -> str:
+    """A line that goes on with a sum has its sign, and one that goes on with a product gets one."""
+    return rf"\quad {{}}{row}" if row.startswith(("+", "-")) else rf"\quad {{}}\times {row}"
+
+
 def _cases(equation: Equation, formula: Expr, names: _Names | None) -> Iterator[_Rows]:
     pieces = [(piece, _condition(when)) for piece, when in pieces_of(formula)]
-    room = _ROOM - text_width(equation.left) - 9 - max(text_width(when) for _, when in pieces)
-    is_too_wide = any(formulas.width(piece) > room for piece, _ in pieces)
+    room = _ROOM - tex_width(equation.left) - 9 - max(tex_width(when) for _, when in pieces)
+    is_too_wide = any(_width(piece) > room for piece, _ in pieces)
     can_be_broken = room >= 25 and all(_is_a_sum_of_powers(piece) for piece, _ in pieces)
     if (is_too_wide and not can_be_broken) or len(pieces) > _MOST_LINES:  # each case is then an equation of its own
         for piece, when in pieces:
@@ -159,8 +159,8 @@ def _has_long_coefficients(sides: Sequence[Expr], room: float) -> bool:
     """Whether to name the coefficients of powers. If one is named all are, so that the formula shows its form."""
     terms = [term for side in sides for term in sympy.Add.make_args(side) if _split(term)[1]]
     numbers = (number for term in terms for number in _split(term)[0].atoms(sympy.Rational))
-    return any(formulas.width(term) > room - 3 for term in terms) or any(
-        formulas.width(number) > _LONG_COEFFICIENT for number in numbers
+    return any(_width(term) > room - 3 for term in terms) or any(
+        _width(number) > _LONG_COEFFICIENT for number in numbers
     )
 
 
@@ -177,7 +177,7 @@ def _chunks(formula: Expr, room: float, names: _Names | None, names_coefficients
 
 def _in_order(formula: Expr) -> list[Expr]:
     """With powers: the constant, the rest of the polynomial, and the powers from the slowest to die away."""
-    terms: list[Expr] = _positive_first(formula.as_ordered_terms()) if formula.is_Add else [formula]
+    terms: list[Expr] = positive_first(formula.as_ordered_terms()) if formula.is_Add else [formula]
     if not any(_split(term)[1] for term in terms):
         return terms
 
@@ -189,11 +189,6 @@ def _in_order(formula: Expr) -> list[Expr]:
         return 1, -float(abs(base).evalf() ** rate) if rate is not None and rate.is_number else 0
 
     return sorted(terms, key=rank)
-
-
-def _positive_first(terms: list[Expr]) -> list[Expr]:
-    first = next((place for place, term in enumerate(terms) if term.as_coeff_mul()[0] > 0), 0)
-    return [terms[first], *terms[:first], *terms[first + 1 :]]
 
 
 def _without_sign(term: Expr) -> Expr:
@@ -210,14 +205,15 @@ def _term(term: Expr, room: float, names: _Names | None, names_coefficients: boo
             parts = [*_factors(coefficient, _ROOM)] * (coefficient != 1)
         parts += map(_whole, powers)
         return [_Chunk(" ".join(part.code for part in parts), sum(part.width for part in parts))]
-    if formulas.width(term) <= room and not (
-        names and names_coefficients and formulas.width(term) > 2 * _LONG_COEFFICIENT
-    ):
+    if _width(term) <= room and not (names and names_coefficients and _width(term) > 2 * _LONG_COEFFICIENT):
         return [_whole(term)] if not term.is_Add else list(_factors(term, room))
     above, below = sympy.fraction(term)
     if names and below.free_symbols:
-        top, bottom = names.of(above, "NU"), names.of(below, "DV")
-        return [_Chunk(rf"\frac{{{top.code}}}{{{bottom.code}}}", top.width + 1)]
+        top, bottom = (
+            names.of(above, "NU"),
+            names.of(below, "DV") if _width(below) > _LONG_COEFFICIENT else _whole(below),
+        )
+        return [_Chunk(rf"\frac{{{top.code}}}{{{bottom.code}}}", max(top.width, bottom.width) + 1)]
     return [names.of(term)] if names and term.is_Rational else list(_factors(term, room))
 
 
@@ -241,13 +237,13 @@ def _factors(product: Expr, room: float) -> Iterator[_Chunk]:
 
 
 def _whole(formula: Expr) -> _Chunk:
-    return _Chunk(code_of(formula), formulas.width(formula))
+    return _Chunk(code_of(formula), _width(formula))
 
 
 def _wrapped(chunks: Sequence[_Chunk], room: float) -> list[list[_Chunk]]:
     lines: list[list[_Chunk]] = [[]]
     for chunk in chunks:
-        if lines[-1] and sum(each.width for each in lines[-1]) + chunk.width + 2 * (len(lines) > 1) > room:
+        if lines[-1] and sum(each.width for each in lines[-1]) + chunk.width + 3 * (len(lines) > 1) > room:
             lines.append([])
         lines[-1].append(chunk)
     return lines
@@ -265,7 +261,7 @@ def _grouped(equations: list[_Rows], last_mark: str) -> Iterator[Display]:
     groups: list[list[_Rows]] = []
     for each in marked:
         together = [*groups[-1], each] if groups else []
-        lefts = [text_width(other.rows[0].partition(" &")[0]) for other in together]
+        lefts = [tex_width(other.rows[0].partition(" &")[0]) for other in together]
         is_narrow = together and max(lefts) + max(o.width - left for o, left in zip(together, lefts)) <= _ROOM
         if (
             is_narrow
@@ -284,51 +280,3 @@ def _grouped(equations: list[_Rows], last_mark: str) -> Iterator[Display]:
             else rows[0].replace(" &", " ", 1)
         )
         yield Display(code, group[0].flowing and group[0].flowing + (last_mark if group is groups[-1] else ","))
-
-
-@cache
-def _printer() -> Any:
-    class Printer(type(formulas.printer())):  # type: ignore[misc]
-        def _as_ordered_terms(self, expr: Expr, order: Any = None) -> list[Expr]:
-            return _positive_first(super()._as_ordered_terms(expr, order=order))
-
-        def _print_Sum(self, total: sympy.Sum) -> str:
-            signs = (
-                rf"\sum_{{{code_of(i)}={code_of(first)}}}^{{{code_of(last)}}}" for i, first, last in total.limits[::-1]
-            )
-            body = code_of(total.function)
-            return " ".join([*signs, rf"\Bigl({body}\Bigr)" if total.function.is_Add else body])
-
-        def _print_Mul(self, product: Expr) -> str:
-            sums = [factor for factor in product.args if isinstance(factor, sympy.Sum)]
-            if len(sums) != 1 or product.as_coeff_mul()[0] < 0:
-                return str(super()._print_Mul(product))
-            return f"{code_of(product / sums[0])} {code_of(sums[0])}"  # last, and so without brackets
-
-        def _print_Function(self, function: Any, exp: str | None = None) -> str:
-            if not isinstance(function, sympy.core.function.AppliedUndef):
-                return str(super()._print_Function(function, exp))
-            name = self._deal_with_super_sub(function.func.__name__)
-            return f"{name}({', '.join(map(code_of, function.args))})" + (f"^{{{exp}}}" if exp else "")
-
-        def _print_Pow(self, power: Any) -> str:
-            if not power.exp.free_symbols:
-                return str(super()._print_Pow(power))
-            base = code_of(power.base) if power.base.is_Symbol else rf"\left({code_of(power.base)}\right)"
-            return (
-                f"{{{base}}}^{{{self._slashed(power.exp)}}}"
-                if "_" not in base
-                else f"{base}^{{{self._slashed(power.exp)}}}"
-            )
-
-        def _print_floor(self, floor: Any, exp: str | None = None) -> str:
-            return rf"\lfloor {self._slashed(floor.args[0])} \rfloor"
-
-        def _slashed(self, formula: Expr) -> str:
-            """A fraction on one line, as suits an exponent or a limit."""
-            above, below = formula.as_numer_denom()
-            if below == 1:
-                return code_of(above)
-            return f"({code_of(above)})/{below}" if above.is_Add else f"{code_of(above)}/{below}"
-
-    return Printer()

@@ -69,14 +69,6 @@ def width(formula: Expr) -> float:
         return longest * 0.30103 + 1 + (0.5 if formula.q != 1 else 0) + (2 if formula.p < 0 else 0)
     if isinstance(formula, sympy.Add):
         return float(sum(width(-t if t.could_extract_minus_sign() else t) + 2.5 for t in formula.args)) - 1
-    if isinstance(formula, sympy.Sum):
-        limits: Any = formula.limits
-        signs = [max(3.5, 0.5 * width(last), 0.6 * (width(first) + 3)) + 0.7 for _, first, last in limits]
-        return sum(signs) + _bracketed_width(formula.function)
-    if isinstance(formula, sympy.binomial):
-        return 3.5 + max(map(width, formula.args))
-    if isinstance(formula, sympy.floor | sympy.core.function.AppliedUndef):
-        return 2.5 + float(sum(width(argument) + 0.9 for argument in formula.args))
     if formula.is_Mul:
         return 2 + max(sum(map(_bracketed_width, side)) for side in _sides(formula))
     if isinstance(formula, sympy.Pow):

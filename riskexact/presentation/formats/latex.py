@@ -1,5 +1,6 @@
 """An answer as LaTeX that needs only amsmath and booktabs. With a caption or a label it gets a number."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from riskexact.presentation.document import Document, Passage, Table
@@ -8,12 +9,15 @@ from riskexact.presentation.formats.latex_tables import PAGE_LINES, Block, block
 from riskexact.presentation.formats.latex_text import escaped, heading, paragraph, whole_document
 from riskexact.presentation.output import Output
 
+_AT_LEAST = r"\ge"
 _WAITING_FLOATS = 8  # LaTeX gives up if too many are waiting for a place
 
 
 def write(document: Document, output: Output) -> str:
-    title = output.latex_caption if output.latex_caption is not None else escaped(document.title)
-    notes = " ".join(map(escaped, (*document.lead, *document.setting)))
+    title = _with_mathematics(document.typeset_title) or escaped(document.title)
+    title = title if output.latex_caption is None else output.latex_caption
+    axes = [f"{table.title}." for table in document.tables if table.across and table.title]
+    notes = " ".join(map(_note, (*document.lead, *axes, *document.setting)))
     if any(table.passages for table in document.tables):
         has_title = not output.bare or output.caption is not None or output.latex_caption is not None
         body = _with_equations(title * has_title, notes, document.tables, output)
@@ -27,10 +31,23 @@ def label_of(output: Output) -> str:
     return "" if output.label is None else rf"\label{{{output.label}}}"
 
 
+def _with_mathematics(sentence: str) -> str:
+    """One of our own sentences, whose parts between dollar signs are LaTeX."""
+    return "".join(f"${part}$" if place % 2 else escaped(part) for place, part in enumerate(sentence.split("$")))
+
+
+def _note(sentence: str) -> str:
+    """Where a formula is valid is set as mathematics, so that its variables are italic."""
+    if not sentence.startswith("Valid for ") or "$" in sentence:
+        return escaped(sentence)
+    bounds = re.compile(r"(?<!\w)\|?[A-Za-z]\|?(?:, [A-Za-z])* (?:>=|<) \d+")
+    return _with_mathematics(bounds.sub(lambda bound: f"${bound[0].replace('>=', _AT_LEAST)}$", sentence))
+
+
 def _titled(table: Table, output: Output) -> list[Block]:
-    """The table's blocks, with its title on the first. A grid has what the title says in its own headings."""
+    """The table's blocks, with its title on the first. A grid's title is among the notes."""
     first, *later = blocks(table, output)
-    if not table.title or (table.across and first.lines):
+    if not table.title or table.across:
         return [first, *later]
     return [Block(heading(escaped(table.title), "it") + "\n" + first.code, first.lines and first.lines + 3), *later]
 
@@ -67,18 +84,14 @@ def _with_equations(title: str, notes: str, tables: Sequence[Table], output: Out
     passages = [passage for table in tables for passage in table.passages]
     result = next((passage for passage in passages if passage.is_result), passages[0])
     parts = [_unnumbered(title, notes, []) + r"\medskip" * bool(notes)]
-    for table in tables:
-        parts += (block.code for block in ([] if table.passages else _titled(table, output)))
-        texts = ["\n".join(_passage(each, label_of(output) * (each is result))) for each in table.passages]
-        parts += ["\n".join(texts)] * bool(texts)
+    parts.append("\n".join(line for each in passages for line in _passage(each, label_of(output) * (each is result))))
+    parts += (block.code for table in tables if not table.passages for block in _titled(table, output))
     return "\n\n".join(filter(None, parts))
 
 
 def _passage(passage: Passage, label: str) -> Iterator[str]:
     if passage.sentence:
-        yield "".join(
-            f"${part}$" if place % 2 else escaped(part) for place, part in enumerate(passage.sentence.split("$"))
-        )
+        yield _with_mathematics(passage.sentence)
     main, definitions = displays(passage.equations)
     yield from (_display(display, label * (display is main[0])) for display in main)
     yield from ["where"] * bool(definitions)

@@ -95,9 +95,9 @@ def blocks(table: Table, output: Output) -> Iterator[Block]:
     heights = [max(box.lines for box in row) for row in written.rows]
     for columns in _even_runs(rest, room + 1e-9):
         chosen = [*range(written.labels), *(written.labels + index for index in columns)]
-        for rows in _runs(heights, PAGE_LINES):
+        for rows in _runs(heights, PAGE_LINES - 2 * bool(table.across)):
             code = _tabular(written, rows, {index: widths[index] for index in chosen}, fit, table.across)
-            yield Block(code, sum(heights[row] for row in rows) + 4)
+            yield Block(code, sum(heights[row] for row in rows) + 4 + 2 * bool(table.across))
 
 
 def _even_runs(sizes: Sequence[float], room: float) -> list[range]:

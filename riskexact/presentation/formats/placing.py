@@ -43,7 +43,7 @@ class _Obstacle(NamedTuple):
 def curve(tail: complex, head: complex, is_bent: bool) -> Edge:
     """The edge between two states' centres. A bent one bulges upwards or to the left, away from the later states."""
     line = head - tail
-    bulge = 0.17 * line * (-1j if abs(line.real) >= abs(line.imag) else 1j) * is_bent
+    bulge = 0.22 * line * (-1j if abs(line.real) >= abs(line.imag) else 1j) * is_bent
     first, second = tail + line / 3 + bulge, head - line / 3 + bulge
     start, end = (z + RADIUS * (to - z) / abs(to - z) if line else z for z, to in ((tail, first), (head, second)))
     return Edge(start, first, second, end, is_bent)

@@ -8,6 +8,7 @@ import sympy
 from riskexact.core import decimals, inputs
 from riskexact.formulas.asymptotics import Asymptotics, open_chance
 from riskexact.presentation.document import Amount, Cell, Column, Equation, Figure, Passage, Table, facts
+from riskexact.presentation.formats.formulas import as_text
 from riskexact.presentation.output import Output
 from riskexact.presentation.setting import Setting, fighting_setting, in_percent
 from riskexact.presentation.views.base import View
@@ -15,7 +16,7 @@ from riskexact.presentation.views.base import View
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_a, _d, _rho, _beta, _sigma, _z = sympy.symbols("a d rho beta sigma z")
+_a, _d = sympy.symbols("a d")
 
 
 class AsymptoticsView(View[Asymptotics]):
@@ -69,7 +70,15 @@ class AsymptoticsView(View[Asymptotics]):
 
     def _approximation(self) -> Table:
         big, level = self.result, self._levels[0]
-        mean, spread = _rho * _d + _beta + big.question.stop.floor, _sigma * sympy.sqrt(_d)
+        kept = big.question.stop.floor
+        # Written out, since sympy would sort the factors by the alphabet.
+        excess, mean = r"a - \rho d - \beta" + f" - {kept}" * bool(kept), r"\rho d + \beta" + f" + {kept}" * bool(kept)
+        chance, attackers = (
+            rf"\Phi\left(\frac{{{excess}}}{{\sigma \sqrt{{d}}}}\right)",
+            rf"{mean} + z \sigma \sqrt{{d}}",
+        )
+        if self.output.format == "text":
+            chance, attackers = f"Phi(({as_text(excess)})/(sigma sqrt(d)))", f"{as_text(mean)} + z sigma sqrt(d)"
         rows: list[tuple[str, str, Cell]] = [
             ("approximate_win", "approximate win chance", big.win_probability(_a, _d)),
             (
@@ -83,13 +92,13 @@ class AsymptoticsView(View[Asymptotics]):
             Passage(
                 "That cost is nearly normal. This gives an approximation, and not the exact chance, where $\\Phi$ is "
                 "the standard normal distribution function:",
-                [Equation("W(a, d)", (sympy.Function("Phi")((_a - mean) / spread),), relation="\\approx")],
+                [Equation("W(a, d)", (sympy.Symbol(chance),), relation="\\approx")],
                 is_result=True,
             ),
             Passage(
                 f"So a chance of $\\Phi(z)$ takes about this many attackers, where $z \\approx {z:.4f}$ for "
                 f"{in_percent(level)}:",
-                [Equation("a", (mean + _z * spread,), relation="\\approx")],
+                [Equation("a", (sympy.Symbol(attackers),), relation="\\approx")],
             ),
         ]
         return facts("approximation", "", rows, passages)

@@ -26,10 +26,7 @@ class View(Generic[R]):
     """How one kind of result is shown. Making a view checks its options and limits, and works nothing out."""
 
     is_graph: ClassVar[bool] = False
-    figure_size: ClassVar[tuple[float, float]] = (
-        4.8,
-        3.4,
-    )  # inches: the width of an article's text, so that the type is its size
+    figure_size = 4.75, 3.2  # inches: the width of an article's text, so that the type keeps its size
 
     def __init__(self, result: R, output: Output) -> None:
         self.result, self.output = result, output
@@ -39,6 +36,11 @@ class View(Generic[R]):
     @property
     def title(self) -> str:
         raise NotImplementedError
+
+    @property
+    def typeset_title(self) -> str:
+        """The title with its variables between dollar signs, if it has any."""
+        return ""
 
     @cached_property
     def setting(self) -> Setting:
@@ -87,7 +89,9 @@ class View(Generic[R]):
         lead = [f"{self.title}."] * has_own_title + self.lead()
         hints = self.setting.hints if self.output.format == "text" else ()
         sentences = [*self.setting.sentences, *hints]
-        return Document(self.heading, tables, lead, sentences, self.setting.data, main)
+        return Document(
+            self.heading, tables, lead, sentences, self.setting.data, main, "" if has_own_title else self.typeset_title
+        )
 
     def percent(self, chance: Value) -> str:
         return decimals.written(decimals.guarded(self.output.digits, percent=True), chance)

@@ -8,7 +8,7 @@ import sympy
 from riskexact.core import decimals
 from riskexact.presentation.document import Amount, Cell, Column, Equation, Passage, Table
 from riskexact.presentation.formats import formulas
-from riskexact.presentation.formats.displays import code_of
+from riskexact.presentation.formats.display_printer import code_of
 from riskexact.presentation.setting import Setting, roll_setting
 from riskexact.presentation.views.base import CHANCE, LOSSES, View
 from riskexact.rolls.cases import validity
@@ -74,14 +74,18 @@ class DerivationView(View[Derivation]):
                 list(map(_equation, attack + defend)),
             )
         else:
+            highest, other = (
+                f"the {side}'s dice, in order," if count == "two" else f"the highest two of the {side}'s {count} dice"
+                for side, count in (("attacker", red), ("defender", blue))
+            )
             yield Passage(
-                f"Let $f({x}, {y})$ be the chance that the highest two of the attacker's {red} dice are "
+                f"Let $f({x}, {y})$ be the chance that {highest} are "
                 f"${x} \\ge {y}$. For ${x} > {y}$, any one die shows ${x}$ and the highest of the others ${y}$. "
                 f"For ${x} = {y}$, the highest die is ${x}$, and another shows ${x}$ too. So",
                 [_equation(attack[0], f"{x} > {y}"), _equation(attack[1])],
             )
             yield Passage(
-                f"In the same way, the highest two of the defender's {blue} dice are ${u} \\ge {v}$ with the chance",
+                f"In the same way, {other} are ${u} \\ge {v}$ with the chance",
                 [_equation(defend[0], f"{u} > {v}"), _equation(defend[1])],
             )
 

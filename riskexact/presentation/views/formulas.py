@@ -1,5 +1,6 @@
 """A closed form for a battle."""
 
+import re
 from functools import cached_property
 
 import sympy
@@ -9,7 +10,7 @@ from riskexact.core import decimals
 from riskexact.formulas.both_armies import BothArmies
 from riskexact.formulas.closed_forms import Formula
 from riskexact.presentation.document import Amount, Cell, Equation, Passage, Table, facts
-from riskexact.presentation.formats.displays import code_of
+from riskexact.presentation.formats.display_printer import code_of
 from riskexact.presentation.setting import Setting, fighting_setting
 from riskexact.presentation.views.base import View
 
@@ -19,11 +20,15 @@ _LETTERS = {"win": "W", "attacker_losses": "L_A", "defender_losses": "L_D", "rol
 class FormulaView(View[Formula]):
     @property
     def title(self) -> str:
+        return self.typeset_title.replace("$", "")
+
+    @property
+    def typeset_title(self) -> str:
         if self.result.armies is None:
-            return "The win chance's generating function, in x for attackers and y for defenders, each from 1"
+            return "The win chance's generating function, in $x$ for attackers and $y$ for defenders, each from 1"
         what = "attacker's chance" if self.result.of == "win" else QUANTITIES[self.result.of].meaning
-        attackers, defenders = self.result.armies
-        armies = f"attackers without end against {defenders}" if attackers is sympy.oo else f"{attackers} v {defenders}"
+        a, d = (f"${n}$" if re.fullmatch("[A-Za-z]", str(n)) else str(n).replace("$", "") for n in self.result.armies)
+        armies = f"attackers without end against {d}" if self.result.armies[0] is sympy.oo else f"{a} v {d}"
         return f"The {what} in a battle of {armies}"
 
     @cached_property
@@ -37,7 +42,7 @@ class FormulaView(View[Formula]):
         tables = [facts("formula", "", [self._fact()], passages)]
         if (ratio := formula.loss_ratio) is not None:
             decimal = decimals.written(decimals.plain(self.output.digits), ratio) * (not ratio.is_Integer)
-            sentence = "In the long run, the attackers that are lost for each defender are"
+            sentence = "In the long run the attacker loses $\\rho$ armies for each defender, where"
             passages = [Passage(sentence, [Equation("\\rho", (ratio,), decimal=decimal)])] * is_typeset
             tables.append(facts("long_run", "", [("loss_ratio", label, Amount(ratio))], passages))
         return tables

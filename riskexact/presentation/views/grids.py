@@ -17,11 +17,13 @@ if TYPE_CHECKING:
 
 
 class GridView(View[Grid]):
-    figure_size = 4.8, 3.9
+    figure_size = 4.75, 3.7
 
     def __init__(self, result: Grid, output: Output, curves: bool = False) -> None:
         super().__init__(result, output)
         self._has_curves = inputs.switch(curves, "curves")
+        if self._has_curves:
+            self.figure_size = View.figure_size
         self._is_chance = result.of == "win"
         check_grid_digits(result.question, output.digits)
         if output.wants_fractions:

@@ -41,6 +41,12 @@ class Columns:
     def has_faces(self) -> bool:
         return DICE[0] in self.roles and not self.count_the_dice
 
+    @property
+    def guessed_from_sides(self) -> list[int]:
+        """The columns that were taken for losses though their headings name just a side."""
+        guessed = (self.roles[role][0] for role in LOSES if role in self.roles and role not in self.chosen)
+        return [place for place in guessed if (meaning_of(self.names[place]) or Meaning("")).kind == "bare"]
+
     def named(self, places: Sequence[int]) -> str:
         return ", ".join(describe(self.names, place) for place in places[:20])
 

@@ -8,13 +8,15 @@ from math import sqrt
 from typing import NamedTuple
 
 from riskexact.verification.readers import cells, headings
-from riskexact.verification.readers.choices import option_for
+from riskexact.verification.readers.choices import LOSES, RESULTS, option_for
 from riskexact.verification.readers.columns import Columns, Rows, is_numeric, numbers_the_rows
+from riskexact.verification.readers.figures import figure_of
 from riskexact.verification.readers.headings import Meaning, meaning_of
 from riskexact.verification.readers.subjects import Subject
 from riskexact.verification.readers.trials import Trial
 
 _FEW_ROWS = 12  # so few could be trials or a summary
+_SMALL_COUNT = 30  # counts no larger could hardly change a verdict
 _LISTED_DICE = re.compile(r"[\[(]?[1-9](?:(?:, |[ ;|-])[1-9]){1,9}[\])]?")
 
 
@@ -30,20 +32,25 @@ def doubts_about(columns: Columns, subject: Subject, rows: Rows, trials: Sequenc
     """Judged from the log's first rows, and the trials that they were read as."""
     is_summary = not _are_in_random_order([(trial.thrown, trial.outcome) for trial in trials])
     unread = [place for place in columns.unread if any(not cells.is_absent(row[place]) for row in rows)]
-    counts = (
-        [] if "count" in columns.roles else [p for p in unread if _may_count(columns, subject, rows, p, is_summary)]
-    )
-    of_counts = [_settle(columns, place, "may or may not count trials", "count") for place in counts]
+    counts = [place for place in unread if _may_count(columns, subject, rows, trials, place, is_summary)]
+    others = [place for place in counts if "count" in columns.roles and not _follows_counts(rows, trials, place)]
+    has_count = "count" in columns.chosen or len({trial.weight for trial in trials}) > 1
+    of_counts = [_settle(columns, place, "may or may not count trials", "count") for place in counts if not has_count]
     a_failure = None
     if "count" in columns.roles and "count" not in columns.chosen:
         (place,) = columns.roles["count"]
         values = [cells.number_or_none(row[place]) for row in rows]
-        if len(rows) >= 10 and 2 * sum(a is not None and b == a + 1 for a, b in pairwise(values)) > len(rows):
+        if _mostly_counts_up(rows, place):
             of_counts.append(_settle(columns, place, "may count trials, or only number the rows", "count"))
         elif not is_summary and len(set(values)) > 1:
             a_failure = _settle(columns, place, "may not count trials, since the rows look like single ones", "count")
-    of_results = (doubt for place in unread for doubt in _of_results(columns, subject, rows, trials, place))
-    return Doubts(next(iter(of_counts), None), next(of_results, None), a_failure)
+    of_results = [doubt for place in unread for doubt in _of_results(columns, subject, rows, trials, place)]
+    of_results += [
+        _settle(columns, place, "has other frequencies than the counts, and was not checked", "count")
+        for place in others
+        if headings.speaks_of_a_count(columns.names[place]) and is_summary
+    ]
+    return Doubts(next(iter(of_counts), None), next(iter(of_results), None), a_failure)
 
 
 def _are_in_random_order(outcomes: Sequence[Hashable]) -> bool:
@@ -59,20 +66,44 @@ def _are_in_random_order(outcomes: Sequence[Hashable]) -> bool:
     return expected / 2 < repeats < (expected + rows - 1) / 2
 
 
-def _may_count(columns: Columns, subject: Subject, rows: Rows, place: int, is_summary: bool) -> bool:
-    name = columns.names[place]
-    is_serial = numbers_the_rows(rows, place, fewest=2)
-    if not is_numeric(rows, place) or is_serial or {cells.bare(row[place]) for row in rows} == {"1"}:
+def _may_count(
+    columns: Columns, subject: Subject, rows: Rows, trials: Sequence[Trial], place: int, is_summary: bool
+) -> bool:
+    name, values = columns.names[place], {cells.number_or_none(row[place]) for row in rows}
+    if not is_numeric(rows, place) or numbers_the_rows(rows, place, fewest=2) or values == {1}:
         return False
     if meaning_of(name) == Meaning("perhaps count"):
         return True
-    if headings.is_a_label(name) or meaning_of(name) or (subject.is_battle and headings.speaks_of_dice(name)):
-        return False
-    values = {cells.number_or_none(row[place]) for row in rows}
-    is_setting = len(values) == 1 and all(value is not None and value <= _FEW_ROWS for value in values)
+    is_small = all(value is not None and value <= _SMALL_COUNT for value in values)
+    is_setting = len(values) == 1 and is_small
     if headings.speaks_of_a_count(name):
         return is_summary or not (is_setting or _has_other_noun(name))
-    return is_summary and not is_setting and not columns.has_faces
+    if meaning_of(name) or columns.has_faces or is_setting:
+        return False
+    if len({(trial.thrown, trial.outcome) for trial in trials}) == len(trials):  # each outcome has one row
+        return len({row[place] for row in rows}) > 1 or not headings.is_a_label(name)
+    is_index = place == 0 and not name  # as a data frame saves it
+    is_length = subject.is_battle and bool(re.search("roll|round|turn", name, re.I))
+    return is_summary and not (
+        headings.is_a_label(name) or is_index or is_length or (is_small and len(rows) <= _FEW_ROWS)
+    )
+
+
+def _mostly_counts_up(rows: Rows, place: int) -> bool:
+    """Whether the column is a counter, which may start again."""
+    values = [cells.number_or_none(row[place]) for row in rows]
+    steps = [b - a if a is not None and b is not None else None for a, b in pairwise(values)]
+    restarts = all(step == 1 or value == values[0] for step, value in zip(steps, values[1:])) and 1 in steps
+    return len(rows) >= 10 and (restarts or 2 * steps.count(1) > len(rows))
+
+
+def _follows_counts(rows: Rows, trials: Sequence[Trial], place: int) -> bool:
+    """Whether the column is about in proportion to the counts, as their shares or the exact chances are."""
+    figures, total = [figure_of(row[place]) for row in rows], sum(trial.weight for trial in trials)
+    if not total or not (whole := sum(figure.value for figure in figures if figure)):
+        return False
+    shares = (figure.value / whole if figure else 0 for figure in figures)
+    return all(abs(share - trial.weight / total) < 0.01 + 3 / sqrt(total) for share, trial in zip(shares, trials))
 
 
 def _has_other_noun(name: str) -> bool:
@@ -83,7 +114,16 @@ def _has_other_noun(name: str) -> bool:
 def _of_results(columns: Columns, subject: Subject, rows: Rows, trials: Sequence[Trial], place: int) -> Iterator[str]:
     name, values = columns.names[place], [cells.bare(row[place]) for row in rows]
     meaning, role = meaning_of(name), _likely_role(values, subject)
-    if headings.speaks_of_an_outcome(name) or (meaning and meaning.kind == "left" and not columns.has_results):
+    is_named = headings.speaks_of_an_outcome(name)
+    if not columns.has_results:
+        is_in_doubt = is_named or (meaning is not None and meaning.kind == "left")
+    elif sum(role in columns.roles for role in RESULTS) == 1 and any(role in columns.roles for role in LOSES):
+        other_side = "def" if LOSES[0] in columns.roles else "att"
+        is_in_doubt = is_named or (other_side in name.lower() and not meaning and is_numeric(rows, place))
+        is_in_doubt &= not _is_derived(name, values, trials) or len(set(values)) == 1
+    else:
+        is_in_doubt = is_named and not _is_derived(name, values, trials)
+    if is_in_doubt:
         yield _settle(columns, place, "seems to hold results, which were not checked", role)
     if not columns.has_results and _follow(values, trials):
         yield _settle(columns, place, "follows the outcome of the dice, but was not checked", role)
@@ -91,18 +131,25 @@ def _of_results(columns: Columns, subject: Subject, rows: Rows, trials: Sequence
         yield _settle(columns, place, "seems to hold dice, which were not checked", "attacker_dice")
 
 
+def _is_derived(name: str, values: Sequence[str], trials: Sequence[Trial]) -> bool:
+    """Whether the column only restates the results that were read: as a running figure, or as a function of them."""
+    results = [(trial.thrown, trial.outcome) for trial in trials]
+    is_running = re.search("total|cum|running|sum|rate|mean|av(?:g|erage)|streak", name, re.I)
+    return bool(is_running) or len(set(zip(results, values))) == len(set(results))
+
+
 def _likely_role(values: Sequence[str], subject: Subject) -> str:
     """A role to show in the option, for a column of results."""
     if all(cells.number_or_none(value) is not None for value in values):
         return "attacker_loses"
-    if all(re.match(r"[\[(]?(?:true|false)", value, re.I) for value in values) and not subject.is_battle:
-        return "pairs_won"
+    if all(re.match(r"[\[(]?(?:true|false)", value, re.I) for value in values):
+        return "outcome" if subject.is_battle else "pairs_won"
     return "losses" if all(re.match(r"[\[(]?\d", value) for value in values) else "outcome"
 
 
 def _may_be_dice(name: str, rows: Rows, place: int) -> bool:
     values = {cells.bare(row[place]) for row in rows}
-    if headings.is_a_label(name) or len(values) == 1 or numbers_the_rows(rows, place, fewest=2):
+    if headings.is_a_label(name) or len(values) == 1 or _mostly_counts_up(rows, place):
         return False
     if all(map(_LISTED_DICE.fullmatch, values)):
         return len(values) > 3 or headings.speaks_of_dice(name)

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from decimal import Decimal
+from decimal import Context, Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ _FIGURE = re.compile(
     re.ASCII,
 )
 _FLOAT_DIGITS = range(14, 21)  # a table with so many digits prints floats in full
+_FLOAT = Context(prec=15)
 _FLOAT_ERROR = Fraction(1, 10**12)
 
 
@@ -52,6 +53,8 @@ def figure_of(cell: str) -> Figure | None:
         return Figure(text, Fraction(*(int(Decimal(match[part])) for part in ("top", "bottom"))), None, None)
     written = (match["near"] or match["number"]).replace(",", ".")
     number = Decimal(written)
+    if len(number.as_tuple().digits) in (16, 17) and len((short := _FLOAT.normalize(number)).as_tuple().digits) <= 8:
+        number = short  # a rounded float that was then scaled, such as 41.699999999999996
     _, digits, exponent = number.as_tuple()
     value = -Fraction(number) if match["sign"] == "-" else Fraction(number)
     is_from_one = bool(match["from_one"] or match["one_less"])

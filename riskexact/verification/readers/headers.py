@@ -27,6 +27,10 @@ class Header(NamedTuple):
 def find_header(lines: Sequence[str], numbers: Sequence[int], choices: Choices) -> Header:
     """The header among these lines, which are not blank, and have these line numbers."""
     header = _with_chosen_names(lines, choices) or _with_both_sides(lines)
+    if header and (other := _with_a_result(lines[: header.titles])) and other.delimiter != " ":
+        below = some_rows(lines[other.titles + 1 : header.titles], other.delimiter)
+        if sum(len(row) == len(other.headings or ()) > 1 and row[-1][:1].isdigit() for row in below) > 1:
+            raise RiskError(f"line {numbers[header.titles]}: a second table begins; put each in a file of its own")
     if header := header or (_by_position(lines, choices.positions) if choices.positions else _with_a_result(lines)):
         return header
     if choices.roles and not choices.positions:

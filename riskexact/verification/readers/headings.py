@@ -26,7 +26,7 @@ _OF_AN_OUTCOME = (
 _OF_A_COUNT = "counts?|freq|frequency|observed|obs|occurrences|share|percent|percentage|pct|proportion|prob|probability"
 _OF_A_COUNT += "|cases|ways|tally|weight|weights"
 _OF_DICE = "dice|die|faces?|throws?|rolls?"
-_OF_A_LABEL = "seed|id|uuid|index|idx|no|nr|trial|round|turn|game|run|step|row|line|batch|iteration|iter|player|version"
+_OF_A_LABEL = "seed|id|uuid|index|idx|trial|round|turn|game|run|step|row|line|batch|iteration|iter|player|version"
 _OF_A_LABEL += "|time|timestamp|ts|date|datetime|epoch|elapsed|duration|seconds|ms|unnamed"
 
 
@@ -71,7 +71,7 @@ def speaks_of_dice(heading: str) -> bool:
 
 def is_a_label(heading: str) -> bool:
     """Whether the heading is that of a seed, a time or a serial number."""
-    return _has_word(heading, _OF_A_LABEL)
+    return _has_word(heading, _OF_A_LABEL) and not _has_word(heading, "of|total")
 
 
 def _has_word(heading: str, words: str) -> bool:

@@ -44,28 +44,43 @@ class OddsTable:
 def read_odds(lines: Iterator[str], choices: Choices) -> list[OddsTable]:
     """The table as it was most likely meant, and then any other reading that its labels allow."""
     above, body, notes = _parts(lines_as_cells(lines))
+    # A data frame names its index on a line below its header.
+    between = [
+        note
+        for note in notes[:1]
+        if note.number < body[:2][-1].number and len(note.cells) == 1 and _side_in(note.cells[0])
+    ]
     limits.TABLE_CELLS.check(sum(len(line.cells) - 1 for line in body) / 2)
     header = above[-1].cells if above else []
     has_corner = len(body) > 1 and 0 < len(_across(body[0].cells)) < len(body[0].cells)
     if (choices.roles or not has_corner) and (places := _columns_of_rows(header, body, choices)):
         tables = [_rows(header, body, places, choices)]
+        names = _headings(header, body)
+        if any(names) and not choices.roles and not _side_in(re.sub("(?i)^n(um)?", "", names[places["attackers"]])):
+            swapped = places | {"attackers": places["defenders"], "defenders": places["attackers"]}
+            options = " ".join(option_for(names, swapped[role], role) for role in _OF_A_SIDE)
+            doubt = f"the chances are right if the defenders come first; say so with {options}"
+            tables.append(replace(_rows(header, body, swapped, choices), doubt=doubt))
     elif choices.ignored:
         raise RiskError("--ignore is for rows of attackers, defenders and chance, and this is a grid")
     else:
-        tables = _grid(above, body)
-    remarks = [f"line {number} is not a row of the table, and was not checked" for number in notes[:20]]
+        tables = _grid(above, body, between)
+    remarks = [
+        f"line {note.number} is not a row of the table, and was not checked" for note in notes[len(between) : 20]
+    ]
     return [replace(table, cells=_scaled(table.cells), remarks=table.remarks + remarks) for table in tables]
 
 
-def _parts(lines: list[Line]) -> tuple[list[Line], list[Line], list[int]]:
-    """The lines above the figures, the lines of figures, and the numbers of any other lines."""
+def _parts(lines: list[Line]) -> tuple[list[Line], list[Line], list[Line]]:
+    """The lines above the figures, the lines of figures, and any other lines."""
 
     def has_figures(line: Line) -> bool:
         figures = [figure for figure in map(figure_of, line.cells) if figure]
         has_chance = any(not figure.is_whole for figure in figures)
         if len(figures) == 1:  # as in "A1,0.417"
             return has_chance and len(line.cells) <= 3 and _label(line.cells[0]) is not None
-        return 2 * len(figures) >= len(line.cells) + (not has_chance)
+        is_wide_row = has_chance and len(figures) > 2 and len(line.cells) == len(lines[-1].cells) == len(lines[0].cells)
+        return is_wide_row or 2 * len(figures) >= len(line.cells) + (not has_chance)
 
     first = next((place for place, line in enumerate(lines) if has_figures(line)), None)
     if first is None:
@@ -87,7 +102,7 @@ def _parts(lines: list[Line]) -> tuple[list[Line], list[Line], list[int]]:
         first -= 1  # a first row of nan is no title
     is_row = [has_figures(line) or is_broken_row(line) or place == first for place, line in enumerate(lines)]
     body = [line for place, line in enumerate(lines) if place >= first and is_row[place]]
-    return lines[:first], body, [line.number for place, line in enumerate(lines) if place > first and not is_row[place]]
+    return lines[:first], body, [line for place, line in enumerate(lines) if place > first and not is_row[place]]
 
 
 def _columns_of_rows(header: list[str], body: list[Line], choices: Choices) -> dict[str, int] | None:
@@ -113,6 +128,7 @@ def _columns_of_rows(header: list[str], body: list[Line], choices: Choices) -> d
         return None
     if "win" not in places:
         named = [place for place in free if _OF_A_WIN.fullmatch(plain[place])]
+        free = [place for place in free if not re.search("def|los|fail", plain[place])]
         chances = [place for place in named or free if _holds_chances(body, place)] or named or free
         if len(chances) != 1:
             example = option_for(names, chances[0], "win") if chances else "--column win=#3"
@@ -156,14 +172,14 @@ def _rows(header: list[str], body: list[Line], places: dict[str, int], choices: 
     for place in unread:
         is_named = re.search("win|prob|chance|odds|%", names[place], re.I)
         figures = [figure_of(cell) for line in body[:200] for cell in line.cells[place : place + 1]]
-        are_chances = _holds_chances(body, place) and all(figure.value <= 1 for figure in figures if figure)
+        are_chances = _holds_chances(body, place) and all(figure.value <= 100 for figure in figures if figure)
         if is_named or (are_chances and not is_a_label(names[place])):
             doubt = f"the column {describe(names, place)} may hold chances, which were not checked"
             return OddsTable(found, remarks, f"{doubt}; give {option_for(names, place)} if that is all right")
     return OddsTable(found, remarks)
 
 
-def _grid(above: list[Line], body: list[Line]) -> list[OddsTable]:
+def _grid(above: list[Line], body: list[Line], between: list[Line]) -> list[OddsTable]:
     header = above[-1].cells if above and _across(above[-1].cells) else []
     if len(body) > 1 and _across(body[0].cells) and not header:
         header, body = body[0].cells, body[1:]
@@ -193,11 +209,17 @@ def _grid(above: list[Line], body: list[Line]) -> list[OddsTable]:
         _read_as(found, "attackers down, and defenders across"),
         _read_as(turned, "defenders down, and attackers across"),
     ]
-    sides = "".join(
-        word[0] for word in re.findall(r"(?<![a-z])(?:a|att[a-z]*|atk|d|def[a-z]*)(?![a-z])", corner.lower())
-    )
+    sides = _side_in(corner)
+    of_rows = _side_in(between[0].cells[0] if between else body[0].cells[0] * has_labels)
+    if of_rows or (of_columns := _side_in(header[-1] if header else "")):
+        return ways[1:] if (of_rows == "d" if of_rows else of_columns == "a") else ways[:1]
     # `defenders` alone in the corner may head the column below it, or the row beside it.
     return ways[::-1] if sides == "d" else ways[1:] if sides == "da" else ways[:1]
+
+
+def _side_in(text: str) -> str:
+    """An "a" for each word that names the attackers, and a "d" for each that names the defenders."""
+    return "".join(word[0] for word in re.findall(r"(?<![a-z])(?:a|att[a-z]*|atk|d|def[a-z]*)(?![a-z])", text.lower()))
 
 
 def _read_as(found: list[Cell], layout: str) -> OddsTable:
@@ -258,5 +280,7 @@ def _scaled(found: list[Cell]) -> list[Cell]:
         raise RiskError("the table has no battle, so there is nothing to check")
     above_one = sum(cell.figure.value > 1 and not cell.figure.is_percent for cell in found)
     if 10 * above_one > len(found):
+        if 10 * sum(cell.figure.value > 100 for cell in found) > len(found):
+            raise RiskError("the figures are neither chances nor percentages; divide counts of wins by their trials")
         return [cell._replace(figure=cell.figure.as_percent()) for cell in found]
     return found

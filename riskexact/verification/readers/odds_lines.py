@@ -18,6 +18,8 @@ _RULE = re.compile(r"[-=+_:|,;\s\u2500-\u257f]*|\\(?:\w+rule|hline|begin|end)\b.
 # Between spaces, these still belong to one cell: "41.7 %", "1 - 2e-9", "<0.001% (2e-9)" and "1 / 2".
 _WORD = re.compile(r'"[^"]*"|(?:1 - (?=\d\.\d+e)|[<>] |\d+ / (?=\d))?[^\s\[\]]+(?: %)?(?: \([^()]*\d[^()]*\))?')
 _LISTED_ROW = re.compile(r"attackers (\d+):")
+_R_LABEL = re.compile(r"\[(?=,|\d+,\]),?(\d+),?\]")  # [,1] and [1,]
+_SENTENCE = re.compile(r"^(\d+) vs?\.? (\d+) ?[:=]? ")  # as in "3 vs 2: 65.6%"
 _SAMPLED = 60  # lines, from which the delimiter is told
 
 
@@ -32,12 +34,16 @@ def lines_as_cells(lines: Iterator[str]) -> list[Line]:
     for number, line in enumerate(lines, 1):
         if not _RULE.fullmatch(text := line.strip("\n ")):
             texts[number] = text.removesuffix("\\\\").replace("\u2502", "|").replace("\u00a0", " ")
+            if "[" in text or " v" in text:
+                texts[number] = _SENTENCE.sub(r"\1 \2 ", _R_LABEL.sub(r"\1", texts[number]))
             limits.TABLE_CELLS.check(len(texts))
             limits.PRINTED_DIGITS.check(size := size + len(text))
     if not texts:
         raise RiskError("the file is empty, so there is nothing to check")
     if next(iter(texts.values())).startswith("{"):
         return _of_json(texts)
+    if next(iter(texts.values())).startswith("[["):
+        texts = _unwrapped(texts)
     if any(map(_LISTED_ROW.fullmatch, texts.values())):
         return list(_of_list(texts))
     with_digits = list(islice((text for text in texts.values() if re.search(r"\d", text)), _SAMPLED))
@@ -56,7 +62,18 @@ def _of_json(texts: dict[int, str]) -> list[Line]:
     first = min(texts)
     every = [texts.get(number, "") for number in range(first, max(texts) + 1)]
     objects = JsonLines(every[:200], first)
+    if any(re.fullmatch(r"\d+( .*)?", key) for key in objects.headings):
+        raise RiskError("JSON with numbers for keys does not say which are the attackers; save it as CSV or as records")
     return [Line(first, objects.headings), *(Line(objects.line, row) for row in objects.rows(every))]
+
+
+def _unwrapped(texts: dict[int, str]) -> dict[int, str]:
+    """A printed NumPy array with each row on one line."""
+    rows: dict[int, str] = {}
+    for number, text in texts.items():
+        start = number if text.startswith("[") else max(rows)
+        rows[start] = f"{rows.get(start, '')} {text}"
+    return rows
 
 
 def _of_list(texts: dict[int, str]) -> Iterator[Line]:
@@ -84,8 +101,7 @@ def _trimmed(row: list[str]) -> list[str]:
 
 
 def _figures_found(texts: list[str], split: Callable[[str], list[str]]) -> int:
-    """How many lines this splits into several cells, of which most are figures."""
-    rows = ([cell for cell in split(text)[:200] if cell.strip()] for text in texts)
-    return sum(
-        len(row) > 1 and 3 * sum(figure_of(cell) is not None for cell in row) >= 2 * len(row) - 1 for row in rows
-    )
+    """How many lines this splits into several cells, of which most, or three, are figures."""
+    rows = [[cell for cell in split(text)[:200] if cell.strip()] for text in texts]
+    figures = (sum(figure_of(cell) is not None for cell in row) for row in rows)
+    return sum(len(row) > 1 and (3 * found >= 2 * len(row) - 1 or found > 2) for row, found in zip(rows, figures))

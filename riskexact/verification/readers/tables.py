@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from itertools import pairwise
 from typing import NamedTuple
 
 from riskexact.core import limits
@@ -17,6 +18,7 @@ _CHANCE = re.compile(r"(?<![\d.])0[.,]\d|(?<![\w.])\.\d|\d%")
 _EXACT = re.compile(r"(?:probability|probabilities|exact)\b", re.I)
 _LOSING = re.compile(r"\blos[est]", re.I)
 _SEPARATORS = " \t,;|\"'\u00a0:&\\\u2502"
+_REMARK = r"\([^()]*[A-Za-z][^()]*\)"  # in brackets
 _NO_FIGURE = re.compile(r"(?<!\w)(?:nan|inf|none|null|n/?a|todo|tbd|undefined|error|x+|\?+|-+|\.{3}|#\S+)(?!\w)", re.I)
 _MULTIPLIER = re.compile(r"\d\s*(?:[kmb]\b|mi[lo]|tsd|tausend|thousand|bin\b|тыс|млн|[\^*x\u00d7千万萬億만])", re.I)
 
@@ -95,6 +97,9 @@ def _require_figures(texts: dict[int, str], rows: list[Row], others: list[int]) 
         text = texts[number]
         label = _SIMULATED.match(text) or labelled.match(text)
         is_new_size = label and cells.large_number(label[1], "the trials", maybe_decimal=False) not in sizes
+        is_new_size = is_new_size and not re.fullmatch(r"[^:]*(?: [a-z]+){3}[^:]*\.", text)  # which is a sentence
+        if (figures := _last_figures(text, len(rows[0].values))) and not any(_restates(figures, row) for row in rows):
+            raise RiskError(f"line {number}: {quoted(text)} has figures, but not chances such as 0.37166")
         gaps = len(_NO_FIGURE.findall(text))
         if is_new_size or gaps >= len(rows[0].values) or (gaps > 1 and (label or _EXACT.match(text))):
             raise RiskError(f"line {number}: {quoted(text)} should hold figures such as 0.37166, but does not")
@@ -102,6 +107,12 @@ def _require_figures(texts: dict[int, str], rows: list[Row], others: list[int]) 
     if len(exact) > 1 and (guessed := [row.line for row in exact if not _EXACT.search(texts[row.line])]):
         text = quoted(texts[guessed[0]])
         raise RiskError(f"line {guessed[0]}: {text} has no number of experiments, and another row is the exact one")
+
+
+def _restates(figures: Sequence[Fraction], row: Row) -> bool:
+    """Whether the figures are the row again, as counts or percentages."""
+    shares = (figure / (sum(figures) or 1) for figure in sorted(figures))
+    return all(abs(share - value) < Fraction(1, 1000) for share, value in zip(shares, sorted(row.values)))
 
 
 def _order(heading_line: str, rows: list[Row], chances: Sequence[Fraction]) -> tuple[list[int], str]:
@@ -133,32 +144,54 @@ def _header(text: str, wanted: list[str]) -> list[str] | None:
 
 def _row(text: str, line: int, header: list[str], wanted: list[str], is_below_header: bool) -> Row | None:
     """The row on this line, or None for prose. Raises RiskError for figures that form no row."""
-    text = re.sub(r"\([^()]*[A-Za-z][^()]*\)", " ", text)  # a remark in brackets
+    unremarked = re.sub(_REMARK, " ", text)  # in brackets, unless they hold the label: "Simulation (1000 trials)"
+    has_label = _SIMULATED.search(unremarked) or _EXACT.search(unremarked)
+    text = re.sub(
+        _REMARK,
+        lambda remark: remark[0][1:-1] if not has_label and _SIMULATED.fullmatch(remark[0][1:-1]) else " ",
+        text,
+    )
+    if re.match(r"exact\b", text, re.I):  # as in "Exact over 7776 rolls"
+        text = _SIMULATED.sub(" ", text)
     simulated = _SIMULATED.search(text)
-    label = simulated or _EXACT.search(text)
-    if not is_below_header and len(_CHANCE.findall(text)) < len(wanted) - 1:
+    label, figures = simulated or _EXACT.search(text), _last_figures(text, len(wanted))
+    if not is_below_header and not (figures and len(_CHANCE.findall(text)) >= len(wanted) - 1):
         return None
     if not label:
-        return _row_in_other_words(text, line, header, wanted) if len(_CHANCE.findall(text)) > 1 else None
+        is_row = len(_CHANCE.findall(text)) > 1 or (figures and max(figures) <= 1)
+        return _row_in_other_words(text, line, header, wanted) if is_row else None
     before = re.sub(r"^\d+\b[^\w.]*$", "", text[: label.start()])  # a data frame's index
     rest = f"{before} {text[label.end() :]}"
     if re.search("[A-Za-z]{2}", rest) and len(_CHANCE.findall(rest)) < 2 and len(re.findall(r"\d+", rest)) < 3:
         return None
     numbers = _numbers(rest, len(wanted), len(header))
-    return _of_numbers(line, simulated[1] if simulated else None, [numbers[header.index(word)] for word in wanted])
+    row = _of_numbers(line, simulated[1] if simulated else None, [numbers[header.index(word)] for word in wanted])
+    return None if not figures and max(row.values) > 1 else row  # a sentence about trials and seconds
+
+
+def _endings(text: str, count: int) -> Iterator[tuple[str, list[str]]]:
+    """The line as a label and so many numbers, with commas as separators, and then as decimal commas."""
+    for points in (".", ".,"):
+        found = list(re.finditer(f"({_NUMBER.replace('{p}', points)}) ?%?", text, re.ASCII))[-count:]
+        if len(found) == count and found[-1].end() == len(text.rstrip(_SEPARATORS)):
+            gaps = [text[before.end(1) : after.start()] for before, after in pairwise(found)]
+            label = text[: found[0].start()]
+            if label[-1:] in _SEPARATORS and all(gap != ":" and not gap.strip(_SEPARATORS + "%") for gap in gaps):
+                yield label, [match[1] for match in found]
+
+
+def _last_figures(text: str, count: int) -> list[Fraction]:
+    """So many numbers that end the line, as in a row. There are none if it ends in any other way."""
+    return min((list(map(_value, numbers)) for _, numbers in _endings(text, count)), key=max, default=[])
 
 
 def _row_in_other_words(text: str, line: int, header: list[str], wanted: list[str]) -> Row:
     """A label in any language, and then the figures. A label with a number is that of a simulated row."""
-    apart = f"[{re.escape(_SEPARATORS)}]"
-    for points in (".", ".,"):
-        figure = f"(?:{_NUMBER.replace('{p}', points)})"
-        match = re.fullmatch(f"(.*?){apart}+({figure}(?:{apart}+{figure}){{{len(wanted) - 1}}})", text[:2000], re.A)
-        numbers = re.findall(figure, match[2], re.A) if match and len(text) < 2000 else []
-        if match and len(numbers) == len(header) == len(wanted) and all(_value(number) <= 1 for number in numbers):
-            sizes = list(re.finditer(_TRIALS, match[1], re.A))
-            if len(sizes) <= 1 and not _MULTIPLIER.search(match[1]) and not _CHANCE.search(match[1]):
-                return _of_numbers(line, sizes[0][1] if sizes else None, [numbers[header.index(w)] for w in wanted])
+    for label, numbers in _endings(text, len(wanted)):
+        sizes = list(re.finditer(_TRIALS, label, re.ASCII))
+        are_chances = len(header) == len(wanted) and "%" not in text and max(map(_value, numbers)) <= 1
+        if are_chances and label and len(sizes) <= 1 and not _MULTIPLIER.search(label) and not _CHANCE.search(label):
+            return _of_numbers(line, sizes[0][1] if sizes else None, [numbers[header.index(w)] for w in wanted])
     raise RiskError(
         f"{quoted(text)} is not a label, such as '1000 experiments' or 'Probability', and {len(wanted)} figures"
     )

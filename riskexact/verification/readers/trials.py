@@ -18,6 +18,9 @@ from riskexact.verification.readers.columns import Columns, Rows
 from riskexact.verification.readers.subjects import Subject, Thrown
 
 SIDES = ("attacker", "defender")
+_WON = dict.fromkeys(("true", "1", "win", "won"), "Attacker") | dict.fromkeys(
+    ("false", "0", "loss", "lost"), "Defender"
+)
 Row = Sequence[str]
 
 
@@ -117,7 +120,7 @@ class BattleReader(_Reader):
             claims += (_Claim(role, **{side: start - cells.number(*cell)}) for cell in self._cells(row, role))  # type: ignore[arg-type]
         claims = [c if c.defender is None else c._replace(won=c.defender >= self._start.defenders) for c in claims]
         for cell in self._cells(row, "outcome"):
-            if (word := cells.outcome(*cell)) not in ("Attacker", "Defender"):
+            if (word := _WON.get(cells.bare(cell[0]).lower()) or cells.outcome(*cell)) not in ("Attacker", "Defender"):
                 raise RiskError(f"{cell[1]} is {quoted(cell[0])}, but a battle is won by the Attacker or the Defender")
             claims.append(_Claim("outcome", won=word == "Attacker"))
         known, fault = self._combined(claims)
@@ -183,6 +186,9 @@ class RollReader(_Reader):
             word = cells.outcome(*cell)
             if word not in by_word and "-" not in word:
                 return None, f"a roll of {pairs} pair{'s' * (pairs > 1)} cannot be a draw"
+            is_split = len(claims) > 1 and all(claim.attacker != 0 != claim.defender for claim in claims)
+            if is_split and "outcome" not in self._columns.chosen and word in ("Attacker", "Defender"):
+                continue  # a column of winners may give a split roll to one side, and the losses say what it was
             claims.append(_Claim("outcome", *(by_word.get(word) or cells.pair(word, "")[::-1])))
         if won := self._cells(row, "pairs_won"):
             if not (truths := [truth for cell in won for truth in cells.truths(*cell)]) or len(truths) < pairs:

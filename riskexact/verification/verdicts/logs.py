@@ -13,7 +13,7 @@ from riskexact.core.values import ratio
 from riskexact.core.writing import in_short
 from riskexact.verification import causes, side_by_side
 from riskexact.verification.causes import Evidence
-from riskexact.verification.readers.choices import Choices
+from riskexact.verification.readers.choices import Choices, option_for
 from riskexact.verification.readers.logs import Log, Tally
 from riskexact.verification.readers.subjects import Subject, Thrown
 from riskexact.verification.readers.trials import SIDES
@@ -44,6 +44,14 @@ class LogCheck:
         tally, doubts = log.tally(expected), log.doubts()
         if doubts.any_verdict:
             return Verdict("unreadable", doubts.any_verdict, tuple(log.remarks))
+        impossible = (
+            n for thrown, counts in tally.outcomes.items() for o, n in counts.items() if o not in expected(thrown)
+        )
+        if (places := log.columns.guessed_from_sides) and 2 * sum(impossible) > tally.trials:
+            ignore = " ".join(option_for(log.columns.names, place) for place in places)
+            named = log.columns.named(places)
+            doubt = f"the columns {named} seem not to hold losses; give their roles with --column, or {ignore}"
+            return Verdict("unreadable", doubt, tuple(log.remarks))
         tests = _Tests(self, log, tally, expected)
         if tests.faults and doubts.a_failure and not (tally.first_fault or self.is_exact):
             return Verdict("unreadable", doubts.a_failure, tuple(log.remarks))

@@ -1,6 +1,7 @@
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import sympy
@@ -55,9 +56,11 @@ def test_the_sample_paper(tmp_path):
     subprocess.run([sys.executable, ROOT / "scripts" / "paper.py", tmp_path], check=True)
     log = (tmp_path / "paper.log").read_text()
     assert "Overfull" not in log
-    assert "heat-map.pdf" in log
+    assert "curves.pdf" in log
+    assert "undefined" not in log.lower() and "Rerun" not in log
+    assert not re.search(r"(Table|Figure|Section)[ ~]\d", (tmp_path / "paper.tex").read_text())
     assert (tmp_path / "paper.pdf").read_bytes().startswith(b"%PDF")
-    assert "0.568" in (tmp_path / "battles.tex").read_text()
+    assert "0.724" in (tmp_path / "battles.tex").read_text()
 
 
 @pytest.mark.parametrize("armies", ["249 1", "1 249"])
@@ -67,3 +70,63 @@ def test_the_longest_chains_that_are_accepted_compile(cli, armies, standalone):
     article = r"\documentclass{article}\usepackage{tikz}\begin{document}" + picture + r"\end{document}"
     log = compile_latex(picture if standalone else article)
     assert "(1 page" in log and "Overfull" not in log
+
+
+ARTICLE = r"\documentclass{article}\usepackage{amsmath,booktabs,tikz}\begin{document}%s\end{document}"
+
+
+def numbers_of_labels(source):
+    assert "Overfull" not in compile_latex(ARTICLE % source)
+    return dict(re.findall(r"\\newlabel\{(.*?)\}\{\{(\d+)\}", Path("document.aux").read_text()))
+
+
+def test_a_table_keeps_one_number_however_it_is_cut(cli):
+    lines = ["table battles 80 25", "roll 3 2", "battle 200 200 --table summary", "table need 3"]
+    source = "\n".join(cli(f"{line} --format latex --label t:{n}").out for n, line in enumerate(lines))
+    assert source.count("continued") > 8
+    assert numbers_of_labels(source) == {"t:0": "1", "t:1": "2", "t:2": "3", "t:3": "4"}
+
+
+def test_formulas_and_chains_are_numbered_too(cli):
+    lines = ["formula a 3", "formula a d", "roll 2dn 1dn --derivation", "chain 2 2 --format tikz"]
+    source = "\n".join(cli(f"{line} --label n{n}" + " --format latex" * (n < 3)).out for n, line in enumerate(lines))
+    assert numbers_of_labels(source) == {"n0": "1", "n1": "2", "n2": "3", "n3": "1"}
+    assert source.count(r"\begin{figure}") == 1
+
+
+def test_the_classic_derivation_fits_on_two_pages(cli):
+    assert "(2 pages" in compile_latex(cli("roll 3dn 2dn --derivation --standalone").out)
+
+
+def test_only_a_latex_caption_is_latex():
+    assert r"\caption{The $n$ dice}" in rx.render(rx.grid(2), "latex", latex_caption="The $n$ dice")
+    assert r"\caption{The \$n\$ dice}" in rx.render(rx.grid(2), "latex", caption="The $n$ dice")
+
+
+@pytest.mark.parametrize("style", ["text", "markdown", "latex"])
+def test_a_grid_always_says_which_axis_is_the_defenders(style):
+    assert "Attackers down, defenders across" in rx.render(rx.grid(2), style, caption="Odds")
+    bare = rx.render(rx.grid(2), style, bare=True)
+    assert "defenders" in bare and "Rules" not in bare and "chance" not in bare
+
+
+def test_bare_is_the_main_table_or_formula_alone():
+    assert rx.render(rx.roll(3, 2), "latex", bare=True).count(r"\toprule") == 1
+    assert re.fullmatch(
+        r"(?s)\\begin\{equation\*\}.*\\end\{equation\*\}\n", rx.render(rx.formula("a", 1), "latex", bare=True)
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--label a}b --format latex", "a label has letters"),
+        ("--label a", "are for LaTeX"),
+        ("--caption a --latex-caption b --format latex", "not both"),
+        ("--compare capital --by-throw", "leave out --by-throw"),
+    ],
+)
+def test_options_that_clash_are_refused(cli, options, cause):
+    ran = cli(f"roll {options}")
+    assert (ran.status, ran.out) == (2, "")
+    assert cause in ran.err

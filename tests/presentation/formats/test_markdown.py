@@ -34,7 +34,9 @@ def test_a_formula_reaches_the_mathematics_renderer_unchanged(formula):
 
 
 def test_the_cases_of_a_formula_keep_their_row_break(cli):
-    assert r"a = 1 \\1 - " in mathematics(cli("formula a 1 --format markdown").out)[0]
+    html = cmarkgfm.github_flavored_markdown_to_html(cli("formula a 1 --format markdown").out)
+    assert re.search(r'(?s)<pre lang="math"><code>W.*a = 1, \\\\\[2ex\]\n\\displaystyle 1 - ', html)
+    assert any(r" \\" in code for code in mathematics(cli("roll 1dm 1dn --format markdown").out))
 
 
 @pytest.mark.parametrize("line", COMMANDS)

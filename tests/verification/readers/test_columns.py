@@ -47,9 +47,14 @@ IN_DOUBT = {
     "one that mostly does": log("a_dice,d_dice,z", lambda n, red, blue, lost, won: (red, blue, lost if n % 4 else 0)),
     "a heading of results": log("a_dice,d_dice,z_result", lambda n, red, blue, lost, won: (red, blue, "ok")),
     "dice under another name": log("z,a_lost,d_lost", lambda n, red, blue, lost, won: (red, lost, won)),
-    "words that disagree": log("a_lost,d_lost,winner", lambda n, red, blue, lost, won: (lost, won, WORDS[lost and 2])),
+    "words that disagree": log("a_lost,d_lost,winner", lambda n, red, blue, lost, won: (lost, won, WORDS[won])),
     "many batches": "a_lost,d_lost,z\n" + "".join(f"0,2,{60 + n % 5}\n1,1,26\n2,0,13\n" for n in range(40)),
     "sorted batches": "a_lost,d_lost,z\n" + "".join(f"{n // 40},{2 - n // 40},{61 - n // 3}\n" for n in range(120)),
+    "a summary": "a_lost,d_lost,nr_of_games\n0,2,6184\n1,1,2556\n2,0,1260\n",
+    "the same trials in each row": "a_lost,d_lost,trials,z\n0,2,100,90\n1,1,100,5\n2,0,100,5\n",
+    "a second run": "a_lost,d_lost,count,count_2\n0,2,2890,6184\n1,1,2611,2556\n2,0,2275,1260\n",
+    "the other side": log("a_lost,defenders_removed", lambda n, red, blue, lost, won: (lost, 0)),
+    "results of their own": log("a_lost,d_lost,won", lambda n, red, blue, lost, won: (lost, won, n % 2 == 0)),
     "fractions": "a_lost,d_lost,z\n0,2,4816/7776\n1,1,1981/7776\n2,0,979/7776\n",
     "a count of something else": log("count,a_lost,d_lost", lambda n, r, b, lost, won: (n * n % 997, lost, won)),
 }
@@ -60,6 +65,34 @@ def test_a_doubt_shows_the_option_that_settles_it(verify, form):
     status, _, words = verify(IN_DOUBT[form])
     assert status == 2
     assert verify(IN_DOUBT[form], "--roll 3 2 " + re.search(r"--ignore \w+", words)[0])[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("winner", lambda n, lost: WORDS[lost and 2]),
+        ("attacker_won", lambda n, lost: lost == 0),
+        ("result", lambda n, lost: "loss" if lost else "win"),
+        ("total_losses", lambda n, lost: n + lost),
+        ("roll", lambda n, lost: 1 + n % 3),
+    ],
+)
+def test_a_column_that_restates_the_results_is_harmless(verify, name, value):
+    content = log(f"a_lost,d_lost,{name}", lambda n, red, blue, lost, won: (lost, won, value(n, lost)))
+    assert verify(content)[:2] == (0, 400)
+
+
+def test_shares_beside_their_counts_are_harmless(verify):
+    assert verify("a_lost,d_lost,count,percent\n0,2,2890,37.2\n1,1,2611,33.6\n2,0,2275,29.3\n")[:2] == (0, 7776)
+
+
+def test_sides_that_hold_no_losses_are_not_called_wrong(verify):
+    assert verify("attacker,defender\n3,0\n0,1\n2,0\n", "--battle 5 5")[0] == 2
+
+
+def test_a_first_table_is_no_title(verify):
+    content = "outcome,count\nAttacker,6184\nDraw,2556\nDefender,1260\n\na_lost,d_lost\n0,2\n"
+    assert "a second table" in verify(content)[2]
 
 
 def test_a_column_that_the_user_names_is_held_to_the_others(verify):

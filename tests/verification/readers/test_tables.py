@@ -82,6 +82,9 @@ OTHER_WORDS = {
     "in another order": table("Puolustaja Hyökkääjä Tasapeli", ["n = 1000", "n = 1000000", "Tarkka"], (2, 0, 1)),
     "by who wins": table("Defender wins both | Tie | Attacker wins both", ENGLISH, (2, 1, 0), " | "),
     "by who loses": table("Attacker loses  Draw  Defender loses", ENGLISH, (2, 1, 0)),
+    "with the trials in the labels": table(
+        "Attacker Draw Defender", ["Simulation (1000 trials)", "1e6 runs", "Exact over 7776 rolls"]
+    ),
     "by the score": table("2:0 1:1 0:2", ENGLISH),
 }
 
@@ -104,6 +107,9 @@ def test_headings_that_name_the_sides_are_believed(verify):
         "1000 experiments  -  -  -",
         "Probability  nan  nan  nan",
         "5000 Versuche  NaN  NaN  NaN",
+        "5000,1,0,0,0",
+        "5000 games 61.8 % 25.6 % 12.6 %",
+        "n=5000 3092 1278 630",
         "1 Mio. Versuche  0.37201  0.33560  0.29239",
     ],
 )
@@ -117,4 +123,11 @@ def test_a_wrong_row_above_the_header_is_not_passed_over(verify):
 
 
 def test_remarks_on_the_rows_are_not_rows(verify):
-    assert verify(TABLE + "1000000 experiments took about a minute.\n1001000 rolls in all.\n", "")[0] == 0
+    below = ["1000000 experiments took about a minute.", "1001000 rolls in all.", "7776 rolls were listed one by one."]
+    below += ["Time: 0.01 s for 1000 trials, 0.95 s for 1000000 trials", "Cases 2890 2611 2275", "Made at 10:30:15"]
+    assert verify("Took 0.01 s and 0.92 s\n" + TABLE + "\n".join(below), "")[:2] == (0, 1_001_000)
+
+
+@pytest.mark.parametrize("row", ["5000  1  0  0", "Fraction 2000/7776 3000/7776 2776/7776"])
+def test_a_row_of_whole_numbers_or_fractions_is_checked(verify, row):
+    assert verify(TABLE + row, "")[0] == 1

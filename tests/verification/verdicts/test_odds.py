@@ -64,6 +64,17 @@ FORMS = {
     "a whole array": lambda odds: json.dumps(grid(float, lambda a, d: odds(a, d) if a else 0, range(7), range(6))),
     "LaTeX": lambda odds: "\\begin{tabular}{r}\n" + lines(labelled(grid(three, odds)), " & ").replace("\n", " \\\\\n"),
     "defenders down": lambda odds: lines(labelled(list(zip(*grid(three, odds))), "D\\A")),
+    "sides in the labels": lambda odds: lines(
+        [["", *(f"A{a}" for a in range(1, 7))], *([f"D{d}", *row] for d, row in enumerate(zip(*grid(three, odds)), 1))]
+    ),
+    "a pivot": lambda odds: frame(odds).T.rename_axis(index="defenders", columns="attackers").to_string(),
+    "rounded and scaled": lambda odds: (frame(odds).round(3) * 100).to_csv(),
+    "a wrapped array": lambda odds: np.array2string(np.array(grid(float, odds)), max_line_width=40),
+    "an R matrix": lambda odds: lines(
+        [[f"[,{d}]" for d in range(1, 6)], *([f"[{a},]", *r] for a, r in enumerate(grid(three, odds), 1))], " "
+    ),
+    "sentences": lambda odds: "".join("{} vs {}: {}\n".format(*row) for row in listed(odds)),
+    "rows with words": lambda odds: "a,d,win,w,x,y,z\n" + lines([*row, *"wxyz"] for row in listed(odds)),
     "rows": lambda odds: lines(listed(odds)),
     "rows with more": lambda odds: "p_win,trials,def,att\n" + lines([p, 99, d, a] for a, d, p in listed(odds)),
     "rows from a frame": lambda odds: str(pd.DataFrame(listed(odds), columns=["attackers", "defenders", "chance"])),
@@ -152,3 +163,16 @@ def test_a_few_large_battles_need_no_grid(verify):
 def test_a_last_column_without_figures_is_no_verdict(verify):
     assert "1 v 2 is empty" in verify("A\\D,1,2\n1,0.417,\n2,0.754,\n", "--odds")[2]
     assert "1 v 1 is empty" in verify("attackers,defenders,win\n1,1,\n2,1,\n", "--odds")[2]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "attackers,defenders,defender_win\n1,1,0.417\n2,1,0.754\n",
+        "attackers,defenders,wins\n1,1,417\n2,1,754\n",
+        "Verteidiger,Angreifer,Chance\n1,1,0.417\n1,2,0.754\n",
+        '{"1": {"1": 0.417, "2": 0.754}, "2": {"1": 0.106, "2": 0.363}}',
+    ],
+)
+def test_a_table_that_could_be_meant_otherwise_gets_no_verdict(verify, content):
+    assert verify(content, "--odds")[0] == 2
