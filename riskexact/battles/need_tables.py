@@ -8,8 +8,10 @@ from typing import Any
 from riskexact.battles.armies_needed import armies_needed
 from riskexact.battles.grids import Grid
 from riskexact.core import inputs, limits
+from riskexact.core.display import Displayed
 from riskexact.core.errors import RiskError
 from riskexact.core.mappings import FrozenMapping
+from riskexact.core.values import Value
 from riskexact.estimates.battles import check_grid
 from riskexact.game.editions import RulesLike
 from riskexact.game.questions import BattleQuestion
@@ -67,7 +69,7 @@ def need_table(
     return NeedTable(question, levels, attackers)
 
 
-class NeedTable(FrozenMapping[tuple[int, Fraction], int]):
+class NeedTable(FrozenMapping[tuple[int, Fraction], int], Displayed):
     """The fewest attackers by (defenders, chance). A chance may be written in any way that `armies_needed` takes."""
 
     def __init__(
@@ -87,6 +89,9 @@ class NeedTable(FrozenMapping[tuple[int, Fraction], int]):
 
     def __len__(self) -> int:
         return len(self._attackers)
+
+    def equations(self) -> list[tuple[str, Value]]:
+        return [(rf"a({defenders},\ {chance})", attackers) for (defenders, chance), attackers in self.items()]
 
     def __repr__(self) -> str:
         return f"<The fewest attackers against 1 to {self.question.start.defenders} defenders>"

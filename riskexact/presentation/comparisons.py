@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from riskexact.core.display import Displayed
 from riskexact.core.errors import RiskError, quoted
+from riskexact.core.values import Value
 
 _KINDS = ("Roll", "Battle", "Need")  # by name, so that comparing rolls does not import what battles need
 
@@ -46,11 +48,20 @@ def compare(*results: Any) -> "Comparison":
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison:
+class Comparison(Displayed):
     """Results of one kind, each under its own rules."""
 
     kind: str
     results: tuple[Any, ...]
+
+    def equations(self) -> list[tuple[str, Value]]:
+        from riskexact.presentation.notebook import event
+
+        def rules(result: Any) -> str:
+            first = result.path.territories[0] if self.kind == "Need" else result.question
+            return event(str(first.rules.name))
+
+        return [(rf"{rules(each)}\colon\ {name}", value) for each in self.results for name, value in each.equations()]
 
     def __repr__(self) -> str:
         from riskexact.presentation.rendering import render

@@ -52,7 +52,7 @@ def test_the_largest_error_is_against_the_exact_chances(cli):
     first = found["errors"][0]
     assert (first["defenders"], first["attackers"]) == (10, errors.index(max(errors)) + 1)
     assert float(first["error"]) == pytest.approx(max(errors), abs=1e-5)
-    assert found["thresholds"][0]["exact"] == next(a for a in range(1, 40) if oracle.win(Game(), a, 10) >= 0.9)
+    assert found["thresholds"][0]["attackers"] == next(a for a in range(1, 40) if oracle.win(Game(), a, 10) >= 0.9)
 
 
 def test_the_approximation_is_called_one():

@@ -109,7 +109,8 @@ class AsymptoticsView(View[Asymptotics]):
             [d, a, exact, Figure(f"{approximate:.{places}f}"), Figure(f"{approximate - float(exact):.{places}f}")]
             for d, a, exact, approximate in self.result.largest_errors
         ]
-        columns = [Column(key, key) for key in ("defenders", "attackers", "exact", "approximate", "error")]
+        chances = [Column("win", "exact"), Column("approximate_win", "approximate"), Column("error", "error")]
+        columns = [Column("defenders", "defenders"), Column("attackers", "attackers"), *chances]
         return Table(
             "errors", "The approximation's largest error against each number of defenders", columns, rows, "decimal"
         )
@@ -120,7 +121,8 @@ class AsymptoticsView(View[Asymptotics]):
             for level in self._levels
             for d in self.result.exact_chances
         ]
-        columns = [Column(key, key) for key in ("chance", "defenders", "approximate", "exact")]
+        attackers = [Column("approximate_attackers", "approximate"), Column("attackers", "exact")]
+        columns = [Column("chance", "chance"), Column("defenders", "defenders"), *attackers]
         return Table("thresholds", "The attackers needed", columns, rows, "decimal")
 
     def _fewest(self, defenders: int, level: Any) -> int | None:
