@@ -116,6 +116,7 @@ COMMANDS = [
     "roll 4dm 2dn --derivation",
     "battle 5 5 --compare capital --compare dutch",
     "table need 5",
+    "roll 3d6r1 2d6 --derivation",
     "chain 5 4",
     "campaign 20 3 4:capital,wall,legacy-fortification 1",
     "need 50 --chance 80%",

@@ -133,8 +133,8 @@ class Asymptotics(Displayed):
 
 def open_chance(chance: object) -> Fraction:
     """The chance that a user gave, which must be below 1."""
-    if (level := inputs.chance(chance)) == 1:
-        raise RiskError("the normal approximation never reaches a chance of 1; ask for less, such as 99.9%")
+    if float(level := inputs.chance(chance)) in (0, 1):
+        raise RiskError("the normal approximation never reaches a chance so near 0 or 1; ask for one such as 99.9%")
     return level
 
 

@@ -11,32 +11,14 @@ from functools import cached_property
 from typing import Any
 
 import sympy
-from sympy import Expr, Function, Sum, binomial, floor
+from sympy import Expr, Function, binomial, floor
 
+from riskexact.core.sums import FiniteSum
 from riskexact.game.armies import Losses
 from riskexact.game.questions import BattleQuestion
 
 W, c = Function("W"), Function("c")
 OneSided = Callable[[Any, Any], Expr]  # the win chance for a number of armies on one side and a symbol on the other
-
-
-class FiniteSum(Sum):
-    """A sum that `doit` adds up term by term, from the outside in, once its bounds are numbers.
-
-    sympy's own would first look for a closed form of each inner sum, which takes minutes and finds none.
-    """
-
-    def __new__(cls, summand: Any, *limits: Any) -> "FiniteSum":
-        return super().__new__(cls, summand, *limits)  # type: ignore[no-untyped-call]
-
-    def doit(self, **hints: Any) -> Expr:
-        limits: Any = self.limits
-        *inner, (index, first, last) = limits
-        if not (first.is_Integer and last.is_Integer):
-            return self
-        summand = FiniteSum(self.function, *inner) if inner else self.function
-        terms = (summand.xreplace({index: sympy.Integer(n)}).doit(**hints) for n in range(first, last + 1))
-        return sympy.Add(*terms)
 
 
 @dataclass(frozen=True)

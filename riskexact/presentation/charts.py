@@ -1,5 +1,6 @@
 """Charts, in colours that colour-blind readers can tell apart. Floats are for drawing only."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from itertools import cycle
 
@@ -38,7 +39,9 @@ def heat_map(axes: Axes, values: Sequence[Sequence[Value]], meaning: str, is_cha
 
 def curves(axes: Axes, values: Sequence[Sequence[Value]], meaning: str, is_chance: bool) -> None:
     """The same values against the attackers, with a curve for each number of defenders."""
-    axes.set(xlabel="attackers", ylabel=meaning, ylim=(-0.02, 1.02) if is_chance else None)
+    axes.set(xlabel="attackers", ylabel=meaning)
+    if is_chance:
+        axes.set_ylim(-0.02, 1.02)
     columns, attackers = list(zip(*values)), range(1, len(values) + 1)
     shades = ScalarMappable(Normalize(0.5, len(columns) + 0.5), ListedColormap(colormaps["viridis"].colors[:225]))  # type: ignore[attr-defined]
     has_legend = len(columns) <= 12
@@ -71,8 +74,12 @@ def labelled_bars(
     """One bar for each label, with its value on top if there is room."""
     axes.set(xlabel=across, ylabel=up)
     bars = axes.bar(range(len(chances)), [_float(chance) for chance in chances.values()], color=_COLOURS[0])
+    labels = [
+        textwrap.fill(printable(label), max(8, 56 // len(chances))) if len(chances) <= 9 else printable(label)
+        for label in chances
+    ]
     size = "medium" if len(chances) <= 30 else "xx-small"
-    axes.set_xticks(range(len(chances)), list(map(printable, chances)), parse_math=False, fontsize=size)
+    axes.set_xticks(range(len(chances)), labels, parse_math=False, fontsize=size)
     if len(chances) <= 9:
         write = decimals.guarded(3) if is_chance else decimals.plain(0)
         axes.bar_label(bars, [decimals.written(write, chance) for chance in chances.values()])

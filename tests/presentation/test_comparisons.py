@@ -61,6 +61,8 @@ def test_curves_are_one_for_each_number_of_defenders():
         [float(oracle.win(Game(), a, d)) for a in range(1, 5)] for d in range(1, 4)
     ]
     assert axes.get_title() == ""
+    low, high = rx.plot(rx.grid(4, 3, of="rolls"), Figure().add_subplot(), curves=True).get_ylim()
+    assert low <= 1 and high >= oracle.expected_rolls(Game(), 4, 3)
 
 
 @pytest.mark.parametrize(

@@ -68,6 +68,18 @@ def test_the_unevaluated_sums_are_the_chances(attack, defend, sides):
         assert fraction(total.subs({m: sides[0], n: sides[1]}).doit()) == right[lost]
 
 
+@pytest.mark.parametrize("ties", ["defender", "attacker"])
+@pytest.mark.parametrize(("attack", "defend"), [(3, 2), (2, 3), (2, 1)])
+def test_dice_with_other_faces(attack, defend, ties):
+    rules = Game(((0, 2, 2, 3),) * attack, ((2, 3),) * defend, ties=ties)
+    steps = rx.derivation(f"{attack}d{{0,2,2,3}}", f"{defend}d3r1", rx.Rules(ties=ties))
+    for lost, chance in steps.chances.items():
+        assert fraction(chance) == fraction(steps.sums[lost].doit()) == oracle.roll(rules).get(lost, 0)
+        given = steps.inner_sums[lost].value.subs({"x": 3, "y": 2})
+        given = given.replace(sympy.Function("G"), lambda face: sympy.Rational(max(0, face - 1), 2))
+        assert fraction(given) == oracle.against(rules, (3, 2), attack, defend)[lost]
+
+
 def test_the_classic_roll_has_manders_totals():
     assert [chance * 7776 for chance in rx.derivation().chances.values()] == [2890, 2611, 2275]
 
@@ -76,7 +88,7 @@ def test_sides_may_be_named_like_a_variable():
     assert rx.derivation("2dx", "2dx").chances[2, 0].subs("x", 6) == sympy.Rational(581, 1296)
 
 
-@pytest.mark.parametrize("line", ["3 3", "d8+2d6 2d6", "3d6r1 2d6", "3 2 --rules legacy-bunker", "7 1"])
+@pytest.mark.parametrize("line", ["3 3", "d8+2d6 2d6", "3d30r1 2d6", "3dn 2d6r1", "3 2 --rules legacy-bunker", "7 1"])
 def test_it_says_what_it_does_not_cover(cli, line):
     ran = cli(f"roll {line} --derivation")
     assert (ran.status, ran.out) == (2, "")

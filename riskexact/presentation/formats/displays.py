@@ -255,9 +255,11 @@ def _grouped(equations: list[_Rows], last_mark: str) -> Iterator[Display]:
         each._replace(rows=[row.replace(_END, last_mark if each is equations[-1] else ",") for row in each.rows])
         for each in equations
     ]
-    if marked and all(each.height == 1 for each in marked) and sum(each.width + 5 for each in marked) <= _ROOM + 5:
-        yield Display(r" \qquad ".join(each.rows[0].replace(" &", " ", 1) for each in marked))
-        return
+    if marked and all(each.height == 1 and not each.flowing for each in marked):
+        lines = _wrapped([_Chunk(each.rows[0].replace(" &", " ", 1), each.width + 5) for each in marked], _ROOM + 5)
+        if len(lines) == 1 or len(marked) >= 3 * len(lines):
+            yield from (Display(r" \qquad ".join(chunk.code for chunk in line)) for line in lines)
+            return
     groups: list[list[_Rows]] = []
     for each in marked:
         together = [*groups[-1], each] if groups else []

@@ -1,6 +1,7 @@
 """Large battles: the exact constants, the normal approximation, and how far off that is."""
 
 from functools import cached_property
+from statistics import NormalDist
 from typing import TYPE_CHECKING, Any
 
 import sympy
@@ -87,7 +88,10 @@ class AsymptoticsView(View[Asymptotics]):
                 Amount(big.threshold(_d, level)),
             ),
         ]
-        z = (sympy.sqrt(2) * sympy.erfinv(2 * sympy.Rational(level.numerator, level.denominator) - 1)).evalf()
+        normal = NormalDist()
+        values = ", ".join(
+            f"$z \\approx {normal.inv_cdf(float(each)):.4f}$ for {in_percent(each)}" for each in self._levels
+        )
         passages = [
             Passage(
                 "That cost is nearly normal. This gives an approximation, and not the exact chance, where $\\Phi$ is "
@@ -96,8 +100,7 @@ class AsymptoticsView(View[Asymptotics]):
                 is_result=True,
             ),
             Passage(
-                f"So a chance of $\\Phi(z)$ takes about this many attackers, where $z \\approx {z:.4f}$ for "
-                f"{in_percent(level)}:",
+                f"So a chance of $\\Phi(z)$ takes about this many attackers, where {values}:",
                 [Equation("a", (sympy.Symbol(attackers),), relation="\\approx")],
             ),
         ]

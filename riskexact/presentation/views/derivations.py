@@ -12,7 +12,8 @@ from riskexact.presentation.formats.display_printer import code_of
 from riskexact.presentation.setting import Setting, roll_setting
 from riskexact.presentation.views.base import CHANCE, LOSSES, View
 from riskexact.rolls.cases import validity
-from riskexact.rolls.derivation import Derivation, Equality
+from riskexact.rolls.derivation_steps import Derivation, Equality
+from riskexact.rolls.tabulated_derivation import TabulatedDerivation
 
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six")
 
@@ -55,7 +56,10 @@ class DerivationView(View[Derivation]):
         steps, each = self.result, self.result.question.matchup
         x, y, u, v, k = map(code_of, steps.variables)
         most, top = map(code_of, steps.sides)
-        if len(steps.cdfs) == 1:
+        if isinstance(steps, TabulatedDerivation):
+            whose = "an attacking die, and $G$ that of a defending die" if len(set(each.dice)) > 1 else "a die"
+            dice = f"Let $F$ be the distribution function of {whose}. From 0, such a function steps up at each face:"
+        elif len(steps.cdfs) == 1:
             dice = f"A die shows each of $1, \\dots, {top}$ with equal chance, so its distribution function is"
         else:
             dice = (
@@ -121,7 +125,11 @@ class DerivationView(View[Derivation]):
             else Equation(f"P_{losses.attacker}", (chance,))
             for losses, chance in self.result.chances.items()
         ]
-        return Passage("Each summand is a polynomial, and the sums of powers give", equations, is_result=True)
+        is_added_up = isinstance(self.result, TabulatedDerivation)
+        sentence = (
+            "Adding up the terms gives" if is_added_up else "Each summand is a polynomial, and the sums of powers give"
+        )
+        return Passage(sentence, equations, is_result=True)
 
 
 def _equation(equality: Equality, condition: str = "") -> Equation:

@@ -54,7 +54,7 @@ class CampaignView(View[Campaign]):
     def draw(self, axes: "Axes") -> None:
         from riskexact.presentation import charts
 
-        across = "attackers left (the bars add up to the chance of taking the whole path)"
+        across = "attackers left after taking the whole path"
         charts.grouped_bars(axes, {"": self._left_after_a_win() or {0: self.result.win_probability}}, across)
 
     def _left_after_a_win(self) -> dict[int, Value]:

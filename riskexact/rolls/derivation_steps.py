@@ -1,0 +1,256 @@
+"""The chances of one roll, derived step by step. Each step is an equation that is really evaluated.
+
+Condition on the attacker's compared dice x >= y. The chance of an outcome is then a sum over the
+defender's compared dice u >= v. That inner sum is a polynomial in x and y, and so is the outer one.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from operator import add, mul
+from typing import Any, NamedTuple
+
+import sympy
+from sympy import Expr, Function, Sum
+from sympy.polys.rings import PolyElement, PolyRing
+
+from riskexact.core.display import Displayed
+from riskexact.core.factoring import scaled
+from riskexact.core.values import Value
+from riskexact.game.armies import Losses
+from riskexact.game.dice import symbolic_sides
+from riskexact.game.questions import RollQuestion
+from riskexact.game.rules import Hand
+from riskexact.rolls.symbolic_sides import polynomial_sum
+
+# The attacker's and the defender's joint pmf, and their dice's distribution functions.
+f, g, F, G = map(Function, "fgFG")
+
+
+class Variables(NamedTuple):
+    """The attacker's highest and second highest die, the defender's, and a face of any die."""
+
+    x: Expr
+    y: Expr
+    u: Expr
+    v: Expr
+    k: Expr
+
+
+class Equality(NamedTuple):
+    """An expression in named functions, and its value in closed form."""
+
+    name: Expr
+    definition: Expr
+    value: Expr
+
+
+@dataclass(frozen=True, repr=False)
+class Derivation(Displayed):
+    """The steps from the dice to the chances of one roll, as `derivation` returns them."""
+
+    question: RollQuestion
+
+    @cached_property
+    def sides(self) -> tuple[Expr, Expr]:
+        """The number of sides of the attacker's dice and of the defender's."""
+        attack, defend = (sympy.Add(hand.dice[0].sides) for hand in self._hands)  # type: ignore[union-attr]
+        return attack, defend
+
+    @cached_property
+    def variables(self) -> Variables:
+        taken = set(map(str, self.sides))
+        return Variables(*(sympy.Symbol(f"{name}_1" if name in taken else name) for name in Variables._fields))
+
+    @cached_property
+    def cdfs(self) -> list[Equality]:
+        """Each side's distribution function, or just one if the sides' dice are alike."""
+        k, face = self.variables.k, self.variables.x
+        sums = {name: Sum(1 / sides, (face, 1, k)) for name, sides in zip(self._cdf_names, self.sides)}
+        return [Equality(name(k), total, self._evaluated(total)) for name, total in sums.items()]
+
+    @cached_property
+    def pmfs(self) -> tuple[list[Equality], list[Equality]]:
+        """The joint pmf of each side's compared dice: with two pairs, for different values and then for equal ones."""
+        x, y, u, v, _ = self.variables
+        attack, defend = (
+            list(self._pmf(name, cdf, len(hand.dice), *values))
+            for name, cdf, hand, values in zip((f, g), self._cdf_names, self._hands, ((x, y), (u, v)))
+        )
+        return attack, defend
+
+    @cached_property
+    def inner_sums(self) -> Mapping[Losses, Equality]:
+        """The chance of each outcome given the attacker's dice, if those are no higher than the defender's can be."""
+        throw = self.variables[: self.question.matchup.pairs]
+        sums = {losses: self._given(losses, *throw) for losses in self._outcomes}
+        return {
+            losses: Equality(self._inner_name(losses)(*throw), total, self._evaluated(self._with_pmfs(total)))
+            for losses, total in sums.items()
+        }
+
+    @cached_property
+    def outer_sums(self) -> Mapping[Losses, Expr]:
+        """Each outcome as a sum over the attacker's dice of their pmf times the inner sum, both by name."""
+        return {losses: self._over_throws(self._inner_name(losses)) for losses in self._outcomes}
+
+    @cached_property
+    def sums(self) -> Mapping[Losses, Expr]:
+        """Each outcome as unevaluated sums over both sides' joint pmfs. `doit()` gives its chance."""
+        return {losses: self._in_pmfs(losses) for losses in self._outcomes}
+
+    @cached_property
+    def chances(self) -> Mapping[Losses, Expr]:
+        """The value of each outer sum, with the inner sums in closed form."""
+
+        def chance(losses: Losses) -> Expr:
+            name, _, value = self.inner_sums[losses]
+            total: Any = self.outer_sums[losses].replace(
+                name.func, lambda *throw: value.xreplace(dict(zip(name.args, throw)))
+            )
+            if (total := self._with_pmfs(total)).is_Piecewise:
+                return sympy.Piecewise(*((self._evaluated(piece), when) for piece, when in total.args))
+            return self._evaluated(total)
+
+        return {losses: chance(losses) for losses in self._outcomes}
+
+    @property
+    def lowest(self) -> int:
+        """The lowest face of any die."""
+        return 1
+
+    @property
+    def cap(self) -> Expr:
+        """The lowest face that beats every defending die."""
+        return self.sides[1] + self._margin
+
+    def equations(self) -> list[tuple[str, Value]]:
+        return [("P({}, {})".format(*losses), chance) for losses, chance in self.chances.items()]
+
+    def __repr__(self) -> str:
+        return "<Derivation of {} against {}>".format(*self._hands)
+
+    def __reduce__(self) -> tuple[type, tuple[RollQuestion]]:
+        return type(self), (self.question,)
+
+    def _pmf(self, name: Any, cdf: Any, dice: int, first: Expr, second: Expr) -> Iterator[Equality]:
+        def highest(count: int, face: Expr) -> Expr:
+            return cdf(face) ** count - cdf(face - 1) ** count
+
+        if self.question.matchup.pairs == 1:
+            forms = {name(first): highest(dice, first)}
+        else:
+            # One die shows the first value, and the highest of the rest the second. For equal values, take
+            # from all throws with that highest value those in which only one die shows it.
+            one = dice, highest(1, first)
+            forms = {
+                name(first, second): sympy.Mul(*one, highest(dice - 1, second)),
+                name(first, first): highest(dice, first) - sympy.Mul(*one, cdf(first - 1) ** (dice - 1)),
+            }
+        yield from (Equality(left, form, self._in_closed_form(form, cdf)) for left, form in forms.items())
+
+    def _in_closed_form(self, form: Any, cdf: Any) -> Expr:
+        (known,) = (each.value for each in self.cdfs if each.name.func == cdf)
+        return self._evaluated(form.replace(cdf, lambda face: known.xreplace({self.variables.k: face})))
+
+    def _given(self, losses: Losses, x: Expr, y: Expr | None = None) -> Expr:
+        """The sum of the defender's pmf over the throws that give these losses against the attacker's x and y."""
+        _, _, u, v, _ = self.variables
+        top = self.sides[1]
+        # The highest dice that x and y beat.
+        s, r = x - self._margin, (x if y is None else y) - self._margin
+        if y is None:
+            return Sum(g(u), (u, self.lowest, s) if losses.defender else (u, s + 1, top))
+
+        def both_up_to(least: Expr | int, most: Expr, highest: Expr) -> Expr:
+            """The second die is from `least` to `most`, and the first at most `highest`."""
+            return Sum(g(v, v) + Sum(g(u, v), (u, v + 1, highest)), (v, least, most))
+
+        def first_above_s(least: Expr | int, most: Expr) -> Expr:
+            return Sum(g(u, v), (u, s + 1, top), (v, least, most))
+
+        if losses.defender == 2:
+            return both_up_to(self.lowest, r, s)
+        if losses.defender == 1:
+            return both_up_to(r + 1, s, s) + first_above_s(self.lowest, r)
+        return first_above_s(r + 1, s) + both_up_to(s + 1, top, top)
+
+    def _over_throws(self, h: Callable[..., Expr]) -> Expr:
+        """The mean of h over the attacker's throws. Faces above the defender's highest all do as well as `cap`."""
+        x, y, *_ = self.variables
+        most, top = self.sides
+        cap, is_one_pair = self.cap, self.question.matchup.pairs == 1
+
+        def up_to(highest: Expr) -> Expr:
+            if is_one_pair:
+                return Sum(f(x) * h(x), (x, self.lowest, highest))
+            return Sum(f(x, x) * h(x, x) + Sum(f(x, y) * h(x, y), (y, self.lowest, x - 1)), (x, self.lowest, highest))
+
+        if is_one_pair:
+            above = Sum(f(x) * h(cap), (x, top + 1, most))
+        else:
+            above = Sum(f(x, y) * h(cap, y), (y, 1, top), (x, top + 1, most))
+            above += Sum(h(cap, cap) * (f(x, x) + Sum(f(x, y), (y, top + 1, x - 1))), (x, top + 1, most))
+        return sympy.Piecewise((up_to(most), sympy.true if most == top else most <= top), (up_to(top) + above, True))
+
+    def _in_pmfs(self, losses: Losses) -> Expr:
+        """The outer sum with the inner sums, and both sides' pmfs, written out."""
+        return self._with_pmfs(self._over_throws(lambda *throw: self._given(losses, *throw)))
+
+    def _with_pmfs(self, expression: Any) -> Any:
+        for name, pmf in zip((f, g), self.pmfs):
+
+            def at(*throw: Expr, pmf: list[Equality] = pmf) -> Expr:
+                left, _, value = pmf[-1] if len(set(throw)) == 1 else pmf[0]
+                return value.xreplace(dict(zip(left.args, throw)))
+
+            expression = expression.replace(name, at)
+        return expression
+
+    def _evaluated(self, expression: Expr) -> Expr:
+        """Sums of polynomials in closed form, by Faulhaber's formula."""
+        symbols = symbolic_sides(self.question.matchup.dice)
+        ring = PolyRing(list(self.variables), sympy.QQ.frac_field(*symbols) if symbols else sympy.QQ)
+
+        def polynomial(part: Any) -> PolyElement:
+            if isinstance(part, Sum):
+                total = polynomial(part.function)
+                for variable, first, last in part.limits:
+                    total = polynomial_sum(total, ring(variable), ring(first), ring(last))
+                return total
+            if not part.has(Sum):
+                return ring(part)
+            return reduce(add if part.is_Add else mul, map(polynomial, part.args))
+
+        return _factored(polynomial(expression).as_expr())
+
+    def _inner_name(self, losses: Losses) -> Any:
+        """The inner sum's name, which has the attacker's losses as its index."""
+        return Function(f"h_{losses.attacker}")
+
+    @property
+    def _hands(self) -> tuple[Hand, Hand]:
+        return self.question.matchup.attack, self.question.matchup.defend
+
+    @property
+    def _cdf_names(self) -> tuple[Any, Any]:
+        return (F, F) if self.sides[0] == self.sides[1] else (F, G)
+
+    @property
+    def _margin(self) -> int:
+        """By how much an attacking die must be ahead to win."""
+        return 0 if self.question.matchup.attacker_wins_ties else 1
+
+    @property
+    def _outcomes(self) -> list[Losses]:
+        pairs = self.question.matchup.pairs
+        return [Losses(lost, pairs - lost) for lost in range(pairs + 1)]
+
+
+def _factored(formula: Expr) -> Expr:
+    """The formula in factors, with a minus sign taken into the factor that has the most negative terms."""
+    number, factors = sympy.factor(formula).as_coeff_mul()
+    if number < 0 and (sums := [factor for factor in factors if factor.is_Add]):
+        turned = max(sums, key=lambda total: sum(-sympy.sign(term.as_coeff_Mul()[0]) for term in total.args))
+        number, factors = -number, tuple(-factor if factor is turned else factor for factor in factors)
+    return scaled(number, sympy.Mul(*factors))
