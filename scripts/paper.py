@@ -39,7 +39,7 @@ def write_pieces(folder: Path) -> None:
         numbers="decimal",
         caption="Every roll of classic Risk, with six-sided dice.",
     )
-    caption = "The chain of four attackers against four defenders. Double circles are its ends."
+    caption = "The chain of four against four. Double circles are its ends."
     piece("fig:chain", rx.chain(4, 4), "tikz", caption=caption)
     piece("tab:battles", rx.grid(10, 8), digits=3, latex_caption="The attacker's chance $W(a, d)$ of winning a battle.")
     figure("curves", rx.grid(20, 10), curves=True)

@@ -111,6 +111,8 @@ def _inspecting(frame: FrameType) -> Iterator[dis.Instruction]:
 def _loaded_by(step: dis.Instruction, before: object, frame: FrameType) -> object:
     if step.opname == "LOAD_CONST":
         return step.argval
+    if step.opname == "LOAD_COMMON_CONSTANT":  # from Python 3.14 on, `all(...)` first asks if `all` is the built-in
+        return None
     if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
         return frame.f_globals.get(step.argval, frame.f_builtins.get(step.argval, _UNKNOWN))
     if step.opname in ("LOAD_ATTR", "LOAD_METHOD"):

@@ -14,7 +14,8 @@ from riskexact.verification import causes
 from riskexact.verification.odds import Odds, causes_of, exact_odds_of
 from riskexact.verification.readers.choices import Choices
 from riskexact.verification.readers.figures import Figure, Precision, precisions
-from riskexact.verification.readers.odds import Cell, OddsTable, read_odds
+from riskexact.verification.readers.odds import read_odds
+from riskexact.verification.readers.odds_cells import Cell, OddsTable
 from riskexact.verification.significance import event_of
 from riskexact.verification.tails import log_at_least, log_at_most
 from riskexact.verification.verdicts.verdict import Verdict

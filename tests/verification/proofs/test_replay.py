@@ -152,13 +152,13 @@ def test_a_module_first_imported_during_a_proof_gets_the_real_functions(tmp_path
 
 
 class Loaded(random.Random):
-    def randrange(self, start, stop):
-        return max(super().randrange(start, stop), 2)
+    def _randbelow(self, n):
+        return max(super()._randbelow(n), 1)
 
 
 def test_a_generators_own_methods_are_run():
     loaded, patched = Loaded(), random.Random()
-    patched.randrange = lambda start, stop: 3
+    patched._randbelow = lambda n: 2
     assert fractions(distribution_of(lambda: loaded.randint(1, 3))) == {2: Fraction(2, 3), 3: Fraction(1, 3)}
     assert fractions(distribution_of(lambda: patched.randint(1, 3))) == {3: 1}
 
