@@ -23,6 +23,9 @@ _HOMES = {
     "as_fraction": "core.decimals",
     "asymptotics": "formulas.asymptotics",
     "battle": "battles.battle",
+    "best_assault": "decisions.assault",
+    "best_defence": "decisions.defence",
+    "best_stop": "decisions.stopping",
     "campaign": "battles.campaigns",
     "chain": "battles.chain",
     "compare": "presentation.comparisons",
@@ -32,6 +35,7 @@ _HOMES = {
     "generating_function": "formulas.closed_forms",
     "grid": "battles.grids",
     "joint_order_statistics": "rolls.ranked_dice",
+    "long_run_defence": "formulas.long_run",
     "loss_formula": "formulas.closed_forms",
     "loss_ratio": "formulas.closed_forms",
     "named_rules": "game.editions",
@@ -65,6 +69,9 @@ __all__ = [
     "as_fraction",
     "asymptotics",
     "battle",
+    "best_assault",
+    "best_defence",
+    "best_stop",
     "campaign",
     "chain",
     "compare",
@@ -74,6 +81,7 @@ __all__ = [
     "generating_function",
     "grid",
     "joint_order_statistics",
+    "long_run_defence",
     "loss_formula",
     "loss_ratio",
     "named_rules",
@@ -109,8 +117,12 @@ if TYPE_CHECKING:
     from riskexact.core.errors import RiskError
     from riskexact.core.limits import unlimited
     from riskexact.core.progress import no_progress
+    from riskexact.decisions.assault import best_assault
+    from riskexact.decisions.defence import best_defence
+    from riskexact.decisions.stopping import best_stop
     from riskexact.formulas.asymptotics import asymptotics
     from riskexact.formulas.closed_forms import formula, generating_function, loss_formula, loss_ratio, win_formula
+    from riskexact.formulas.long_run import long_run_defence
     from riskexact.game.armies import Losses
     from riskexact.game.editions import editions, named_rules
     from riskexact.game.rules import Rules

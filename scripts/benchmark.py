@@ -123,6 +123,12 @@ def goals(folder: str) -> list[Goal]:
             answer(call("float_battle", attackers - 1, 1000)) < 0.9 <= answer(call("float_battle", attackers, 1000))
         )
 
+    def decision(line: str, label: str, *job: Any) -> Goal:
+        def agrees(text: str) -> bool:
+            return f"{answer(call(*job)):.5f}" == text.split(f"\n{label} ")[1].split()[0]
+
+        return by_floats(f"`{line}` process", command(line), 5, agrees)
+
     def near(*job: Any) -> Callable[[float], bool]:
         return lambda found: close(found, call(*job))
 
@@ -187,6 +193,9 @@ def goals(folder: str) -> list[Goal]:
             "campaign of 200 over 15 territories", call("campaign", 200, path), 2, near("float_campaign", 200, path)
         ),
         by_floats("Dutch 50 v 50", call("battle", 50, 50, "dutch"), 2, near("float_dutch", 50, 50)),
+        decision("best stop 100 100", "expected payoff", "float_best_stop", 100, 100),
+        decision("best assault 20,15,10 30", "attacker wins, at best", "float_best_assault", [20, 15, 10], 30),
+        decision("best defence 30:1,1,1,1 --armies 30", "every front holds, at best", "float_best_defence", 30, 4, 30),
         by_loop("`assert_rolls`, a plain program", call("check_rolls", "plain"), 1 / 2, 3, 2),
         by_loop("`assert_rolls`, a NumPy program", call("check_rolls", "numpy"), 2, 3, 2),
         by_loop("`assert_battles`, a plain loop", call("check_battles"), 5, 4, 3),

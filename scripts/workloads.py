@@ -168,6 +168,47 @@ def float_dutch(attackers: int, defenders: int) -> Work:
     return lambda: win(attackers, defenders)
 
 
+def float_rolls() -> Callable[[int, int], list[tuple[int, int, float]]]:
+    """The outcomes of the classic roll between so many armies, and their chances."""
+    rolls = {k: [(i, j, ways / 6 ** sum(k)) for i, j, ways in roll] for k, roll in listed_rolls(2).items()}
+    return lambda a, d: rolls[min(a, 3), min(d, 2)]
+
+
+def float_best_stop(attackers: int, defenders: int) -> Work:
+    roll = float_rolls()
+
+    @cache
+    def value(a: int, d: int) -> float:
+        return max(a - d, sum(p * value(a - i, d - j) for i, j, p in roll(a, d))) if a and d else a - d
+
+    return lambda: value(attackers, defenders)
+
+
+def float_best_assault(stacks: list[int], defenders: int) -> Work:
+    roll = float_rolls()
+
+    @cache
+    def win(left: tuple[int, ...], d: int) -> float:
+        def from_stack(k: int) -> float:
+            return sum(p * win((*left[:k], left[k] - i, *left[k + 1 :]), d - j) for i, j, p in roll(left[k], d))
+
+        return max((from_stack(k) for k, size in enumerate(left) if size), default=0.0) if d else 1.0
+
+    return lambda: win(tuple(stacks), defenders)
+
+
+def float_best_defence(attackers: int, territories: int, armies: int) -> Work:
+    """The greatest chance of holding a path of territories that each have one defender."""
+    solve = float_recurrence(2)
+
+    @cache
+    def taking(added: tuple[int, ...]) -> list[float]:
+        return solve([0.0, *taking(added[1:])[:-1]] if added[1:] else [1.0] * (attackers + 1), 1 + added[0])
+
+    spreads = (added for added in product(range(armies + 1), repeat=territories) if sum(added) == armies)
+    return lambda: 1 - min(taking(added)[-1] for added in spreads)
+
+
 def modular_battle(attackers: int, defenders: int) -> Work:
     """The same recurrence modulo a prime, a diagonal at a time in NumPy. It is a check, and is not timed."""
     import numpy as np

@@ -5,7 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -40,7 +40,8 @@ def notation(pool):
 
 
 def rules_of(game):
-    return rx.Rules(**asdict(game) | {"attack": notation(game.attack), "defend": notation(game.defend)})
+    pools = {"attack": notation(game.attack), "defend": notation(game.defend)}
+    return rx.Rules(**asdict(game) | pools | {"matchups": [tuple(map(notation, pair)) for pair in game.matchups]})
 
 
 def program(name):
@@ -79,6 +80,16 @@ def games(chooses=False, most=3):
         clamp=st.booleans(),
         defender_chooses=st.booleans() if chooses else st.just(False),
     )
+
+
+@st.composite
+def any_games(draw, chooses=True):
+    """Also with other dice for one match-up, and with an attacker who must match the defender's dice."""
+    game = draw(games(chooses))
+    if not game.defender_chooses and draw(st.booleans()):
+        special = (draw(pools(len(game.attack))), draw(pools(len(game.defend))))
+        game = replace(game, matchups=(special,))
+    return replace(game, attacker_must_match=draw(st.sampled_from([False, False, True])))
 
 
 stops = st.fixed_dictionaries({name: st.sampled_from([0, 0, 0, 1, 2, 3, 7]) for name in ("keep", "stop_at")})
@@ -121,6 +132,13 @@ COMMANDS = [
     "campaign 20 3 4:capital,wall,legacy-fortification 1",
     "need 50 --chance 80%",
     "rules",
+    "best stop 12 25 --worth 5/2 --rules dutch",
+    "best assault 5,3,1 6 --keep 1",
+    "best defence 7:1,2:capital,wall 4:1:2d8 --armies 5",
+    "battle 6 5 --stop-when a<d --until 1 --outcomes",
+    "battle 5 5 --rules dutch --policy-map",
+    "formula --asymptotics --rules dutch,risiko",
+    "campaign 9 2:2d8 3 --left 2 --rules dominating12-balanced",
 ]
 
 
@@ -164,6 +182,12 @@ RESULTS = {
     "derivation": lambda: rx.derivation("2dn", "1dn"),
     "asymptotics": rx.asymptotics,
     "comparison": lambda: rx.compare(rx.roll(1, 1), rx.roll(2, 1)),
+    "stopping battle": lambda: rx.battle(3, 2, stop_when=lambda a, d: a < d),
+    "given policy": lambda: rx.battle(3, 2, "dutch", policy=lambda a, d, throw: 1),
+    "best stop": lambda: rx.best_stop(3, 2, "dutch", payoff=lambda a, d: a - 2 * d),
+    "best assault": lambda: rx.best_assault([3, 2], 2),
+    "best defence": lambda: rx.best_defence([(4, [1, 1])], 2),
+    "long run": rx.long_run_defence,
     "need table": lambda: rx.need_table(3),
     "report": lambda: rx.report(seed=1, trials=10),
     "rules": lambda: rx.Rules(attack="d8+d6"),

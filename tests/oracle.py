@@ -4,7 +4,7 @@ A die is a tuple of equally likely faces. A pool lists its dice from best to wor
 """
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache
 from itertools import product
@@ -26,6 +26,8 @@ class Game:
     defend_bonus: tuple = ()
     clamp: bool = False
     defender_chooses: bool = False
+    matchups: tuple = ()  # pairs of pools, for the match-up with so many dice
+    attacker_must_match: bool = False
 
 
 @cache
@@ -57,6 +59,9 @@ def against(game, throw, attack_count, defend_count):
 @cache
 def roll(game, attack_count=None, defend_count=None):
     counts = attack_count or len(game.attack), defend_count or len(game.defend)
+    for attack, defend in game.matchups:
+        if (len(attack), len(defend)) == counts:
+            game = replace(game, attack=attack, defend=defend)
     found = Counter()
     for throw, chance in attack_throws(game, counts[0]).items():
         for losses, more in against(game, throw, *counts).items():
@@ -64,8 +69,9 @@ def roll(game, attack_count=None, defend_count=None):
     return dict(found)
 
 
-def is_over(a, d, keep, stop_at):
-    return d == 0 or a <= keep or a <= stop_at
+def is_over(game, a, d, keep, stop_at):
+    is_short = game.attacker_must_match and min(a - keep, len(game.attack)) < min(d, len(game.defend))
+    return d == 0 or a <= keep or a <= stop_at or is_short
 
 
 def best_dice(game, a, d, throw, keep=0, stop_at=0):
@@ -94,14 +100,14 @@ def step(game, a, d, keep=0, stop_at=0):
 
 @cache
 def win(game, a, d, keep=0, stop_at=0):
-    if is_over(a, d, keep, stop_at):
+    if is_over(game, a, d, keep, stop_at):
         return Fraction(d == 0)
     return sum(p * win(game, a - i, d - j, keep, stop_at) for (i, j), p in step(game, a, d, keep, stop_at).items())
 
 
 @cache
 def ends(game, a, d, keep=0, stop_at=0):
-    if is_over(a, d, keep, stop_at):
+    if is_over(game, a, d, keep, stop_at):
         return {(a, d): Fraction(1)}
     found = Counter()
     for (i, j), chance in step(game, a, d, keep, stop_at).items():
@@ -112,7 +118,7 @@ def ends(game, a, d, keep=0, stop_at=0):
 
 @cache
 def expected_rolls(game, a, d, keep=0, stop_at=0):
-    if is_over(a, d, keep, stop_at):
+    if is_over(game, a, d, keep, stop_at):
         return Fraction(0)
     outcomes = step(game, a, d, keep, stop_at).items()
     return 1 + sum(p * expected_rolls(game, a - i, d - j, keep, stop_at) for (i, j), p in outcomes)

@@ -62,7 +62,7 @@ def test_the_manuals_examples_and_links(cli, page):
 def test_every_flag_and_edition_is_in_the_manual():
     manual = "".join(page.read_text() for page in PAGES)
     flags = {flag for command in build()[1].values() for flag in options_of(command)}
-    negations = {"--no-clamp", "--no-defender-chooses"}
+    negations = {"--no-clamp", "--no-defender-chooses", "--no-attacker-must-match"}
     assert "--keep" in flags
     assert [name for name in [*flags - negations, *EDITIONS] if f"`{name}" not in manual] == []
 

@@ -19,7 +19,6 @@ from riskexact.battles.backward import expected_payoffs
 from riskexact.battles.battle import battle_of
 from riskexact.battles.campaigns import Campaign
 from riskexact.battles.long_campaigns import with_one_base
-from riskexact.battles.results import is_win
 from riskexact.core import inputs, limits
 from riskexact.core.display import Displayed
 from riskexact.core.errors import RiskError
@@ -27,7 +26,7 @@ from riskexact.core.progress import progress
 from riskexact.core.ratios import Ratio
 from riskexact.core.values import Value, exact, ratio
 from riskexact.core.writing import in_short
-from riskexact.estimates.battles import check_search
+from riskexact.estimates.battles import check_every_count, check_search
 from riskexact.game.editions import RulesLike
 from riskexact.game.questions import Path, PathLike, Territory
 from riskexact.game.rules import Matchup, matchup
@@ -98,6 +97,8 @@ def need(
         _require_reachable(territory, certain=wanted == 1)
     guess = _guess(path, wanted)
     check_search(path, guess)
+    if not _one_more_never_hurts(path):
+        check_every_count(path, guess)
     tries = iter(progress(count(), "search"))
 
     @cache
@@ -107,8 +108,8 @@ def need(
         return _win_chance(path, attackers)
 
     fewest = _least(lambda attackers: chance_with(attackers) >= wanted, guess)
-    if any(territory.rules.defender_chooses for territory in path.territories[:-1]):
-        # Such a defender plays for the territory, not the path, so the argument above does not hold.
+    if not _one_more_never_hurts(path):
+        check_every_count(path, fewest)
         fewest = next(a for a, chance in enumerate(_every_chance(path, fewest)) if chance >= wanted)
     return Need(path, wanted, fewest, (chance_with(fewest), chance_with(fewest - 1)))
 
@@ -139,11 +140,22 @@ class Need(Displayed):
         return [(rf"P(\text{{{self.attackers - fewer} win}})", chance) for fewer, chance in enumerate(self.chances)]
 
 
+def _one_more_never_hurts(path: Path) -> bool:
+    """Whether the argument at the top of this file holds.
+
+    It fails if a further die changes the other dice or forces a roll, and if a defender who chooses
+    plays for one territory and not for the rest of the path.
+    """
+    rules = [territory.rules for territory in path.territories]
+    depends_on_matchup = any(each.matchups or each.attacker_must_match for each in rules)
+    return not depends_on_matchup and not any(each.defender_chooses for each in rules[:-1])
+
+
 def _win_chance(path: Path, attackers: int) -> Ratio:
     first, *later = path.battles(attackers)
     if later:
         return Campaign(attackers, path).stages[-1].taken
-    return ratio(battle_of(first).classified(is_win).unreduced.get(True, 0))  # which need not hold its ends
+    return ratio(battle_of(first).classified(first.is_won).unreduced.get(True, 0))  # which need not hold its ends
 
 
 def _least(is_enough: Callable[[int], bool], guess: int) -> int:
@@ -169,7 +181,7 @@ def _every_chance(path: Path, attackers: int) -> list[Ratio]:
     exponent = 0
     for battle in reversed(battles):
         defenders = battle.question.start.defenders
-        values = expected_payoffs(battle, lambda end, won=prizes: 0 if end.defenders else won[end.attackers])  # type: ignore[misc]
+        values = expected_payoffs(battle, lambda end, won=prizes: 0 if end.defenders else won[end.attackers], defenders)  # type: ignore[misc]
         prizes = [0, *(value for state, value in values if state.defenders == defenders)]  # one stays behind
         exponent += defenders - 1
     return [Ratio(weight, base ** (a + exponent + 1)) for a, weight in enumerate(prizes[1:])]
@@ -191,6 +203,10 @@ def _require_reachable(territory: Territory, certain: bool) -> None:
     """Raise RiskError if the defender can always hold, or if certainty is wanted and the defender ever can."""
     rolls, chooses = _rolls(territory), territory.rules.defender_chooses
     kills = [{losses.defender for losses in by_recursion(each)} for each in rolls]
+    if territory.rules.attacker_must_match and len(rolls) > territory.rules.most_dice.attack:
+        raise RiskError("no number of attackers reaches that chance: they never have as many dice as the defender")
+    if {0} in kills and territory.rules.matchups:
+        raise RiskError("there is no answer here for dice with which more attackers can never win a pair")
     if {0} in kills:
         raise RiskError("no number of attackers reaches that chance: with these dice the attacker cannot win")
     if certain:

@@ -11,12 +11,12 @@ from riskexact.battles.integer_weights import IntegerTransitions
 from riskexact.core.progress import progress
 from riskexact.game.armies import Losses, State
 from riskexact.game.questions import BattleQuestion
-from riskexact.markov.induction import Choices, Lottery, Step, backward_induction
+from riskexact.markov.induction import Choices, Lottery, Step, Stepper, backward_induction
 
 
 def solve_backwards(
     question: BattleQuestion,
-    step: Callable[[State], Step[Any] | None],
+    step: Stepper[State],
     payoff: Callable[[State], int],
     fewest_attackers: int = 0,
 ) -> Iterator[tuple[State, int, Choices]]:
@@ -32,11 +32,14 @@ def successors(state: State, outcomes: Sequence[Losses]) -> list[tuple[int, int]
     return [(attackers - lost, defenders - won) for lost, won in outcomes]
 
 
-def expected_payoffs(transitions: IntegerTransitions, payoff: Callable[[State], int]) -> Iterator[tuple[State, int]]:
-    """The expected payoff of the battle's end from each state. Payoffs and results are times base^(a + d)."""
+def expected_payoffs(
+    transitions: IntegerTransitions, payoff: Callable[[State], int], defenders: int
+) -> Iterator[tuple[State, int]]:
+    """The expected payoff of the end, from each state with up to so many defenders. All are times base^(a + d)."""
+    question = transitions.question.starting_at(transitions.question.start.attackers, defenders)
 
     def step(state: State) -> Step[Any] | None:
         roll = transitions.roll(state)
         return Step(successors(state, roll.losses), Lottery(roll.weights)) if roll else None
 
-    return ((state, value) for state, value, _ in solve_backwards(transitions.question, step, payoff))
+    return ((state, value) for state, value, _ in solve_backwards(question, step, payoff))

@@ -31,7 +31,7 @@ def campaign(
         The armies at the start.
     territories : sequence
         Each is a number of defenders, or that and its own rules. Names stack on the shared
-        rules, and a `Rules` replaces them.
+        rules, dice such as "2d8" replace the defender's, and a `Rules` replaces them all.
     rules, keep, stop_at
         As `battle` takes them, for every battle. The dice must be numbered.
 
@@ -108,6 +108,11 @@ class Campaign(Displayed):
     def expected_losses(self) -> Losses:
         """The mean losses of each side."""
         return Losses(*self.losses.mean)
+
+    def chance_of_winning_with(self, at_least: int) -> Expr:
+        """The chance of taking every territory with at least so many armies left."""
+        least = inputs.whole(at_least, "the armies left")
+        return self.survivors.probability(lambda end: end.defenders == 0 and end.attackers >= least)
 
     def __reduce__(self) -> tuple[type, tuple[int, Path]]:
         return Campaign, (self.attackers, self.path)

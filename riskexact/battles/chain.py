@@ -11,24 +11,37 @@ import networkx as nx
 from sympy import Expr
 
 from riskexact.battles.methods import transitions_of
+from riskexact.battles.tabulation import tabulated
 from riskexact.battles.transitions import Transitions
 from riskexact.core.rational_functions import RationalFunction
 from riskexact.core.values import Unreduced, exact
 from riskexact.estimates.battles import check_chain
 from riskexact.game.armies import State
 from riskexact.game.editions import RulesLike
+from riskexact.game.policies import Policy
 from riskexact.game.questions import BattleQuestion
+from riskexact.game.stop_rules import StopWhen
 from riskexact.markov.graphs import explore
 
 Graph: TypeAlias = "nx.DiGraph[State]"
 
 
-def chain(attackers: int, defenders: int, rules: RulesLike = None, *, keep: int = 0, stop_at: int = 0) -> Graph:
+def chain(
+    attackers: int,
+    defenders: int,
+    rules: RulesLike = None,
+    *,
+    keep: int = 0,
+    stop_at: int = 0,
+    stop_when: StopWhen = None,
+    until: int = 0,
+    policy: Policy | None = None,
+) -> Graph:
     """The battle's Markov chain, to draw, to edit and to `solve`.
 
     Parameters
     ----------
-    attackers, defenders, rules, keep, stop_at
+    attackers, defenders, rules, keep, stop_at, stop_when, until, policy
         As `battle` takes them.
 
     Returns
@@ -47,8 +60,9 @@ def chain(attackers: int, defenders: int, rules: RulesLike = None, *, keep: int 
     >>> sorted(chain(2, 1).edges(data="probability"))
     [((1, 1), (0, 1), 7/12), ((1, 1), (1, 0), 5/12), ((2, 1), (1, 1), 91/216), ((2, 1), (2, 0), 125/216)]
     """
-    question = BattleQuestion.read(attackers, defenders, rules, keep, stop_at)
+    question = BattleQuestion.read(attackers, defenders, rules, keep, stop_at, until, stop_when)
     check_chain(question)
+    question = tabulated(question, policy)
     graph = chain_of(transitions_of(question))
     # Not in graph.graph, which networkx would try to write into every file format.
     vars(graph)["battle"] = _Source(question, _fingerprint(graph))

@@ -48,7 +48,7 @@ def enclosures(
         return Step(successors(state, transitions.rolls[key].losses), rules[key], rewards[key])
 
     def payoff(end: State) -> int:
-        return 0 if end.defenders else quantity.for_a_win * one
+        return quantity.for_a_win * one if question.is_won(end) else 0
 
     certain = (0, one) if quantity.per_roll is None else ()
     solved = solve_backwards(question, step, payoff)

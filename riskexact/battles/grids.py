@@ -11,6 +11,7 @@ from riskexact.battles.fixed_point import enclosures
 from riskexact.battles.integer_weights import IntegerTransitions
 from riskexact.battles.methods import is_everyday, transitions_of
 from riskexact.battles.quantities import QUANTITIES, exact_values, read_quantity
+from riskexact.battles.tabulation import tabulated
 from riskexact.core import inputs
 from riskexact.core.display import Displayed
 from riskexact.core.mappings import FrozenMapping
@@ -21,6 +22,7 @@ from riskexact.game.armies import State
 from riskexact.game.editions import RulesLike
 from riskexact.game.questions import BattleQuestion
 from riskexact.game.rules import require_numeric
+from riskexact.game.stop_rules import StopWhen
 
 
 def grid(
@@ -31,6 +33,8 @@ def grid(
     of: str = "win",
     keep: int = 0,
     stop_at: int = 0,
+    stop_when: StopWhen = None,
+    until: int = 0,
 ) -> "Grid":
     """One quantity for every battle up to a size, as `riskexact table battles` lists it.
 
@@ -38,7 +42,7 @@ def grid(
     ----------
     attackers, defenders : int
         The most armies. Left out, the defenders are as many as the attackers.
-    rules, keep, stop_at
+    rules, keep, stop_at, stop_when, until
         As `battle` takes them. The dice must be numbered.
     of : "win", "attacker_losses", "defender_losses" or "rolls"
         The win chance, or the mean of the others.
@@ -62,11 +66,11 @@ def grid(
     """
     attackers = inputs.armies(attackers, "attackers", 1)
     defenders = inputs.armies(attackers if defenders is None else defenders, "defenders", 1)
-    question = BattleQuestion.read(attackers, defenders, rules, keep, stop_at)
+    question = BattleQuestion.read(attackers, defenders, rules, keep, stop_at, until, stop_when)
     of = read_quantity(of, "a grid")
     require_numeric(question.rules, "a table of battles")
     estimates.check_grid(question)
-    return Grid(question, of)
+    return Grid(tabulated(question), of)
 
 
 class Grid(FrozenMapping[State, Expr], Displayed):

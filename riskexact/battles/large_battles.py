@@ -10,7 +10,7 @@ from sympy import Expr
 
 from riskexact.battles.forward_pass import ForwardPass
 from riskexact.battles.integer_weights import IntegerTransitions
-from riskexact.battles.results import Battle, cannot_win, in_order, is_win
+from riskexact.battles.results import Battle, cannot_win, in_order
 from riskexact.core.distribution import Distribution
 from riskexact.core.ratios import Ratio
 from riskexact.core.values import exact
@@ -27,7 +27,7 @@ class LargeBattle(Battle):
     def win_probability(self) -> Expr:
         if "_moments" in vars(self):  # which hold the answer, so spare a run
             return exact(self._moments["won"])
-        return self.classified(is_win).probability(bool)
+        return self.classified(self.question.is_won).probability(bool)
 
     @cached_property
     def wipeout_probability(self) -> Expr:
@@ -50,8 +50,8 @@ class LargeBattle(Battle):
     def expected_losses_given_win(self) -> Losses:
         if not self._moments["won"]:
             raise cannot_win()
-        left = self._moments["attackers in wins"] / self._moments["won"]
-        return Losses(exact(self.question.start.attackers - left), exact(self.question.start.defenders))
+        in_wins = (self._moments[side, "in wins"] / self._moments["won"] for side in State._fields)
+        return Losses(*(exact(start - left) for start, left in zip(self.question.start, in_wins)))
 
     @cached_property
     def expected_rolls(self) -> Expr:
@@ -85,8 +85,9 @@ class LargeBattle(Battle):
                 yield "missing pairs", missing
             return
         yield ("block", self._block(state)), 1
-        if is_win(state):
-            yield from [("won", 1), ("attackers in wins", state.attackers)]
+        if self.question.is_won(state):
+            yield "won", 1
+            yield from (((side, "in wins"), left) for side, left in zip(State._fields, state) if left)
         elif state.attackers == 0:
             yield "wiped out", 1
         for side, left in zip(State._fields, state):

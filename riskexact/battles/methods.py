@@ -1,6 +1,6 @@
 """Which method answers a battle: the definition if it is an everyday one, or else the fast paths."""
 
-from riskexact.battles.choosing_defender import BestDefence
+from riskexact.battles.choosing_defender import DefencePolicy
 from riskexact.battles.transitions import Transitions, with_all_dice
 from riskexact.game.questions import BattleQuestion
 from riskexact.rolls.methods import by_recursion, roll_outcomes
@@ -14,11 +14,11 @@ def is_everyday(*battles: BattleQuestion) -> bool:
 
 
 def transitions_of(question: BattleQuestion, is_small: bool = True) -> Transitions:
-    """The battle's transitions, with a defender who chooses playing the best policy.
+    """The battle's transitions. A defender who chooses plays the question's policy, or else the best one.
 
     `is_small` is false if the battle is part of a large question.
     """
     if question.rules.defender_chooses:
-        return BestDefence(question).transitions
+        return DefencePolicy(question).transitions
     # To derive the rolls' order statistics would take longer than all the rest of a large battle.
     return with_all_dice(question, roll_outcomes if is_small and is_everyday(question) else by_recursion)

@@ -60,6 +60,6 @@ def exact_values(transitions: IntegerTransitions, quantity: Quantity = QUANTITIE
         return Step(successors(state, roll.losses), Lottery(roll.weights), scaled)
 
     def payoff(end: State) -> int:
-        return 0 if end.defenders else quantity.for_a_win * powers[end.armies]
+        return quantity.for_a_win * powers[end.armies] if question.is_won(end) else 0
 
     return {state: Ratio(value, powers[state.armies]) for state, value, _ in solve_backwards(question, step, payoff)}

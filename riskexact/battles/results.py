@@ -8,7 +8,7 @@ from typing import Any
 from sympy import Expr
 
 from riskexact.battles.chain import chain_of
-from riskexact.battles.choosing_defender import BestDefence
+from riskexact.battles.choosing_defender import DefencePolicy
 from riskexact.battles.methods import transitions_of
 from riskexact.battles.transitions import Transitions
 from riskexact.core import inputs
@@ -31,7 +31,7 @@ class Battle(Displayed):
     """The exact results of a battle, as `battle` returns them: Rationals, or formulas if the dice have symbols.
 
     Each result is worked out when it is first asked for. Two battles are equal if their armies,
-    rules and stop rules are.
+    rules, stop rules and policies are.
 
     Examples
     --------
@@ -45,18 +45,18 @@ class Battle(Displayed):
 
     @cached_property
     def win_probability(self) -> Expr:
-        """The chance that no defender is left."""
-        return self._ends.probability(is_win)
+        """The chance that no defender is left, or no more than `until`."""
+        return self._ends.probability(self.question.is_won)
 
     @cached_property
     def wipeout_probability(self) -> Expr:
         """The chance that no attacker is left."""
-        return self._ends.probability(lambda end: end.attackers == 0)
+        return self._ends.probability(lambda end: end.attackers == 0 and not self.question.is_won(end))
 
     @cached_property
     def stop_probability(self) -> Expr:
-        """The chance that the attacker stops with armies left, because of `keep` or `stop_at`."""
-        return self._ends.probability(lambda end: end.attackers > 0 and end.defenders > 0)
+        """The chance that the attacker stops short of a win with armies left, because of a stop rule."""
+        return self._ends.probability(lambda end: end.attackers > 0 and not self.question.is_won(end))
 
     @cached_property
     def survivors(self) -> Distribution[Survivors]:
@@ -85,9 +85,9 @@ class Battle(Displayed):
     @cached_property
     def expected_losses_given_win(self) -> Losses:
         """The mean losses in the battles that the attacker wins. Raises RiskError if there are none."""
-        if not any(map(is_win, self._ends)):
+        if not any(map(self.question.is_won, self._ends)):
             raise cannot_win()
-        return Losses(*self._ends.given(is_win).map(self._lost).mean)
+        return Losses(*self._ends.given(self.question.is_won).map(self._lost).mean)
 
     @cached_property
     def expected_rolls(self) -> Expr:
@@ -116,7 +116,7 @@ class Battle(Displayed):
         """`chance_of_winning_with` for each of the counts, in one run of the chain."""
 
         def winning_with(least: int) -> Event:
-            return lambda end: is_win(end) and end.attackers >= least
+            return lambda end: self.question.is_won(end) and end.attackers >= least
 
         return self._probabilities(
             [winning_with(inputs.whole(count, "the armies left")) for count in inputs.one_or_many(counts)]
@@ -138,12 +138,12 @@ class Battle(Displayed):
         return self._quantiles(levels)
 
     @cached_property
-    def policy(self) -> BestDefence:
-        """A choosing defender's best play: `policy(attackers, defenders, throw)` is the number of dice."""
+    def policy(self) -> DefencePolicy:
+        """How a choosing defender plays: `policy(attackers, defenders, throw)` is the number of dice."""
         if not self.question.rules.defender_chooses:
             raise RiskError("only a defender who chooses has a policy; use rules='dutch'")
         estimates.check_transitions(self.question)
-        return BestDefence(self.question)
+        return DefencePolicy(self.question)
 
     @property
     def valid(self) -> str:
@@ -192,11 +192,6 @@ class Battle(Displayed):
 
     def equations(self) -> list[tuple[str, Value]]:
         return [(r"P(\text{{{} beat {}}})".format(*self.question.start), self.win_probability)]
-
-
-def is_win(end: State) -> bool:
-    """Whether the attacker has taken the territory."""
-    return end.defenders == 0
 
 
 def in_order(ends: dict[State, Unreduced]) -> Distribution[State]:

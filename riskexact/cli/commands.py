@@ -10,6 +10,7 @@ import riskexact as rx
 from riskexact.core.errors import RiskError, quoted
 from riskexact.estimates.battles import battle_bits
 from riskexact.estimates.output import check_chain_output
+from riskexact.game.editions import split_at_commas, territory_rules
 from riskexact.game.questions import BattleQuestion
 
 
@@ -29,18 +30,18 @@ def order(args: Namespace) -> object:
 
 
 def battle(args: Namespace) -> object:
-    return rx.battle(args.attackers, args.defenders, _rules(args), **_stops(args))
+    return rx.battle(args.attackers, args.defenders, _rules(args), **_stops(args), **_ends(args))
 
 
 def table(args: Namespace) -> object:
     size = 10 if args.attackers is None else args.attackers
-    for option, kind in (("of", "battles"), ("curves", "battles"), ("chance", "need")):
+    for option, kind in (dict.fromkeys(("of", "curves", "stop_when", "until"), "battles") | {"chance": "need"}).items():
         if getattr(args, option) and args.kind != kind:
-            raise RiskError(f"--{option} belongs to 'table {kind}'")
+            raise RiskError(f"--{option.replace('_', '-')} belongs to 'table {kind}'")
     if args.curves and args.plot is None:
         raise RiskError("--curves is a kind of plot; add --plot FILE")
     if args.kind == "battles":
-        return rx.grid(size, args.defenders, _rules(args), of=args.of or "win", **_stops(args))
+        return rx.grid(size, args.defenders, _rules(args), of=args.of or "win", **_stops(args), **_ends(args))
     if args.kind == "need":
         if args.defenders is not None:
             raise RiskError("'table need' takes one number, the most defenders, as in 'table need 10 --chance 50%,80%'")
@@ -55,7 +56,8 @@ def formula(args: Namespace) -> object:
     if args.asymptotics:
         if args.attackers is not None or args.generating_function or args.of:
             raise RiskError("--asymptotics stands alone, with no armies, --of or --generating-function")
-        return rx.asymptotics(_rules(args), **_stops(args))
+        rules = _rules(args)
+        return rx.long_run_defence(rules) if rules.defender_chooses else rx.asymptotics(rules, **_stops(args))
     if args.chance:
         raise RiskError("--chance belongs to 'formula --asymptotics'")
     if args.defenders is None and not args.generating_function:
@@ -69,15 +71,27 @@ def chain(args: Namespace) -> object:
     question = BattleQuestion.read(args.attackers, args.defenders, _rules(args), **_stops(args))
     # `render` would refuse the same, but only once the graph has been built.
     check_chain_output(args.format, question.state_count, battle_bits(question) if question.rules.is_numeric else None)
-    return rx.chain(args.attackers, args.defenders, question.rules, **_stops(args))
+    return rx.chain(args.attackers, args.defenders, question.rules, **_stops(args), **_ends(args))
 
 
 def campaign(args: Namespace) -> object:
-    return rx.campaign(args.attackers, _territories(args), **_stops(args))
+    return rx.campaign(args.attackers, _territories(args, args.territories), **_stops(args))
 
 
 def need(args: Namespace) -> object:
-    return rx.need(_territories(args), args.chance, **_stops(args))
+    return rx.need(_territories(args, args.territories), args.chance, **_stops(args))
+
+
+def best_stop(args: Namespace) -> object:
+    return rx.best_stop(args.attackers, args.defenders, _rules(args), worth=args.worth, **_stops(args))
+
+
+def best_assault(args: Namespace) -> object:
+    return rx.best_assault(args.stacks, args.defenders, _rules(args), **_stops(args))
+
+
+def best_defence(args: Namespace) -> object:
+    return rx.best_defence([_front(args, written) for written in args.fronts], args.armies, **_stops(args))
 
 
 def rules(args: Namespace) -> object:
@@ -97,8 +111,23 @@ def verify(args: Namespace) -> object:
 
 
 COMMANDS: dict[str, Callable[[Namespace], Any]] = {
-    command.__name__: command
-    for command in (report, roll, order, battle, table, formula, chain, campaign, need, rules, verify)
+    command.__name__.replace("_", " "): command
+    for command in (
+        report,
+        roll,
+        order,
+        battle,
+        table,
+        formula,
+        chain,
+        campaign,
+        need,
+        best_stop,
+        best_assault,
+        best_defence,
+        rules,
+        verify,
+    )
 }
 
 
@@ -107,7 +136,7 @@ def answer(args: Namespace) -> Any:
     command = COMMANDS[args.command]
     if not getattr(args, "compare", None):
         return command(args)
-    for option in ("derivation", "by_throw", "outcomes", "lose", "left", "quantile"):
+    for option in ("derivation", "by_throw", "outcomes", "lose", "left", "quantile", "policy_map"):
         if getattr(args, option, None):
             raise RiskError(f"--compare shows the main results side by side; leave out --{option.replace('_', '-')}")
     return rx.compare(
@@ -115,24 +144,45 @@ def answer(args: Namespace) -> Any:
     )
 
 
-def _rules(args: Namespace, *own_names: str) -> rx.Rules:
+def _rules(args: Namespace) -> rx.Rules:
+    return rx.named_rules(*args.rules, **_flags(args))
+
+
+def _flags(args: Namespace) -> dict[str, Any]:
     flags = {field.name: getattr(args, field.name) for field in fields(rx.Rules)}
-    given = {name: value for name, value in flags.items() if value is not None}
-    return rx.named_rules(*args.rules, *own_names, **given)
+    return {name: value for name, value in flags.items() if value is not None}
 
 
 def _stops(args: Namespace) -> dict[str, Any]:
     return {"keep": args.keep, "stop_at": args.stop_at}
 
 
-def _territories(args: Namespace) -> list[tuple[int, rx.Rules]]:
-    """Each territory's defenders and rules. The flags override a territory's own names too."""
+def _ends(args: Namespace) -> dict[str, Any]:
+    return {"stop_when": args.stop_when, "until": args.until}
+
+
+def _territories(args: Namespace, path: list[str]) -> list[tuple[int, rx.Rules]]:
+    """Each territory's defenders and rules. The flags override a territory's own names, but not its own dice."""
     found = []
-    for written in args.territories:
+    for written in path:
         if not (match := re.fullmatch(r"(\d{1,100})(?::(.+))?", written.strip(), re.ASCII)):
-            raise RiskError(f"{quoted(written)} is not a territory; write its defenders, as in 4 or 4:capital")
-        found.append((int(match[1]), _rules(args, *filter(None, [match[2]]))))
+            raise RiskError(f"{quoted(written)} is not a territory; write its defenders, as in 4, 4:capital or 2:2d8")
+        own = match[2]
+        found.append((int(match[1]), territory_rules(own, ",".join(args.rules), _flags(args)) if own else _rules(args)))
     return found
+
+
+def _front(args: Namespace, written: str) -> tuple[int, list[tuple[int, rx.Rules]]]:
+    """A front such as 10:1,2:capital,wall,3, in which a number after a comma starts the next territory."""
+    if not (match := re.fullmatch(r"(\d{1,100}):(.+)", written.strip(), re.ASCII)):
+        raise RiskError(f"{quoted(written)} is not a front; write the attackers and each territory, as in 10:1,1,1")
+    path: list[str] = []
+    for part in split_at_commas(match[2]):
+        if path and ":" in path[-1] and not re.fullmatch(r"\s*\d+\s*(:.*)?", part):
+            path[-1] += f",{part}"
+        else:
+            path.append(part)
+    return int(match[1]), _territories(args, path)
 
 
 def _armies(written: str) -> object:

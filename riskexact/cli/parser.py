@@ -20,17 +20,20 @@ _TABLES = {
     "report": "rows",
     "roll": "outcomes summary pair_chances independent limits by_throw steps comparison",
     "order": "law moments",
-    "battle": "summary outcomes policy lose left quantiles comparison",
+    "battle": "summary outcomes policy lose left quantiles defence_map responses comparison",
     "table": "rolls means battles need",
     "formula": "formula long_run constants approximation errors thresholds",
     "chain": "transition fundamental",
-    "campaign": "steps summary survivors",
+    "campaign": "steps summary survivors left",
+    "stop": "summary map defence_map responses",
+    "assault": "summary first second",
+    "defence": "spreads summary",
     "need": "summary comparison",
     "rules": "rules",
     "verify": "files",
 }
 # Of a repeated setting the last counts. With these a user may expect an answer for each, and so is told.
-_ONE_ANSWER = ("--chance", "--roll", "--battle", "--output", "--plot")
+_ONE_ANSWER = ("--chance", "--stop-when", "--roll", "--battle", "--output", "--plot")
 _VALUE_MARK = "\0"  # no word of a real command line holds it
 
 
@@ -52,7 +55,9 @@ def parse(line: Sequence[str]) -> argparse.Namespace:
     unknown = list(map(_unmarked, unknown))
     if args.command is None:
         parser.error(f"unknown option {quoted(unknown[0])}" if unknown else "a command is needed")
-    for name in ("files", "territories"):  # argparse ends a list at the first option
+    if args.command == "best":
+        commands["best"].error("best needs one of stop, assault and defence")
+    for name in ("files", "territories", "fronts"):  # argparse ends a list at the first option
         if hasattr(args, name) and not any(word.startswith("--") for word in unknown):
             getattr(args, name).extend(unknown)
             unknown = []
@@ -108,12 +113,15 @@ def build() -> tuple[Parser, dict[str, Parser]]:
     parser.add_argument("--version", action="version", version=f"riskexact {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
-    def command(name: str, summary: str, *examples: str) -> Parser:
+    parsers: dict[str, Parser] = {}
+
+    def command(name: str, summary: str, *examples: str, under: Any = commands, aliases: Sequence[str] = ()) -> Parser:
         epilog = "\n  riskexact ".join(["examples:", *examples])
-        found = commands.add_parser(name, help=summary, description=f"Gives {summary}.", epilog=epilog)
-        found.set_defaults(plot=None)
+        described = {"help": summary, "description": f"Gives {summary}.", "epilog": epilog}
+        found = parsers[name] = under.add_parser(name.split()[-1], aliases=aliases, **described)
+        found.set_defaults(plot=None, command=name)
         found.register("type", None, _unmarked)
-        return found
+        return parsers[name]
 
     report = command("report", "the five-decimal table, after checking the simulation", "report --seed 1 --exact")
     _pools(report)
@@ -144,6 +152,8 @@ def build() -> tuple[Parser, dict[str, Parser]]:
     battle.add_argument("--lose", type=whole, metavar="N", help="the chance of losing N or more", **many)
     battle.add_argument("--left", type=whole, metavar="N", help="the chance of winning with N or more", **many)
     battle.add_argument("--quantile", metavar="CHANCE", help="the losses not passed with this chance", **many)
+    battle.add_argument("--policy-map", action="store_true", help="show or plot a choosing defender's whole policy")
+    _ways_to_end(battle)
     _compare(battle)
     _shared(battle, stops=True, plot="the outcomes")
 
@@ -157,6 +167,7 @@ def build() -> tuple[Parser, dict[str, Parser]]:
     table.add_argument(
         "--chance", type=words, action="extend", metavar="P[,P]", help="for need (default 50%%,80%%,95%%)"
     )
+    _ways_to_end(table)
     _shared(table, stops=True, plot="a heat map of battles, or the attackers needed")
 
     examples = "formula a 3", "formula a d", "formula inf d --of attacker-losses", "formula --asymptotics"
@@ -173,11 +184,13 @@ def build() -> tuple[Parser, dict[str, Parser]]:
 
     chain = command("chain", "the Markov chain, as a graph or as matrices", "chain 3 2 --format dot", "chain 3 2")
     _armies(chain)
+    _ways_to_end(chain)
     _shared(chain, stops=True, formats=(*FORMATS, *GRAPH_FORMATS, "matrix"))
 
-    campaign = command("campaign", "the chances along a path of territories", "campaign 20 3 4 1:capital")
+    campaign = command("campaign", "the chances along a path of territories", "campaign 20 3 4:capital 2:2d8")
     campaign.add_argument("attackers", type=whole, help="armies at the start")
     _territories(campaign)
+    campaign.add_argument("--left", type=whole, metavar="N", help="the chance of taking all with N or more", **many)
     _shared(campaign, stops=True, plot="the survivors")
 
     need = command("need", "the fewest attackers", "need 50 --chance 80%", "need 3 4 6:capital --chance 0.9")
@@ -185,6 +198,25 @@ def build() -> tuple[Parser, dict[str, Parser]]:
     need.add_argument("--chance", required=True, help="such as 0.8, 80%% or 4/5")
     _compare(need)
     _shared(need, stops=True, plot="the attackers under each --compare")
+
+    examples = "best stop 10 10 --worth 3", "best assault 5,3 6", "best defence 10:1,1,1 --armies 6"
+    decisions = command("best", "the best stop, assault or defence", *examples).add_subparsers(metavar="DECISION")
+    stop = command("best stop", "the best time to stop an attack", examples[0], under=decisions)
+    _armies(stop)
+    stop.add_argument("--worth", default="0", metavar="N", help="what the territory is worth, in armies (default 0)")
+    _shared(stop, stops=True, plot="the map of where to roll")
+
+    assault = command("best assault", "the best stack to roll from", examples[1], under=decisions)
+    assault.add_argument("stacks", type=wholes, metavar="STACK,STACK", help="the attackers in up to four neighbours")
+    assault.add_argument("defenders", type=whole, help="armies that defend")
+    _shared(assault, stops=True, plot="the gain")
+
+    examples = examples[2], "best defence 7:1 4:1,2:capital --armies 8"
+    defence = command("best defence", "the best places for new armies", *examples, under=decisions, aliases=["defense"])
+    meaning = "a stack of attackers, and the defenders of each territory in its way"
+    defence.add_argument("fronts", nargs="+", metavar="ATTACKERS:DEFENDERS,DEFENDERS", help=meaning)
+    defence.add_argument("--armies", type=whole, required=True, metavar="N", help="how many to add")
+    _shared(defence, stops=True, plot="the best spreads")
 
     _output(command("rules", "the named rule sets", "rules"))
 
@@ -209,7 +241,7 @@ def build() -> tuple[Parser, dict[str, Parser]]:
     verify.add_argument("--strict", action="store_true", help="a warning fails the file")
     verify.add_argument("--alpha", type=number, default=1e-6, help="the most false alarms per file (default 1e-6)")
     _shared(verify, stops=True)
-    return parser, dict(commands.choices)
+    return parser, parsers
 
 
 def _pools(parser: Parser) -> None:
@@ -227,8 +259,19 @@ def _armies(parser: Parser) -> None:
     parser.add_argument("defenders", type=whole, help="armies that defend")
 
 
+def _ways_to_end(parser: Parser) -> None:
+    meaning = "stop where this holds for a attackers and d defenders, as in 'a < d or a <= 3'"
+    parser.add_argument("--stop-when", metavar="CONDITION", help=meaning)
+    parser.add_argument("--until", type=whole, default=0, metavar="N", help="a win is to leave N defenders or fewer")
+
+
 def _territories(parser: Parser) -> None:
-    parser.add_argument("territories", nargs="+", metavar="DEFENDERS[:RULES]", help="each territory, in order")
+    parser.add_argument(
+        "territories",
+        nargs="+",
+        metavar="DEFENDERS[:RULES]",
+        help="each territory in order, such as 4, 4:capital or 2:2d8",
+    )
 
 
 def _shared(parser: Parser, stops: bool = False, plot: str = "", formats: Sequence[str] = FORMATS) -> None:
@@ -248,6 +291,9 @@ def _shared(parser: Parser, stops: bool = False, plot: str = "", formats: Sequen
     switch = argparse.BooleanOptionalAction
     rules.add_argument("--clamp", action=switch, help="keep a die with a bonus within the side's faces")
     rules.add_argument("--defender-chooses", action=switch, help="the defender picks dice after seeing the throw")
+    meaning = "other dice for the match-up with that many, as in --matchup d130+2d6 2d28"
+    rules.add_argument("--matchup", dest="matchups", nargs=2, action="append", metavar="POOL", help=meaning)
+    rules.add_argument("--attacker-must-match", action=switch, help="no attack with fewer dice than the defender's")
     _output(parser, plot, formats)
 
 

@@ -23,7 +23,7 @@ _OUTPUT_OPTIONS = (
     "latex_caption",
     "bare",
 )
-_DETAILS = ("exact", "by_throw", "outcomes", "lose", "left", "quantile", "curves")  # which only some have
+_DETAILS = ("exact", "by_throw", "outcomes", "lose", "left", "quantile", "curves", "policy_map")  # which only some have
 _ALWAYS_UTF8 = ("dot", "graphml")  # whose readers do not know about the terminal
 
 

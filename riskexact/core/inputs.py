@@ -14,7 +14,7 @@ from riskexact.core.errors import RiskError, quoted
 
 LONGEST_WRITTEN = 10**100
 _DECIMAL = r"(?:\d{1,1000}(?:\.\d{0,1000})?|\.\d{1,1000})(?:[eE][-+]?\d{1,3})?"
-_CHANCE = re.compile(rf"({_DECIMAL})\s*(%?)|(\d{{1,1000}})\s*/\s*(0*[1-9]\d{{0,1000}})", re.ASCII)
+_NUMBER = re.compile(rf"(-?)(?:({_DECIMAL})\s*(%?)|(\d{{1,1000}})\s*/\s*(0*[1-9]\d{{0,1000}}))", re.ASCII)
 
 
 def is_whole(value: object) -> bool:
@@ -72,15 +72,32 @@ def chance(value: object, name: str = "the chance") -> Fraction:
     >>> chance("0.8") == chance("80%") == chance("4/5") == chance(0.8) == Fraction(4, 5)
     True
     """
-    number = None
-    if isinstance(value, Rational) and not isinstance(value, bool):
-        number = Fraction(int(value.numerator), int(value.denominator))
-    elif isinstance(value, str | float | Decimal) and (match := _CHANCE.fullmatch(str(value).strip())):
-        decimal, percent, numerator, denominator = match.groups()
-        number = Fraction(decimal or numerator) / (100 if percent else int(denominator or 1))
+    number = _fraction(value)
     if number is None or not 0 < number <= 1:
         raise RiskError(f"{name} must be above 0 and at most 1, such as 0.8, 80% or 4/5, not {quoted(value)}")
     return number
+
+
+def amount(value: object, name: str) -> Fraction:
+    """An exact number of any sign. A float means the decimal that was typed for it.
+
+    >>> amount("-2.5", "worth") == amount("-5/2", "worth") == amount(-2.5, "worth") == Fraction(-5, 2)
+    True
+    """
+    if (number := _fraction(value)) is None or (isinstance(value, str) and "%" in value):
+        raise RiskError(f"{name} must be a number, such as 3, 2.5 or 5/2, not {quoted(value)}")
+    if max(abs(number.numerator), number.denominator) >= LONGEST_WRITTEN:
+        raise RiskError(f"{name} must have at most 100 digits")
+    return number
+
+
+def _fraction(value: object) -> Fraction | None:
+    if isinstance(value, Rational) and not isinstance(value, bool):
+        return Fraction(int(value.numerator), int(value.denominator))
+    if isinstance(value, str | float | Decimal) and (match := _NUMBER.fullmatch(str(value).strip())):
+        minus, decimal, percent, numerator, denominator = match.groups()
+        return Fraction(minus + (decimal or numerator)) / (100 if percent else int(denominator or 1))
+    return None
 
 
 def symbol(value: object) -> Any:

@@ -19,6 +19,10 @@ _SMALLER_TABLE = "ask for a smaller table"
 
 def check_battle(question: BattleQuestion) -> None:
     """Refuse a battle whose statistics would take too long."""
+    if question.stop.when:
+        limits.CHAIN_STATES.check(
+            question.state_count, "a stop rule on both armies needs every state; use fewer armies"
+        )
     if question.rules.is_numeric:
         work = _PASSES * pass_seconds(question) + transitions_seconds(question)
         limits.WORK.check(work, "use fewer armies, dice or faces")
@@ -36,7 +40,7 @@ def check_transitions(question: BattleQuestion) -> None:
 def check_ends(question: BattleQuestion) -> None:
     """Refuse to hold the chance of every end at once."""
     if question.rules.is_numeric:
-        held = limits.megabytes(_armies_at_stake(question), battle_bits(question))
+        held = limits.megabytes(most_ends(question), battle_bits(question))
         limits.MEMORY.check(held, "a battle this large gives its statistics, but no list of its ends")
     else:
         check_formulas(_thrown(question), _cases(question) * question.start.armies)
@@ -86,6 +90,22 @@ def check_search(path: Path, attackers: int, tries: int = _USUAL_TRIES) -> None:
     limits.WORK.check(tries * _campaign_seconds(path.battles(attackers)), _SHORTER)
 
 
+def check_every_count(path: Path, attackers: int) -> None:
+    """Refuse to find the chance of every number of attackers up to this one, which visits all states."""
+    battles = path.battles(attackers)
+    steps = sum(battle.state_count * (battle.rules.most_pairs + 1) for battle in battles)
+    limits.WORK.check(limits.seconds(steps, campaign_bits(battles) / 2, 1.5), _SHORTER)
+
+
+def check_policy_table(question: BattleQuestion) -> None:
+    """Refuse to ask a user's policy about every whole throw in every state."""
+    throws = 0
+    for matchup in question.matchups.values():
+        check_throws(matchup, shown := len(matchup.attack.dice))
+        throws = max(throws, count_throws(matchup.attack.dice, shown))
+    limits.WORK.check(limits.seconds(throws * question.state_count), "use fewer armies, dice or faces")
+
+
 def question_seconds(question: Question) -> float:
     """The estimated time of one roll, or of one pass through a battle, with numbered dice."""
     if isinstance(question, RollQuestion):
@@ -96,6 +116,11 @@ def question_seconds(question: Question) -> float:
 def can_remember_states(question: BattleQuestion) -> bool:
     """Whether the weights of all the states that a large battle visits fit in 100 MB, so that it need run only once."""
     return limits.megabytes(_states_visited(question), battle_bits(question)) <= 100
+
+
+def most_ends(question: BattleQuestion) -> int:
+    """About how many ends a battle can have. A condition on both armies may put them anywhere."""
+    return _armies_at_stake(question) + (question.state_count // 2 if question.stop.when else 0)
 
 
 def battle_bits(question: BattleQuestion) -> float:

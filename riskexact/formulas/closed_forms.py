@@ -22,7 +22,8 @@ from riskexact.estimates.rolls import check_numeric_rolls
 from riskexact.estimates.symbols import check_rolls
 from riskexact.formulas.both_armies import BothArmies
 from riskexact.formulas.endless import EndlessCost
-from riskexact.formulas.questions import at_full_dice, fixed, numeric
+from riskexact.formulas.long_run import long_run_defence
+from riskexact.formulas.questions import at_full_dice, numeric
 from riskexact.formulas.recurrences import Player, one_sided_series, two_sided_series
 from riskexact.formulas.series import coefficient
 from riskexact.game.armies import Losses
@@ -145,19 +146,22 @@ def loss_ratio(rules: RulesLike = None) -> Expr:
     -------
     sympy Rational or expression
         The ratio of the expected losses in a roll with full dice. A formula holds where the
-        defender can lose an army; a case in which the defender never does is nan.
+        defender can lose an army; a case in which the defender never does is nan. A defender who
+        chooses makes it as large as possible, by a rule that `long_run_defence` gives.
 
     Raises
     ------
     RiskError
-        If the defender chooses, or never loses an army.
+        If the defender need never lose an army.
 
     Examples
     --------
-    >>> loss_ratio()
-    2387/2797
+    >>> loss_ratio(), loss_ratio("dutch")
+    (2387/2797, 1945/1943)
     """
-    matchup = RollQuestion.read(None, None, fixed(rules)).matchup
+    if (rules := read_rules(rules)).defender_chooses:
+        return long_run_defence(rules).loss_ratio
+    matchup = RollQuestion.read(None, None, rules).matchup
     check_rolls([matchup])
     lost, won = mean_losses(roll_outcomes(matchup))
     if not won:

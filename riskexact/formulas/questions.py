@@ -9,6 +9,8 @@ from riskexact.game.rules import Rules
 def at_full_dice(rules: RulesLike, keep: int, stop_at: int) -> BattleQuestion:
     """The battle in which each side has just enough armies for all its dice."""
     question = BattleQuestion.read(1, 1, numeric(fixed(rules)), keep, stop_at)
+    if question.is_over(question.full_dice_corner):
+        raise RiskError("no formula here for an attacker who never has as many dice as the defender, and so must stop")
     return question.starting_at(*question.full_dice_corner)
 
 
@@ -18,7 +20,7 @@ def fixed(given: RulesLike) -> Rules:
     if rules.defender_chooses:
         raise RiskError(
             "no formula here for a defender who chooses, since the choice changes with the armies; "
-            "rules with a fixed way of rolling would work, and so would 'battle' with numbers"
+            "'formula --asymptotics' and rx.long_run_defence give the long-run ratio, and 'battle' takes numbers"
         )
     return rules
 

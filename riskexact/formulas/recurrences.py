@@ -50,9 +50,13 @@ def one_sided_series(
 
     found: list[Series] = []
     for u in progress(range(start[running.opponent] + 1), "formula"):
-        if not (roll := transitions.roll(state(full, u))):  # won for every count of attackers, or for no defenders only
-            is_summed = running is Player.ATTACKER or quantity.per_roll  # the rewards need the factor 1 - x too
-            found.append(Series(RING(quantity.for_a_win), (Factor(QQ(1), 1),) if is_summed else ()))
+        if not (roll := transitions.roll(state(full, u))):
+            if running is Player.ATTACKER:  # against no defenders, every count wins
+                found.append(Series(RING(quantity.for_a_win), (Factor(QQ(1), 1),)))
+            else:  # so few attackers can fight only the first few counts
+                few = sum((value[state(count, u)] * X**count for count in range(full)), RING.zero)
+                # The rewards of later series need the factor 1 - x.
+                found.append(Series(few * (1 - X), (Factor(QQ(1), 1),)) if quantity.per_roll else Series(few, ()))
             continue
         outcomes = [
             (lost[running], lost[running.opponent], QQ(n, roll.total)) for lost, n in zip(roll.losses, roll.ways)

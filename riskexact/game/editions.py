@@ -35,15 +35,23 @@ class Edition:
     attack: Change = Change()
     defend: Change = Change()
     sets: Mapping[str, Any] = field(default_factory=dict)  # two names may not set a field differently
+    includes: str = ""  # another name, which would count twice beside this one
     repeats: bool = False  # whether one side can have several
 
 
+_DICE = re.compile(r"\s*(\d+d|d[\d{])", re.IGNORECASE)  # how a pool begins, and no name does
 _CLAMPED, _UNCLAMPED = {"clamp": True}, {"clamp": False}
 _ATTACKER_TIES = {"ties": "attacker"}
 
 EDITIONS = {
     "classic": Edition("Up to three d6 against two; the defender wins ties"),
     "risiko": Edition("RisiKo!: the defender rolls up to three dice", defend=Change(dice=1)),
+    "risiko-tournament": Edition(
+        "RisiKo! in tournaments: also, no attack with fewer dice than the defender's",
+        defend=Change(dice=1),
+        sets={"attacker_must_match": True},
+        includes="risiko",
+    ),
     "capital": Edition("Global Domination: one more defence die, with an army", defend=Change(dice=1)),
     "wall": Edition("Global Domination: one more defence die, with an army", defend=Change(dice=1)),
     "zombie-attackers": Edition("Global Domination: one attack die fewer", attack=Change(dice=-1)),
@@ -76,6 +84,9 @@ EDITIONS = {
         "Lord of the Rings: +1 on the highest defence die", defend=Change(bonus=(1,)), sets=_UNCLAMPED
     ),
     "godstorm-war": Edition("Godstorm, god of war: the attacker wins ties", sets=_ATTACKER_TIES),
+    "dominating12-balanced": Edition(
+        "Dominating 12: d130+2d6 against 2d28 when three dice meet two", sets={"matchups": (("d130+2d6", "2d28"),)}
+    ),
     "dutch": Edition("The defender sees the throw, then picks how many dice", sets={"defender_chooses": True}),
 }
 
@@ -153,6 +164,34 @@ def read_rules(given: object) -> Rules:
     return Rules() if given is None else named_rules(given)  # type: ignore[arg-type]
 
 
+def territory_rules(own: object, shared: RulesLike, overrides: Mapping[str, Any] | None = None) -> Rules:
+    """A territory's rules. Its own names stack on the shared rules, and its own dice replace the defender's.
+
+    >>> territory_rules("2d8,legacy-bunker", "zombie-attackers")
+    Rules(attack='2d6', defend='2d8', defend_bonus=(1,), clamp=True)
+    """
+    if not isinstance(own, str):
+        raise RiskError(
+            f"a territory's rules are a Rules, names such as 'capital', or dice like '2d8', not {quoted(own)}"
+        )
+    items = split_at_commas(own)
+    pools = [read_pool(item) for item in items if _DICE.match(item)]
+    names = [_known(item) for item in items if not _DICE.match(item)]
+    if len(pools) > 1:
+        raise RiskError(f"{quoted(own)} gives a territory two pools of dice; join them with +, as in d8+d6")
+    if not isinstance(shared, Rules):
+        shared, names = Rules(), (read_names(shared) if shared else []) + names
+    rules = stack(names, shared, overrides)
+    for pool in pools:
+        rules = replace(rules, defend=pool).called(rules.name._replace(editions=(*rules.name.editions, str(pool))))
+    return rules
+
+
+def split_at_commas(text: str) -> list[str]:
+    """The parts of a list. The commas between a die's listed faces part nothing."""
+    return re.split(r",(?![-\d\s,]*\})", text)
+
+
 def read_names(given: object) -> list[str]:
     """The editions in names joined by commas, in their usual spelling."""
     if not isinstance(given, str):
@@ -176,7 +215,7 @@ def _known(written: str) -> str:
     name = re.sub(r"[\s_]+", "-", written.strip().lower()).replace("defense", "defence")
     if name in EDITIONS:
         return name
-    if "blitz" in name or "balanced" in name:
+    if "blitz" in name or ("balanced" in name and not name.startswith("dom")):
         raise RiskError(
             "Balanced Blitz is out of scope: it reshapes the odds with powers, so its results are not "
             "rational; 'classic' gives the odds of true random dice"
@@ -194,6 +233,8 @@ def _settings(names: Sequence[str], overrides: Mapping[str, Any]) -> dict[str, A
         adds = edition.attack != Change() or edition.defend != Change()
         if adds and not edition.repeats and name in names[:index]:
             raise RiskError(f"the rules name {name} twice, but it can apply only once")
+        if edition.includes in names:
+            raise RiskError(f"the rules {name} already include {edition.includes}; leave that out")
         for key, value in edition.sets.items():
             if settings.setdefault(key, value) != value and key not in overrides:
                 raise RiskError(

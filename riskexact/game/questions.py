@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from itertools import product, repeat
+from itertools import chain, product, repeat
 from typing import Any, NamedTuple
 
 from riskexact.core import inputs, limits
 from riskexact.core.errors import RiskError, quoted
-from riskexact.game.armies import State
-from riskexact.game.editions import RulesLike, read_names, read_rules, stack
+from riskexact.game.armies import State, Survivors
+from riskexact.game.editions import RulesLike, read_rules, territory_rules
 from riskexact.game.notation import PoolLike, bare_count
+from riskexact.game.policies import PolicyTable
 from riskexact.game.rules import DiceCounts, Matchup, Rules, matchup, require_numeric
 from riskexact.game.stop_rules import StopRule
 
@@ -36,9 +37,11 @@ class RollQuestion:
             )
         written = {"attack": attack, "defend": defend}
         pools: dict[str, Any] = {side: p for side, p in written.items() if p is not None and not bare_count(p)}
-        used = replace(given, **pools).called(given.name)
-        most = used.most_dice
-        return cls(used, DiceCounts(bare_count(attack) or most.attack, bare_count(defend) or most.defend), given)
+        most = replace(given, **pools).most_dice
+        dice = DiceCounts(bare_count(attack) or most.attack, bare_count(defend) or most.defend)
+        if pools and dice in given.special_pools:  # the user's pools replace the dice of this match-up too
+            pools = dict(zip(written, given.special_pools[dice])) | pools | {"matchups": ()}
+        return cls(replace(given, **pools).called(given.name), dice, given)
 
     @cached_property
     def matchup(self) -> Matchup:
@@ -47,26 +50,50 @@ class RollQuestion:
 
 @dataclass(frozen=True)
 class BattleQuestion:
-    """One battle: where it starts, its rules, and when the attacker stops."""
+    """One battle: where it starts, its rules, when the attacker stops, and how a defender who chooses plays."""
 
     start: State
     rules: Rules
     stop: StopRule = field(default_factory=StopRule)
+    policy: PolicyTable | None = None  # if it is not the one that leaves the attacker the least chance
 
     @classmethod
     def read(
-        cls, attackers: object, defenders: object, rules: RulesLike, keep: object, stop_at: object
+        cls,
+        attackers: object,
+        defenders: object,
+        rules: RulesLike,
+        keep: object,
+        stop_at: object,
+        until: object = 0,
+        stop_when: object = None,
     ) -> "BattleQuestion":
         """The battle that a user asked for, checked."""
         start = State(inputs.armies(attackers, "attackers"), inputs.armies(defenders, "defenders"))
-        question = cls(start, read_rules(rules), StopRule.read(keep, stop_at))
+        question = cls(start, read_rules(rules), StopRule.read(keep, stop_at, until, stop_when))
         if not start.armies:
             raise RiskError("a battle needs an army on at least one side, such as 3 against 2")
         return question
 
+    def is_won(self, state: State | Survivors) -> bool:
+        """Whether the attacker has taken the territory, or worn its defenders down as far as was wanted."""
+        return state.defenders <= self.stop.until
+
     def is_over(self, state: State) -> bool:
         """Whether the battle ends in this state."""
-        return state.defenders == 0 or self.stop(state)
+        if state.defenders <= self.stop.until or self.stop(state):
+            return True
+        return self.rules.attacker_must_match and (dice := self.dice(state)).attack < dice.defend
+
+    @property
+    def fewest_attackers(self) -> int:
+        """The fewest attackers that a roll can leave."""
+        return max(0, self.stop.floor + 1 - self.rules.most_pairs)
+
+    @property
+    def may_stop_short(self) -> bool:
+        """Whether anything can make the attacker stop with armies left."""
+        return bool(self.stop.floor or self.stop.when or self.rules.attacker_must_match)
 
     def dice(self, state: State) -> DiceCounts:
         """The dice that each side may roll in this state: one for each army that fights, up to the most."""
@@ -78,7 +105,7 @@ class BattleQuestion:
     @cached_property
     def matchups(self) -> dict[DiceCounts, Matchup]:
         """Every roll that this battle or a smaller one could make."""
-        if self.start.attackers <= self.stop.floor or not self.start.defenders:
+        if self.start.attackers <= self.stop.floor or self.is_won(self.start):
             return {}
         return _matchups_between(self.rules, self.dice(State(self.stop.floor + 1, 1)), self.dice(self.start))
 
@@ -86,12 +113,14 @@ class BattleQuestion:
     def full_dice_corner(self) -> State:
         """The fewest armies with which the battle goes on and both sides roll all their dice."""
         most = self.rules.most_dice
-        return State(max(self.stop.keep + most.attack, self.stop.floor + 1), most.defend)
+        return State(max(self.stop.keep + most.attack, self.stop.floor + 1), max(most.defend, self.stop.until + 1))
 
     @property
     def has_full_dice_region(self) -> bool:
         """Whether the battle starts among states that all make the same roll, with all the dice."""
-        return min(self.start.losses_to(self.full_dice_corner)) >= 0 and not self.rules.defender_chooses
+        corner = self.full_dice_corner
+        depends_on_armies = self.rules.defender_chooses or self.stop.when is not None
+        return not depends_on_armies and min(self.start.losses_to(corner)) >= 0 and not self.is_over(corner)
 
     @property
     def state_count(self) -> int:
@@ -147,14 +176,43 @@ class Path:
         ]
 
 
+class Front(NamedTuple):
+    """A stack of attackers, and the territories in its way."""
+
+    attackers: int
+    path: Path
+
+    @property
+    def defenders(self) -> tuple[int, ...]:
+        return tuple(territory.defenders for territory in self.path.territories)
+
+    def battles(self) -> list[BattleQuestion]:
+        return self.path.battles(self.attackers)
+
+    def reinforced(self, added: Sequence[int]) -> "Front":
+        """The same front with so many more defenders on its first territory, its second and so on."""
+        more = chain(added, repeat(0))
+        territories = tuple(Territory(held + n, rules) for (held, rules), n in zip(self.path.territories, more))
+        return Front(self.attackers, replace(self.path, territories=territories))
+
+
+def read_fronts(given: object, rules: RulesLike, keep: object, stop_at: object) -> tuple[Front, ...]:
+    """The fronts that a user gave, checked."""
+    are_pairs = isinstance(given, list | tuple) and all(isinstance(f, list | tuple) and len(f) == 2 for f in given)
+    if not (isinstance(given, list | tuple) and given and are_pairs):
+        raise RiskError(
+            f"fronts lists the attackers and the path of each, as in [(10, [1, 1, 1])], not {quoted(given)}"
+        )
+    limits.PATH.check(len(given))
+    return tuple(
+        Front(inputs.armies(attackers, "a front's attackers"), Path.read(path, rules, keep, stop_at))
+        for attackers, path in given
+    )
+
+
 def _territory(item: Any, shared: RulesLike) -> Territory:
-    """A territory's own names stack on the shared rules; its own Rules replace them."""
+    """A territory's own Rules replace the shared ones."""
     defenders, own = item if isinstance(item, list | tuple) and len(item) == 2 else (item, None)
-    if own is None or isinstance(own, Rules):
-        rules = read_rules(own or shared)
-    elif isinstance(shared, Rules):
-        rules = stack(read_names(own), shared)
-    else:
-        rules = stack((read_names(shared) if shared else []) + read_names(own), Rules())
+    rules = read_rules(own or shared) if own is None or isinstance(own, Rules) else territory_rules(own, shared)
     require_numeric(rules, "a path of territories")
     return Territory(inputs.armies(defenders, "a territory's defenders", 1), rules)

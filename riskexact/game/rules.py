@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from riskexact.core import inputs, limits
 from riskexact.core.errors import RiskError, quoted
-from riskexact.game.dice import AnyDie, Die, Pool, faces_of, symbolic_sides
+from riskexact.game.dice import AnyDie, Die, Pool, faces_of, is_numeric, symbolic_sides
 from riskexact.game.notation import PoolLike, read_pool
 
 
@@ -87,6 +88,10 @@ class Rules:
         Whether a die with a bonus is kept within the side's faces.
     defender_chooses : bool
         Whether the defender sees the throw, and then picks the number of dice.
+    matchups : sequence of (pool, pool)
+        Other dice for one match-up. [("d130+2d6", "2d28")] are rolled whenever three dice meet two.
+    attacker_must_match : bool
+        Whether the attacker has to stop rather than roll fewer dice than the defender can.
 
     Raises
     ------
@@ -109,6 +114,8 @@ class Rules:
     defend_bonus: Sequence[int] | int = ()
     clamp: bool = False
     defender_chooses: bool = False
+    matchups: Sequence[tuple[PoolLike, PoolLike]] = ()
+    attacker_must_match: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.ties, str) or self.ties not in ("defender", "attacker"):
@@ -123,11 +130,18 @@ class Rules:
             "defend_bonus": _bonus(self.defend_bonus, "defend_bonus"),
             "clamp": inputs.switch(self.clamp, "clamp"),
             "defender_chooses": inputs.switch(self.defender_chooses, "defender_chooses"),
+            "matchups": _matchups(self.matchups),
+            "attacker_must_match": inputs.switch(self.attacker_must_match, "attacker_must_match"),
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)
         for side in self.sides:
             limits.DICE.check(len(side.pool) + side.extra)
+        if self.matchups and self.defender_chooses:
+            raise RiskError(
+                "dice that depend on the match-up contradict a defender who chooses, since the attacker "
+                "would have to throw before the match-up is known; leave one of the two out"
+            )
 
     @cached_property
     def sides(self) -> tuple["Side", "Side"]:
@@ -136,6 +150,12 @@ class Rules:
             Side(read_pool(self.attack), self.attack_extra, _bonus(self.attack_bonus, ""), self.clamp),
             Side(read_pool(self.defend), self.defend_extra, _bonus(self.defend_bonus, ""), self.clamp),
         )
+
+    @cached_property
+    def special_pools(self) -> dict[DiceCounts, tuple[Pool, Pool]]:
+        """Both sides' dice, in each match-up that has its own."""
+        pools = ((read_pool(attack), read_pool(defend)) for attack, defend in self.matchups)
+        return {DiceCounts(len(attack), len(defend)): (attack, defend) for attack, defend in pools}
 
     @cached_property
     def name(self) -> RulesName:
@@ -161,12 +181,13 @@ class Rules:
     @property
     def dice(self) -> list[AnyDie]:
         """Both sides' dice."""
-        return [die for side in self.sides for die in side.pool.dice]
+        pools = chain((side.pool for side in self.sides), *self.special_pools.values())
+        return [die for pool in pools for die in pool.dice]
 
     @property
     def is_numeric(self) -> bool:
         """Whether no die has a symbol in it."""
-        return all(side.pool.is_numeric for side in self.sides)
+        return is_numeric(self.dice)
 
     def __repr__(self) -> str:
         changed = (field.name for field in fields(self) if getattr(self, field.name) != field.default)
@@ -205,6 +226,8 @@ def require_numeric(rules: Rules, task: str) -> None:
 def matchup(rules: Rules, attack_dice: int, defend_dice: int) -> Matchup:
     """The roll in which each side has so many dice with an army behind them."""
     attack, defend = rules.sides
+    if special := rules.special_pools.get(DiceCounts(attack_dice, defend_dice)):
+        attack, defend = (replace(side, pool=pool) for side, pool in zip(rules.sides, special))
     dice = attack.pool.dice + defend.pool.dice
     if (attack.bonus or defend.bonus) and symbolic_sides(dice):
         raise RiskError(
@@ -221,6 +244,20 @@ def _canonical(pool: Pool) -> PoolLike:
         return str(pool) if read_pool(str(pool)) == pool else pool
     except RiskError:
         return pool
+
+
+def _matchups(given: object) -> tuple[tuple[PoolLike, PoolLike], ...]:
+    """The pairs of pools, ordered by their numbers of dice."""
+    if not isinstance(given, list | tuple) or not all(isinstance(p, list | tuple) and len(p) == 2 for p in given):
+        raise RiskError(f"matchups lists pairs of pools, such as [('d130+2d6', '2d28')], not {quoted(given)}")
+    found: dict[tuple[int, int], tuple[PoolLike, PoolLike]] = {}
+    for attack, defend in (map(read_pool, pair) for pair in given):
+        if not (attack.is_numeric and defend.is_numeric):
+            raise RiskError("the dice of a match-up must be numbered, such as d130+2d6 and 2d28")
+        pools = _canonical(attack), _canonical(defend)
+        if found.setdefault((len(attack), len(defend)), pools) != pools:
+            raise RiskError(f"the match-up of {len(attack)} dice against {len(defend)} is given two sets of dice")
+    return tuple(found[counts] for counts in sorted(found))
 
 
 def _bonus(given: object, name: str) -> tuple[int, ...]:

@@ -2,6 +2,7 @@
 
     value(s) = payoff(s)                                       where the process ends,
     value(s) = reward(s) + sum over t of p(s, t) value(t)      where chance alone decides,
+    value(s) = the greatest of several such values             where a player picks the step,
 
 and where a player first sees something and then picks an action, the best action for each sight.
 """
@@ -59,9 +60,46 @@ class Step(Generic[S]):
     rule: Rule
     reward: Any = 0
 
+    def value(self, value_of: Callable[[S], Any]) -> tuple[Any, Choices]:
+        """The value of taking this step, and the best choices within it."""
+        value, choices = self.rule(map(value_of, self.successors))
+        return value + self.reward if self.reward else value, choices
+
+
+@dataclass(slots=True)
+class Options(Generic[S]):
+    """A state in which a player picks the step of the greatest value. Of equally good ones the first is taken."""
+
+    steps: Sequence[Step[S]]
+
+    def value(self, value_of: Callable[[S], Any]) -> tuple[Any, Choices]:
+        """The best step's value. The choices are its index, and then those within it."""
+        values, choices = zip(*[step.value(value_of) for step in self.steps])
+        best = values.index(max(values))
+        return values[best], (best, *choices[best])
+
+
+def stopping(payoff: Any) -> Step[Any]:
+    """The option of ending the process with this payoff."""
+    return Step((), Lottery(()), payoff)
+
+
+Stepper = Callable[[S], Step[Any] | Options[Any] | None]
+
+
+def leading_from(start: S, step: Callable[[S], Step[Any] | None]) -> set[S]:
+    """The start, and every state that steps can lead to from there."""
+    found, waiting = {start}, [start]
+    while waiting:
+        if here := step(waiting.pop()):
+            new = set(here.successors) - found
+            found |= new
+            waiting += new
+    return found
+
 
 def backward_induction(
-    states: Iterable[S], step: Callable[[S], Step[Any] | None], payoff: Callable[[S], Any], memory: int | None = None
+    states: Iterable[S], step: Stepper[S], payoff: Callable[[S], Any], memory: int | None = None
 ) -> Iterator[tuple[S, Any, Choices]]:
     """Each state, its value, and the best choices there.
 
@@ -79,12 +117,8 @@ def backward_induction(
     remembered: deque[S] = deque()
     value_of, no_choices = values.__getitem__, tuple[int, ...]()
     for state in states:
-        if (here := step(state)) is None:
-            value, choices = payoff(state), no_choices
-        else:
-            value, choices = here.rule(map(value_of, here.successors))
-            if here.reward:
-                value += here.reward
+        here = step(state)
+        value, choices = (payoff(state), no_choices) if here is None else here.value(value_of)
         values[state] = value
         if memory is not None:
             remembered.append(state)

@@ -2,13 +2,15 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
-from itertools import cycle
+from itertools import cycle, product
 
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize
+from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import offset_copy
 
 from riskexact.core import decimals
 from riskexact.core.ratios import Enclosure, Ratio
@@ -17,6 +19,7 @@ from riskexact.presentation.document import printable
 
 # The palette of Okabe and Ito.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+_LONGEST_LEGEND = 12
 _DASHES = ("-", "--", "-.", ":")
 
 
@@ -33,6 +36,36 @@ def heat_map(axes: Axes, values: Sequence[Sequence[Value]], meaning: str, is_cha
         axes.plot([], [], color="white", linewidth=2, label="50% chance")
         axes.legend(loc="lower right", facecolor="#555555", labelcolor="white")
         bar.ax.axhline(0.5, color="white", linewidth=2)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(_whole_ticks())
+
+
+def policy_map(axes: Axes, cells: Sequence[Sequence[str]], legend: Mapping[str, str], is_lettered: bool) -> None:
+    """A choice by attackers (rows) and defenders (columns), in shades from dark to light in the legend's order.
+
+    A cell that the legend lacks stays white. With `is_lettered`, cells that have the room also show their text.
+    """
+    axes.set(xlabel="defenders", ylabel="attackers")
+    shade = {choice: place / max(1, len(legend) - 1) for place, choice in enumerate(legend)}
+    grid = [[shade.get(cell, float("nan")) for cell in row] for row in cells]
+    rows, columns, colours = len(grid), len(grid[0]), colormaps["viridis" if is_lettered else "cividis"]
+    extent = (0.5, columns + 0.5, 0.5, rows + 0.5)
+    axes.imshow(grid, colours, vmin=0, vmax=1, origin="lower", extent=extent, aspect="auto", interpolation="none")
+    if is_lettered and rows <= 15 and columns <= 25:
+        for (a, row), d in product(enumerate(cells, 1), range(1, columns + 1)):
+            if row[d - 1] in shade:
+                ink = "white" if shade[row[d - 1]] < 0.55 else "black"
+                axes.text(d, a, row[d - 1], color=ink, ha="center", va="center_baseline", fontsize=7)
+    if len(legend) <= _LONGEST_LEGEND:
+        keys = [Patch(color=colours(shade[choice]), label=textwrap.fill(text, 80)) for choice, text in legend.items()]
+        size = {"fontsize": 7.5, "labelspacing": 0.2} if is_lettered else {"ncols": len(keys)}
+        below = offset_copy(axes.transAxes, axes.figure, y=-30, units="points")  # type: ignore[arg-type]
+        axes.legend(
+            handles=keys, loc="upper center", bbox_to_anchor=(0.5, 0), bbox_transform=below, frameon=False, **size
+        )
+    else:
+        bar = axes.figure.colorbar(ScalarMappable(cmap=colours), ax=axes, label="response, as in the table")
+        bar.set_ticks([0, 1], labels=[next(iter(legend)), [*legend][-1]])
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(_whole_ticks())
 

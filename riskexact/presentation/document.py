@@ -58,6 +58,7 @@ class Table:
     keys: Sequence[str] = ()
     passages: Sequence[Passage] = ()  # the same for people. If there are any, only programs get the rows
     across: str = ""  # what the labels across a grid are
+    marks: Mapping[str, str] | None = None  # of a grid that is a map: the character that plain text draws for a word
 
     @property
     def labels(self) -> list[int | str]:

@@ -18,7 +18,8 @@ def plot(
     Parameters
     ----------
     result
-        A report, a roll, an order statistic, a battle, a grid, a campaign or any distribution, without symbols.
+        A report, a roll, an order statistic, a battle, a grid, a campaign, a best decision, a
+        policy or any distribution, without symbols.
     ax : matplotlib.axes.Axes, optional
         Where to draw. Left out, it is a new pyplot figure with the rules in small print below.
     caption : str, optional

@@ -1,5 +1,6 @@
 """A roll taken apart by the attacker's throw."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from riskexact.core.progress import progress
@@ -26,3 +27,8 @@ def splits(matchup: Matchup, shown: int) -> list[Split]:
             by_losses[losses(matchup, red, blue).defender] += weight
         found.append(Split(red, ways, tuple(by_losses)))
     return found
+
+
+def cases_in(table: Sequence[Split]) -> int:
+    """The ways in which both sides can throw."""
+    return sum(split.ways for split in table) * sum(table[0].defender_ways)

@@ -2,21 +2,19 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import accumulate, chain, count
 from random import Random
 
-from riskexact.core import inputs
-from riskexact.core.errors import RiskError, quoted
 from riskexact.core.progress import progress
 from riskexact.game.armies import Losses, State
 from riskexact.game.dice import Die
+from riskexact.game.policies import Policy, chosen_dice
 from riskexact.game.questions import BattleQuestion
 from riskexact.game.rules import Matchup, matchup
 from riskexact.simulation.referee import compare, judge, lined_up
 
-Policy = Callable[[int, int, tuple[int, ...]], int]
 _MOST_DICE_AT_ONCE = 1_500_000
 
 
@@ -105,16 +103,9 @@ def fight(question: BattleQuestion, trials: int, rng: Random, policy: Policy | N
             each, attack, defend = table(attacking, defending)
             throw = lined_up(each.attack, map(next, attack))
             if policy:
-                each, _, defend = table(attacking, _chosen(policy(a, d, tuple(throw)), defending))
+                each, _, defend = table(attacking, chosen_dice(policy(a, d, tuple(throw)), defending))
             lost, won = compare(each, throw, lined_up(each.defend, map(next, defend)))
             a, d = a - lost, d - won
         return question.start.losses_to(State(a, d))
 
     return Counter(one_battle() for _ in progress(range(trials), "simulation"))
-
-
-def _chosen(answer: object, most: int) -> int:
-    dice = inputs.whole(answer, "the dice that a policy picks", 1)
-    if dice > most:
-        raise RiskError(f"the policy picked {quoted(dice)} dice where the defender can roll 1 to {most}")
-    return dice

@@ -34,10 +34,13 @@ def mistaken_answers(question: Question) -> Iterator[WrongProgram]:
         return
     if isinstance(question, BattleQuestion):
         rules, stop = question.rules, question.stop
+        if stop.when or stop.until:  # such a battle is not the one that the mistakes are known for
+            return
         yield from wrong_programs(rules, stop, "battle")
     else:
-        attack, defend = (side.pool.resized(count) for side, count in zip(question.rules.sides, question.dice))
-        rules, stop = replace(question.rules, attack=attack, defend=defend), StopRule()
+        usual = (side.pool.resized(count) for side, count in zip(question.rules.sides, question.dice))
+        attack, defend = question.rules.special_pools.get(question.dice, usual)
+        rules, stop = replace(question.rules, attack=attack, defend=defend, matchups=()), StopRule()
         yield from _of_any_roll(rules, stop)
     yield WrongProgram(SWAPPED, rules, stop, reverses=True)
 

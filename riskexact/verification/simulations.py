@@ -4,12 +4,13 @@ from collections import Counter
 from random import Random
 
 from riskexact.core import inputs
-from riskexact.core.errors import RiskError, quoted
 from riskexact.estimates.trials import check_simulated_battles, check_simulated_rolls
 from riskexact.game.armies import Losses
 from riskexact.game.editions import RulesLike
 from riskexact.game.notation import PoolLike
+from riskexact.game.policies import Policy, check_policy
 from riskexact.game.questions import BattleQuestion, RollQuestion
+from riskexact.game.stop_rules import StopWhen
 from riskexact.simulation import simulator
 
 
@@ -58,15 +59,17 @@ def simulate_battles(
     *,
     keep: int = 0,
     stop_at: int = 0,
+    stop_when: StopWhen = None,
+    until: int = 0,
     trials: int = 10_000,
     seed: int | None = None,
-    policy: simulator.Policy | None = None,
+    policy: Policy | None = None,
 ) -> Counter[Losses]:
     """How often each pair of losses comes in so many simulated battles.
 
     Parameters
     ----------
-    attackers, defenders, rules, keep, stop_at
+    attackers, defenders, rules, keep, stop_at, stop_when, until
         As `battle` takes them. The dice must be numbered.
     trials : int
     seed : int, optional
@@ -90,15 +93,15 @@ def simulate_battles(
     >>> simulate_battles(5, 4, "dutch", trials=100, seed=1, policy=lambda a, d, throw: 1).total()
     100
     """
-    question = BattleQuestion.read(attackers, defenders, rules, keep, stop_at)
+    question = BattleQuestion.read(attackers, defenders, rules, keep, stop_at, until, stop_when)
     trials, rng = inputs.whole(trials, "trials", 1), Random(inputs.seed(seed))
     check_simulated_battles(question, trials)
-    if policy is not None and not callable(policy):
-        raise RiskError(f"a policy is a function of (attackers, defenders, throw), not {quoted(policy)}")
-    if policy is not None and not question.rules.defender_chooses:
-        raise RiskError("only a defender who chooses can play a policy; add rules='dutch'")
-    if policy is None and question.rules.defender_chooses:
+    if policy is not None:
+        check_policy(policy, question.rules)
+    elif question.rules.defender_chooses:
         from riskexact.battles.battle import battle  # the simulator alone needs no sympy
 
-        policy = battle(attackers, defenders, rules, keep=keep, stop_at=stop_at).policy
+        policy = battle(
+            attackers, defenders, rules, keep=keep, stop_at=stop_at, stop_when=stop_when, until=until
+        ).policy
     return simulator.fight(question, trials, rng, policy)

@@ -79,7 +79,7 @@ class WrongProgram:
         waiting = [question.start]
         while waiting:
             state = waiting.pop()
-            if state.defenders > 0 and not self.stop(state):
+            if not question.is_over(state):
                 roll = self._roll_in(question.start, state)
                 moves = 1 - roll.pop(Losses(0, 0), 0)  # a roll that costs nothing is as good as made again
                 waiting += [after for after in map(state.after, roll) if after not in graph]

@@ -20,7 +20,7 @@ def test_the_chain_is_the_oracles(game, attackers, defenders, stops):
     assert nx.descendants(graph, (attackers, defenders)) | {(attackers, defenders)} == set(graph)
     for a, left in graph:
         edges = {(a - x, left - y): fraction(edge["probability"]) for (x, y), edge in graph[a, left].items()}
-        assert edges == ({} if oracle.is_over(a, left, **stops) else oracle.step(game, a, left, **stops))
+        assert edges == ({} if oracle.is_over(game, a, left, **stops) else oracle.step(game, a, left, **stops))
 
 
 def test_the_fundamental_matrix_inverts_one_minus_q(cli):

@@ -1,7 +1,7 @@
 """An answer as plain ASCII text for a terminal."""
 
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from riskexact.core import decimals
 from riskexact.core.columns import aligned
@@ -53,6 +53,9 @@ def _table(table: Table, output: Output) -> str:
     if table.passages:
         return "\n\n".join(filter(None, map(_passage, table.passages)))
 
+    if table.marks is not None:
+        return "\n".join(filter(None, [table.title, *_map(table, table.marks)]))
+
     def exactly(value: Value) -> str:
         if is_number(value):
             return in_full(value) if output.numbers in ("fraction", "both") else in_short(value)
@@ -64,6 +67,21 @@ def _table(table: Table, output: Output) -> str:
     headings = [printable(heading) for heading in headings_of(written, table)]
     lines = _listed(written) if is_long else aligned(headings, written.rows, written.is_words)
     return "\n".join(filter(None, [table.title, *lines]))
+
+
+def _map(table: Table, marks: Mapping[str, str]) -> Iterator[str]:
+    """A grid of marks. If the columns are too many to label each, every tenth label ends above its own."""
+    rows = [[marks.get(str(cell), str(cell)) for cell in cells] for _, *cells in table.rows]
+    labels, margin = list(map(str, table.labels)), len(str(len(rows)))
+    widest = max((len(cell) for row in rows for cell in row), default=1)
+    width = max([widest, *map(len, labels)]) + 1
+    if margin + width * len(labels) > _WIDTH:
+        width = widest + (widest > 1)
+        labels = [label.rjust(10 * width) for label in labels[9::10]]
+    for name, cells in [("", labels), *((row[0], cells) for row, cells in zip(table.rows, rows))]:
+        yield f"{name!s:>{margin}} " + "".join(cell.rjust(width) for cell in cells)
+    used = {cell for row in rows for cell in row}
+    yield "    ".join(f"{mark} {word}" for word, mark in marks.items() if mark in used)
 
 
 def _wrapped(sentences: Iterable[str]) -> str:

@@ -1,29 +1,42 @@
 """A battle: the answer at a glance, then the figures behind it."""
 
+from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from riskexact.battles.results import Battle
 from riskexact.core import decimals, inputs
+from riskexact.core.errors import RiskError
 from riskexact.core.values import Value
-from riskexact.estimates.battles import battle_bits, check_ends
+from riskexact.estimates.battles import battle_bits, check_ends, most_ends
+from riskexact.formulas.long_run import long_run_defence
 from riskexact.game.armies import Survivors
 from riskexact.game.rules import require_numeric
 from riskexact.presentation.document import Amount, Cell, Column, Table, facts
 from riskexact.presentation.output import Output
 from riskexact.presentation.setting import Setting, battle_setting, plural
 from riskexact.presentation.views.base import ARMIES_LEFT, CHANCE, LOSSES, View
+from riskexact.presentation.views.long_run import long_run_in_words
+from riskexact.presentation.views.policy_maps import MAP_FIGURE_SIZE, DefenceMap
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _HALF, _NINE_IN_TEN = Fraction(1, 2), Fraction(9, 10)
+_LARGEST_MAP = 30  # armies a side, up to which plain text shows the defender's map unasked
 
 
 class BattleView(View[Battle]):
     def __init__(
-        self, result: Battle, output: Output, outcomes: bool = False, lose: Any = (), left: Any = (), quantile: Any = ()
+        self,
+        result: Battle,
+        output: Output,
+        outcomes: bool = False,
+        lose: Any = (),
+        left: Any = (),
+        quantile: Any = (),
+        policy_map: bool = False,
     ) -> None:
         super().__init__(result, output)
         self._question = question = result.question
@@ -35,13 +48,23 @@ class BattleView(View[Battle]):
         if inputs.switch(outcomes, "outcomes") or "outcomes" in output.table:
             self.main_table = "outcomes"
             bits = battle_bits(question) if question.rules.is_numeric else 0
-            self._outcomes_style = self.list_style("outcomes", question.start.armies, bits)
+            self._outcomes_style = self.list_style("outcomes", most_ends(question), bits)
             check_ends(question)
+        self._asks_for_map = inputs.switch(policy_map, "policy_map") or bool(
+            {"defence_map", "responses"} & {*output.table}
+        )
+        if self._asks_for_map:
+            if not question.rules.defender_chooses:
+                raise RiskError(
+                    "only a defender who chooses has a policy to map; add --rules dutch, or see 'best stop'"
+                )
+            self.figure_size = MAP_FIGURE_SIZE
 
     @property
     def title(self) -> str:
         start = self._question.start
-        return f"{plural(start.attackers, 'attacker')} against {plural(start.defenders, 'defender')}"
+        armies = f"{plural(start.attackers, 'attacker')} against {plural(start.defenders, 'defender')}"
+        return armies + ", and the defender's policy" * self._asks_for_map
 
     @cached_property
     def setting(self) -> Setting:
@@ -63,19 +86,23 @@ class BattleView(View[Battle]):
             f"On average it costs the attacker {lost} armies{in_wins} and the defender {killed}.",
             f"The attacker loses at most {quantiles[_HALF]} in half of all battles, "
             f"and at most {quantiles[_NINE_IN_TEN]} in nine of ten.",
+            *self._long_run(),
         ]
 
     def tables(self) -> list[Table]:
         outcomes = [self._outcomes()] if self.main_table else []
-        return [*self._asked(), self._summary(), *self._policy(), *outcomes]
+        return [*self._asked(), facts("summary", "", self.facts()), *self._policy(), *self._map(), *outcomes]
 
     def draw(self, axes: "Axes") -> None:
         from riskexact.presentation import charts
 
         require_numeric(self._question.rules, "--plot")
-        margins = self.result.survivors.map(lambda end: -end.defenders or end.attackers).unreduced
+        if self._asks_for_map:
+            return DefenceMap(self._question, self.result.policy.table).draw(axes)
+        is_won = self._question.is_won
+        margins = self.result.survivors.map(lambda end: end.attackers if is_won(end) else -end.defenders).unreduced
         groups = {
-            "attacker wins": {margin: chance for margin, chance in margins.items() if margin > 0},
+            "attacker wins": {margin: chance for margin, chance in margins.items() if margin >= 0},
             "defender holds": {margin: chance for margin, chance in margins.items() if margin < 0},
         }
         charts.grouped_bars(axes, groups, "the winner's armies left (the defender's are negative)")
@@ -101,16 +128,17 @@ class BattleView(View[Battle]):
             tables.append(Table("quantiles", "", columns, rows, "percent"))
         return tables
 
-    def _summary(self) -> Table:
+    def facts(self) -> list[tuple[str, str, Cell]]:
+        """The rows of the summary."""
         fight = self.result
         if not self._question.rules.is_numeric:
-            return facts("summary", "", [("win", "attacker wins", fight.win_probability)])
+            return [("win", "attacker wins", fight.win_probability)]
         wiped_out = fight.wipeout_probability  # first, since a large battle's run for it gives the win chance too
         rows: list[tuple[str, str, Cell]] = [
             ("win", "attacker wins", fight.win_probability),
             ("wiped_out", "attacker is wiped out", wiped_out),
         ]
-        if self._question.stop.floor:
+        if self._question.may_stop_short:
             rows.append(("stopped", "attacker stops", fight.stop_probability))
         for key, name, pair in (
             ("expected_losses", "expected losses", fight.expected_losses),
@@ -120,10 +148,10 @@ class BattleView(View[Battle]):
         if fight.win_probability:
             given_win = Amount(fight.expected_losses_given_win.attacker)
             rows.append(("expected_losses_given_win.attacker", "expected losses, given a win", given_win))
-        return facts("summary", "", [*rows, ("expected_rolls", "expected rolls", Amount(fight.expected_rolls))])
+        return [*rows, ("expected_rolls", "expected rolls", Amount(fight.expected_rolls))]
 
     def _policy(self) -> list[Table]:
-        if not self._question.rules.defender_chooses or not (choices := self.result.policy.first_choices()):
+        if not self._question.rules.defender_chooses or not (choices := self.result.policy.first_choices):
             return []
         columns = [Column("throw", "attacker's highest dice"), Column("dice", "best number of dice")]
         columns += [Column(f"win_against_{n}", f"wins against {n}") for n in range(1, len(choices[0].chances) + 1)]
@@ -131,15 +159,30 @@ class BattleView(View[Battle]):
         title = "The defender's best choice on the first roll, and the attacker's chance against each number of dice"
         return [Table("policy", title, columns, rows, "decimal")]
 
+    def _map(self) -> list[Table]:
+        question = self._question
+        is_handy = self.output.format == "text" and max(question.start) <= _LARGEST_MAP
+        if not (self._asks_for_map or (is_handy and question.rules.defender_chooses)) or question.is_over(
+            question.start
+        ):
+            return []
+        return DefenceMap(question, self.result.policy.table).tables
+
+    def _long_run(self) -> list[str]:
+        """The rule of thumb for a defender who chooses, if the losses have a ratio."""
+        if self._question.rules.defender_chooses and not self._question.policy:
+            with suppress(RiskError):
+                return long_run_in_words(long_run_defence(self._question.rules), self.output.digits)
+        return []
+
     def _outcomes(self) -> Table:
         ends = self.result.survivors.unreduced.items()
-        rows = [[_result(end), *end, *self._question.start.losses_to(end), chance] for end, chance in ends]
+        rows = [[self._result(end), *end, *self._question.start.losses_to(end), chance] for end, chance in ends]
         columns = [Column("result", "result"), *ARMIES_LEFT, *LOSSES, CHANCE]
         return Table("outcomes", "Every end", columns, rows, self._outcomes_style)
 
-
-def _result(end: Survivors) -> str:
-    return "wins" if end.defenders == 0 else "stops" if end.attackers else "wiped out"
+    def _result(self, end: Survivors) -> str:
+        return "wins" if self._question.is_won(end) else "stops" if end.attackers else "wiped out"
 
 
 def _about(amount: Value) -> str:

@@ -9,7 +9,14 @@ from riskexact.core.values import Value
 from riskexact.game.rules import Rules, require_numeric
 from riskexact.presentation.comparisons import Comparison
 from riskexact.presentation.document import Amount, Cell, Column, Table, value_of
-from riskexact.presentation.setting import Setting, count_in_words, dice_in_words, roll_in_words, rules_as_data
+from riskexact.presentation.setting import (
+    Setting,
+    count_in_words,
+    dice_in_words,
+    roll_in_words,
+    rules_as_data,
+    stop_as_data,
+)
 from riskexact.presentation.views.base import View
 from riskexact.presentation.views.lookup import view_of
 
@@ -29,10 +36,12 @@ class ComparisonView(View[Comparison]):
         first, sentences, data = self.result.results[0], [], {}
         if self.result.kind != "Roll":
             stop = first.question.stop if self.result.kind == "Battle" else first.path.stop
-            sentences, data = [count_in_words(stop.keep, stop.stop_at)], {"keep": stop.keep, "stop_at": stop.stop_at}
+            sentences, data = [count_in_words(stop)], stop_as_data(stop)
         for name, result in self._columns.items():
             is_roll = self.result.kind == "Roll"
-            dice = [roll_in_words(result.question.matchup)] if is_roll else map(dice_in_words, self._rules(result))
+            has_policy = self.result.kind == "Battle" and result.question.policy is not None
+            in_battles = (dice_in_words(rules, has_policy) for rules in self._rules(result))
+            dice = [roll_in_words(result.question.matchup)] if is_roll else in_battles
             valid = f" Valid for {result.valid}." if getattr(result, "valid", "") else ""
             sentences.append(f"Under {name}: {'; then '.join(dice)}.{valid}")
         rules = {name: list(map(rules_as_data, self._rules(result))) for name, result in self._columns.items()}
@@ -84,7 +93,7 @@ class ComparisonView(View[Comparison]):
             yield "attacker wins", [each.win_probability for each in results]
             if not all(each.question.rules.is_numeric for each in results):
                 return
-            if results[0].question.stop.floor:
+            if any(each.question.may_stop_short for each in results):
                 yield "attacker stops", [each.stop_probability for each in results]
         for place, side in enumerate(("attacker", "defender")):
             yield f"expected losses, {side}", [Amount(each.expected_losses[place]) for each in results]

@@ -11,16 +11,20 @@ from riskexact.presentation.views.base import View
 
 # By name, so that showing a roll does not import what battles need.
 _VIEWS = {
+    "riskexact.Assault": "decisions.AssaultView",
     "riskexact.Asymptotics": "asymptotics.AsymptoticsView",
     "riskexact.Battle": "battles.BattleView",
     "riskexact.Campaign": "paths.CampaignView",
     "riskexact.Comparison": "comparisons.ComparisonView",
+    "riskexact.Defence": "decisions.DefenceView",
+    "riskexact.DefencePolicy": "policy_maps.PolicyView",
     "riskexact.Derivation": "derivations.DerivationView",
     "riskexact.Distribution": "values.DistributionView",
     "riskexact.Editions": "editions.EditionsView",
     "riskexact.Formula": "formulas.FormulaView",
     "riskexact.Grid": "grids.GridView",
     "riskexact.JointOrderStatistics": "order_statistics.JointView",
+    "riskexact.LongRunDefence": "long_run.LongRunView",
     "riskexact.Losses": "values.ValueView",
     "riskexact.Need": "paths.NeedView",
     "riskexact.NeedTable": "paths.NeedTableView",
@@ -28,6 +32,7 @@ _VIEWS = {
     "riskexact.Report": "report.ReportView",
     "riskexact.Roll": "rolls.RollView",
     "riskexact.RollTable": "rolls.RollTableView",
+    "riskexact.StopPlan": "decisions.StopView",
     "riskexact.Survivors": "values.ValueView",
     "riskexact.Verification": "verdicts.VerificationView",
     "builtins.int": "values.ValueView",

@@ -1,11 +1,12 @@
 """A campaign along a path of territories, and the fewest attackers that it needs."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from riskexact.battles.armies_needed import Need
 from riskexact.battles.campaigns import Campaign
 from riskexact.battles.need_tables import NeedTable
+from riskexact.core import inputs
 from riskexact.core.values import Value
 from riskexact.estimates.battles import campaign_bits
 from riskexact.game.questions import Path
@@ -19,8 +20,9 @@ if TYPE_CHECKING:
 
 
 class CampaignView(View[Campaign]):
-    def __init__(self, result: Campaign, output: Output) -> None:
+    def __init__(self, result: Campaign, output: Output, left: Any = ()) -> None:
         super().__init__(result, output)
+        self._left = [inputs.written_whole(count, "--left") for count in inputs.one_or_many(left)]
         bits = campaign_bits(result.path.battles(result.attackers))
         self._survivors_style = self.list_style("survivors", result.attackers, bits)
 
@@ -45,6 +47,9 @@ class CampaignView(View[Campaign]):
             Table("steps", "", [*columns, Column("probability", "chance of getting past it")], rows, "decimal"),
             facts("summary", "", [("win", "attacker takes them all", self.result.win_probability), *means]),
         ]
+        if self._left:
+            asked = [(count, self.result.chance_of_winning_with(count)) for count in self._left]
+            tables.insert(0, Table("left", "", [Column("at_least", "takes them all with at least"), CHANCE], asked))
         if left := self._left_after_a_win():
             title = "The chance of taking the whole path with so many left"
             columns = [Column("attackers", "attackers left"), CHANCE]

@@ -1,0 +1,1 @@
+"""The best way to fight: when to stop, which stack to roll from, and where to put the defenders."""

@@ -1,0 +1,148 @@
+"""Where to add armies so that no front's path is taken in full.
+
+The fronts are independent, so the chance of holding them all is the product over the fronts of
+1 - P(the campaign takes the whole path). The best spreads over the first few fronts, for each
+number of armies, therefore give the best over one front more.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from heapq import nlargest
+from itertools import islice
+from math import prod
+from typing import NamedTuple
+
+from sympy import Expr
+
+from riskexact.battles.campaigns import Campaign
+from riskexact.core import inputs
+from riskexact.core.display import Displayed
+from riskexact.core.ratios import Ratio
+from riskexact.core.values import Value, exact
+from riskexact.core.writing import in_short
+from riskexact.decisions.spreads import Added, Candidate, SpreadSearch
+from riskexact.estimates.decisions import check_best_defence
+from riskexact.game.editions import RulesLike
+from riskexact.game.questions import Front, PathLike, read_fronts
+
+_SHOWN = 5  # the best spread and the next few
+
+
+def best_defence(
+    fronts: Sequence[tuple[int, PathLike]], armies: int, rules: RulesLike = None, *, keep: int = 0, stop_at: int = 0
+) -> "Defence":
+    """Where to add armies, for the greatest chance that no front's path is taken in full.
+
+    Parameters
+    ----------
+    fronts : sequence of (int, sequence)
+        Each is a stack of attackers, and the territories in its way as `campaign` takes them.
+    armies : int
+        How many to add. All of them are placed.
+    rules, keep, stop_at
+        As `campaign` takes them.
+
+    Returns
+    -------
+    Defence
+        It has the `defenders` on each front's territories, and their `hold_probability`. `spreads`
+        are the five best in order, and `even` is the even spread. Each has the same two attributes.
+
+    Raises
+    ------
+    RiskError
+        If an argument cannot be read, or the search is over a limit.
+
+    Examples
+    --------
+    >>> import riskexact as rx
+    >>> wall = best_defence([(10, [1, 1, 1])], armies=6)
+    >>> wall.defenders, rx.as_decimal(wall.hold_probability)
+    (((2, 2, 5),), '0.50858')
+    """
+    read, armies = read_fronts(fronts, rules, keep, stop_at), inputs.armies(armies, "the armies to add")
+    check_best_defence(read, armies, _SHOWN)
+    return Defence(read, armies, _best_spreads(read, armies), _even_spread(read, armies))
+
+
+class Spread(NamedTuple):
+    """The defenders on each front's territories once the armies are added, and the chance that every front holds."""
+
+    defenders: tuple[tuple[int, ...], ...]
+    unreduced: Ratio
+
+    @property
+    def hold_probability(self) -> Expr:
+        return exact(self.unreduced)
+
+    def __repr__(self) -> str:
+        return f"<Spread {self.defenders}: hold {in_short(self.unreduced)}>"
+
+
+@dataclass(frozen=True, repr=False)
+class Defence(Displayed):
+    """The best places for some armies, as `best_defence` returns them."""
+
+    fronts: tuple[Front, ...]
+    armies: int
+    spreads: tuple[Spread, ...]
+    even: Spread
+
+    @property
+    def defenders(self) -> tuple[tuple[int, ...], ...]:
+        """The defenders on each front's territories, with the armies added in the best way."""
+        return self.spreads[0].defenders
+
+    @property
+    def hold_probability(self) -> Expr:
+        """The chance that no front's path is then taken in full."""
+        return self.spreads[0].hold_probability
+
+    def __repr__(self) -> str:
+        return f"<Best defence {self.defenders}: hold {in_short(self.hold_probability)}>"
+
+    def equations(self) -> list[tuple[str, Value]]:
+        def name(spread: Spread) -> str:
+            return "; ".join(", ".join(map(str, front)) for front in spread.defenders)
+
+        return [(rf"P(\text{{{name(spread)} hold}})", spread.unreduced) for spread in self.spreads]
+
+
+def _reinforced(fronts: Sequence[Front], added: Added) -> list[Front]:
+    """The fronts with these armies added, territory by territory and one front after another."""
+    armies = iter(added)
+    return [front.reinforced(list(islice(armies, len(front.path.territories)))) for front in fronts]
+
+
+def _even_spread(fronts: Sequence[Front], armies: int) -> Spread:
+    """The same number added everywhere. What is left over goes to the territories that are listed first."""
+    places = sum(len(front.path.territories) for front in fronts)
+    each, left_over = divmod(armies, places)
+    held = _reinforced(fronts, tuple(each + (place < left_over) for place in range(places)))
+    holding = prod((1 - Campaign(*front).stages[-1].taken for front in held), start=Ratio(1))
+    return Spread(tuple(front.defenders for front in held), holding)
+
+
+def _best_spreads(fronts: Sequence[Front], armies: int) -> tuple[Spread, ...]:
+    every_total = range(armies + 1)
+    best, denominator = {0: [Candidate(1, ())]}, 1  # by the armies used on the fronts so far
+    for number, front in enumerate(fronts, 1):
+        search = SpreadSearch(front, armies)
+        here = search.best(every_total if len(fronts) > 1 else [armies], _SHOWN)
+        best = {total: _joined(best, here, total) for total in (every_total if number < len(fronts) else [armies])}
+        denominator *= search.denominator
+    return tuple(
+        Spread(tuple(front.defenders for front in _reinforced(fronts, added)), Ratio(holds, denominator))
+        for holds, added in best[armies]
+    )
+
+
+def _joined(earlier: dict[int, list[Candidate]], here: dict[int, list[Candidate]], total: int) -> list[Candidate]:
+    """The best ways to share so many armies between the earlier fronts and this one."""
+    candidates = (
+        Candidate(first.holds * second.holds, first.added + second.added)
+        for used, firsts in earlier.items()
+        for rank, first in enumerate(firsts, 1)
+        for second in here.get(total - used, [])[: _SHOWN // rank]  # any later one is beaten by enough other pairs
+    )
+    return nlargest(_SHOWN, candidates)
