@@ -20,7 +20,7 @@ def fixed(given: RulesLike) -> Rules:
     if rules.defender_chooses:
         raise RiskError(
             "no formula here for a defender who chooses, since the choice changes with the armies; "
-            "'formula --asymptotics' and rx.long_run_defence give the long-run ratio, and 'battle' takes numbers"
+            "'battle' with numbers would work, and so would 'formula --asymptotics' or rx.long_run_defence"
         )
     return rules
 

@@ -8,6 +8,7 @@ from helpers import TABLE
 
 import riskexact as rx
 from riskexact.cli.commands import COMMANDS
+from riskexact.cli.parser import parse
 
 CALLS = {
     "report --seed 1 --trials 100 --exact": (lambda: rx.report(seed=1, trials=100), {"exact": True}),
@@ -39,13 +40,17 @@ CALLS = {
     "chain 2 2 --numbers decimal": (lambda: rx.chain(2, 2), {"numbers": "decimal"}),
     "campaign 9 2 3:capital": (lambda: rx.campaign(9, [2, (3, "capital")]), {}),
     "need 5 --chance 80%": (lambda: rx.need(5, "80%"), {}),
+    "best stop 4 3 --worth 2.5 --keep 1": (lambda: rx.best_stop(4, 3, worth="5/2", keep=1), {}),
+    "best assault 3,2 3 --rules dutch": (lambda: rx.best_assault([3, 2], 3, "dutch"), {}),
+    "best defence 5:1,1:2d8 3:1 --armies 2": (lambda: rx.best_defence([(5, [1, (1, "2d8")]), (3, [1])], 2), {}),
+    "formula --asymptotics --rules dutch": (rx.long_run_defence, {}),
     "rules": (rx.editions, {}),
     "verify table.txt": (lambda: rx.verify(Path("table.txt")), {}),
 }
 
 
 def test_every_command_is_listed():
-    assert {line.split()[0] for line in CALLS} == set(COMMANDS)
+    assert {parse(line.split()).command for line in CALLS} == set(COMMANDS)
 
 
 @pytest.mark.parametrize("line", CALLS)

@@ -92,7 +92,7 @@ def test_the_armies_may_be_named_like_an_index():
         ("inf d --of rolls --attack 4d6 --defend 4d6", "more than three pairs"),
         ("a 3 --asymptotics", "stands alone"),
         ("--asymptotics --chance 1", "never reaches"),
-        ("--asymptotics --rules dutch", "a defender who chooses"),
+        ("--asymptotics --rules dutch --chance 90%", "a defender who chooses"),
     ],
 )
 def test_what_has_no_formula_is_refused_with_the_reason(cli, line, cause):
