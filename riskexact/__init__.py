@@ -43,6 +43,7 @@ _HOMES = {
     "need_table": "battles.need_tables",
     "no_progress": "core.progress",
     "order_statistic": "rolls.ranked_dice",
+    "page": "presentation.page.html_file",
     "plot": "presentation.plotting",
     "render": "presentation.rendering",
     "report": "verification.report",
@@ -89,6 +90,7 @@ __all__ = [
     "need_table",
     "no_progress",
     "order_statistic",
+    "page",
     "plot",
     "render",
     "report",
@@ -129,6 +131,7 @@ if TYPE_CHECKING:
     from riskexact.markov.absorbing import solve
     from riskexact.presentation.comparisons import compare
     from riskexact.presentation.frames import to_pandas
+    from riskexact.presentation.page.html_file import page
     from riskexact.presentation.plotting import plot
     from riskexact.presentation.rendering import render
     from riskexact.rolls.derivation import derivation

@@ -129,6 +129,12 @@ def goals(folder: str) -> list[Goal]:
 
         return by_floats(f"`{line}` process", command(line), 5, agrees)
 
+    def on_the_page(armies: int, most: float) -> Goal:
+        def agrees(text: str) -> bool:
+            return text == f"{answer(call('float_battle', armies, armies)):.2%}"
+
+        return by_floats(f"the page, {armies:,} v {armies:,}", call("page_answer", armies), most, agrees)
+
     def near(*job: Any) -> Callable[[float], bool]:
         return lambda found: close(found, call(*job))
 
@@ -196,6 +202,8 @@ def goals(folder: str) -> list[Goal]:
         decision("best stop 100 100", "expected payoff", "float_best_stop", 100, 100),
         decision("best assault 20,15,10 30", "attacker wins, at best", "float_best_assault", [20, 15, 10], 30),
         decision("best defence 30:1,1,1,1 --armies 30", "every front holds, at best", "float_best_defence", 30, 4, 30),
+        on_the_page(1000, 1),
+        on_the_page(50, 1 / 20),
         by_loop("`assert_rolls`, a plain program", call("check_rolls", "plain"), 1 / 2, 3, 2),
         by_loop("`assert_rolls`, a NumPy program", call("check_rolls", "numpy"), 2, 3, 2),
         by_loop("`assert_battles`, a plain loop", call("check_battles"), 5, 4, 3),

@@ -3,10 +3,13 @@
 Each function does its imports and returns the work, so that only the work is timed.
 """
 
+import atexit
 import csv
 import json
 import random
+import shutil
 import sys
+import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -14,10 +17,19 @@ from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from itertools import count, product
+from pathlib import Path
 from typing import Any
 
 Work = Callable[[], Any]
 PRIME = 1_000_000_007
+_ASK_THE_PAGE = """async (address) => {
+  const nextFrame = () => new Promise(requestAnimationFrame);
+  location.hash = address;
+  do await nextFrame();
+  while (!verdict.textContent.includes(address.match(/\\d+/)) || answer.getAttribute("aria-busy") === "true");
+  await new Promise(setTimeout);
+  return win.textContent;
+}"""
 
 
 def battle(attackers: int, defenders: int, rules: str | None = None) -> Work:
@@ -272,6 +284,21 @@ def randint_loop(rolls: int) -> Work:
         return counts
 
     return work
+
+
+def page_answer(armies: int) -> Work:
+    """From a change of the address in a newly opened page, until the win chance has been drawn."""
+    from playwright.sync_api import sync_playwright
+
+    from riskexact import page
+
+    folder, playwright = tempfile.TemporaryDirectory(), sync_playwright().start()
+    page(output=(path := Path(folder.name, "page.html")))
+    tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+    tab.goto(f"{path.as_uri()}#attackers=2&defenders=1")
+    tab.wait_for_timeout(1000)  # for the browser to finish starting
+    atexit.register(folder.cleanup)
+    return lambda: tab.evaluate(_ASK_THE_PAGE, f"#attackers={armies}&defenders={armies}&keep=0")
 
 
 def plain_roll(attackers: int, defenders: int) -> tuple[int, int]:

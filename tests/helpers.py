@@ -47,8 +47,8 @@ def rules_of(game):
 def program(name):
     """The path of a program that the test needs. Without it the test skips, except in CI."""
     if not shutil.which(name) and not os.environ.get("RISKEXACT_REQUIRE_TOOLS"):
-        pytest.skip(f"{name} is not installed (Debian: texlive-latex-recommended texlive-pictures graphviz)")
-    return name
+        pytest.skip(f"{name} is not installed (Debian: texlive-latex-recommended texlive-pictures graphviz chromium)")
+    return shutil.which(name) or name
 
 
 dice = st.one_of(

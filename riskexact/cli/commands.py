@@ -94,6 +94,12 @@ def best_defence(args: Namespace) -> object:
     return rx.best_defence([_front(args, written) for written in args.fronts], args.armies, **_stops(args))
 
 
+def page(args: Namespace) -> None:
+    """Write the page. It is the one command with no result to render."""
+    house_rules = _rules(args) if args.rules or _flags(args) else None
+    rx.page(house_rules, caption=args.caption, output=args.output, **_stops(args))
+
+
 def rules(args: Namespace) -> object:
     return rx.editions()
 

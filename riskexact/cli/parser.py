@@ -120,7 +120,8 @@ def build() -> tuple[Parser, dict[str, Parser]]:
         described = {"help": summary, "description": f"Gives {summary}.", "epilog": epilog}
         found = parsers[name] = under.add_parser(name.split()[-1], aliases=aliases, **described)
         found.set_defaults(plot=None, command=name)
-        found.register("type", None, _unmarked)
+        if name != "best":  # which hands its words on to a parser of the next level
+            found.register("type", None, _unmarked)
         return parsers[name]
 
     report = command("report", "the five-decimal table, after checking the simulation", "report --seed 1 --exact")
@@ -218,6 +219,15 @@ def build() -> tuple[Parser, dict[str, Parser]]:
     defence.add_argument("--armies", type=whole, required=True, metavar="N", help="how many to add")
     _shared(defence, stops=True, plot="the best spreads")
 
+    examples = "page", "page --output risk.html --ties attacker --caption 'Friday night'"
+    page = command("page", "a calculator for a phone, as one HTML file", *examples)
+    page.add_argument("--output", default="risk-odds.html", metavar="FILE", help="default: risk-odds.html")
+    page.add_argument("--open", action="store_true", help="open it in a browser")
+    page.add_argument("--caption", metavar="TEXT", help="a title of your own")
+    _stops(page, keep=1)
+    _rules(page, "house rules, which the page offers beside the editions")
+    _long_work(page)
+
     _output(command("rules", "the named rule sets", "rules"))
 
     examples = (
@@ -276,11 +286,19 @@ def _territories(parser: Parser) -> None:
 
 def _shared(parser: Parser, stops: bool = False, plot: str = "", formats: Sequence[str] = FORMATS) -> None:
     if stops:
-        parser.add_argument(
-            "--keep", type=whole, default=0, metavar="N", help="N never fight; 1 counts as the board does"
-        )
-        parser.add_argument("--stop-at", type=whole, default=0, metavar="N", help="stop on having N or fewer armies")
-    rules = parser.add_argument_group("rules (a flag overrides a name)")
+        _stops(parser)
+    _rules(parser, "rules (a flag overrides a name)")
+    _output(parser, plot, formats)
+
+
+def _stops(parser: Parser, keep: int = 0) -> None:
+    meaning = f"N never fight; 1 counts as the board does (default {keep})"
+    parser.add_argument("--keep", type=whole, default=keep, metavar="N", help=meaning)
+    parser.add_argument("--stop-at", type=whole, default=0, metavar="N", help="stop on having N or fewer armies")
+
+
+def _rules(parser: Parser, title: str) -> None:
+    rules = parser.add_argument_group(title)
     rules.add_argument("--rules", action="append", default=[], metavar="NAME[,NAME]", help="see 'riskexact rules'")
     for side, player in (("attack", "attacker"), ("defend", "defender")):
         rules.add_argument(f"--{side}", metavar="POOL", help=f"the most dice that the {player} rolls")
@@ -294,7 +312,6 @@ def _shared(parser: Parser, stops: bool = False, plot: str = "", formats: Sequen
     meaning = "other dice for the match-up with that many, as in --matchup d130+2d6 2d28"
     rules.add_argument("--matchup", dest="matchups", nargs=2, action="append", metavar="POOL", help=meaning)
     rules.add_argument("--attacker-must-match", action=switch, help="no attack with fewer dice than the defender's")
-    _output(parser, plot, formats)
 
 
 def _output(parser: Parser, plot: str = "", formats: Sequence[str] = FORMATS) -> None:
@@ -311,6 +328,10 @@ def _output(parser: Parser, plot: str = "", formats: Sequence[str] = FORMATS) ->
     output.add_argument("--output", metavar="FILE", help="write here instead of to standard output")
     if plot:
         output.add_argument("--plot", metavar="FILE", help=f"draw {plot}, as PDF, SVG or PNG")
+    _long_work(parser)
+
+
+def _long_work(parser: Parser) -> None:
     waiting = parser.add_argument_group("long work")
     waiting.add_argument("--unlimited", action="store_true", help="lift the limits on work and memory")
     waiting.add_argument("--no-progress", action="store_true", help="show no progress bars")

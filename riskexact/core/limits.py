@@ -95,6 +95,10 @@ CHAIN_STATES = Limit("states of a chain", 500_000)
 MATRIX_STATES = Limit("states of a matrix or TikZ picture", 500)
 PRINTED_DIGITS = Limit("digits in one output", 200_000_000)
 
+PAGE_SIZE = Limit("kB of a page", 200)
+PAGE_ARMIES = Limit("armies a side on the page", 1_000, can_be_lifted=False)
+PAGE_TERRITORIES = Limit("territories on the page", 40, can_be_lifted=False)
+
 WORKBOOK = Limit("MB that a workbook unpacks to", 300)
 TRIALS = Limit("simulated trials", 1_000_000_000)
 REPORT_ROWS = Limit("simulated rows of a report", 100)

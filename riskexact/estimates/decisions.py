@@ -20,7 +20,9 @@ def check_best_stop(question: BattleQuestion, payoff_bits: int = 0) -> None:
     induction = limits.seconds(question.state_count * (_products(question) + 3), bits + payoff_bits, overhead=1.5)
     battle = 2 * limits.seconds(question.state_count * (question.rules.most_pairs + 1), bits, overhead=2)
     limits.WORK.check(induction + battle + transitions_seconds(question), _FEWER)
-    limits.MEMORY.check(limits.megabytes((question.rules.most_pairs + 2) * question.start.armies, payoff_bits), _FEWER)
+    # A few rows of values, a power of the base for each number of armies, and the ends of the battle.
+    held = (question.rules.most_pairs + 1) * question.start.defenders + 2 * question.start.armies
+    limits.MEMORY.check(limits.megabytes(held, bits + payoff_bits), _FEWER)
 
 
 def assault_states(question: BattleQuestion, stacks: Sequence[int]) -> int:
@@ -67,7 +69,8 @@ def _search_seconds(front: Front, armies: int, bits: float, every_total: bool) -
 
     forward = sum(states(spreads(t), held[t - 1], t + 1) for t in range(1, middle + 1))
     backward = sum(states(spreads(t), held[-1 - t], t + 1) for t in range(len(held) - middle))
-    limits.MEMORY.check(limits.megabytes(spreads(len(held) - middle) * rows, bits), _FEWER_PLACES)
+    vectors = spreads(len(held) - middle) + sum(defenders + armies for defenders in held[middle:])
+    limits.MEMORY.check(limits.megabytes(vectors * rows, bits), _FEWER_PLACES)
     products = spreads(len(held) if every_total else len(held) - 1)
     joining = _product_seconds(products * (rows + 20), bits / 2) + spreads(middle) * every_total * armies / 1e6
     return limits.seconds((forward + backward) * (pairs + 1), bits) + joining

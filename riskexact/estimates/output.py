@@ -1,6 +1,10 @@
 """The work of writing an answer out."""
 
 from riskexact.core import limits
+from riskexact.estimates.rolls import FEWER_DICE, check_numeric_rolls, roll_bits
+from riskexact.game.armies import State
+from riskexact.game.questions import BattleQuestion
+from riskexact.game.rules import Rules
 
 
 def check_fractions(count: int, bits: float) -> None:
@@ -18,3 +22,10 @@ def check_chain_output(format: str, states: int, bits: float | None) -> None:
     limit.check(states, "--format dot and graphml take larger chains")
     if format != "tikz":
         check_fractions(states**2 // 4, (bits or 0) / 2)
+
+
+def check_page_rules(rules: Rules) -> None:
+    """Refuse house rules whose rolls would take too long, or would by themselves make the page too large."""
+    matchups = BattleQuestion(State(*rules.most_dice), rules).matchups.values()
+    limits.PAGE_SIZE.check(sum((each.pairs + 1) * (30 + roll_bits(each) / 4) for each in matchups) / 1000, FEWER_DICE)
+    check_numeric_rolls(matchups)

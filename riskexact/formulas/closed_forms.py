@@ -23,7 +23,7 @@ from riskexact.estimates.symbols import check_rolls
 from riskexact.formulas.both_armies import BothArmies
 from riskexact.formulas.endless import EndlessCost
 from riskexact.formulas.long_run import long_run_defence
-from riskexact.formulas.questions import at_full_dice, numeric
+from riskexact.formulas.questions import at_full_dice, numeric, require_full_roll
 from riskexact.formulas.recurrences import Player, one_sided_series, two_sided_series
 from riskexact.formulas.series import coefficient
 from riskexact.game.armies import Losses
@@ -161,6 +161,7 @@ def loss_ratio(rules: RulesLike = None) -> Expr:
     """
     if (rules := read_rules(rules)).defender_chooses:
         return long_run_defence(rules).loss_ratio
+    require_full_roll(rules)
     matchup = RollQuestion.read(None, None, rules).matchup
     check_rolls([matchup])
     lost, won = mean_losses(roll_outcomes(matchup))

@@ -17,6 +17,7 @@ from riskexact.core.display import Displayed
 from riskexact.core.errors import RiskError
 from riskexact.core.values import Value, exact
 from riskexact.estimates.rolls import check_throws
+from riskexact.formulas.questions import require_full_roll
 from riskexact.game.editions import RulesLike, read_rules
 from riskexact.game.policies import Response
 from riskexact.game.rules import Rules, matchup, require_numeric
@@ -79,6 +80,7 @@ def long_run_defence(rules: RulesLike = "dutch") -> LongRunDefence:
     if not (rules := read_rules(rules)).defender_chooses:
         raise RiskError("only a defender who chooses has a policy; use rules='dutch'")
     require_numeric(rules, "the defender's best choice")
+    require_full_roll(rules)
     by_throw = _actions(rules)
     ratio = Fraction(0)
     while True:

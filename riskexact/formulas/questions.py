@@ -9,9 +9,14 @@ from riskexact.game.rules import Rules
 def at_full_dice(rules: RulesLike, keep: int, stop_at: int) -> BattleQuestion:
     """The battle in which each side has just enough armies for all its dice."""
     question = BattleQuestion.read(1, 1, numeric(fixed(rules)), keep, stop_at)
-    if question.is_over(question.full_dice_corner):
-        raise RiskError("no formula here for an attacker who never has as many dice as the defender, and so must stop")
+    require_full_roll(question.rules)
     return question.starting_at(*question.full_dice_corner)
+
+
+def require_full_roll(rules: Rules) -> None:
+    """Raise RiskError if the rules forbid the roll in which both sides have all their dice."""
+    if rules.attacker_must_match and rules.most_dice.attack < rules.most_dice.defend:
+        raise RiskError("no formula here for an attacker who never has as many dice as the defender, and so must stop")
 
 
 def fixed(given: RulesLike) -> Rules:

@@ -1,5 +1,6 @@
 import re
 from fractions import Fraction
+from pathlib import Path
 from random import Random
 
 import plain_search
@@ -111,9 +112,27 @@ def test_the_sentence_the_map_and_the_json_say_the_same(cli):
     assert {(cell["attackers"], cell["defenders"]): cell["choice"] == "roll" for cell in cells} == rolls
 
 
-@pytest.mark.parametrize("armies", ["2 9", "0 3", "3 0", "1 1 --keep 1"])
+@pytest.mark.parametrize("armies", ["2 9", "0 3", "1 1 --keep 1"])
 def test_the_advice_not_to_attack(cli, armies):
     assert "\n\nDo not attack" in cli(f"best stop {armies}").out
+
+
+def test_advice_with_a_higher_threshold_against_few_defenders(cli):
+    value = plain_search.best_stop(Game(ties="attacker"), lambda a, d: a - d - Fraction(7, 10) * (d == 0))
+    assert (value(2, 2) > 0, value(2, 1) > 1, value(3, 1) > 2) == (True, False, True)
+    text = " ".join(cli("best stop 8 8 --rules zombie-defenders --worth -7/10").out.split())
+    assert "at least 2 attackers, but at least 3 against 1 defender." in text
+
+
+def test_the_defenders_map_is_drawn_if_it_is_the_table(cli):
+    assert cli("best stop 4 4 --rules dutch --defend-bonus -1,-1 --table defence_map --plot map.svg").status == 0
+    assert "always 1 die" in Path("map.svg").read_text()
+
+
+@pytest.mark.parametrize("armies", [(2, 40_000), (100_000, 3)])
+def test_long_values_are_refused_for_their_memory(armies):
+    with pytest.raises(rx.RiskError, match="limit on estimated memory"):
+        rx.best_stop(*armies)
 
 
 def test_too_large_a_question_is_refused_before_the_payoff_is_asked():

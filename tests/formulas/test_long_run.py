@@ -16,8 +16,10 @@ def test_the_dutch_ratio_and_its_rule(cli):
     assert rx.long_run_defence().dice == {(x, y): 2 if y <= 3 else 1 for x in range(1, 7) for y in range(1, x + 1)}
     for line in ("formula --asymptotics", "battle 40 40"):
         text = " ".join(cli(f"{line} --rules dutch").out.split())
-        assert "roll 2 dice if the attacker's second die is at most 3, and otherwise 1" in text
+        assert "rolls 2 dice if the attacker's second die is at most 3, and otherwise 1" in text
         assert "1945/1943" in text
+    assert "long run" not in cli("battle 9 9 --rules dutch --stop-when a<d").out
+    assert "never has as many dice" in cli("formula --asymptotics --rules dutch,risiko-tournament,zombie-attackers").err
 
 
 @settings(max_examples=40)

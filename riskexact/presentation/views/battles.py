@@ -169,10 +169,11 @@ class BattleView(View[Battle]):
         return DefenceMap(question, self.result.policy.table).tables
 
     def _long_run(self) -> list[str]:
-        """The rule of thumb for a defender who chooses, if the losses have a ratio."""
-        if self._question.rules.defender_chooses and not self._question.policy:
+        """The rule of thumb for a defender who chooses, unless the user has said how one of the sides plays."""
+        if self._question.rules.defender_chooses and not (self._question.policy or self._question.stop.when):
             with suppress(RiskError):
-                return long_run_in_words(long_run_defence(self._question.rules), self.output.digits)
+                rule = long_run_in_words(long_run_defence(self._question.rules), self.output.digits)
+                return [*rule, "The choice that leaves the least chance of a win can differ, and is shown below."]
         return []
 
     def _outcomes(self) -> Table:

@@ -52,7 +52,9 @@ class StopView(View[StopPlan]):
     def lead(self) -> list[str]:
         plan, about = self.result, decimals.plain(2)
         value, now = decimals.written(about, plan.unreduced_value), decimals.written(about, plan.payoff_now)
-        if self._question.is_over(self._question.start):
+        if not self._question.start.defenders:
+            sentences = [f"Move in: no defender is left, and the payoff is {now}."]
+        elif self._question.is_over(self._question.start):
             sentences = [f"Do not attack: no way of rolling does better than the payoff of {now} that you have now."]
         else:
             sentences = [
@@ -77,7 +79,10 @@ class StopView(View[StopPlan]):
         return tables
 
     def draw(self, axes: "Axes") -> None:
-        draw_map(axes, stop_map(self._question), {"roll": "roll", "stop": "stop"})
+        if "defence_map" in self.output.table and self._question.policy:
+            DefenceMap(self._question, self._question.policy).draw(axes)
+        else:
+            draw_map(axes, stop_map(self._question), {"roll": "roll", "stop": "stop"})
 
     def _while(self) -> str:
         """Where the attacker rolls, if a few thresholds say that exactly."""
@@ -90,9 +95,10 @@ class StopView(View[StopPlan]):
                 if first
                 else ""
             )
-        (fewest, _), *later = runs
+        (usual, _), *later = runs
         cases = [f"{least} against {_span(run[-1], run[0])}" for least, run in later]
-        return f"while you have at least {plural(fewest, 'attacker')}" + "".join(f", or {case}" for case in cases)
+        joint = ", or " if all(least < usual for least, _ in later) else ", but at least "  # type: ignore[operator]
+        return joint.join([f"while you have at least {plural(usual, 'attacker')}", *cases])
 
     def _fewest_who_roll(self, defenders: int) -> int | None:
         """The threshold from which attackers roll against so many defenders, or None if there is none."""
@@ -182,7 +188,7 @@ class DefenceView(View[Defence]):
         wall, is_single = self.result, len(self.result.fronts) == 1
         best, even = (self.percent(spread.unreduced) for spread in (wall.spreads[0], wall.even))
         paths = [", ".join(map(str, defenders)) for defenders in wall.defenders]
-        named = [f"{path} against the {front.attackers}" for path, front in zip(paths, wall.fronts)]
+        named = [f"{path} on front {number}" for number, path in enumerate(paths, 1)]
         where = f"{paths[0]} along the path" if is_single else "; ".join(named)
         comparison = f"holds {even}" if wall.even.unreduced != wall.spreads[0].unreduced else "is just as good"
         return [

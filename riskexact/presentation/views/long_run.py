@@ -39,8 +39,9 @@ class LongRunView(View[LongRunDefence]):
 def long_run_in_words(defence: LongRunDefence, digits: int) -> list[str]:
     ratio = defence.loss_ratio
     return [
-        f"With many armies on both sides, the defender does best to roll {response_in_words(defence.response)}.",
-        f"The attacker then loses {in_short(ratio)} armies for each defender"
-        + f", which is about {decimals.written(decimals.plain(digits), ratio)}" * (not ratio.is_Integer)
+        "In the long run the attacker loses most for each defender if the defender rolls "
+        f"{response_in_words(defence.response)}.",
+        f"That ratio is {in_short(ratio)}"
+        + f", or about {decimals.written(decimals.plain(digits), ratio)}" * (not ratio.is_Integer)
         + ".",
     ]

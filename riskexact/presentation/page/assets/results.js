@@ -1,0 +1,65 @@
+/** The answers on the page. None is ever left standing beside a question that it does not belong to. */
+
+import { LEVELS, attackersNeeded, exactFraction, figuresFor } from "./answers.js";
+import { showChart } from "./chart.js";
+import { byId, setText } from "./dom.js";
+import { most } from "./editions.js";
+import { runner } from "./slices.js";
+
+const FIELDS = {
+  meanLost: "mean-lost",
+  meanKilled: "mean-killed",
+  lostInHalf: "lost-half",
+  lostInNineOfTen: "lost-nine",
+};
+const [run, runExactly] = [runner(), runner()];
+
+/** Show the campaign's answers as they are found. Null stands for a question with something wrong. */
+export function showResults(campaign) {
+  byId("answer").setAttribute("aria-busy", Boolean(campaign));
+  showFigures(null, campaign ? "…" : "–");
+  LEVELS.forEach((level) => setText(byId(`need-${level}`), campaign ? "…" : "–"));
+  setText(byId("verdict"), campaign ? inWords(campaign) : "Mend what is marked to see the odds.");
+  run(campaign && answering(campaign));
+  showFraction(campaign);
+}
+
+function* answering(campaign) {
+  const figures = yield* figuresFor(campaign);
+  showFigures(figures, "–");
+  if (!figures)
+    setText(byId("verdict"), "This is too close to a rounding's edge to settle here. The command below can.");
+  byId("answer").setAttribute("aria-busy", false);
+  const needed = yield* attackersNeeded(campaign);
+  LEVELS.forEach((level, index) => {
+    const count = needed[index] === Infinity ? `>${most.armies}` : (needed[index] ?? "–");
+    setText(byId(`need-${level}`), campaign.territories[0].defenders ? count : "–");
+  });
+}
+
+function showFigures(figures, blank) {
+  setText(byId("win"), figures?.win ?? blank);
+  byId("meter").style.width = `${100 * (figures?.share ?? 0)}%`;
+  byId("meter").parentNode.classList.toggle("empty", !figures);
+  for (const [field, id] of Object.entries(FIELDS)) setText(byId(id), figures?.[field] ?? blank);
+  document.querySelectorAll(".step").forEach((step, index) => setText(step, figures?.steps[index] ?? blank));
+  showChart(figures?.bars ?? []);
+}
+
+function inWords({ attackers, territories }) {
+  const against = territories.length > 1 ? `${territories.length} territories` : territories[0].defenders;
+  return `with ${attackers} against ${against}`;
+}
+
+/** The exact fraction, which is worked out only while its section is open. */
+export function showFraction(campaign) {
+  function* working() {
+    setText(
+      byId("fraction"),
+      (yield* exactFraction(campaign)) ?? "That would take this page too long. Use the command.",
+    );
+  }
+  const isWanted = campaign && byId("exact").open;
+  setText(byId("fraction"), isWanted ? "Working it out…" : "–");
+  runExactly(isWanted ? working() : null);
+}

@@ -1,0 +1,280 @@
+"""The page in Chromium, from a file:// address, held against the engine."""
+
+import re
+from random import Random
+from urllib.parse import quote
+
+import pytest
+from helpers import HOSTILE, program
+
+import riskexact as rx
+from riskexact.presentation.page.menu import MENU
+
+playwright = pytest.importorskip("playwright.sync_api", reason="Playwright, of the extra 'test', is not installed")
+expect = playwright.expect
+PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
+LAPTOP = {"viewport": {"width": 1280, "height": 800}}
+on_both = pytest.mark.parametrize("device", [PHONE, LAPTOP], ids=["phone", "laptop"])
+SHOWN = """async () => {
+  const text = (selector) => [...document.querySelectorAll(selector)].map((each) => each.textContent);
+  while (text("dd, #fraction").join().includes("…")) await new Promise(requestAnimationFrame);
+  const luck = [...bars.children].map((bar) => (bar.click(), text("#luck")[0]));
+  const [win, fraction, command] = text("#win, .code");
+  const [cost, need] = [text("[id^=mean-], [id^=lost-]"), text("dd[id^=need-]")];
+  return { win, steps: text(".step"), cost, need, luck, fraction, command, rolls: text("#outcomes small") };
+}"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = program("chromium")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=path)
+
+
+@pytest.fixture(scope="module")
+def usual_page():
+    return rx.page()
+
+
+@pytest.fixture
+def visit(browser, usual_page, tmp_path):
+    """Open a page at an address. Afterwards there must have been no error, and no request but for the file."""
+    contexts, complaints, path = [], [], tmp_path / "page.html"
+
+    def open_page(address="", device=LAPTOP, html=usual_page, **options):
+        path.write_text(html, encoding="utf-8")
+        contexts.append(browser.new_context(**device, **options))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(20_000)
+        page.on("pageerror", complaints.append)
+        page.on("console", lambda message: complaints.append(message.text))
+        page.on("request", lambda request: request.url.startswith(path.as_uri()) or complaints.append(request.url))
+        page.goto(f"{path.as_uri()}#{address}")
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert complaints == []
+
+
+def percent(chance):
+    text = rx.as_decimal(100 * chance, 2)
+    return "<0.01%" if text == "0.00" and chance else ">99.99%" if text == "100.00" and chance != 1 else f"{text}%"
+
+
+def shows(page, *battle, keep=1, **options):
+    expect(page.locator("#win")).to_have_text(percent(rx.campaign(*battle, keep=keep, **options).win_probability))
+
+
+def press(page, name):
+    control = page.get_by_role("button", name=name, exact=isinstance(name, str) or None)
+    control.tap() if page.viewport_size == PHONE["viewport"] else control.click()
+
+
+def check_every_figure(page, cli, attackers, path, rules, **stops):
+    shown, campaign = page.evaluate(SHOWN), rx.campaign(attackers, path, rules, **stops)
+    assert shown["win"] == percent(campaign.win_probability)
+    assert shown["steps"] == list(map(percent, campaign.step_probabilities))
+    lost = campaign.losses.map(lambda losses: losses.attacker)
+    means = [rx.as_decimal(mean, 1) for mean in campaign.expected_losses]
+    assert shown["cost"] == [*means, str(lost.quantile("50%")), str(lost.quantile("90%"))]
+    assert shown["need"] == [str(rx.armies_needed(path, level, rules, **stops)) for level in ("50%", "80%", "95%")]
+    margins, covered = campaign.survivors.map(lambda end: -end.defenders or end.attackers), 0
+    for text in shown["luck"]:
+        counts = re.search(r"with (\d+)(?: to (\d+))? left", text).groups()
+        signed = [int(count) * (1 if text.startswith("You win") else -1) for count in counts if count]
+        below, above = (margins.probability(event) for event in (min(signed).__gt__, max(signed).__lt__))
+        assert re.findall(r"[<>]?[\d.]+%", text) == list(map(percent, (1 - below - above, 1 - above, 1 - below)))
+        covered += 1 - below - above
+    assert covered == 1
+    assert shown["fraction"] == rx.as_fraction(campaign.win_probability)
+    assert cli(shown["command"].removeprefix("riskexact ") + " --format json").json["win"]["exact"] == shown["fraction"]
+
+
+@pytest.mark.parametrize("edition", MENU, ids=lambda edition: edition.id)
+def test_every_figure_of_random_questions_is_the_engines(visit, cli, edition):
+    rng, page = Random(edition.id), visit(device=PHONE if len(edition.id) % 2 else LAPTOP)
+    page.locator("summary").click()
+
+    def some(modifiers):
+        return [each.name for each in modifiers for _ in range(rng.randint(0, each.most))]
+
+    for territories in (1, 2, 4):
+        is_shared = {each: rng.random() < 0.4 for each in edition.modifiers}
+        shared = ",".join(filter(None, [edition.base, *some(each for each in is_shared if is_shared[each])]))
+        own = [",".join(some(each for each in is_shared if not is_shared[each])) for _ in range(territories)]
+        path = [(rng.randint(1, 24 // territories**2 + 1), names or None) for names in own]
+        attackers, stops = rng.randint(2, 30), {"keep": rng.choice([0, 1, 1, 2]), "stop_at": rng.choice([0, 0, 3])}
+        defenders = ",".join(f"{count}:{names}" if names else str(count) for count, names in path)
+        address = f"attackers={attackers}&defenders={defenders}&rules={shared}&keep={{keep}}&stop_at={{stop_at}}"
+        page.goto(f"{page.url.partition('#')[0]}#{address.format(**stops)}")
+        check_every_figure(page, cli, attackers, path, shared or None, **stops)
+
+
+def test_exact_ties_under_house_rules_are_settled_in_whole_numbers(visit, cli):
+    rules = rx.Rules(attack="1d3", defend="1d2")  # a fair coin, so that 1 beats 5 with just 3.125%
+    page = visit("attackers=1&defenders=5", html=rx.page(rules, keep=0, caption=HOSTILE))
+    expect(page.locator("#win")).to_have_text("3.12%")
+    expect(page.locator("#need-50")).to_have_text("5")
+    expect(page.locator("h1")).to_contain_text("<b>|*[x](y)`")
+    expect(page.locator("#house")).to_contain_text("up to 1d3 against up to 1d2")
+    page.locator("summary").click()
+    for attackers in (1, 5, 40):
+        page.get_by_role("spinbutton", name="Attackers").fill(str(attackers))
+        check_every_figure(page, cli, attackers, [5], rules, keep=0)
+    page.get_by_label("Edition").select_option("classic")
+    page.reload()
+    shows(page, 40, [5], keep=0)
+
+
+@pytest.mark.parametrize(
+    ("address", "win"),
+    [
+        ("attackers=1000&defenders=1000&keep=0", "99.89%"),
+        ("attackers=1000&defenders=1", ">99.99%"),
+        ("attackers=2&defenders=1000", "<0.01%"),
+        ("attackers=1&defenders=1", "0.00%"),
+        ("attackers=3&defenders=1,1,1", "0.00%"),
+        ("attackers=3&defenders=3&rules=risiko-tournament", "0.00%"),
+        ("attackers=3&defenders=0", "100.00%"),
+    ],
+)
+def test_only_what_is_certain_looks_certain(visit, address, win):
+    expect(visit(address).locator("#win")).to_have_text(win, timeout=20_000)
+
+
+@on_both
+def test_the_controls_the_address_and_going_back(visit, device):
+    page = visit("attackers=12&defenders=3", device)
+    press(page, "Attackers: one more")
+    press(page, "Defenders: one fewer")
+    shows(page, 13, [2])
+    page.get_by_label("Edition").select_option("Risk 2210 A.D.")
+    page.reload()
+    for name in (
+        "Attacking commanders: one more",
+        "Attacking commanders: one more",
+        "Space station",
+        "Add a territory",
+    ):
+        press(page, name)
+    page.get_by_role("spinbutton", name="Defenders of territory 2").fill("9")
+    press(page, "Retreat at: one more")
+    page.get_by_role("switch", name="Count as on the board").click()
+    path, commanders = [(2, "2210-space-station"), 9], "2210-attack-commander,2210-attack-commander"
+    assert page.url.endswith(f"#attackers=13&defenders=2:2210-space-station,9&rules={commanders}&keep=0&stop_at=1")
+    page.reload()
+    shows(page, 13, path, commanders, keep=0, stop_at=1)
+    press(page, "Remove territory 1")
+    shows(page, 13, [9], commanders, keep=0, stop_at=1)
+    page.go_back()
+    page.go_back()
+    shows(page, 13, path, commanders, stop_at=1)
+    assert page.evaluate("document.documentElement.scrollWidth") == device["viewport"]["width"]
+
+
+@on_both
+def test_entering_rolls_and_undoing_them(visit, device):
+    page = visit("attackers=8&defenders=3,2:capital", device)
+    assert page.evaluate(SHOWN)["rolls"] == ["37.17%", "33.58%", "29.26%"]
+    press(page, re.compile("Both lose 1"))
+    shows(page, 7, [2, (2, "capital")])
+    press(page, re.compile("They lose 2"))
+    shows(page, 6, [2], "capital")
+    press(page, re.compile("They lose 2"))
+    expect(page.locator("#over")).to_have_text("The territory is yours.")
+    page.reload()
+    press(page, "Undo")
+    press(page, "Undo")
+    shows(page, 7, [2, (2, "capital")])
+    press(page, "Undo all")
+    shows(page, 8, [3, (2, "capital")])
+
+
+def test_the_keyboard_reaches_every_control_and_each_has_a_name(visit):
+    page = visit("attackers=12&defenders=3,4:wall", color_scheme="dark")
+    controls = page.locator("button:visible:not([tabindex='-1']), input, select, summary")
+    reached = set()
+    for _ in range(controls.count()):
+        page.keyboard.press("Tab")
+        reached.add(controls.evaluate_all("(all) => all.indexOf(document.activeElement)"))
+    assert reached == set(range(controls.count()))
+    assert re.findall(r"- (?:button|spinbutton|switch|combobox)(?! \").*", page.locator("body").aria_snapshot()) == []
+    page.locator("#attackers").press("ArrowUp")
+    shows(page, 13, [3, (4, "wall")])
+    page.locator("#bars [tabindex='0']").press("Home")
+    expect(page.locator("#luck")).to_contain_text(re.compile("They hold with 7 left: .* Very unlucky"))
+    page.locator("#outcomes button").last.press("Enter")
+    page.keyboard.press("Enter")
+    shows(page, 9, [3, (4, "wall")])
+
+
+def test_a_phones_controls_are_large_enough_and_a_bar_answers_a_touch(visit):
+    page = visit("attackers=12&defenders=1000,4:2210-space-station", PHONE)
+    sizes = "(all) => all.map((each) => each.getBoundingClientRect()).map((box) => Math.min(box.width, box.height))"
+    assert min(page.locator(":not(#bars) > button:visible, select, [role=spinbutton]").evaluate_all(sizes)) >= 44
+    page.locator("#bars button").last.tap()
+    expect(page.locator("#luck")).to_contain_text("Very lucky")
+    expect(page.locator("#win")).to_be_in_viewport()
+
+
+def test_bad_typing_gets_a_message_beside_its_field_and_no_odds(visit):
+    page = visit("attackers=12&defenders=3")
+    for text, message in [("1001", "at most 1,000"), ("1e2", "whole number"), ("", "whole"), ("-1", "whole")]:
+        page.locator("#defenders").fill(text)
+        expect(page.locator("#defenders")).to_have_accessible_description(re.compile(message))
+        assert set(page.locator("#win, dd").all_inner_texts()) == {"\N{EN DASH}"}
+    page.locator("#defenders").fill(" 07 ")
+    shows(page, 12, [7])
+
+
+def test_a_damaged_address_gets_a_message_and_keeps_the_rest(visit):
+    page = visit()
+    damages = {
+        "defenders=3,x": "whole number",
+        "defenders=3,,2": "whole number",
+        "defenders=" + ",".join("1" * 41): "at most 40",
+        "stop_at=%E0%A4%A": "whole number",
+        "keep=2.5": "stay behind",
+        "rules=dutch": "does not model",
+        "rules=__proto__": "No rules are called",
+        "rules=" + quote("<img src=x>"): "<img-src=x>",
+        "rules=capital,legacy-bunker": "one edition at a time",
+        "rules=capital&defenders=3:capital": "twice",
+        "defenders=3:risiko,3": "whole path or not at all",
+        "rules=classic&edition=risiko": "one edition at a time",
+        "edition=constructor": "No edition",
+        "until=2": "does not know",
+        "keep=0&keep=1": "twice",
+    }
+    for damage, message in damages.items():
+        page.goto(f"{page.url.partition('#')[0]}#attackers=17&{damage}")
+        expect(page.locator(".problem:visible")).to_contain_text([message])
+        assert (page.locator("#attackers").input_value(), page.locator("#win").inner_text()) == ("17", "\N{EN DASH}")
+    press(page, "Go on as shown")
+    shows(page, 17, [8], keep=0)
+
+
+def test_the_largest_question_leaves_the_page_free_and_can_be_abandoned(visit):
+    page = visit("attackers=1000&defenders=" + ",".join(["1000"] * 40))
+    # A page that worked without a pause would have its answer before it let a script in.
+    assert page.evaluate("document.getElementById('need-95').textContent") == "\N{HORIZONTAL ELLIPSIS}"
+    expect(page.locator("#add")).to_be_disabled()
+    page.locator("summary").click()
+    expect(page.locator("#fraction")).to_contain_text("too long")
+    page.goto(f"{page.url.partition('#')[0]}#attackers=5&defenders=3")
+    assert page.evaluate(SHOWN)["need"][0] == str(rx.armies_needed(3, "50%", keep=1))
+    shows(page, 5, [3])
+
+
+def test_the_policy_forbids_a_request(browser, usual_page):
+    page = browser.new_page()
+    page.set_content(usual_page)
+    blocked = """() => new Promise((resolve) => {
+      addEventListener("securitypolicyviolation", (event) => resolve(event.effectiveDirective));
+      fetch("data:,").then(() => resolve("allowed"), () => {});
+    })"""
+    assert page.evaluate(blocked) == "connect-src"
+    page.close()
