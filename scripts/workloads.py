@@ -221,6 +221,39 @@ def float_best_defence(attackers: int, territories: int, armies: int) -> Work:
     return lambda: 1 - min(taking(added)[-1] for added in spreads)
 
 
+def numpy_battle(attackers: int, defenders: int) -> Work:
+    """The float recurrence as a capable user of NumPy would write it, for three attackers and two defenders or more.
+
+    A roll of full dice removes two armies, so only every other anti-diagonal is needed. Each is three
+    slices of the last. The states where a side is short of dice are worked out first, one by one.
+    """
+    import numpy as np
+
+    solve, full = float_recurrence(2), {lost: ways / 6**5 for lost, _, ways in listed_rolls(2)[3, 2]}
+    roll = float_rolls()
+
+    def work() -> float:
+        against_one = solve([1.0] * (attackers + 1), 1)
+        few = [[1.0] + [0.0] * defenders for _ in range(3)]  # with 0, 1 and 2 attackers
+        for a, d in product((1, 2), range(1, defenders + 1)):
+            few[a][d] = sum(p * few[a - i][d - j] for i, j, p in roll(a, d))
+        last, win, term = (np.zeros(attackers + 1) for _ in range(3))  # by attackers
+        for total in range(4 - (attackers + defenders) % 2, attackers + defenders + 1, 2):
+            last, win = win, last
+            low, high = max(3, total - defenders), min(attackers, total - 2) + 1
+            if low < high:
+                np.multiply(last[low:high], full[0], out=win[low:high])
+                for lost in (1, 2):
+                    win[low:high] += np.multiply(last[low - lost : high - lost], full[lost], out=term[low:high])
+            for a in range(max(1, total - defenders), 3):
+                win[a] = few[a][total - a]
+            for a in range(total - 1, min(total, attackers) + 1):
+                win[a] = against_one[a] if a < total else 1.0
+        return float(win[attackers])
+
+    return work
+
+
 def modular_battle(attackers: int, defenders: int) -> Work:
     """The same recurrence modulo a prime, a diagonal at a time in NumPy. It is a check, and is not timed."""
     import numpy as np
