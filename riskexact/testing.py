@@ -17,9 +17,9 @@ from typing import Any
 from riskexact.core import inputs, limits
 from riskexact.core.distribution import Distribution
 from riskexact.core.errors import RiskError, quoted
+from riskexact.core.integers import digits
 from riskexact.core.outcomes import as_key
 from riskexact.core.values import as_ratio, ratio, total
-from riskexact.core.writing import digits
 from riskexact.game.editions import RulesLike, read_rules
 from riskexact.verification import causes, side_by_side
 from riskexact.verification.programs import explanations

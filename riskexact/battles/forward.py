@@ -16,6 +16,7 @@ from riskexact.game.armies import State
 
 K = TypeVar("K", bound=Hashable)
 Reached = tuple[State, int]  # a state, and the weight of ever being in it
+Terms = Callable[[State], Iterable[tuple[K, int]]]  # the sums that a state belongs to, and its factor in each
 
 
 def carry_forward(transitions: IntegerTransitions, inflow: Iterable[Reached]) -> Iterator[Reached]:
@@ -70,7 +71,7 @@ class Denominator(NamedTuple):
         denominator = HornerSum(*self)
         return {state: Ratio(weight, denominator.at(state.armies)) for state, weight in reached}
 
-    def sums(self, reached: Iterable[Reached], terms: Callable[[State], Iterable[tuple[K, int]]]) -> dict[K, Ratio]:
+    def sums(self, reached: Iterable[Reached], terms: Terms[K]) -> dict[K, Ratio]:
         """For each key, the sum of chance(state) * factor over the pairs (key, factor) in `terms(state)`."""
         sums: dict[K, HornerSum] = {}
         for state, weight in reached:

@@ -4,12 +4,14 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
 from typing import TypeVar
 
-from riskexact.battles.forward import Denominator, Reached, carry_forward
+from riskexact.battles.binary_splitting import sums_by_splitting
+from riskexact.battles.forward import Denominator, Reached, Terms, carry_forward
 from riskexact.battles.integer_weights import IntegerTransitions
 from riskexact.battles.jump import Jump
 from riskexact.core.integers import big
 from riskexact.core.progress import progress
 from riskexact.core.ratios import Ratio
+from riskexact.estimates.battles import splitting_pays
 from riskexact.game.armies import State
 
 K = TypeVar("K", bound=Hashable)
@@ -35,7 +37,14 @@ class ForwardPass:
 
     def classified(self, kind: Callable[[State], K]) -> dict[K, Ratio]:
         """The chance of each value of `kind(end)`."""
-        return self.denominator.sums(self.ends(), lambda end: [(kind(end), 1)])
+        is_over = self.transitions.question.is_over
+        return self.sums(lambda state: [(kind(state), 1)] if is_over(state) else ())
+
+    def sums(self, terms: Terms[K]) -> dict[K, Ratio]:
+        """For each key, the sum of chance(state) * factor over the pairs (key, factor) in `terms(state)`."""
+        if self.jump and splitting_pays(self.transitions.question):
+            return sums_by_splitting(self.transitions, self.jump, terms)
+        return self.denominator.sums(self.reached(), terms)
 
     @cached_property
     def _remembered(self) -> list[Reached]:

@@ -16,48 +16,88 @@ each boundary, at O(k^2) operations a roll however wide the region is. docs/math
 
 from collections.abc import Iterator
 from functools import reduce
+from itertools import count, repeat
+from math import prod
 from operator import add, mul
 from typing import NamedTuple
 
 from riskexact.battles.forward import Denominator, Reached
-from riskexact.battles.integer_weights import IntegerTransitions
+from riskexact.battles.integer_weights import IntegerRoll, IntegerTransitions
 from riskexact.core.integers import big
-from riskexact.game.armies import Losses
+from riskexact.game.armies import Losses, State
 
 
-class RollPolynomial(NamedTuple):
-    """The numerators of p(0), ..., p(k) for one side's loss in a full roll, over two denominators."""
+class Edge(NamedTuple):
+    """The boundary at which one side runs short, and the chances p(0), ..., p(k) of that side's loss in a full roll."""
 
+    side: int  # its place in a state: 0 for the attacker, 1 for the defender
+    boundary: int  # the most that it can lose inside the region
+    degree: int  # the most that it can lose in one roll
     ways: list[int]  # over the roll's least common denominator, which is 7776 in classic Risk
     weights: list[int]  # over base^k, which is 432^2 there
 
-    def of_other_side(self) -> "RollPolynomial":
-        return RollPolynomial(self.ways[::-1], self.weights[::-1])
+    @classmethod
+    def of(cls, side: int, boundary: int, roll: IntegerRoll) -> "Edge":
+        ways, weights = ([0] * (sum(roll.losses[0]) + 1) for _ in range(2))
+        for losses, cases, weight in zip(roll.losses, roll.ways, roll.weights):
+            ways[losses[side]], weights[losses[side]] = cases, weight
+        return cls(side, boundary, max(losses[side] for losses in roll.losses), ways, weights)
+
+    def next_window(self, window: list[int], n: int, next_roll: list[int], leading: int = 0) -> list[int]:
+        """From the k coefficients c(n, boundary), c(n, boundary - 1), ..., the same for n + 1.
+
+        The recurrence is homogeneous, so it holds on any scale, and its division is exact. `leading`
+        is c(n, n degree), where it would divide by zero. `next_roll` is the `ways` or the `weights`.
+        """
+        p, degree, known = self.ways, self.degree, list(window)
+        for i in self._below_window:
+            if 0 <= i < n * degree:
+                above = _dot(known[-degree:], [p[t] * (i + degree - (n + 1) * t) for t in range(degree)])
+                known.append(above // (p[degree] * (n * degree - i)))
+            else:
+                known.append(leading if i == n * degree else 0)
+        return [_dot(known[back:], next_roll[: degree + 1]) for back in range(len(window))]  # P^(n + 1) = P^n P
+
+    def divisor(self, n: int) -> int:
+        """The product of all that `next_window` divides by."""
+        return prod(self.ways[self.degree] * (n * self.degree - i) for i in self._below_window)
+
+    @property
+    def _below_window(self) -> range:
+        first = self.boundary - (len(self.ways) - 1)
+        return range(first, first - self.degree, -1)
 
 
 class Jump:
-    """The jump from the start of a battle, which must lie in the region."""
+    """The jump from the start of a battle, which must lie in the region.
+
+    Weights have the roll's own denominator to the power n during the first few rolls, which cannot
+    leave the region. Each later roll adds a factor base^k, which has more digits.
+    """
 
     def __init__(self, transitions: IntegerTransitions) -> None:
         question = transitions.question
-        self._room = question.start.losses_to(question.full_dice_corner)  # what each side can lose inside the region
         roll = transitions.rolls[question.rules.most_dice]
-        self._start, self.pairs = question.start, sum(roll.losses[0])
-        self._roll = RollPolynomial([0] * (self.pairs + 1), [0] * (self.pairs + 1))
-        for losses, ways, weight in zip(roll.losses, roll.ways, roll.weights):
-            self._roll.ways[losses.attacker], self._roll.weights[losses.attacker] = ways, weight
-        # The first few rolls cannot leave the region, so they can use `ways`, which has fewer digits.
+        self._start, self._corner, self.pairs = question.start, question.full_dice_corner, sum(roll.losses[0])
+        self._room = self._start.losses_to(self._corner)  # what each side can lose inside the region
+        self.edges = [Edge.of(side, boundary, roll) for side, boundary in enumerate(self._room)]
         self._safe_rolls = min(self._room) // self.pairs
-        armies_after_them = self._start.armies - self._safe_rolls * self.pairs
-        self.denominator = Denominator(big(transitions.base), armies_after_them, big(roll.total) ** self._safe_rolls)
+        self.last_roll = sum(self._room) // self.pairs  # the most rolls after which the battle can be inside
+        armies = self.armies_after(self._safe_rolls)
+        self.denominator = Denominator(big(transitions.base), armies, big(roll.total) ** self._safe_rolls)
+
+    def armies_after(self, rolls: int) -> int:
+        """The armies of both sides together, after so many full rolls."""
+        return self._start.armies - rolls * self.pairs
+
+    def is_inside(self, state: State) -> bool:
+        return state.attackers >= self._corner.attackers and state.defenders >= self._corner.defenders
 
     def landings(self) -> Iterator[Reached]:
         """The first state outside the region, for each way to leave it, with its weight. Most armies come first."""
-        k, room, weights = self.pairs, self._room, self._roll.weights
-        rolls = range(max(0, self._safe_rolls - 1), sum(room) // k + 1)  # earlier windows hold only zeros
-        attack_windows = self._windows(self._roll, room.attacker, rolls)
-        defence_windows = self._windows(self._roll.of_other_side(), room.defender, rolls)
-        for n, attack_window, defence_window in zip(rolls, attack_windows, defence_windows):
+        k, room, weights = self.pairs, self._room, self.edges[0].weights
+        rolls = range(self._safe_rolls, self.last_roll + 1)
+        for n, attack_window, defence_window in zip(rolls, *map(self._windows, self.edges)):
             total_lost = k * (n + 1)  # by both sides, after one more roll
             # Entry b of a window is b armies short of the boundary, so to overshoot that it must lose b + overshoot.
             # The other side must be inside the region before the roll, which holds for b <= sum(room) - k n.
@@ -73,31 +113,26 @@ class Jump:
                 if losses.attacker <= room.attacker and (weight := _dot(defence_window, weights[k - overshoot :: -1])):
                     yield self._start.after(losses), weight
 
-    def _windows(self, roll: RollPolynomial, boundary: int, rolls: range) -> Iterator[list[int]]:
-        """For each n of `rolls`, the numerators of the k coefficients c(n, boundary), c(n, boundary - 1), ...
+    def first_window(self, edge: Edge) -> tuple[int, list[int]]:
+        """The fewest rolls after which the edge's window is not all zeros, and that window."""
+        zeros, distance = [0] * self.pairs, edge.boundary - self.pairs + 1
+        if distance <= 0:
+            return 0, [big(int(back == edge.boundary)) for back in range(self.pairs)]
+        if distance > edge.degree * self.last_roll:
+            return self.last_roll + 1, zeros
+        before = (distance - 1) // edge.degree
+        safe = min(before, self._safe_rolls)
+        leading = big(edge.ways[edge.degree]) ** safe * big(edge.weights[edge.degree]) ** (before - safe)
+        next_roll = edge.ways if before < self._safe_rolls else edge.weights
+        return before + 1, edge.next_window(zeros, before, next_roll, leading)
 
-        Their denominator is the roll's own to the power n during the safe rolls, and gains a factor
-        base^k with each later one. The recurrence is homogeneous, so it holds on any scale, and its
-        division is exact.
-        """
-        k, p = self.pairs, roll.ways
-        degree = max(t for t, ways in enumerate(p) if ways)
-        leading = big(p[degree]) ** rolls.start  # c(n, n degree), where the recurrence would divide by zero
-        window = [leading if boundary - back == rolls.start * degree else 0 for back in range(k)]
-        for n in rolls:
+    def _windows(self, edge: Edge) -> Iterator[list[int]]:
+        """The edge's window after each number of rolls, from the last safe one on."""
+        first, window = self.first_window(edge)
+        yield from repeat([0] * self.pairs, first - self._safe_rolls)
+        for n in count(first):
             yield window
-            known = list(window)
-            for i in range(boundary - k, boundary - k - degree, -1):  # extend the window downwards by the recurrence
-                if 0 <= i < n * degree:
-                    j = i + degree
-                    above = _dot(known[-degree:], [p[t] * (j - (n + 1) * t) for t in range(degree)])
-                    known.append(above // (p[degree] * (n * degree - i)))
-                else:
-                    known.append(leading if i == n * degree else 0)
-            next_roll = (roll.ways if n < self._safe_rolls else roll.weights)[: degree + 1]
-            window = [_dot(known[back:], next_roll) for back in range(k)]  # P^(n + 1) = P^n P
-            if (n + 1) * degree <= boundary:  # beyond that it is never needed again
-                leading *= next_roll[degree]
+            window = edge.next_window(window, n, edge.weights)
 
 
 def _dot(long: list[int], short: list[int]) -> int:

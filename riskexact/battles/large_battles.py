@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from fractions import Fraction
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 from sympy import Expr
@@ -17,7 +18,7 @@ from riskexact.core.values import exact
 from riskexact.estimates.battles import can_remember_states
 from riskexact.game.armies import Losses, State
 
-_BLOCK = 128  # quantiles are first located to within so many armies
+_MOST_BLOCKS = 128  # that one run tells apart, in the search for a quantile
 
 
 class LargeBattle(Battle):
@@ -27,7 +28,8 @@ class LargeBattle(Battle):
     def win_probability(self) -> Expr:
         if "_moments" in vars(self):  # which hold the answer, so spare a run
             return exact(self._moments["won"])
-        return self.classified(self.question.is_won).probability(bool)
+        is_won = self.question.is_won
+        return exact(self._pass.sums(lambda state: [("won", 1)] if is_won(state) else ()).get("won", 0))
 
     @cached_property
     def wipeout_probability(self) -> Expr:
@@ -74,7 +76,7 @@ class LargeBattle(Battle):
     @cached_property
     def _moments(self) -> dict[Hashable, Ratio]:
         """All the sums that the statistics need, from one run."""
-        return defaultdict(lambda: Ratio(0), self._pass.denominator.sums(self._pass.reached(), self._terms))
+        return defaultdict(lambda: Ratio(0), self._pass.sums(self._terms))
 
     def _terms(self, state: State) -> Iterator[tuple[Hashable, int]]:
         """The sums that a state's chance belongs to, and its factor in each."""
@@ -84,7 +86,7 @@ class LargeBattle(Battle):
             elif missing := self._pass.jump.pairs - sum(roll.losses[0]):
                 yield "missing pairs", missing
             return
-        yield ("block", self._block(state)), 1
+        yield ("block", _rounded_up(self._lost(state).attacker, self._widths[0])), 1
         if self.question.is_won(state):
             yield "won", 1
             yield from (((side, "in wins"), left) for side, left in zip(State._fields, state) if left)
@@ -102,14 +104,31 @@ class LargeBattle(Battle):
     def _mean_losses(self) -> list[Ratio]:
         return [start - left for start, left in zip(self.question.start, self._mean_left)]
 
-    def _block(self, end: State) -> int:
-        """The attacker's losses, rounded up to the end of their block."""
-        return int(-(-self._lost(end).attacker // _BLOCK) * _BLOCK)
+    @cached_property
+    def _widths(self) -> list[int]:
+        """The widths of the blocks of losses that successive runs tell apart, down to 1. Each divides the last."""
+        losses = self.question.start.attackers + 1
+        runs = next(runs for runs in count(2) if _MOST_BLOCKS**runs >= losses)
+        blocks = next(blocks for blocks in count(2) if blocks**runs >= losses)
+        return [blocks**power for power in reversed(range(runs))]
 
     def _quantiles(self, levels: list[Fraction]) -> list[int]:
-        """Find the block of each quantile, then run again and tell apart the losses in those blocks alone."""
+        """Find the block of each quantile, then run again and tell apart smaller blocks within those alone."""
         sums = self._moments.items()
-        blocks = Distribution({key[1]: chance for key, chance in sums if isinstance(key, tuple) and key[0] == "block"})
-        wanted = {blocks.quantile(level) for level in levels}
-        lost = self.classified(lambda end: self._lost(end).attacker if self._block(end) in wanted else self._block(end))
+        lost = Distribution({key[1]: chance for key, chance in sums if isinstance(key, tuple) and key[0] == "block"})
+        opened: list[set[int]] = []  # at each width, the blocks that hold a quantile
+
+        def block(end: State) -> int:
+            loss = self._lost(end).attacker
+            blocks = [_rounded_up(loss, width) for width in self._widths]
+            return next((last for last, wanted in zip(blocks, opened) if last not in wanted), blocks[len(opened)])
+
+        for _ in self._widths[1:]:
+            opened.append({lost.quantile(level) for level in levels})
+            lost = self.classified(block)
         return [lost.quantile(level) for level in levels]
+
+
+def _rounded_up(loss: int, width: int) -> int:
+    """The last loss in its block."""
+    return -(-loss // width) * width

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import lru_cache
 
-from riskexact.core import inputs, limits, writing
+from riskexact.core import inputs, integers, limits, writing
 from riskexact.core.errors import RiskError
 from riskexact.core.ratios import Enclosure, Ratio
 from riskexact.core.values import Value, ratio
@@ -123,7 +123,7 @@ def _units(digits: int, percent: bool) -> tuple[int, Callable[[int], str]]:
     places, sign = (max(0, digits - 2), "%") if percent else (digits, "")
 
     def show(units: int) -> str:
-        text = (str(abs(units)) if units.bit_length() < 2_000 else writing.digits(abs(units))).zfill(places + 1)
+        text = (str(abs(units)) if units.bit_length() < 2_000 else integers.digits(abs(units))).zfill(places + 1)
         return "-" * (units < 0) + (f"{text[:-places]}.{text[-places:]}" if places else text) + sign
 
     return _ten(places + 2 * percent), show

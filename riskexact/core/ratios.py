@@ -8,9 +8,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import total_ordering
-from math import gcd
 from numbers import Rational
 from typing import Any, Protocol, TypeGuard
+
+from riskexact.core.integers import gcd
 
 
 class Fractional(Protocol):

@@ -1,20 +1,15 @@
 """Exact values as text, however long, without touching Python's limit of 4,300 digits."""
 
-from decimal import Decimal
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from riskexact.core.integers import digits
 from riskexact.core.values import Value, exact
 
 if TYPE_CHECKING:
     from sympy import Rational, Symbol
 
 _SYMPY_NAMES = set("EINOQS")  # letters that sympy would read as something else
-
-
-def digits(number: int) -> str:
-    """The integer in decimal digits."""
-    return str(Decimal(int(number)))
 
 
 def in_full(value: Value, for_sympy: bool = False) -> str:

@@ -1,9 +1,9 @@
 """The work and memory of battles, chains, grids and campaigns."""
 
 from collections import Counter
-from math import ceil
+from math import ceil, inf
 
-from riskexact.core import limits
+from riskexact.core import integers, limits
 from riskexact.estimates.output import check_fractions
 from riskexact.estimates.rolls import check_throws, roll_bits, roll_seconds
 from riskexact.estimates.symbols import check_formulas, check_rolls, count_cases
@@ -12,6 +12,7 @@ from riskexact.game.questions import BattleQuestion, Path, Question, RollQuestio
 from riskexact.game.rules import require_numeric
 
 _PASSES = 4  # a battle with all its statistics takes about so many runs of its chain
+_FEWEST_FOR_SPLITTING = 6_000  # armies in all
 _USUAL_TRIES = 4  # of a search for the fewest attackers
 _SHORTER = "use fewer armies or territories"
 _SMALLER_TABLE = "ask for a smaller table"
@@ -24,8 +25,7 @@ def check_battle(question: BattleQuestion) -> None:
             question.state_count, "a stop rule on both armies needs every state; use fewer armies"
         )
     if question.rules.is_numeric:
-        work = _PASSES * pass_seconds(question) + transitions_seconds(question)
-        limits.WORK.check(work, "use fewer armies, dice or faces")
+        _check_runs(question, _PASSES, "use fewer armies, dice or faces")
 
 
 def check_transitions(question: BattleQuestion) -> None:
@@ -87,7 +87,11 @@ def check_campaign(path: Path, attackers: int) -> None:
 def check_search(path: Path, attackers: int, tries: int = _USUAL_TRIES) -> None:
     """Refuse a search for the fewest attackers that would try so many campaigns of this size."""
     limits.ARMIES.check(attackers, "that many attackers would be needed, by estimate")
-    limits.WORK.check(tries * _campaign_seconds(path.battles(attackers)), _SHORTER)
+    first, *later = battles = path.battles(attackers)
+    if later:
+        limits.WORK.check(tries * _campaign_seconds(battles), _SHORTER)
+    else:
+        _check_runs(first, tries, _SHORTER, solved_each_time=True)
 
 
 def check_every_count(path: Path, attackers: int) -> None:
@@ -113,6 +117,11 @@ def question_seconds(question: Question) -> float:
     return pass_seconds(question) + transitions_seconds(question)
 
 
+def splitting_pays(question: BattleQuestion) -> bool:
+    """Whether sums over this battle's states are found by binary splitting."""
+    return integers.HAS_GMPY2 and _splitting_seconds(question) < _plain_seconds(question)
+
+
 def can_remember_states(question: BattleQuestion) -> bool:
     """Whether the weights of all the states that a large battle visits fit in 100 MB, so that it need run only once."""
     return limits.megabytes(_states_visited(question), battle_bits(question)) <= 100
@@ -135,8 +144,35 @@ def campaign_bits(battles: list[BattleQuestion]) -> float:
 
 def pass_seconds(question: BattleQuestion) -> float:
     """The estimated time of carrying probability once through a battle. Refuses a chain that is too large."""
+    limits.CHAIN_STATES.check(_states_visited(question), "use fewer armies or dice")
+    return _plain_seconds(question)
+
+
+def _check_runs(question: BattleQuestion, runs: int, advice: str, solved_each_time: bool = False) -> None:
+    """Refuse so many runs that each give sums over the battle. If gmpy2 would have avoided that, say so."""
+    rolls = transitions_seconds(question) * (runs if solved_each_time else 1)
+    if splitting_pays(question):
+        return limits.WORK.check(runs * _splitting_seconds(question) + rolls, advice)
+    if runs * _splitting_seconds(question) + rolls <= limits.WORK.most:
+        advice = f"the extra 'fast' brings it within the limit: in a clone, run pip install \".[fast]\". Or {advice}"
+    limits.CHAIN_STATES.check(_states_visited(question), advice)
+    limits.WORK.check(runs * _plain_seconds(question) + rolls, advice)
+
+
+def _splitting_seconds(question: BattleQuestion) -> float:
+    """The estimated time of one run by binary splitting, which grows with the cube of its matrices' size."""
+    if not question.has_full_dice_region or question.start.armies < _FEWEST_FOR_SPLITTING:
+        return inf
+    pairs, bits, seconds = question.rules.most_pairs, battle_bits(question), 0.0
+    room = question.start.losses_to(question.full_dice_corner)
+    for length, dice in zip(reversed(room), question.rules.most_dice):
+        size = pairs + dice + dice * (dice - 1) / 8
+        seconds += length / pairs * (10 + size**3 * (0.1 + pairs * bits**0.5 / 8_000)) / 1e6
+    return seconds
+
+
+def _plain_seconds(question: BattleQuestion) -> float:
     states, pairs = _states_visited(question), question.rules.most_pairs
-    limits.CHAIN_STATES.check(states, "use fewer armies or dice")
     longer_edge = max(question.start.attackers - question.stop.floor, question.start.defenders)
     jump = longer_edge * (2 * pairs + 6) if question.has_full_dice_region else 0
     return limits.seconds(states * (pairs + 1) / 2 + jump, battle_bits(question) / 2, overhead=8)

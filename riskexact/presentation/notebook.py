@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import sympy
 
 from riskexact.core import decimals
+from riskexact.core.integers import digits
 from riskexact.core.outcomes import label
 from riskexact.core.values import Value, exact, exact_expression, is_number, ratio
-from riskexact.core.writing import abridged, digits
+from riskexact.core.writing import abridged
 from riskexact.presentation.formats.formulas import latex, width
 
 Equations = Sequence[tuple[str, Value]]

@@ -18,7 +18,7 @@ from riskexact.game.questions import RollQuestion
         ("roll 3 2 --attack-bonus 1000001", limits.FACE_VALUE),
         ("roll 50d10000 50d10000", limits.PLACEMENTS),
         ("roll " + "+".join(f"d{n}" for n in range(2, 22)) + " 20d6", limits.PLACEMENTS),
-        ("battle 100000 100000", limits.WORK),
+        ("battle 100000 1 --attack 3d10000 --attack-extra 20", limits.WORK),
         ("battle 30000 30000 --outcomes", limits.MEMORY),
         ("battle 10000 10000 --outcomes --format json", limits.PRINTED_DIGITS),
         ("battle 5000 5000 --rules dutch", limits.CHAIN_STATES),

@@ -8,8 +8,9 @@ from typing import Any
 import sympy
 from sympy import Expr
 
+from riskexact.core.integers import digits
 from riskexact.core.rational_functions import pieces_of
-from riskexact.core.writing import digits, in_full
+from riskexact.core.writing import in_full
 
 
 def cases(formula: Expr) -> list[tuple[Expr, str]]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from riskexact.battles.integer_weights import IntegerTransitions
 from riskexact.battles.transitions import with_all_dice
-from riskexact.core.writing import digits
+from riskexact.core.integers import digits
 from riskexact.game.armies import State
 from riskexact.game.editions import EDITIONS, named_rules
 from riskexact.game.questions import BattleQuestion

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import NamedTuple
 
+from riskexact.core.integers import digits
 from riskexact.core.progress import progress
-from riskexact.core.writing import digits
 from riskexact.game.armies import State
 from riskexact.verification import causes, side_by_side
 from riskexact.verification.causes import Evidence
