@@ -7,6 +7,8 @@
 
 Every measurement is a new process, so it times a first call and never a cache. A row that says
 "process" is timed from outside, start-up included; any other leaves out the imports, on both sides.
+The two sides take turns for five rounds, or for three if one takes over five seconds. Each round
+gives a ratio, and the median of those decides. gmpy2 is hidden, except from rows that name it.
 """
 
 import json
@@ -19,11 +21,12 @@ import time
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
-from importlib.util import find_spec
 from pathlib import Path
+from statistics import median
 from typing import Any, NamedTuple
 
 WORKLOADS = str(Path(__file__).with_name("workloads.py"))
+WITHOUT_GMPY2 = str(Path(__file__).with_name("without_gmpy2"))
 Job = tuple[str, ...]
 
 
@@ -42,6 +45,10 @@ class Goal(NamedTuple):
     agree: Callable[[Any], bool]  # is our answer right?
     most_megabytes: float = float("inf")
 
+    @property
+    def with_gmpy2(self) -> bool:
+        return "with gmpy2" in self.work
+
 
 def call(name: str, *arguments: object) -> Job:
     return (WORKLOADS, name, json.dumps(arguments))
@@ -51,10 +58,11 @@ def command(line: str) -> Job:
     return ("-m", "riskexact", *line.split())
 
 
-def once(job: Job) -> Run:
+def once(job: Job, with_gmpy2: bool = False) -> Run:
+    environment = os.environ | ({} if with_gmpy2 else {"PYTHONPATH": WITHOUT_GMPY2})
     with tempfile.TemporaryFile("w+") as output:
         start = time.perf_counter()
-        process = subprocess.Popen([sys.executable, *job], stdout=output, stderr=subprocess.DEVNULL)
+        process = subprocess.Popen([sys.executable, *job], stdout=output, stderr=subprocess.DEVNULL, env=environment)
         _, status, usage = os.wait4(process.pid, 0)
         seconds, process.returncode = time.perf_counter() - start, status
         if status:
@@ -72,12 +80,14 @@ def answer(job: Job) -> Any:
     return once(job).answer
 
 
-def side_by_side(*jobs: Job, repeats: int) -> list[Run]:
-    """The best run of each job, taking turns. A job of over ten seconds is not repeated."""
-    rounds = [[once(job) for job in jobs]]
-    while len(rounds) < repeats and max(run.seconds for run in rounds[0]) < 10:
-        rounds.append([once(job) for job in jobs])
-    return [min(runs, key=lambda run: run.seconds) for runs in zip(*rounds)]
+def side_by_side(goal: Goal) -> list[tuple[Run, Run]]:
+    """Our run and theirs, round by round. Ends the benchmark if any of our answers is wrong."""
+    rounds: list[tuple[Run, Run]] = []
+    while len(rounds) < (3 if rounds and max(run.seconds for run in rounds[0]) > 5 else 5):
+        rounds.append((once(goal.ours, goal.with_gmpy2), once(goal.theirs)))
+    if not all(goal.agree(ours.answer) for ours, _ in rounds):
+        sys.exit(f"{goal.work}: the two sides do not give the same answer")
+    return rounds
 
 
 def close(ours: float, job: Job) -> bool:
@@ -85,8 +95,18 @@ def close(ours: float, job: Job) -> bool:
 
 
 def table_agrees(text: str) -> bool:
-    rows = [line.split() for line in text.splitlines() if line.split()[:1] == ["20"]]
+    rows = [cells for line in text.splitlines() if (cells := line.replace(",", " ").split())[:1] == ["20"]]
     return f"{answer(call('float_battle', 20, 25)):.5f}" in rows[0]
+
+
+def numpy_agrees() -> bool:
+    """Whether the NumPy solver has our answer, in a battle where that is far from both 0 and 1."""
+    return close(answer(call("battle", 8_551, 10_000)), call("numpy_battle", 8_551, 10_000))
+
+
+def mean_cost_agrees(text: str) -> bool:
+    """Attackers who all but never lose pay what attackers without end do, which has a closed form."""
+    return f"{2387 * 100_000 / 2797 - 164501904 / 743204855:.5f}" in text
 
 
 def goals(folder: str) -> list[Goal]:
@@ -135,12 +155,18 @@ def goals(folder: str) -> list[Goal]:
 
         return by_floats(f"the page, {armies:,} v {armies:,}", call("page_answer", armies), most, agrees)
 
+    def by_numpy(work: str, ours: Job, armies: int, most: float, agree: Callable[[Any], bool], memory: float) -> Goal:
+        return Goal(f"{work}, with gmpy2", ours, "NumPy", call("numpy_battle", armies, armies), most, agree, memory)
+
+    def modulo_a_prime(armies: int) -> Callable[[int], bool]:
+        return lambda found: numpy_agrees() and found == answer(call("modular_battle", armies, armies))
+
     def near(*job: Any) -> Callable[[float], bool]:
         return lambda found: close(found, call(*job))
 
     return [
         by_icepool("win chance, 200 v 200", call("exact_battle", 200, 200), call("icepool_battle", 200, 200), 1 / 100),
-        by_floats("win chance, 1,000 v 1,000", call("battle", 1000, 1000), 1 / 10, near("float_battle", 1000, 1000)),
+        by_floats("win chance, 1,000 v 1,000", call("battle", 1000, 1000), 1 / 20, near("float_battle", 1000, 1000)),
         by_floats(
             "the same under `capital`",
             call("battle", 1000, 1000, "capital"),
@@ -161,6 +187,25 @@ def goals(folder: str) -> list[Goal]:
             lambda text: f"{answer(floats):.5f}" in text,
         ),
         by_floats("`table battles 500 500` process", command("table battles 500 500"), 3, table_agrees, 500),
+        by_floats(
+            "`table battles 1000 1000` process, as CSV",
+            command("table battles 1000 1000 --format csv"),
+            4,
+            table_agrees,
+            300,
+        ),
+        by_numpy(
+            "win chance, 10,000 v 10,000", call("battle_modulo", 10_000, 10_000), 10_000, 3, modulo_a_prime(10_000), 500
+        ),
+        by_numpy(
+            "win chance, 100,000 v 100,000",
+            call("battle_modulo", 100_000, 100_000),
+            100_000,
+            1,
+            modulo_a_prime(100_000),
+            500,
+        ),
+        by_numpy("`battle 100000 100000` process", command("battle 100000 100000"), 100_000, 5, mean_cost_agrees, 1000),
         by_icepool("12d100 v 12d100", call("roll", 12, 100), call("icepool_roll", 12, 100), 1 / 10),
         Goal(
             "`report` process",
@@ -214,31 +259,27 @@ def goals(folder: str) -> list[Goal]:
 
 
 def measure_goals(word: str) -> bool:
-    rows, all_met = [], True
+    print_table(["work", "s", "MB", "against", "its s", "median ratio", "range", "goal", "met"], [])
     with tempfile.TemporaryDirectory() as folder:
-        for goal in (goal for goal in goals(folder) if word in goal.work):
-            print(goal.work, file=sys.stderr)
-            if goal.ours[1:2] == ("verify",):
-                log = json.loads(goal.ours[2])[0]
-                once(call("write_log", log, int(Path(log).stem)))
-            if not goal.agree(answer(goal.ours)):
-                sys.exit(f"{goal.work}: the two sides do not give the same answer")
-            ours, theirs = side_by_side(goal.ours, goal.theirs, repeats=7)
-            is_met = ours.seconds <= goal.most * theirs.seconds and ours.megabytes < goal.most_megabytes
-            all_met &= is_met
-            ratios = [in_words(ours.seconds / theirs.seconds), in_words(goal.most), "yes" if is_met else "NO"]
-            rows.append(
-                [
-                    goal.work,
-                    f"{ours.seconds:.3f}",
-                    f"{ours.megabytes:.0f}",
-                    goal.against,
-                    f"{theirs.seconds:.3f}",
-                    *ratios,
-                ]
-            )
-    print_table(["work", "s", "MB", "against", "its s", "ratio", "goal", "met"], rows)
-    return all_met
+        met = [measure(goal) for goal in goals(folder) if word in goal.work]
+    return all(met)
+
+
+def measure(goal: Goal) -> bool:
+    """Print the goal's row of the table, and return whether it is met."""
+    if goal.ours[1:2] == ("verify",):
+        log = json.loads(goal.ours[2])[0]
+        once(call("write_log", log, int(Path(log).stem)))
+    rounds = side_by_side(goal)
+    ratios = [ours.seconds / theirs.seconds for ours, theirs in rounds]
+    our_time, their_time = (f"{median(run.seconds for run in runs):.3f}" for runs in zip(*rounds))
+    ratio, megabytes = median(ratios), max(ours.megabytes for ours, _ in rounds)
+    spread = sorted(each if ratio >= 1 else 1 / each for each in ratios)
+    is_met = ratio <= goal.most and megabytes < goal.most_megabytes
+    wanted = in_words(goal.most) + f", under {goal.most_megabytes:,.0f} MB" * (goal.most_megabytes < 1e9)
+    verdict = [in_words(ratio), f"{spread[0]:.3g} to {spread[-1]:.3g}", wanted, "yes" if is_met else "NO"]
+    print_row([goal.work, our_time, f"{megabytes:.0f}", goal.against, their_time, *verdict])
+    return is_met
 
 
 def in_words(ratio: float) -> str:
@@ -246,15 +287,15 @@ def in_words(ratio: float) -> str:
 
 
 def measure_growth() -> None:
-    sizes = [(n, n) for n in (100, 300, 1000, 3000, 10_000, 30_000)] + [(10_000, 1), (3, 10_000)]
+    sizes = [(n, n) for n in (100, 1000, 3000, 10_000, 30_000)] + [(10_000, 1), (3, 10_000)]
     rows = []
     for a, d in sizes:
         print(a, d, file=sys.stderr)
-        runs = side_by_side(call("battle", a, d), command(f"battle {a} {d}"), repeats=3)
+        runs = [once(job, fast) for job in (call("battle", a, d), command(f"battle {a} {d}")) for fast in (False, True)]
         rows.append(
-            [f"{a:,} v {d:,}", *(text for run in runs for text in (f"{run.seconds:.3f}", f"{run.megabytes:.0f}"))]
+            [f"{a:,} v {d:,}", *(f"{run.seconds:.2f}" for run in runs), f"{max(r.megabytes for r in runs):.0f}"]
         )
-    print_table(["battle", "win chance, s", "MB", "`battle` process, s", "MB"], rows)
+    print_table(["battle", "win chance, s", "with gmpy2", "`battle` process, s", "with gmpy2", "MB"], rows)
 
 
 def scan_formulas(editions: list[str]) -> None:
@@ -272,12 +313,17 @@ def scan_formulas(editions: list[str]) -> None:
 
 def print_table(headings: list[str], rows: list[list[str]]) -> None:
     for row in [headings, ["---"] * len(headings), *rows]:
-        print(f"| {' | '.join(row)} |")
+        print_row(row)
+
+
+def print_row(cells: list[str]) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
-    integers = f"gmpy2 {version('gmpy2')}" if find_spec("gmpy2") else "no gmpy2"
-    print(f"Python {platform.python_version()}, sympy {version('sympy')}, {integers}, {platform.machine()}\n")
+    print(
+        f"Python {platform.python_version()}, sympy {version('sympy')}, gmpy2 {version('gmpy2')}, {platform.machine()}\n"
+    )
     if sys.argv[1:] == ["growth"]:
         measure_growth()
     elif sys.argv[1:2] == ["formulas"]:

@@ -14,6 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 IS_WINDOWS = os.name == "nt"
+FAST = "gmpy2>=2.1.5"
 _IS_NEW_ENOUGH = "import sys; sys.exit(sys.version_info < (3, 11))"
 
 
@@ -25,9 +26,9 @@ def run(words: "list[str]") -> int:
 
 
 def test(words: "list[str]") -> int:
-    """Run the tests, and pass the words on to pytest."""
+    """Run the tests on every core, and pass the words on to pytest."""
     os.chdir(ROOT)
-    return set_up("test") or hand_over([program("python"), "-m", "pytest", *words])
+    return set_up("test") or hand_over([program("python"), "-m", "pytest", "-n", "auto", *words])
 
 
 def set_up(extras: str = "") -> int:
@@ -52,6 +53,8 @@ def set_up(extras: str = "") -> int:
     if failed:
         sys.stderr.buffer.write(log.read_bytes())
         return 2
+    # The extra "fast", but only from a wheel: to build it needs a compiler and GMP, and all works without it.
+    succeeds([*install[:-2], "--only-binary", ":all:", FAST])
     stamp.write_bytes(wanted.encode())
     return 0
 

@@ -255,22 +255,23 @@ def numpy_battle(attackers: int, defenders: int) -> Work:
 
 
 def modular_battle(attackers: int, defenders: int) -> Work:
-    """The same recurrence modulo a prime, a diagonal at a time in NumPy. It is a check, and is not timed."""
+    """The win chance modulo a prime, by whole anti-diagonals in NumPy. It is a check, and is not timed."""
     import numpy as np
 
     def work() -> int:
         rolls = listed_rolls(2)
-        diagonals: list[Any] = [
-            np.zeros(attackers + 1, np.int64)
-        ] * 2  # the chance by attackers, for the last two totals
+        diagonals: list[Any] = [np.zeros(attackers + 1, np.int64)] * 2  # by attackers, for the last two totals
         for total in range(1, attackers + defenders + 1):
-            a = np.arange(max(1, total - defenders), min(attackers, total - 1) + 1)
-            win: Any = np.zeros(attackers + 1, np.int64)
-            win[total : total + 1] = 1
-            for dice, roll in rolls.items():
-                here = a[(np.minimum(a, 3) == dice[0]) & (np.minimum(total - a, 2) == dice[1])]
-                ways = sum(n * diagonals[-i - j][here - i] for i, j, n in roll)
-                win[here] = ways % PRIME * pow(6, -sum(dice), PRIME) % PRIME
+            win: Any = np.empty(attackers + 1, np.int64)
+            win[0], win[total : total + 1] = 0, 1
+            for (attack, defend), roll in rolls.items():
+                low = max(attack, total - (defenders if defend == 2 else 1))
+                high = min(attackers if attack == 3 else min(attack, attackers), total - defend) + 1
+                if low < high:
+                    inverse = pow(6, -attack - defend, PRIME)
+                    terms = (n * inverse % PRIME * diagonals[-i - j][low - i : high - i] for i, j, n in roll)
+                    weighted = sum(terms)
+                    win[low:high] = weighted - weighted // PRIME * PRIME  # NumPy's % is several times slower
             diagonals = [diagonals[-1], win]
         return int(diagonals[-1][attackers])
 

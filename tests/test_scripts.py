@@ -44,8 +44,16 @@ def test_each_way_to_start_it_passes_on_the_words_and_the_status(clone, start):
 def test_it_installs_once_and_again_for_the_first_plot(clone):
     for words in (["roll"], ["roll"], ["roll", "--plot=a.png"], ["roll", "--plot", "a.png"]):
         subprocess.run([sys.executable, clone / "scripts/run", *words], capture_output=True)
-    installs = [line.split()[-1] for line in (clone / "calls").read_text().splitlines() if "install" in line]
+    installs = [line.split()[-1] for line in (clone / "calls").read_text().splitlines() if "--editable" in line]
     assert installs == [".", ".[plot]"]
+
+
+def test_it_goes_on_without_the_extra_fast_if_that_has_no_wheel(clone, bootstrap):
+    executable(clone / ".venv/bin/python", f'echo "$@" >>"{clone}/calls"; case "$*" in *gmpy2*) exit 1;; esac')
+    ran = subprocess.run([sys.executable, clone / "scripts/run", "rules"], capture_output=True, text=True)
+    assert ran.stdout == "[rules]"
+    assert f"--only-binary :all: {bootstrap.FAST}" in (clone / "calls").read_text()
+    assert f"fast =\n    {bootstrap.FAST}\n" in (ROOT / "setup.cfg").read_text()
 
 
 def test_a_python_of_any_version_on_the_path_is_found_newest_first(bootstrap, tmp_path, monkeypatch):

@@ -1,6 +1,6 @@
 """One quantity for every battle up to a size."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import product
 from typing import Any
@@ -15,8 +15,8 @@ from riskexact.battles.tabulation import tabulated
 from riskexact.core import inputs
 from riskexact.core.display import Displayed
 from riskexact.core.mappings import FrozenMapping
-from riskexact.core.ratios import Ratio
-from riskexact.core.values import Value, exact, ratio
+from riskexact.core.ratios import Enclosure, Ratio
+from riskexact.core.values import exact, ratio
 from riskexact.estimates import battles as estimates
 from riskexact.game.armies import State
 from riskexact.game.editions import RulesLike
@@ -79,14 +79,17 @@ class Grid(FrozenMapping[State, Expr], Displayed):
     def __init__(self, question: BattleQuestion, of: str) -> None:
         self.question, self.of, self.quantity = question, of, QUANTITIES[of]
 
-    def rows(self, digits: int | None = None) -> list[list[Any]]:
-        """A row for each number of attackers: exact, or with `digits` known well enough to round to so many places."""
-        if digits is not None:
-            estimates.check_grid_digits(self.question, digits)
-            if not is_everyday(self.question):
-                return enclosures(self._transitions, self.quantity, digits, self._one_cell)
+    def rows(self) -> list[list[Ratio]]:
+        """The exact values, with a row for each number of attackers."""
         attackers, defenders = self._ranges
         return [[self._values[State(a, d)] for d in defenders] for a in attackers]
+
+    def rows_to_round(self, digits: int, resolves_tails: bool = True) -> Iterable[Sequence[Ratio | Enclosure]]:
+        """The same rows one by one, known well enough to round to so many places. See `enclosures`."""
+        estimates.check_grid_digits(self.question, digits)
+        if is_everyday(self.question):
+            return self.rows()
+        return enclosures(self._transitions, self.quantity, digits, self._one_cell, resolves_tails)
 
     @cached_property
     def _transitions(self) -> IntegerTransitions:
@@ -100,7 +103,7 @@ class Grid(FrozenMapping[State, Expr], Displayed):
     def _ranges(self) -> list[range]:
         return [range(1, most + 1) for most in self.question.start]
 
-    def _one_cell(self, state: State) -> Ratio:
+    def _one_cell(self, state: tuple[int, int]) -> Ratio:
         from riskexact.battles.battle import battle_of  # seldom needed, and networkx is slow to import
 
         return ratio(self.quantity.battle_result(battle_of(self.question.starting_at(*state))))
@@ -135,5 +138,4 @@ class Grid(FrozenMapping[State, Expr], Displayed):
         from riskexact.presentation.notebook import GRID_CORNER, grid_abbreviated
 
         corner = self.question.starting_at(*(min(most, GRID_CORNER) for most in self.question.start))
-        rows: list[list[Value]] = Grid(corner, self.of).rows()
-        return grid_abbreviated(rows, *self.question.start)
+        return grid_abbreviated(Grid(corner, self.of).rows(), *self.question.start)

@@ -62,10 +62,16 @@ def need_table(
 
     largest = question.starting_at(fewest(question.start.defenders, max(levels)), question.start.defenders)
     check_grid(largest)
-    attackers = {}
-    for d, column in enumerate(zip(*Grid(largest, "win").rows()), 1):
-        for level in levels:  # under odd rules, fewer defenders may need more attackers than the grid has
-            attackers[d, level] = next((a for a, win in enumerate(column, 1) if win >= level), 0) or fewest(d, level)
+    attackers: dict[tuple[int, Fraction], int] = {}
+    waiting = {level: set(range(1, largest.start.defenders + 1)) for level in levels}  # the defenders not yet beaten
+    places = max(level.denominator.bit_length() for level in levels) // 3  # so that few cells need settling
+    for a, row in enumerate(Grid(largest, "win").rows_to_round(places, resolves_tails=False), 1):
+        for level in levels:
+            beaten = {d for d in waiting[level] if row[d - 1] >= level}
+            attackers |= {(d, level): a for d in beaten}
+            waiting[level] -= beaten
+    # Under odd rules, fewer defenders may need more attackers than the grid has.
+    attackers |= {(d, level): fewest(d, level) for level in levels for d in waiting[level]}
     return NeedTable(question, levels, attackers)
 
 

@@ -32,6 +32,12 @@ _TABLES = {
     "rules": "rules",
     "verify": "files",
 }
+_USERS = {
+    "for a teacher or student": "report roll order",
+    "for an author": "table formula chain",
+    "for a programmer": "verify",
+    "for a player": "battle campaign need best page rules",
+}
 # Of a repeated setting the last counts. With these a user may expect an answer for each, and so is told.
 _ONE_ANSWER = ("--chance", "--stop-when", "--roll", "--battle", "--output", "--plot")
 _VALUE_MARK = "\0"  # no word of a real command line holds it
@@ -107,18 +113,20 @@ def build() -> tuple[Parser, dict[str, Parser]]:
     """The parser, and each command's own by its name."""
     parser = Parser(
         prog="riskexact",
-        description="Exact, symbolic probabilities for the dice of Risk.",
+        usage="riskexact [--version] COMMAND ...",
         epilog="examples:\n  riskexact report\n  riskexact battle 10 10 --keep 1\n  riskexact battle --help",
     )
     parser.add_argument("--version", action="version", version=f"riskexact {__version__}")
-    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", prog="riskexact", help=argparse.SUPPRESS)
 
     parsers: dict[str, Parser] = {}
+    summaries: dict[str, str] = {}
 
     def command(name: str, summary: str, *examples: str, under: Any = commands, aliases: Sequence[str] = ()) -> Parser:
         epilog = "\n  riskexact ".join(["examples:", *examples])
         described = {"help": summary, "description": f"Gives {summary}.", "epilog": epilog}
         found = parsers[name] = under.add_parser(name.split()[-1], aliases=aliases, **described)
+        summaries[name] = summary
         found.set_defaults(plot=None, command=name)
         if name != "best":  # which hands its words on to a parser of the next level
             found.register("type", None, _unmarked)
@@ -131,7 +139,13 @@ def build() -> tuple[Parser, dict[str, Parser]]:
     report.add_argument("--exact", action="store_true", help="add a row of fractions")
     _shared(report, plot="the frequencies converging")
 
-    roll = command("roll", "one roll", "roll 3d6 2d6", "roll 3dn 2dn --derivation", "roll 2 2 --by-throw")
+    roll = command(
+        "roll",
+        "the chances of one roll, with their derivation",
+        "roll 3d6 2d6",
+        "roll 3dn 2dn --derivation",
+        "roll 2 2 --by-throw",
+    )
     _pools(roll)
     working = roll.add_mutually_exclusive_group()
     working.add_argument("--by-throw", action="store_true", help="show the working, by the attacker's throw")
@@ -146,7 +160,9 @@ def build() -> tuple[Parser, dict[str, Parser]]:
     )
     _output(order, plot="the law")
 
-    battle = command("battle", "a whole battle", "battle 10 10 --keep 1 --outcomes", "battle 12 8 --lose 10")
+    battle = command(
+        "battle", "the chances of a whole battle", "battle 10 10 --keep 1 --outcomes", "battle 12 8 --lose 10"
+    )
     _armies(battle)
     battle.add_argument("--outcomes", action="store_true", help="list every way it can end")
     many: dict[str, Any] = {"action": "append", "default": []}
@@ -194,7 +210,9 @@ def build() -> tuple[Parser, dict[str, Parser]]:
     campaign.add_argument("--left", type=whole, metavar="N", help="the chance of taking all with N or more", **many)
     _shared(campaign, stops=True, plot="the survivors")
 
-    need = command("need", "the fewest attackers", "need 50 --chance 80%", "need 3 4 6:capital --chance 0.9")
+    need = command(
+        "need", "the fewest attackers for a given chance", "need 50 --chance 80%", "need 3 4 6:capital --chance 0.9"
+    )
     _territories(need)
     need.add_argument("--chance", required=True, help="such as 0.8, 80%% or 4/5")
     _compare(need)
@@ -236,7 +254,7 @@ def build() -> tuple[Parser, dict[str, Parser]]:
         "verify class/",
         "verify odds.csv --odds",
     )
-    verify = command("verify", "a verdict on someone else's numbers", *examples)
+    verify = command("verify", "a verdict on a log of rolls, a table of odds or a class's tables", *examples)
     verify.add_argument("files", nargs="+", metavar="FILE", help="a file, a folder of files, or - for standard input")
     subject = verify.add_mutually_exclusive_group()
     subject.add_argument("--roll", nargs=2, metavar=("ATTACK", "DEFEND"), help="the files are logs of this roll")
@@ -251,7 +269,16 @@ def build() -> tuple[Parser, dict[str, Parser]]:
     verify.add_argument("--strict", action="store_true", help="a warning fails the file")
     verify.add_argument("--alpha", type=number, default=1e-6, help="the most false alarms per file (default 1e-6)")
     _shared(verify, stops=True)
+    parser.description = _overview(summaries)
     return parser, parsers
+
+
+def _overview(summaries: dict[str, str]) -> str:
+    """The commands, under the kind of user that each is mostly for."""
+    lines = ["Exact, symbolic probabilities for the dice of Risk."]
+    for user, names in _USERS.items():
+        lines += ["", f"{user}:", *(f"  {name:<10}{summaries[name]}" for name in names.split())]
+    return "\n".join(lines)
 
 
 def _pools(parser: Parser) -> None:

@@ -122,6 +122,7 @@ def _units(digits: int, percent: bool) -> tuple[int, Callable[[int], str]]:
     """How many units of the last place make 1, and how so many units are written."""
     places, sign = (max(0, digits - 2), "%") if percent else (digits, "")
 
+    @lru_cache(maxsize=200_000)  # a large grid repeats its figures, which then share their memory too
     def show(units: int) -> str:
         text = (str(abs(units)) if units.bit_length() < 2_000 else integers.digits(abs(units))).zfill(places + 1)
         return "-" * (units < 0) + (f"{text[:-places]}.{text[-places:]}" if places else text) + sign

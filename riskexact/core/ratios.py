@@ -111,3 +111,8 @@ class Enclosure:
     denominator: int
     find: Callable[[Any], Ratio]
     key: object
+
+    def __ge__(self, other: Fractional) -> bool:
+        if (self.low + self.slack) * other.denominator < other.numerator * self.denominator:
+            return False
+        return self.low * other.denominator >= other.numerator * self.denominator or self.find(self.key) >= other

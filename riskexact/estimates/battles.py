@@ -67,7 +67,7 @@ def check_grid_digits(question: BattleQuestion, digits: int) -> None:
     """Refuse a grid that is wanted to so many decimal places."""
     cells, bits = _cells(question), battle_bits(question) / 2 + 4 * digits
     limits.PRINTED_DIGITS.check(cells * digits, "ask for fewer digits or a smaller table")
-    limits.MEMORY.check(limits.megabytes(cells, bits + 2_000), _SMALLER_TABLE)
+    limits.MEMORY.check(limits.megabytes(cells, bits + 2_000), _SMALLER_TABLE)  # if it is asked for exactly
     work = limits.seconds(cells * (question.rules.most_pairs + 4), bits, overhead=2)
     limits.WORK.check(work + transitions_seconds(question), _SMALLER_TABLE)
 
@@ -119,7 +119,7 @@ def question_seconds(question: Question) -> float:
 
 def splitting_pays(question: BattleQuestion) -> bool:
     """Whether sums over this battle's states are found by binary splitting."""
-    return integers.HAS_GMPY2 and _splitting_seconds(question) < _plain_seconds(question)
+    return integers.HAS_GMPY2 and _splitting_seconds(question) < inf
 
 
 def can_remember_states(question: BattleQuestion) -> bool:
@@ -160,15 +160,15 @@ def _check_runs(question: BattleQuestion, runs: int, advice: str, solved_each_ti
 
 
 def _splitting_seconds(question: BattleQuestion) -> float:
-    """The estimated time of one run by binary splitting, which grows with the cube of its matrices' size."""
+    """The estimated time of one run by binary splitting, or infinity where the plain jump is quicker."""
     if not question.has_full_dice_region or question.start.armies < _FEWEST_FOR_SPLITTING:
         return inf
     pairs, bits, seconds = question.rules.most_pairs, battle_bits(question), 0.0
     room = question.start.losses_to(question.full_dice_corner)
     for length, dice in zip(reversed(room), question.rules.most_dice):
-        size = pairs + dice + dice * (dice - 1) / 8
-        seconds += length / pairs * (10 + size**3 * (0.1 + pairs * bits**0.5 / 8_000)) / 1e6
-    return seconds
+        size = pairs + dice + dice * (dice - 1) / 8  # of the matrices, roughly
+        seconds += length / pairs * (20 + size**3 * (0.2 + pairs * bits**0.5 / 4_000)) / 1e6
+    return seconds if seconds < _plain_seconds(question) / 3 else inf  # gmpy2 speeds the plain jump up too
 
 
 def _plain_seconds(question: BattleQuestion) -> float:

@@ -116,11 +116,15 @@ class BattleQuestion:
         return State(max(self.stop.keep + most.attack, self.stop.floor + 1), max(most.defend, self.stop.until + 1))
 
     @property
+    def depends_on_both_armies(self) -> bool:
+        """Whether what happens in a state can change even where both sides have armies for all their dice."""
+        return self.rules.defender_chooses or self.stop.when is not None
+
+    @property
     def has_full_dice_region(self) -> bool:
         """Whether the battle starts among states that all make the same roll, with all the dice."""
         corner = self.full_dice_corner
-        depends_on_armies = self.rules.defender_chooses or self.stop.when is not None
-        return not depends_on_armies and min(self.start.losses_to(corner)) >= 0 and not self.is_over(corner)
+        return not self.depends_on_both_armies and min(self.start.losses_to(corner)) >= 0 and not self.is_over(corner)
 
     @property
     def state_count(self) -> int:

@@ -1,6 +1,6 @@
 """A table's cells written out, as fractions, decimals or both, in the way that one format needs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -55,6 +55,9 @@ def write_cells(table: Table, output: Output, writer: CellWriter[T]) -> WrittenT
     def beside(cell: Cell) -> T:
         return rounded(cell, lambda _: writer.words(""))
 
+    if isinstance(table.rows, Iterator) and style in ("decimal", "percent"):  # a grid of numbers, a row at a time
+        rows = [list(map(rounded, row)) for row in table.rows]
+        return WrittenTable(list(table.columns), rows, [False] * len(table.columns), labels=1)
     parts: list[tuple[Column, list[T], bool]] = []
     by_column = list(zip(*table.rows))
     for column, cells in progress(list(zip(table.columns, by_column)), "writing"):

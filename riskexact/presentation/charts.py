@@ -1,7 +1,7 @@
 """Charts, in colours that colour-blind readers can tell apart. Floats are for drawing only."""
 
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle, product
 
 from matplotlib import colormaps
@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import offset_copy
 
 from riskexact.core import decimals
-from riskexact.core.ratios import Enclosure, Ratio
+from riskexact.core.ratios import Enclosure
 from riskexact.core.values import Value, ratio
 from riskexact.presentation.document import printable
 
@@ -23,7 +23,7 @@ _LONGEST_LEGEND = 12
 _DASHES = ("-", "--", "-.", ":")
 
 
-def heat_map(axes: Axes, values: Sequence[Sequence[Value]], meaning: str, is_chance: bool) -> None:
+def heat_map(axes: Axes, values: Iterable[Sequence[Value]], meaning: str, is_chance: bool) -> None:
     """Values by attackers (rows) and defenders (columns), both from 1. Chances get a line at 50%."""
     axes.set(xlabel="defenders", ylabel="attackers")
     grid = [[_float(value) for value in row] for row in values]
@@ -70,17 +70,18 @@ def policy_map(axes: Axes, cells: Sequence[Sequence[str]], legend: Mapping[str, 
         axis.set_major_locator(_whole_ticks())
 
 
-def curves(axes: Axes, values: Sequence[Sequence[Value]], meaning: str, is_chance: bool) -> None:
+def curves(axes: Axes, values: Iterable[Sequence[Value]], meaning: str, is_chance: bool) -> None:
     """The same values against the attackers, with a curve for each number of defenders."""
     axes.set(xlabel="attackers", ylabel=meaning)
     if is_chance:
         axes.set_ylim(-0.02, 1.02)
-    columns, attackers = list(zip(*values)), range(1, len(values) + 1)
+    columns = list(zip(*(list(map(_float, row)) for row in values)))
+    attackers = range(1, len(columns[0]) + 1)
     shades = ScalarMappable(Normalize(0.5, len(columns) + 0.5), ListedColormap(colormaps["viridis"].colors[:225]))  # type: ignore[attr-defined]
     has_legend = len(columns) <= 12
     for (defenders, column), dashes in zip(enumerate(columns, 1), cycle(_DASHES if has_legend else "-")):
-        style = {"color": shades.to_rgba(defenders), "marker": "." * (len(values) <= 30), "markersize": 4}  # type: ignore[arg-type]
-        axes.plot(attackers, list(map(_float, column)), dashes, linewidth=1.1, label=str(defenders), **style)  # type: ignore[arg-type]
+        style = {"color": shades.to_rgba(defenders), "marker": "." * (len(attackers) <= 30), "markersize": 4}  # type: ignore[arg-type]
+        axes.plot(attackers, column, dashes, linewidth=1.1, label=str(defenders), **style)  # type: ignore[arg-type]
     if has_legend:
         axes.legend(title="defenders", loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, labelspacing=0.35)
     else:
@@ -156,4 +157,4 @@ def _whole_ticks() -> MaxNLocator:
 
 
 def _float(value: Value) -> float:
-    return float(Ratio(value.low, value.denominator) if isinstance(value, Enclosure) else ratio(value))
+    return value.low / value.denominator if isinstance(value, Enclosure) else float(ratio(value))

@@ -1,7 +1,7 @@
 """The one model of an answer, which every format writes."""
 
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -51,7 +51,7 @@ class Table:
     key: str
     title: str
     columns: Sequence[Column]
-    rows: Sequence[Sequence[Cell]]
+    rows: Iterable[Sequence[Cell]]  # which a writer goes through once
     numbers: str = "both"  # how it shows values unless the reader says otherwise
     shape: Literal["records", "facts", "grid"] = "records"
     # Facts: the key of each row. A grid: the keys of a row's label, a column's label and a cell.

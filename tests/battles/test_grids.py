@@ -4,7 +4,7 @@ from unittest.mock import patch
 
 import oracle
 import pytest
-from helpers import NO_STOPS, fractions, games, reference, rules_of, stops
+from helpers import NO_STOPS, any_games, fractions, games, reference, rules_of, stops
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from oracle import Game, d
@@ -46,23 +46,25 @@ def test_every_cell_is_the_oracles(of, game, attackers, defenders, stops):
     assert fractions(rx.grid(attackers, defenders, rules_of(game), of=of, **stops)) == truth
 
 
-@given(games(chooses=True), st.integers(1, 9), st.integers(1, 9), stops, st.integers(0, 12), st.sampled_from([*TRUTH]))
+@given(any_games(), st.integers(1, 9), st.integers(1, 9), stops, st.integers(0, 12), st.sampled_from([*TRUTH]))
 @example(Game(attack=(d(2),), defend=(d(2),)), 4, 4, NO_STOPS, 5, "win")  # 1/64 lies exactly halfway
 @example(Game(), 40, 40, NO_STOPS, 5, "win")
 def test_every_cell_in_fixed_point_is_correctly_rounded(game, attackers, defenders, stops, digits, of):
     with patch("riskexact.battles.grids.is_everyday", return_value=False):
-        rows = rx.grid(attackers, defenders, rules_of(game), of=of, **stops).rows(digits)
+        rows = rx.grid(attackers, defenders, rules_of(game), of=of, **stops)
+        rows, short = (list(rows.rows_to_round(digits, resolves_tails)) for resolves_tails in (True, False))
     for a, left in product(range(1, attackers + 1), range(1, defenders + 1)):
         cell, truth = rows[a - 1][left - 1], TRUTH[of](game, a, left, **stops)
-        assert cell.low <= truth * cell.denominator <= cell.low + cell.slack
-        assert Fraction(decimals.written(decimals.plain(digits), cell)) == round(truth, digits)
+        for each in (cell, short[a - 1][left - 1]):
+            assert each.low <= truth * each.denominator <= each.low + each.slack
+            assert Fraction(decimals.written(decimals.plain(digits), each)) == round(truth, digits)
         if of == "win":
             assert decimals.written(decimals.guarded(digits), cell) == decimals.written(decimals.guarded(digits), truth)
 
 
 @pytest.mark.parametrize("of", TRUTH)
 def test_a_cell_whose_ends_round_differently_is_settled_exactly(of):
-    cell = rx.grid(40, 40, of=of).rows(0)[3][2]
+    cell = list(rx.grid(40, 40, of=of).rows_to_round(0))[3][2]
     assert Fraction(decimals.written(decimals.plain(200), cell)) == round(TRUTH[of](Game(), 4, 3), 200)
 
 

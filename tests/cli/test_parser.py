@@ -1,3 +1,4 @@
+import re
 import shlex
 import subprocess
 import sys
@@ -95,6 +96,13 @@ def test_each_commands_help_has_examples_that_work(cli, name):
         line = example.strip().removeprefix("riskexact ")
         assert parse(shlex.split(line)).command.startswith(name)
         assert name == "verify" or cli(line).status == 0
+
+
+def test_the_help_lists_each_command_once_under_a_kind_of_user():
+    parser, commands = build()
+    groups = re.findall(r"^for an? .*:\n((?:  .*\n)+)", parser.format_help(), re.MULTILINE)
+    listed = [line.split()[0] for group in groups for line in group.splitlines()]
+    assert (len(groups), sorted(listed)) == (4, sorted(name for name in commands if " " not in name))
 
 
 def test_a_value_that_starts_with_a_minus_stays_as_typed():

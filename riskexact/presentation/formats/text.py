@@ -71,16 +71,16 @@ def _table(table: Table, output: Output) -> str:
 
 def _map(table: Table, marks: Mapping[str, str]) -> Iterator[str]:
     """A grid of marks. If the columns are too many to label each, every tenth label ends above its own."""
-    rows = [[marks.get(str(cell), str(cell)) for cell in cells] for _, *cells in table.rows]
+    rows = {name: [marks.get(str(cell), str(cell)) for cell in cells] for name, *cells in table.rows}
     labels, margin = list(map(str, table.labels)), len(str(len(rows)))
-    widest = max((len(cell) for row in rows for cell in row), default=1)
+    widest = max((len(cell) for row in rows.values() for cell in row), default=1)
     width = max([widest, *map(len, labels)]) + 1
     if margin + width * len(labels) > _WIDTH:
         width = widest + (widest > 1)
         labels = [label.rjust(10 * width) for label in labels[9::10]]
-    for name, cells in [("", labels), *((row[0], cells) for row, cells in zip(table.rows, rows))]:
+    for name, cells in [("", labels), *rows.items()]:
         yield f"{name!s:>{margin}} " + "".join(cell.rjust(width) for cell in cells)
-    used = {cell for row in rows for cell in row}
+    used = {cell for row in rows.values() for cell in row}
     yield "    ".join(f"{mark} {word}" for word, mark in marks.items() if mark in used)
 
 

@@ -1,5 +1,6 @@
 """A grid of battles, attackers down and defenders across."""
 
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -7,7 +8,7 @@ from riskexact.battles.grids import Grid
 from riskexact.core import inputs
 from riskexact.core.values import Value
 from riskexact.estimates.battles import check_grid_digits, check_grid_fractions
-from riskexact.presentation.document import Amount, Cell, Column, Table
+from riskexact.presentation.document import Amount, Column, Table
 from riskexact.presentation.output import Output
 from riskexact.presentation.setting import Setting, battle_setting
 from riskexact.presentation.views.base import View
@@ -42,9 +43,8 @@ class GridView(View[Grid]):
     def tables(self) -> list[Table]:
         defenders = range(1, self.result.question.start.defenders + 1)
         columns = [Column("attackers", "attackers"), *(Column(str(d), str(d)) for d in defenders)]
-        rows: list[list[Cell]] = [
-            [a, *(row if self._is_chance else map(Amount, row))] for a, row in enumerate(self._rows, 1)
-        ]
+        # A million cells would fill the memory, so each row is worked out as it is written.
+        rows = ([a, *(row if self._is_chance else map(Amount, row))] for a, row in enumerate(self._rows(), 1))
         keys = "attackers", "defenders", self.result.of
         return [
             Table(
@@ -63,8 +63,9 @@ class GridView(View[Grid]):
         from riskexact.presentation import charts
 
         chart = charts.curves if self._has_curves else charts.heat_map
-        chart(axes, self._rows, self.result.quantity.meaning, self._is_chance)
+        chart(axes, self.result.rows_to_round(0, resolves_tails=False), self.result.quantity.meaning, self._is_chance)
 
-    @cached_property
-    def _rows(self) -> list[list[Value]]:
-        return self.result.rows(None if self.output.wants_fractions else self.output.digits)
+    def _rows(self) -> Iterable[Sequence[Value]]:
+        if self.output.wants_fractions:
+            return self.result.rows()
+        return self.result.rows_to_round(self.output.digits, resolves_tails=self.output.format != "csv")

@@ -54,14 +54,14 @@ class ReportView(View[Report]):
         table, digits = self.document().main_table, self.output.digits
         headings = [column.heading for column in table.columns[1:]]
         lines = [("", headings)]
-        for name, *cells in table.rows[: -1 if self._has_fractions else None]:
+        for name, *cells in list(table.rows)[: -1 if self._has_fractions else None]:
             formatter = decimals.guarded(digits) if name == _EXACT_ROW else decimals.plain(digits)
             lines.append((str(name), [decimals.written(formatter, value_of(cell)) for cell in cells]))
         margin = max(len(name) for name, _ in lines) + 2
         widths = [max(len(head) + 2, *(len(row[i]) + 3 for _, row in lines[1:])) for i, head in enumerate(headings)]
         text = [name.ljust(margin) + "".join(map(str.ljust, row, widths)).rstrip() for name, row in lines]
         if self._has_fractions:
-            text.append(_FRACTIONS_ROW.ljust(margin) + "   ".join(map(str, table.rows[-1][1:])))
+            text.append(_FRACTIONS_ROW.ljust(margin) + "   ".join(map(str, list(table.rows)[-1][1:])))
         return "\n".join(text) + "\n"
 
     def draw(self, axes: "Axes") -> None:
