@@ -37,7 +37,7 @@ _HOMES = {
     "joint_order_statistics": "rolls.ranked_dice",
     "long_run_defence": "formulas.long_run",
     "loss_formula": "formulas.closed_forms",
-    "loss_ratio": "formulas.closed_forms",
+    "loss_ratio": "formulas.long_run",
     "named_rules": "game.editions",
     "need": "battles.armies_needed",
     "need_table": "battles.need_tables",
@@ -123,8 +123,8 @@ if TYPE_CHECKING:
     from riskexact.decisions.defence import best_defence
     from riskexact.decisions.stopping import best_stop
     from riskexact.formulas.asymptotics import asymptotics
-    from riskexact.formulas.closed_forms import formula, generating_function, loss_formula, loss_ratio, win_formula
-    from riskexact.formulas.long_run import long_run_defence
+    from riskexact.formulas.closed_forms import formula, generating_function, loss_formula, win_formula
+    from riskexact.formulas.long_run import long_run_defence, loss_ratio
     from riskexact.game.armies import Losses
     from riskexact.game.editions import editions, named_rules
     from riskexact.game.rules import Rules

@@ -10,18 +10,17 @@ Proved with real faces: 1 v 1, 1 v 2, 2 v 1, 2 v 2, 3 v 1, 3 v 2.
 """
 
 import warnings
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import Any
 
 from riskexact.core import inputs, limits
 from riskexact.core.distribution import Distribution
-from riskexact.core.errors import RiskError, quoted
 from riskexact.core.integers import digits
 from riskexact.core.outcomes import as_key
-from riskexact.core.values import as_ratio, ratio, total
 from riskexact.game.editions import RulesLike, read_rules
 from riskexact.verification import causes, side_by_side
+from riskexact.verification.expected import read_expected
 from riskexact.verification.programs import explanations
 from riskexact.verification.programs.calculators import check_calculator
 from riskexact.verification.programs.calls import with_armies, with_generator
@@ -261,7 +260,7 @@ def assert_exact(function: Callable[..., Any], expected: Any) -> None:
     >>> assert_exact(lambda rng: rng.randint(1, 6), rx.order_statistic("1d6").distribution)
     """
     __tracebackhide__ = True
-    wanted = _distribution(expected)
+    wanted = read_expected(expected)
     prover, call = _prover_of(function)
     proof = _proof(prover, call)
     if differing := side_by_side.differing(proof.chances, wanted.unreduced):
@@ -308,7 +307,7 @@ def assert_matches(
     True
     """
     __tracebackhide__ = True
-    wanted, alpha = _distribution(expected), read_alpha(alpha)
+    wanted, alpha = read_expected(expected), read_alpha(alpha)
     expectation, repeat, may_go_on = Expectation(wanted.unreduced), "", False
     if trials is not None:
         trials = inputs.whole(trials, "trials", 1, limits.TRIALS if callable(sample) else limits.COUNTED_TRIALS)
@@ -369,23 +368,7 @@ def trials_needed(expected: Any, bias: object, *, alpha: float = 1e-6) -> int:
     180606
     """
     shift = max(float(inputs.chance(bias, "the bias")), 1e-100)
-    return Expectation(_distribution(expected).unreduced).trials_needed(shift, read_alpha(alpha))
-
-
-def _distribution(expected: Any) -> Distribution[Any]:
-    """A roll, a battle (its losses), any distribution, or a mapping of exact chances."""
-    given = getattr(expected, "losses", expected)
-    if not isinstance(given, Mapping):
-        raise RiskError(f"expected must be a distribution, such as rx.roll(3, 2), not {quoted(expected)}")
-    chances = given.unreduced if isinstance(given, Distribution) else given
-    if any(as_ratio(chance) is None for chance in chances.values()):
-        raise RiskError("the expected chances must be exact numbers, such as Fractions: no floats, no letters")
-    if isinstance(given, Distribution):
-        return given
-    fractions = {outcome: ratio(chance) for outcome, chance in chances.items()}
-    if any(fraction < 0 for fraction in fractions.values()) or total(fractions.values()) != 1:
-        raise RiskError("the expected chances must not be negative, and must add up to 1")
-    return Distribution({outcome: fraction for outcome, fraction in fractions.items() if fraction}).map(as_key)
+    return Expectation(read_expected(expected).unreduced).trials_needed(shift, read_alpha(alpha))
 
 
 def _trials(trials: int | None) -> int | None:

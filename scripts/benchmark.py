@@ -322,7 +322,10 @@ def print_row(cells: list[str]) -> None:
 
 if __name__ == "__main__":
     print(
-        f"Python {platform.python_version()}, sympy {version('sympy')}, gmpy2 {version('gmpy2')}, {platform.machine()}\n"
+        f"Python {platform.python_version()},",
+        *(f"{n} {version(n)}," for n in ("sympy", "numpy", "gmpy2")),
+        platform.machine(),
+        end="\n\n",
     )
     if sys.argv[1:] == ["growth"]:
         measure_growth()

@@ -28,7 +28,7 @@ from riskexact.core.values import Value, exact, ratio
 from riskexact.core.writing import in_short
 from riskexact.estimates.battles import check_every_count, check_search
 from riskexact.game.editions import RulesLike
-from riskexact.game.questions import Path, PathLike, Territory
+from riskexact.game.paths import Path, PathLike, Territory
 from riskexact.game.rules import Matchup, matchup
 from riskexact.rolls.methods import by_recursion
 

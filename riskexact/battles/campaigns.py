@@ -17,7 +17,7 @@ from riskexact.core.writing import in_short
 from riskexact.estimates.battles import check_campaign
 from riskexact.game.armies import Losses, State, Survivors, best_first
 from riskexact.game.editions import RulesLike
-from riskexact.game.questions import Path, PathLike
+from riskexact.game.paths import Path, PathLike
 
 
 def campaign(

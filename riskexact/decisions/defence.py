@@ -23,7 +23,7 @@ from riskexact.core.writing import in_short
 from riskexact.decisions.spreads import Added, Candidate, SpreadSearch
 from riskexact.estimates.decisions import check_best_defence
 from riskexact.game.editions import RulesLike
-from riskexact.game.questions import Front, PathLike, read_fronts
+from riskexact.game.paths import Front, PathLike, read_fronts
 
 _SHOWN = 5  # the best spread and the next few
 

@@ -19,7 +19,7 @@ from riskexact.battles.long_campaigns import with_one_base
 from riskexact.core.integers import big
 from riskexact.core.progress import progress
 from riskexact.game.armies import State
-from riskexact.game.questions import Front
+from riskexact.game.paths import Front
 
 Added = tuple[int, ...]  # the armies added to each territory
 Vector = list[int]  # a weight for each number of attackers

@@ -8,7 +8,8 @@ from riskexact.estimates.output import check_fractions
 from riskexact.estimates.rolls import check_throws, roll_bits, roll_seconds
 from riskexact.estimates.symbols import check_formulas, check_rolls, count_cases
 from riskexact.game.dice import AnyDie, count_throws
-from riskexact.game.questions import BattleQuestion, Path, Question, RollQuestion
+from riskexact.game.paths import Path
+from riskexact.game.questions import BattleQuestion, Question, RollQuestion
 from riskexact.game.rules import require_numeric
 
 _PASSES = 4  # a battle with all its statistics takes about so many runs of its chain

@@ -7,7 +7,8 @@ from math import comb, pow
 from riskexact.core import limits
 from riskexact.estimates.battles import battle_bits, campaign_bits, check_campaign, transitions_seconds
 from riskexact.game.dice import count_throws
-from riskexact.game.questions import BattleQuestion, Front
+from riskexact.game.paths import Front
+from riskexact.game.questions import BattleQuestion
 
 _FEWER = "use fewer armies"
 _FEWER_PLACES = "add fewer armies, or use fewer territories or attackers"

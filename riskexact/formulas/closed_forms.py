@@ -19,19 +19,18 @@ from riskexact.core.values import Value, exact
 from riskexact.core.writing import in_short
 from riskexact.estimates.formulas import check_generating_function, check_win_formula
 from riskexact.estimates.rolls import check_numeric_rolls
-from riskexact.estimates.symbols import check_rolls
 from riskexact.formulas.both_armies import BothArmies
 from riskexact.formulas.endless import EndlessCost
-from riskexact.formulas.long_run import long_run_defence
-from riskexact.formulas.questions import at_full_dice, numeric, require_full_roll
+from riskexact.formulas.long_run import loss_ratio
+from riskexact.formulas.questions import at_full_dice, numeric
 from riskexact.formulas.recurrences import Player, one_sided_series, two_sided_series
 from riskexact.formulas.series import coefficient
 from riskexact.game.armies import Losses
 from riskexact.game.editions import RulesLike, read_rules
-from riskexact.game.questions import BattleQuestion, RollQuestion
+from riskexact.game.questions import BattleQuestion
 from riskexact.game.rules import Rules
 from riskexact.game.stop_rules import StopRule
-from riskexact.rolls.methods import mean_losses, roll_outcomes
+from riskexact.rolls.methods import roll_outcomes
 
 
 def win_formula(
@@ -132,42 +131,6 @@ def generating_function(
     question = at_full_dice(rules, keep, stop_at)
     check_generating_function(question)
     return two_sided_series(IntegerTransitions(transitions_of(question)), symbols)
-
-
-def loss_ratio(rules: RulesLike = None) -> Expr:
-    """The armies that the attacker loses for each that the defender does, in the long run.
-
-    Parameters
-    ----------
-    rules : Rules or str, optional
-        Classic Risk unless given.
-
-    Returns
-    -------
-    sympy Rational or expression
-        The ratio of the expected losses in a roll with full dice. A formula holds where the
-        defender can lose an army; a case in which the defender never does is nan. A defender who
-        chooses makes it as large as possible, by a rule that `long_run_defence` gives.
-
-    Raises
-    ------
-    RiskError
-        If the defender need never lose an army.
-
-    Examples
-    --------
-    >>> loss_ratio(), loss_ratio("dutch")
-    (2387/2797, 1945/1943)
-    """
-    if (rules := read_rules(rules)).defender_chooses:
-        return long_run_defence(rules).loss_ratio
-    require_full_roll(rules)
-    matchup = RollQuestion.read(None, None, rules).matchup
-    check_rolls([matchup])
-    lost, won = mean_losses(roll_outcomes(matchup))
-    if not won:
-        raise RiskError("with these dice the defender never loses an army, so the losses have no ratio")
-    return exact(lost / won)
 
 
 def formula(

@@ -1,9 +1,8 @@
-"""How a defender who chooses makes the attacker pay most, in the long run.
+"""The long-run ratio rho = E(X) / E(Y) of the attacker's loss X in a full roll to the defender's loss Y.
 
-With armies to spare on both sides, the defender wants the greatest ratio rho = E(X) / E(Y) of the
-attacker's loss X to the own loss Y. That is the rho for which the greatest E(X - rho Y) is 0, and
-this expectation can be maximised throw by throw. Dinkelbach's method finds it: take the best
-response to the ratio of the last one, until the ratio no longer grows.
+A defender who chooses can make it greater. The greatest is the rho for which the greatest
+E(X - rho Y) is 0, and that expectation can be maximised throw by throw. Dinkelbach's method finds
+it: take the best response to the ratio of the last one, until the ratio no longer grows.
 """
 
 from dataclasses import dataclass
@@ -17,11 +16,14 @@ from riskexact.core.display import Displayed
 from riskexact.core.errors import RiskError
 from riskexact.core.values import Value, exact
 from riskexact.estimates.rolls import check_throws
+from riskexact.estimates.symbols import check_rolls
 from riskexact.formulas.questions import require_full_roll
 from riskexact.game.editions import RulesLike, read_rules
 from riskexact.game.policies import Response
+from riskexact.game.questions import RollQuestion
 from riskexact.game.rules import Rules, matchup, require_numeric
 from riskexact.rolls.by_throw import splits
+from riskexact.rolls.methods import mean_losses, roll_outcomes
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,6 +52,42 @@ class _Action(NamedTuple):
     dice: int
     attacker_loses: Fraction
     defender_loses: Fraction
+
+
+def loss_ratio(rules: RulesLike = None) -> Expr:
+    """The armies that the attacker loses for each that the defender does, in the long run.
+
+    Parameters
+    ----------
+    rules : Rules or str, optional
+        Classic Risk unless given.
+
+    Returns
+    -------
+    sympy Rational or expression
+        The ratio of the expected losses in a roll with full dice. A formula holds where the
+        defender can lose an army; a case in which the defender never does is nan. A defender who
+        chooses makes it as large as possible, by a rule that `long_run_defence` gives.
+
+    Raises
+    ------
+    RiskError
+        If the defender need never lose an army.
+
+    Examples
+    --------
+    >>> loss_ratio(), loss_ratio("dutch")
+    (2387/2797, 1945/1943)
+    """
+    if (rules := read_rules(rules)).defender_chooses:
+        return long_run_defence(rules).loss_ratio
+    require_full_roll(rules)
+    matchup = RollQuestion.read(None, None, rules).matchup
+    check_rolls([matchup])
+    lost, won = mean_losses(roll_outcomes(matchup))
+    if not won:
+        raise RiskError("with these dice the defender never loses an army, so the losses have no ratio")
+    return exact(lost / won)
 
 
 def long_run_defence(rules: RulesLike = "dutch") -> LongRunDefence:

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from riskexact.core import decimals
 from riskexact.core.writing import in_full
 from riskexact.game.dice import AnyDie, symbolic_sides
-from riskexact.game.questions import BattleQuestion, Front, Path, RollQuestion
+from riskexact.game.paths import Front, Path
+from riskexact.game.questions import BattleQuestion, RollQuestion
 from riskexact.game.rules import Matchup, Rules, Side
 from riskexact.game.stop_rules import StopRule
 

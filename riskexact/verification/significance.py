@@ -100,9 +100,6 @@ class Expectation:
         evidence = [self._tail(span, nearest[self._outcomes[span[0]]], trials) for span in singles]
         return self._finding([(0.0, "nothing stands out"), *evidence], nearest, trials, alpha)
 
-    def log_likelihood(self, counts: Mapping[Any, int]) -> float:
-        return sum(n * self.logs.get(outcome, -inf) for outcome, n in counts.items() if n)
-
     def trials_needed(self, bias: float, alpha: float) -> int:
         """So many trials catch a shift of `bias` in any outcome's chance, with chance POWER or more.
 

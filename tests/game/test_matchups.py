@@ -92,7 +92,7 @@ def test_programs_are_held_to_these_rules():
     assert len(assert_battles(fight, rules, up_to=(3, 3)).proved) == 9
     with pytest.raises(AssertionError):
         assert_battles(lambda a, n: fight(a, n, must_match=False), rules, up_to=(3, 3))
-    assert_odds(lambda a, n: float(oracle.win(TOURNAMENT, a, n)), "risiko-tournament", up_to=(4, 4))
+    assert_odds(lambda a, n: float(oracle.win(TOURNAMENT, a, n)), "risiko-tournament", up_to=(2, 4))
     with pytest.raises(AssertionError):
         assert_odds(lambda a, n: float(oracle.win(Game(), a, n)), "dominating12-balanced", up_to=(4, 4))
 

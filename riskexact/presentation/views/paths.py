@@ -9,7 +9,7 @@ from riskexact.battles.need_tables import NeedTable
 from riskexact.core import inputs
 from riskexact.core.values import Value
 from riskexact.estimates.battles import campaign_bits
-from riskexact.game.questions import Path
+from riskexact.game.paths import Path
 from riskexact.presentation.document import Amount, Cell, Column, Table, facts
 from riskexact.presentation.output import Output
 from riskexact.presentation.setting import Setting, fighting_setting, in_percent, path_setting, plural

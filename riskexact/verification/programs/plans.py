@@ -45,7 +45,7 @@ def read_largest(up_to: Any, rules: Any, keep: object, stop_at: object) -> Battl
     attackers, defenders = (inputs.armies(armies, "each of up_to", 1) for armies in up_to)
     largest = BattleQuestion.read(attackers, defenders, rules, keep, stop_at)
     require_numeric(largest.rules, "a check of a program")
-    if largest.is_over(largest.start):
+    if largest.stop(largest.start):
         raise RiskError(f"up_to={largest.start} leaves nothing to check, since {attackers} attackers never roll")
     return largest
 

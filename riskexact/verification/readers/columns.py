@@ -90,7 +90,7 @@ class _Guess:
     def __init__(
         self, names: Sequence[str], rows: Rows, subject: Subject, chosen: Mapping[str, Places], ignored: set[int]
     ) -> None:
-        self._names, self._rows, self._subject, self._chosen = names, rows, subject, chosen
+        self._names, self._rows, self._subject = names, rows, subject
         self.roles = dict(chosen)
         self._found: dict[Meaning | None, list[int]] = defaultdict(list)
         for place in sorted(set(range(len(names))).difference(ignored, *chosen.values())):
