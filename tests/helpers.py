@@ -12,6 +12,7 @@ from pathlib import Path
 import oracle
 import pytest
 import sympy
+from hypothesis import settings
 from hypothesis import strategies as st
 from oracle import Game
 
@@ -19,6 +20,12 @@ import riskexact as rx
 from riskexact.testing import assert_matches
 
 ROOT = Path(__file__).parent.parent
+IS_THOROUGH = bool(os.environ.get("RISKEXACT_THOROUGH"))  # as in CI; see conftest.py
+
+
+def examples(count):
+    """So many examples of a property in a thorough run, and otherwise a quarter of them."""
+    return settings(max_examples=count if IS_THOROUGH else -(-count // 4))
 
 
 def reference(name):

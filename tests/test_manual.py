@@ -73,6 +73,7 @@ def test_every_limit_is_in_the_manual():
         assert f"| {limit.name} | {limit.most:,} |" in manual
 
 
+@pytest.mark.slow
 def test_the_notebook_runs_in_a_real_kernel_and_shows_mathematics_tables_and_figures(tmp_path, monkeypatch):
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
     notebook = nbformat.read(ROOT / "docs" / "tour.ipynb", as_version=4)

@@ -27,6 +27,7 @@ RIGHT = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", RIGHT)
 def test_right_code_passes_in_every_style(style):
     assert_exact(RIGHT[style], rx.roll(3, 2))

@@ -3,8 +3,8 @@ from itertools import count
 
 import oracle
 import pytest
-from helpers import paths, rules_of, stops, taken
-from hypothesis import given, settings
+from helpers import examples, paths, rules_of, stops, taken
+from hypothesis import given
 from hypothesis import strategies as st
 from oracle import Game, d
 from sympy import Rational
@@ -27,7 +27,7 @@ def test_a_chance_met_exactly_is_enough():
     assert rx.armies_needed(1, Fraction(5, 12) + Fraction(1, 10**40)) == 2
 
 
-@settings(max_examples=150)
+@examples(150)
 @given(paths, stops, st.sampled_from([Fraction(1, 1000), Fraction(1, 3), Fraction(9, 10), Fraction(1)]))
 def test_need_is_the_first_count_that_the_oracle_finds(path, stops, wanted):
     territories = [(n, rules_of(game)) for n, game in path]

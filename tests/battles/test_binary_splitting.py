@@ -1,8 +1,8 @@
 from unittest.mock import patch
 
 import pytest
-from helpers import NO_STOPS, any_games, rules_of, stops
-from hypothesis import assume, example, given, settings
+from helpers import NO_STOPS, any_games, examples, rules_of, stops
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 from oracle import Game, d
 
@@ -20,7 +20,7 @@ def terms(state):
     return [(state, 1), ("moment", state.attackers**2 + state.defenders), (state.armies % 3, 2)]
 
 
-@settings(max_examples=120)
+@examples(120)
 @given(any_games(chooses=False), st.integers(0, 50), st.integers(0, 50), stops, st.integers(0, 4), st.integers(1, 4))
 @example(Game(), 150, 131, NO_STOPS, 0, 4)
 @example(Game(defend=(d(6),) * 4), 63, 71, {"keep": 1, "stop_at": 7}, 0, 1)

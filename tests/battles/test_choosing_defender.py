@@ -7,8 +7,8 @@ import oracle
 import plain_search
 import pytest
 import sympy
-from helpers import fractions, games, rules_of, stops
-from hypothesis import given, settings
+from helpers import examples, fractions, games, rules_of, stops
+from hypothesis import given
 from hypothesis import strategies as st
 from oracle import Game
 
@@ -57,7 +57,7 @@ def test_a_rule_of_thumb_against_the_best_play():
     assert "best" not in rx.render(fight)
 
 
-@settings(max_examples=40)
+@examples(40)
 @given(games(), st.integers(1, 6), st.integers(1, 5), stops, st.integers(0, 99))
 def test_a_policy_may_depend_on_the_armies_and_on_every_die(game, a, d, stop, seed):
     game = replace(game, defender_chooses=True)

@@ -4,8 +4,8 @@ from unittest.mock import patch
 
 import oracle
 import pytest
-from helpers import NO_STOPS, any_games, fractions, games, reference, rules_of, stops
-from hypothesis import example, given, settings
+from helpers import NO_STOPS, any_games, examples, fractions, games, reference, rules_of, stops
+from hypothesis import example, given
 from hypothesis import strategies as st
 from oracle import Game, d
 
@@ -38,7 +38,7 @@ TRUTH = {
 
 
 @pytest.mark.parametrize("of", TRUTH)
-@settings(max_examples=40)
+@examples(40)
 @given(games(chooses=True), st.integers(1, 9), st.integers(1, 9), stops)
 def test_every_cell_is_the_oracles(of, game, attackers, defenders, stops):
     cells = product(range(1, attackers + 1), range(1, defenders + 1))

@@ -1,5 +1,5 @@
-from helpers import NO_STOPS, games, rules_of, stops
-from hypothesis import example, given, settings
+from helpers import NO_STOPS, examples, games, rules_of, stops
+from hypothesis import example, given
 from hypothesis import strategies as st
 from oracle import Game, d
 
@@ -8,7 +8,7 @@ from riskexact.battles.results import Battle
 from riskexact.game.questions import BattleQuestion
 
 
-@settings(max_examples=200)
+@examples(200)
 @given(games(most=5), st.integers(0, 30), st.integers(0, 30), stops)
 @example(Game(), 60, 45, NO_STOPS)
 @example(Game(defend=(d(6),) * 4), 33, 41, {"keep": 1, "stop_at": 7})

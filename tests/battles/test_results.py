@@ -7,8 +7,8 @@ import networkx as nx
 import oracle
 import pytest
 import sympy
-from helpers import NO_STOPS, at, fraction, fractions, games, reference, rules_of, stops
-from hypothesis import given, settings
+from helpers import NO_STOPS, at, examples, fraction, fractions, games, reference, rules_of, stops
+from hypothesis import given
 from hypothesis import strategies as st
 from oracle import Game, d
 from sympy.abc import m, n
@@ -133,7 +133,7 @@ def random_battles():
         (Game(defender_chooses=True), 7, 3, {"keep": 0, "stop_at": 7}),
     ]
 
-    @settings(max_examples=250)
+    @examples(250)
     @given(st.tuples(games(chooses=True), st.integers(0, 8), st.integers(1, 7), stops))
     def draw(battle):
         drawn.append(battle)
@@ -166,6 +166,7 @@ def test_an_everyday_battle_is_solved_on_its_chain_in_networkxs_order(monkeypatc
 IN_M_AND_N = rx.battle(5, 3, rx.Rules(attack="3dm", defend="2dn", ties="attacker"), keep=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "check", [check_ends, check_win, check_rolls, check_mean, check_variance, check_mean_given_win]
 )

@@ -18,6 +18,7 @@ def test_a_closed_pipe_ends_quietly():
     assert (ran.returncode, ran.stderr) == (141, b"")
 
 
+@pytest.mark.slow
 def test_a_terminal_shows_progress_and_ctrl_c_ends_quietly(tmp_path):
     pty, termios = pytest.importorskip("pty"), pytest.importorskip("termios")
     ours, theirs = pty.openpty()
@@ -76,6 +77,7 @@ def test_windows_reports_a_closed_pipe_as_an_invalid_argument(monkeypatch, platf
     assert is_closed_pipe(OSError(errno.EINVAL, "Invalid argument")) is is_closed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", ["latin-1", "utf-16"])
 @pytest.mark.parametrize(("name", "text"), [("dot", "Würfel 中"), ("graphml", "<?xml")])
 def test_graphs_are_utf8_whatever_the_terminal(cli, encoding, name, text):

@@ -88,6 +88,7 @@ def test_version(capsys):
 _, COMMANDS = build()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", COMMANDS)
 def test_each_commands_help_has_examples_that_work(cli, name):
     examples = COMMANDS[name].format_help().partition("examples:\n")[2].splitlines()

@@ -1,7 +1,8 @@
 from math import prod
 
 import sympy
-from hypothesis import given, settings
+from helpers import examples
+from hypothesis import given
 from hypothesis import strategies as st
 
 from riskexact.core.factoring import factored_quotient
@@ -17,7 +18,7 @@ products = st.lists(st.tuples(factors, st.integers(1, 4)), max_size=4).map(
 )
 
 
-@settings(max_examples=40)
+@examples(40)
 @given(products, products)
 def test_the_factors_multiply_back_to_the_quotient(top, bottom):
     above, below = map(RING, factored_quotient(top, bottom).as_numer_denom())

@@ -4,8 +4,8 @@ from random import Random
 
 import plain_search
 import pytest
-from helpers import any_games, fraction, rules_of, stops
-from hypothesis import given, settings
+from helpers import any_games, examples, fraction, rules_of, stops
+from hypothesis import given
 from hypothesis import strategies as st
 from oracle import Game
 from scipy.stats import binomtest
@@ -18,7 +18,7 @@ def test_the_reference_values():
     assert (rx.as_decimal(assault.win_probability, 10), rx.as_decimal(assault.in_turn)) == ("0.6630797918", "0.66091")
 
 
-@settings(max_examples=60)
+@examples(60)
 @given(any_games(), st.lists(st.integers(0, 4), min_size=1, max_size=4), st.integers(1, 4), stops)
 def test_any_stacks_under_any_rules_are_those_of_a_plain_search(game, stacks, defenders, stop):
     stacks = tuple(stacks if sum(stacks) < 11 else stacks[:2])

@@ -4,8 +4,8 @@ from random import Random
 
 import plain_search
 import pytest
-from helpers import any_games, fraction, rules_of, stops
-from hypothesis import given, settings
+from helpers import any_games, examples, fraction, rules_of, stops
+from hypothesis import given
 from hypothesis import strategies as st
 from oracle import Game, d
 from scipy.stats import binomtest
@@ -33,7 +33,7 @@ def check(fronts, armies, **stop):
     return wall
 
 
-@settings(max_examples=40)
+@examples(40)
 @given(fronts, st.integers(0, 3), stops)
 def test_any_fronts_under_any_rules_are_those_of_a_plain_search(fronts, armies, stop):
     check(fronts if sum(len(path) for _, path in fronts) < 6 else fronts[:1], armies, **stop)

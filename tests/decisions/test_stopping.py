@@ -6,8 +6,8 @@ from random import Random
 import plain_search
 import pytest
 import sympy
-from helpers import any_games, fraction, fractions, rules_of, stops
-from hypothesis import given, settings
+from helpers import any_games, examples, fraction, fractions, rules_of, stops
+from hypothesis import given
 from hypothesis import strategies as st
 from oracle import Game
 from scipy.stats import ttest_1samp
@@ -22,7 +22,7 @@ def test_the_reference_values():
     assert rx.as_decimal(rx.best_stop(10, 10, worth=3).value, 10) == "2.8627130268"
 
 
-@settings(max_examples=60)
+@examples(60)
 @given(any_games(), st.integers(0, 7), st.integers(1, 5), stops, st.integers(0, 99))
 def test_any_payoff_under_any_rules_is_that_of_a_plain_search(game, attackers, defenders, stop, seed):
     def payoff(a, d):

@@ -5,8 +5,8 @@ from itertools import product
 import oracle
 import pytest
 import sympy
-from helpers import NO_STOPS, fraction, games, rules_of, stops
-from hypothesis import example, given, settings
+from helpers import NO_STOPS, examples, fraction, games, rules_of, stops
+from hypothesis import example, given
 from hypothesis import strategies as st
 from oracle import Game, d
 from sympy import Rational
@@ -38,7 +38,7 @@ def test_formulas_in_the_armies(game, fixed):
     assert_formulas_in_armies(game, fixed, NO_STOPS, 25)
 
 
-@settings(max_examples=60)
+@examples(60)
 @given(games(), st.integers(1, 6), stops)
 @example(Game((d(1),) * 3, (d(1),) * 2), 4, NO_STOPS)
 @example(Game(((1, 3),) * 2, ((2,),) * 2), 4, NO_STOPS)  # the roots of two factors coincide
@@ -46,7 +46,7 @@ def test_formulas_in_the_armies_under_any_rules(game, fixed, stops):
     assert_formulas_in_armies(game, fixed, stops, 20)
 
 
-@settings(max_examples=30)
+@examples(30)
 @given(games(), stops)
 @example(Game(), NO_STOPS)
 def test_the_generating_function(game, stops):
@@ -97,6 +97,7 @@ def test_the_long_run_ratio_with_a_symbol_for_the_sides(defend, die):
         assert fraction(ratio.subs(n, sides)) == lost / won if won else not ratio.subs(n, sides).is_finite
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("fixed", "dice"), [(21, 3), (25, 4)])
 def test_a_long_formula_is_right_and_no_large_polynomial_is_factored(monkeypatch, fixed, dice):
     degrees, factor_list = [], PolyElement.factor_list

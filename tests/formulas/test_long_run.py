@@ -5,8 +5,8 @@ from itertools import product
 import oracle
 import pytest
 import sympy
-from helpers import fraction, games, rules_of
-from hypothesis import assume, given, settings
+from helpers import examples, fraction, games, rules_of
+from hypothesis import assume, given
 
 import riskexact as rx
 
@@ -22,7 +22,7 @@ def test_the_dutch_ratio_and_its_rule(cli):
     assert "never has as many dice" in cli("formula --asymptotics --rules dutch,risiko-tournament,zombie-attackers").err
 
 
-@settings(max_examples=40)
+@examples(40)
 @given(games(most=2))
 def test_no_way_to_answer_the_throws_has_a_greater_ratio(game):
     game, count = replace(game, defender_chooses=True), len(game.attack)

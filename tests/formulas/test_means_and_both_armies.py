@@ -4,8 +4,8 @@ from itertools import product
 import oracle
 import pytest
 import sympy
-from helpers import fraction, games, paths, rules_of, stops
-from hypothesis import assume, given, settings
+from helpers import examples, fraction, games, paths, rules_of, stops
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from oracle import Game
 from sympy.abc import a, d
@@ -24,7 +24,7 @@ def means(game, attackers, defenders, **stop):
     ]
 
 
-@settings(max_examples=25)
+@examples(25)
 @given(games(), stops, st.integers(1, 3), st.booleans())
 def test_mean_losses_and_rolls_in_one_sides_armies(game, stop, fixed, attackers_vary):
     armies = (a, fixed) if attackers_vary else (fixed, a)
@@ -52,7 +52,7 @@ def endless(game, defenders, per_roll):
     return costs
 
 
-@settings(max_examples=25)
+@examples(25)
 @given(games() | st.just(RISIKO))
 def test_attackers_without_end_under_any_rules(game):
     assume(all(max(won for _, won in oracle.roll(game, None, n + 1)) for n in range(len(game.defend))))
@@ -68,7 +68,7 @@ def test_the_classic_formula_in_both_armies():
         assert fraction(formula.subs(dict(zip((a, d), armies))).doit()) == oracle.win(Game(), *armies)
 
 
-@settings(max_examples=20)
+@examples(20)
 @given(games().filter(lambda game: min(len(game.attack), len(game.defend), game.pairs or 3) <= 2), stops)
 def test_both_armies_under_any_rules_of_up_to_two_pairs(game, stop):
     formula, floor = rx.win_formula(a, d, rules_of(game), **stop), max(stop.values())
@@ -101,7 +101,7 @@ def test_what_has_no_formula_is_refused_with_the_reason(cli, line, cause):
     assert cause in ran.err
 
 
-@settings(max_examples=25)
+@examples(25)
 @given(st.integers(1, 8), paths, stops)
 def test_a_campaigns_expected_losses(attackers, path, stop):
     total, lost = sum(defenders for defenders, _ in path), [0, 0]

@@ -6,8 +6,8 @@ from fractions import Fraction
 import oracle
 import pytest
 import sympy
-from helpers import any_games, fraction, rules_of, stops, taken
-from hypothesis import assume, given, settings
+from helpers import any_games, examples, fraction, rules_of, stops, taken
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from oracle import Game, d
 
@@ -40,7 +40,7 @@ def test_only_the_one_match_up_has_other_dice():
     assert dict(rx.roll(3, "2d8", name)) == dict(rx.roll("d130+2d6", "2d8"))
 
 
-@settings(max_examples=40)
+@examples(40)
 @given(any_games(chooses=False), stops, st.integers(1, 4))
 def test_formulas_in_the_armies(game, stop, fixed):
     assume(len(game.attack) >= len(game.defend) or not game.attacker_must_match)

@@ -1,7 +1,7 @@
 import oracle
 import pytest
-from helpers import fractions
-from hypothesis import given, settings
+from helpers import examples, fractions
+from hypothesis import given
 from hypothesis import strategies as st
 from oracle import Game, d
 from sympy import Rational, Symbol, stats
@@ -69,7 +69,7 @@ def test_a_bonus_in_the_notation_points_to_the_options(pool):
         rx.roll(pool, 2)
 
 
-@settings(max_examples=600)
+@examples(600)
 @given(st.text() | st.text("0123456789dDrocn{}()[],+- ", max_size=14))
 def test_any_text_is_a_pool_or_an_error(text):
     try:

@@ -5,8 +5,8 @@ from fractions import Fraction
 import numpy as np
 import plain_search
 import pytest
-from helpers import any_games, fraction, fractions, rules_of, stops
-from hypothesis import given, settings
+from helpers import any_games, examples, fraction, fractions, rules_of, stops
+from hypothesis import given
 from hypothesis import strategies as st
 from oracle import Game
 
@@ -38,7 +38,7 @@ def test_the_reference_values_in_battles_chains_grids_and_the_simulator(armies, 
     assert_matches(rx.simulate_battles(*armies, **options, trials=5000, seed=1), fight.losses)
 
 
-@settings(max_examples=80)
+@examples(80)
 @given(any_games(), st.integers(0, 8), st.integers(1, 7), stops, st.sampled_from(list(CONDITIONS)), st.integers(0, 3))
 def test_every_method_gives_the_ends_of_a_plain_recursion(game, a, d, stop, condition, until):
     ends = plain_search.battle(game, **stop, stop_when=CONDITIONS[condition], until=until)(a, d)

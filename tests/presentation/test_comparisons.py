@@ -65,6 +65,7 @@ def test_curves_are_one_for_each_number_of_defenders():
     assert low <= 1 and high >= oracle.expected_rolls(Game(), 4, 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "line", ["table battles 5 --curves", "table need 5", "formula --asymptotics", "roll --compare wall"]
 )

@@ -28,6 +28,7 @@ def test_only_certainty_looks_certain(cli):
     assert "100.000%" in cli("battle 3 1 --defend d1 --ties attacker").out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line", COMMANDS)
 def test_every_command_in_every_format(cli, line):
     ran = {name: cli(f"{line} --format {name}") for name in ("text", "markdown", "csv", "json")}

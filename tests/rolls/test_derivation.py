@@ -23,6 +23,7 @@ def value(formula, **at):
     return fraction(formula.subs({sympy.Symbol(name): number for name, number in at.items()}).doit())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ties", ["defender", "attacker"])
 @pytest.mark.parametrize(("attack", "defend", "pairs"), [*((*count, None) for count in COUNTS), (4, 4, 2), (3, 3, 1)])
 def test_the_result_for_any_sides(attack, defend, pairs, ties):
@@ -58,6 +59,7 @@ def test_each_step(attack, defend, ties):
             assert fraction(listed) == value(closed, **at) == oracle.against(rules, throw, attack, defend)[lost]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("attack", "defend", "sides"), [("3dn", "2dn", (3, 3)), ("2d4", "2d2", (4, 2)), ("2dm", "1dn", (4, 3))]
 )

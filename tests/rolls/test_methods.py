@@ -5,8 +5,8 @@ from itertools import product
 import oracle
 import pytest
 import sympy
-from helpers import fractions, games, rules_of
-from hypothesis import given, settings
+from helpers import examples, fractions, games, rules_of
+from hypothesis import given
 from sympy import stats
 from sympy.abc import p
 
@@ -24,14 +24,14 @@ def reduced(found):
     return {losses: exact(chance) for losses, chance in found.items()}
 
 
-@settings(max_examples=150)
+@examples(150)
 @given(games(most=5))
 def test_the_recursion_is_the_definition_under_any_rules(game):
     each = matchup(rules=rules_of(game))
     assert list(methods.by_recursion(each).items()) == list(methods.by_definition(each).items())
 
 
-@settings(max_examples=150)
+@examples(150)
 @given(games(most=4))
 def test_the_recursion_is_the_oracles(game):
     assert fractions(reduced(methods.by_recursion(matchup(rules=rules_of(game))))) == oracle.roll(game)
@@ -67,7 +67,7 @@ def test_the_methods_agree_for_symbolic_chances():
     assert {losses: sympy.cancel(chance) for losses, chance in reduced(methods.by_recursion(each)).items()} == defined
 
 
-@settings(max_examples=60)
+@examples(60)
 @given(games(most=5))
 def test_the_ways_of_each_throw_are_in_proportion_to_the_oracles(game):
     hand = matchup(rules=rules_of(game)).attack

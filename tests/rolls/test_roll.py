@@ -1,7 +1,7 @@
 import oracle
 import pytest
-from helpers import fraction, fractions, games, reference, rules_of
-from hypothesis import given, settings
+from helpers import examples, fraction, fractions, games, reference, rules_of
+from hypothesis import given
 from hypothesis import strategies as st
 from oracle import Game, d
 from scipy.stats import binomtest
@@ -31,7 +31,7 @@ def test_published_simulations_are_within_sampling_error(run):
     assert abs(roll.attacker_share - float(run["attacker_share_of_pairs"])) < 0.016  # four standard errors
 
 
-@settings(max_examples=300)
+@examples(300)
 @given(games(most=4), st.data())
 def test_any_roll_is_the_oracles(game, data):
     counts = [data.draw(st.integers(1, len(pool))) for pool in (game.attack, game.defend)]

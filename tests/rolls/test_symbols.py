@@ -19,6 +19,7 @@ def test_any_counts_in_n(attack, defend):
     assert not any(chance.has(sympy.Sum, sympy.Float) or chance != sympy.factor(chance) for chance in roll.values())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "fields", [{}, {"ties": "attacker"}, {"pairs": 1}, {"attack_extra": 1, "defend_extra": 1}], ids=str
 )

@@ -5,8 +5,8 @@ from collections import Counter
 
 import oracle
 import pytest
-from helpers import games, rules_of, stops
-from hypothesis import given, settings
+from helpers import examples, games, rules_of, stops
+from hypothesis import given
 from hypothesis import strategies as st
 from oracle import Game, d
 from scipy.stats import binomtest
@@ -21,13 +21,13 @@ def assert_fits(counts, chances):
         assert binomtest(counts[outcome], counts.total(), float(chance)).pvalue > 1e-7
 
 
-@settings(max_examples=60)
+@examples(60)
 @given(games())
 def test_simulated_rolls_fit_the_oracle(game):
     assert_fits(rx.simulate_rolls(rules=rules_of(game), trials=4000, seed=1), oracle.roll(game))
 
 
-@settings(max_examples=60)
+@examples(60)
 @given(games(chooses=True), st.integers(1, 7), st.integers(1, 5), stops)
 def test_simulated_battles_fit_the_oracle(game, attackers, defenders, stops):
     counts = rx.simulate_battles(attackers, defenders, rules_of(game), **stops, trials=1000, seed=1)

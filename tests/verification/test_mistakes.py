@@ -33,12 +33,14 @@ def named(mistake):
     return f"cannot tell.*- {mistake}" if has_a_twin else f"Likely cause: {mistake}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mistake", MISTAKES)
 def test_a_proof_names_each_mistake(mistake):
     with pytest.raises(AssertionError, match=f"(?s)expected.*observed.*{named(mistake)}"):
         assert_exact(MISTAKES[mistake], rx.roll(3, 2))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mistake", [*MISTAKES, "the pairs are treated as independent"])
 def test_a_sample_names_each_mistake(mistake):
     trials = 60_000 if "dice of" in mistake else 6000
@@ -46,6 +48,7 @@ def test_a_sample_names_each_mistake(mistake):
         assert_matches(MISTAKES.get(mistake, independent), rx.roll(3, 2), trials=trials, seed=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "keep", "cause"),
     [

@@ -5,8 +5,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from helpers import RISKEXACT, TABLE
-from hypothesis import given, settings
+from helpers import RISKEXACT, TABLE, examples
+from hypothesis import given
 from hypothesis import strategies as st
 
 import riskexact as rx
@@ -50,7 +50,7 @@ KINDS = [{"roll": (1, 1)}, {"rolls": True}, {"battle": (2, 1), "columns": {"loss
 CHECKS = [Request(**kind).check()[1] for kind in KINDS]
 
 
-@settings(max_examples=400)
+@examples(400)
 @given(
     st.binary() | st.text().map(str.encode) | st.lists(pieces, max_size=25).map(lambda parts: "".join(parts).encode())
 )
@@ -113,6 +113,7 @@ def test_verify_does_not_write_over_its_input(cli):
     assert Path("log.csv").read_text() == "a_lost,d_lost\n0,2\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["-", "/dev/stdin", "hard-link.csv"])
 def test_the_verdict_never_replaces_the_log_under_another_name(cli, source):
     Path("log.csv").write_text("a_lost,d_lost\n0,2\n")

@@ -28,6 +28,7 @@ def test_breakable_latex_is_the_same_formula():
         assert sympy.sympify(code).subs(values) == piece.subs(values)
 
 
+@pytest.mark.slow
 def test_every_fragment_compiles_and_stays_inside_the_page(cli):
     program("pdflatex")
     lines = [*COMMANDS, "battle 700 700 --table summary", "battle 3 2 --digits 150"]
@@ -51,6 +52,7 @@ def test_a_large_tikz_fragment_stays_inside_the_page(cli):
     assert "Overfull" not in compile_latex(start + cli("chain 10 10 --format tikz").out + r"\end{document}")
 
 
+@pytest.mark.slow
 def test_the_sample_paper(tmp_path):
     program("pdflatex")
     subprocess.run([sys.executable, ROOT / "scripts" / "paper.py", tmp_path], check=True)
@@ -63,6 +65,7 @@ def test_the_sample_paper(tmp_path):
     assert "0.724" in (tmp_path / "battles.tex").read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("armies", ["249 1", "1 249"])
 @pytest.mark.parametrize("standalone", [True, False])
 def test_the_longest_chains_that_are_accepted_compile(cli, armies, standalone):

@@ -39,6 +39,7 @@ def test_the_cases_of_a_formula_keep_their_row_break(cli):
     assert any(r" \\" in code for code in mathematics(cli("roll 1dm 1dn --format markdown").out))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line", COMMANDS)
 def test_every_row_and_cell_of_every_table_is_rendered(cli, line):
     markdown = cli(f"{line} --format markdown").out

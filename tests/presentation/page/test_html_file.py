@@ -7,8 +7,8 @@ import webbrowser
 from pathlib import Path
 
 import pytest
-from helpers import HOSTILE, any_games, rules_of
-from hypothesis import given, settings
+from helpers import HOSTILE, any_games, examples, rules_of
+from hypothesis import given
 
 import riskexact as rx
 from riskexact.cli.commands import _rules
@@ -49,7 +49,7 @@ def test_the_page_holds_the_published_weights_of_the_classic_roll():
     assert (roll["total"], [outcome["ways"] for outcome in roll["outcomes"]]) == ("7776", ["2890", "2611", "2275"])
 
 
-@settings(max_examples=30)
+@examples(30)
 @given(any_games(chooses=False))
 def test_the_flags_for_house_rules_give_those_rules(game):
     again = _rules(parse(["battle", "1", "1", *shlex.split(_flags(rules_of(game)))]))

@@ -93,6 +93,7 @@ def check_every_figure(page, cli, attackers, path, rules, **stops):
     assert cli(shown["command"].removeprefix("riskexact ") + " --format json").json["win"]["exact"] == shown["fraction"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("edition", MENU, ids=lambda edition: edition.id)
 def test_every_figure_of_random_questions_is_the_engines(visit, cli, edition):
     rng, page = Random(edition.id), visit(device=PHONE if len(edition.id) % 2 else LAPTOP)
@@ -145,6 +146,7 @@ def test_only_what_is_certain_looks_certain(visit, address, win):
     expect(visit(address).locator("#win")).to_have_text(win, timeout=20_000)
 
 
+@pytest.mark.slow
 @on_both
 def test_the_controls_the_address_and_going_back(visit, device):
     page = visit("attackers=12&defenders=3", device)

@@ -32,6 +32,7 @@ def assert_names(message, case, cause):
     assert [name[: len(cause or "")] for name in named] == ([cause] if cause else [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("program", roll_programs.PROVED, ids=lambda program: program.__name__)
 def test_a_right_roll_is_proved(program):
     size = (3, 2) if program is plain else (2, 1) if program is roll_programs.draws_five_and_slices else (2, 2)
@@ -47,6 +48,7 @@ def test_a_right_roll_that_cannot_be_proved_is_sampled(program, reason):
     assert sum(finding.alpha for finding in summary.findings.values()) == pytest.approx(1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("program", roll_programs.WRONG, ids=lambda program: program.__name__)
 def test_a_wrong_roll_fails_at_its_smallest_case_with_no_wrong_cause(program):
     case, cause = roll_programs.WRONG[program]
@@ -54,6 +56,7 @@ def test_a_wrong_roll_fails_at_its_smallest_case_with_no_wrong_cause(program):
     assert_names(failure_of(assert_rolls, program, up_to=size, trials=5000), case, cause)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", battle_programs.PROVED)
 def test_a_right_battle_is_proved(style):
     size = (3, 2) if style in ("plain", "numpy_loop") else (3, 1)
@@ -62,6 +65,7 @@ def test_a_right_battle_is_proved(style):
     assert set(summary.with_hidden_dice) == up_to(*size, fewest=3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", battle_programs.WRONG)
 def test_a_wrong_battle_fails_at_its_smallest_case_with_no_wrong_cause(style):
     program, case, cause = battle_programs.WRONG[style]
@@ -176,6 +180,7 @@ def test_dice_that_a_larger_roll_leaves_behind_are_found():
     assert_names(failure_of(assert_rolls, reusing, up_to=(2, 1), trials=3000), (1, 1), None)
 
 
+@pytest.mark.slow
 def test_a_program_that_saves_its_dice_as_json_is_sampled():
     recent = deque(maxlen=5)
 

@@ -46,6 +46,7 @@ def faces(text):
     return [int(face) for face in re.findall(r"\d+", text)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", ORDERS)
 @pytest.mark.parametrize("fault", FAULTS)
 def test_an_example_is_true_in_whatever_order_the_dice_are_drawn(order, fault):
@@ -59,6 +60,7 @@ def test_an_example_is_true_in_whatever_order_the_dice_are_drawn(order, fault):
     assert literal_eval(cost) in [FAULTS[fault](list(dice), faces(blue)) for dice in orders]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", ["attacker first", "defender first", "in turns"])
 def test_an_example_from_a_later_roll_of_a_battle(order):
     def tired(a, d):

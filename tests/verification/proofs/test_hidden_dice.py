@@ -74,6 +74,7 @@ USES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("use", USES)
 def test_hidden_dice_give_the_chances_of_real_ones(use):
     assert with_hidden_dice(USES[use]) == by_listing(USES[use])
@@ -153,6 +154,7 @@ def test_a_die_that_is_kept_for_the_next_call_is_noticed():
     assert set(map(int, kept)) <= set(range(1, 7))
 
 
+@pytest.mark.slow
 def test_a_program_that_records_its_dice_is_left_with_numbers():
     history, last, tally = [], Face(0), Counter()
 

@@ -15,6 +15,7 @@ from riskexact.testing import CannotProve, assert_exact, assert_matches, assert_
 COIN = {0: Fraction(1, 2), 1: Fraction(1, 2)}
 
 
+@pytest.mark.slow
 def test_checks_in_several_threads_are_safe():
     before, expected = dict(vars(random.Random)), rx.roll(2, 1)
     checks = [

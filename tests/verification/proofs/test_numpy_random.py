@@ -38,11 +38,13 @@ DRAWS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("draw", "expected"), DRAWS)
 def test_each_draw_has_its_chances(draw, expected):
     assert fractions(distribution_of(draw)) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("draw", [draw for draw, _ in DRAWS])
 def test_each_draw_has_numpys_own_type_and_shape(draw):
     def form():
@@ -67,6 +69,7 @@ def test_numpy_is_left_as_it_was():
     assert everything() == before
 
 
+@pytest.mark.slow
 def test_numpy_is_optional_and_may_be_imported_by_the_function():
     code = """if True:
         import random, sys

@@ -21,6 +21,7 @@ import riskexact as rx
 from riskexact.testing import CannotProve, assert_exact, assert_matches, distribution_of
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("function", "expected"),
     [
@@ -115,6 +116,7 @@ UNPROVABLE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", UNPROVABLE)
 def test_what_cannot_be_followed_gets_no_verdict(kind):
     with pytest.raises(CannotProve, match="assert_matches") as caught:
@@ -173,6 +175,7 @@ class Table:
         return self.rng.integers(6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("function", "reason"),
     [

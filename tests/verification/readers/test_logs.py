@@ -86,6 +86,7 @@ SAVED_AS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_a_log_gives_one_verdict_however_it_was_saved(verify, form):
     assert verify(SAVED_AS[form])[:2] == (0, 600)
@@ -187,6 +188,7 @@ def test_a_battles_log(verify):
         assert "Likely cause: the army at home" in verify(content, "--battle 10 10")[2]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["csv", "gzip", "array"])
 def test_memory_does_not_grow_with_the_log(form, tmp_path):
     def peak(repeats):

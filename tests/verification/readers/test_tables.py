@@ -63,6 +63,7 @@ def test_a_wrong_table(verify, old, new, status, cause, separator):
     assert cause in words
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", ["", "--rules capital,wall", "--attack 3d70 --defend 1d1"])
 def test_our_own_report_passes(cli, verify, options):
     assert verify(cli(f"report --seed 1 --trials 7,1000,300000 --exact {options}").out, options)[0] == 0

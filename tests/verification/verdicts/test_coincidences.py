@@ -49,6 +49,7 @@ def test_so_is_the_chance_of_the_same_row(counts):
     assert 0.999999 * max(by_row.values()) <= chance_of_same_rows([row(counts)], CHANCES) <= 1.3 * max(by_row.values())
 
 
+@pytest.mark.slow
 def test_an_honest_class_is_seldom_warned():
     rng = np.random.default_rng(1)
 
