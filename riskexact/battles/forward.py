@@ -7,7 +7,6 @@ just ahead hold numbers, so memory does not grow with the length of the battle.
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
 from typing import NamedTuple, TypeVar
 
 from riskexact.battles.integer_weights import IntegerTransitions
@@ -30,16 +29,18 @@ def carry_forward(transitions: IntegerTransitions, inflow: Iterable[Reached]) ->
     def pass_on(down_to: int) -> Iterator[Reached]:
         while layers and (armies := max(layers)) >= down_to:
             for attackers, weight in layers.pop(armies).items():
-                state = State(attackers, armies - attackers)
+                state = tuple.__new__(State, (attackers, armies - attackers))  # State(...), but twice as quick
                 yield state, weight
                 if roll := transitions.roll(state):
                     for (lost, won), factor in zip(roll.losses, roll.weights):
                         add(armies - lost - won, attackers - lost, weight * factor)
 
-    for armies, arrivals in groupby(inflow, key=lambda arrival: arrival[0].armies):
-        for state, weight in arrivals:
-            add(armies, state.attackers, weight)
-        yield from pass_on(down_to=armies)
+    latest = None
+    for (attackers, defenders), weight in inflow:
+        if (armies := attackers + defenders) != latest:  # so nothing more can reach the layers above
+            yield from pass_on(down_to=armies + 1)
+            latest = armies
+        add(armies, attackers, weight)
     yield from pass_on(down_to=0)
 
 

@@ -28,8 +28,9 @@ class LargeBattle(Battle):
     def win_probability(self) -> Expr:
         if "_moments" in vars(self):  # which hold the answer, so spare a run
             return exact(self._moments["won"])
-        is_won = self.question.is_won
-        return exact(self._pass.sums(lambda state: [("won", 1)] if is_won(state) else ()).get("won", 0))
+        # This is often all that is asked, so the states are not remembered for more.
+        is_won, once = self.question.is_won, ForwardPass(self._pass.transitions)
+        return exact(once.sums(lambda state: [("won", 1)] if is_won(state) else ()).get("won", 0))
 
     @cached_property
     def wipeout_probability(self) -> Expr:
