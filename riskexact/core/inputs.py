@@ -11,6 +11,7 @@ from typing import Any
 
 from riskexact.core import limits
 from riskexact.core.errors import RiskError, quoted
+from riskexact.core.ratios import to_fraction
 
 LONGEST_WRITTEN = 10**100
 _DECIMAL = r"(?:\d{1,1000}(?:\.\d{0,1000})?|\.\d{1,1000})(?:[eE][-+]?\d{1,3})?"
@@ -93,7 +94,7 @@ def amount(value: object, name: str) -> Fraction:
 
 def _fraction(value: object) -> Fraction | None:
     if isinstance(value, Rational) and not isinstance(value, bool):
-        return Fraction(int(value.numerator), int(value.denominator))
+        return to_fraction(value)
     if isinstance(value, str | float | Decimal) and (match := _NUMBER.fullmatch(str(value).strip())):
         minus, decimal, percent, numerator, denominator = match.groups()
         return Fraction(minus + (decimal or numerator)) / (100 if percent else int(denominator or 1))

@@ -86,7 +86,7 @@ class Ratio:
         return bool(self.numerator)
 
     def __hash__(self) -> int:
-        return hash(Fraction(int(self.numerator), int(self.denominator)))
+        return hash(to_fraction(self))
 
     def __float__(self) -> float:
         return int(self.numerator) / int(self.denominator)
@@ -96,6 +96,11 @@ class Ratio:
 
     def __repr__(self) -> str:
         return f"Ratio({self.numerator}, {self.denominator})"
+
+
+def to_fraction(number: Fractional | Rational) -> Fraction:
+    """The same number as a Fraction of Python's own integers, and not those of gmpy2, sympy or NumPy."""
+    return Fraction(int(number.numerator), int(number.denominator))
 
 
 def _is_fractional(value: object) -> TypeGuard[Fractional]:

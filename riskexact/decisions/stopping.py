@@ -26,7 +26,7 @@ from riskexact.core import inputs
 from riskexact.core.display import Displayed
 from riskexact.core.errors import RiskError, quoted
 from riskexact.core.integers import big
-from riskexact.core.ratios import Ratio
+from riskexact.core.ratios import Ratio, to_fraction
 from riskexact.core.values import Value, exact
 from riskexact.core.writing import in_short
 from riskexact.estimates.decisions import check_best_stop
@@ -134,7 +134,7 @@ def _exact_payoff(amount: Any, end: State) -> Fraction | int:
     if isinstance(amount, int):
         return amount
     if isinstance(amount, Rational):
-        return Fraction(int(amount.numerator), int(amount.denominator))
+        return to_fraction(amount)
     raise RiskError(
         f"the payoff of {end.attackers} v {end.defenders} is {quoted(amount)}, but it must be an integer or an "
         "exact fraction, such as Fraction(a, 2) or sympy.Rational(a, 2)"

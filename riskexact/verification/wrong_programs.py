@@ -12,6 +12,7 @@ from riskexact.battles.forward_pass import ForwardPass
 from riskexact.battles.integer_weights import IntegerTransitions
 from riskexact.battles.transitions import with_all_dice
 from riskexact.core.errors import RiskError
+from riskexact.core.ratios import to_fraction
 from riskexact.core.values import Value, ratio
 from riskexact.estimates.battles import question_seconds
 from riskexact.game.armies import Losses, State
@@ -108,7 +109,7 @@ class WrongProgram:
                 raise RiskError("the roll has no dice, or too many")
             each = matchup(self.rules, *dice)
             chances = self.method(replace(each, pairs=min(each.pairs, throwing.pairs))).items()
-            return {lost: Fraction(int(ratio(p).numerator), int(ratio(p).denominator)) for lost, p in chances}
+            return {lost: to_fraction(ratio(p)) for lost, p in chances}
 
         return outcomes
 

@@ -11,7 +11,7 @@ from typing import Any
 from riskexact.core import decimals, limits
 from riskexact.core.errors import RiskError, quoted
 from riskexact.core.progress import progress
-from riskexact.core.ratios import Ratio
+from riskexact.core.ratios import Ratio, to_fraction
 from riskexact.game.armies import State
 from riskexact.game.questions import BattleQuestion
 from riskexact.verification import causes
@@ -71,7 +71,7 @@ def _number(value: Any) -> Fraction | None:
     """The exact value of a float, a fraction, a Decimal, or one of NumPy's or sympy's. None if it is not finite."""
     number = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(number, Rational):
-        return Fraction(int(number.numerator), int(number.denominator))
+        return to_fraction(number)
     try:
         if isinstance(number, str | bytes):
             raise TypeError

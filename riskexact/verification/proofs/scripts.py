@@ -9,6 +9,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 from riskexact.core import limits
+from riskexact.core.ratios import to_fraction
 from riskexact.verification.proofs.obstacles import Obstacle, too_many_draws
 
 MOST_FORKS = limits.PROOF_DRAWS.most
@@ -109,7 +110,7 @@ def _as_faces(population: Sequence[Any]) -> Sequence[int] | None:
 def exactly(weight: Any) -> Fraction:
     """A weight as a fraction. Raises Obstacle for a float that is not quite what it says, such as 0.1."""
     if isinstance(weight, Rational):
-        return Fraction(int(weight.numerator), int(weight.denominator))
+        return to_fraction(weight)
     if Fraction(float(weight)) != Fraction(str(float(weight))):
         raise Obstacle(f"it draws with the float weight {weight}, where integers or Fractions are exact")
     return Fraction(float(weight))

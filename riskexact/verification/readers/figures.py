@@ -104,13 +104,9 @@ def precisions(figures: Sequence[tuple[int, Figure]]) -> Iterator[Precision]:
         digits = max(figure.digits or 0 for figure in between)
 
         def by_digits(column: int, figure: Figure) -> int:
-            return (
-                digits
-                if figure.value == 1
-                else usual
-                if not figure.value
-                else (figure.places or 0) + digits - (figure.digits or 0)
-            )
+            if figure.value in (0, 1):
+                return digits if figure.value else usual
+            return (figure.places or 0) + digits - (figure.digits or 0)
 
         yield Precision(f"right to {digits} significant digits", by_digits)
     in_column: dict[int, list[int | None]] = defaultdict(list)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from riskexact.core import decimals
 from riskexact.core.distribution import Distribution
+from riskexact.core.ratios import to_fraction
 from riskexact.core.values import ratio
 from riskexact.rolls.roll import Roll
 from riskexact.verification import causes, side_by_side
@@ -34,8 +35,8 @@ class TableCheck:
     @property
     def chances(self) -> list[Fraction]:
         """The exact chances, in the order of the columns."""
-        exact = [ratio(self.expected.unreduced.get(outcome, 0)) for outcome in headings(self.expected.pairs)]
-        return [Fraction(int(chance.numerator), int(chance.denominator)) for chance in exact]
+        exact = self.expected.unreduced
+        return [to_fraction(ratio(exact.get(outcome, 0))) for outcome in headings(self.expected.pairs)]
 
     def __call__(self, lines: Iterator[str]) -> Marked:
         """Raises RiskError if the table cannot be read."""
@@ -68,8 +69,7 @@ def _exact_faults(row: Row, outcomes: list[Any], expected: Distribution[Any]) ->
 
     def is_right(chances: side_by_side.Chances) -> bool:
         for outcome, shown, value in zip(outcomes, row.shown, row.values):
-            exact = ratio(chances.get(outcome, 0))
-            chance = Fraction(int(exact.numerator), int(exact.denominator))
+            chance = to_fraction(ratio(chances.get(outcome, 0)))
             near_an_end = decimals.written(decimals.guarded(PLACES), chance) == shown
             # A chance exactly halfway may be rounded either way.
             is_rounded = (value * 10**PLACES).denominator == 1 and abs(value - chance) <= HALF_UNIT
