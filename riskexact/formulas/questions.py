@@ -15,7 +15,7 @@ def at_full_dice(rules: RulesLike, keep: int, stop_at: int) -> BattleQuestion:
 
 def require_full_roll(rules: Rules) -> None:
     """Raise RiskError if the rules forbid the roll in which both sides have all their dice."""
-    if rules.attacker_must_match and rules.most_dice.attack < rules.most_dice.defend:
+    if not rules.allows(rules.most_dice):
         raise RiskError("no formula here for an attacker who never has as many dice as the defender, and so must stop")
 
 

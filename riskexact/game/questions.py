@@ -81,7 +81,7 @@ class BattleQuestion:
         """Whether the battle ends in this state."""
         if state.defenders <= self.stop.until or self.stop(state):
             return True
-        return self.rules.attacker_must_match and (dice := self.dice(state)).attack < dice.defend
+        return self.rules.attacker_must_match and not self.rules.allows(self.dice(state))
 
     @property
     def fewest_attackers(self) -> int:

@@ -178,6 +178,10 @@ class Rules:
         """The pairs that are compared when both sides roll all their dice."""
         return min(*self.most_dice, self.pairs or limits.DICE.most)
 
+    def allows(self, dice: DiceCounts) -> bool:
+        """Whether the attacker may make a roll with these numbers of dice."""
+        return not self.attacker_must_match or dice.attack >= dice.defend
+
     @property
     def dice(self) -> list[AnyDie]:
         """Both sides' dice."""

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from oracle import Game, d
 
 import riskexact as rx
-from riskexact.testing import assert_battles, assert_matches, assert_odds
+from riskexact.testing import assert_battles, assert_matches, assert_odds, assert_rolls
 
 TOURNAMENT = Game(defend=(d(6),) * 3, attacker_must_match=True)
 
@@ -95,6 +95,26 @@ def test_programs_are_held_to_these_rules():
     assert_odds(lambda a, n: float(oracle.win(TOURNAMENT, a, n)), "risiko-tournament", up_to=(2, 4))
     with pytest.raises(AssertionError):
         assert_odds(lambda a, n: float(oracle.win(Game(), a, n)), "dominating12-balanced", up_to=(4, 4))
+
+
+def test_a_program_is_not_asked_for_a_roll_that_the_rules_forbid():
+    def roll(attackers, defenders, rng):
+        assert attackers >= defenders
+        red, blue = (sorted(rng.choices(range(1, 7), k=dice), reverse=True) for dice in (attackers, defenders))
+        wins = [a > d for a, d in zip(red, blue)]
+        return wins.count(False), wins.count(True)
+
+    assert assert_rolls(roll, "risiko-tournament", up_to=(2, 3)).proved == [(1, 1), (2, 1), (2, 2)]
+
+
+@pytest.mark.parametrize("rows", [["6 2 2,6 5,2", "4,4 3 2,1"], ["3,2,2", "1,3,1"]], ids=["faces", "counts"])
+def test_a_game_with_a_roll_that_the_rules_forbid_is_inconsistent(tmp_path, rows):
+    log = tmp_path / "game.csv"
+    log.write_text("\n".join(["attacker_dice,defender_dice,attacker_loses", *rows]))
+    assert rx.verify(log, "risiko", rolls=True)
+    (verdict,) = rx.verify(log, "risiko-tournament", rolls=True).verdicts
+    assert verdict.word == "inconsistent"
+    assert "line 3: the rules have no roll of 1 dice against 3" in verdict.summary
 
 
 def test_a_territorys_own_dice_and_the_armies_left(cli):

@@ -51,7 +51,7 @@ def read_largest(up_to: Any, rules: Any, keep: object, stop_at: object) -> Battl
 
 
 def cases_up_to(largest: BattleQuestion) -> list[State]:
-    """The armies with which there is a roll to make, smallest first."""
+    """The armies that are above the attacker's floor, smallest first."""
     attackers, defenders = range(largest.stop.floor + 1, largest.start.attackers + 1), largest.start.defenders
     return sorted(map(State._make, product(attackers, range(1, defenders + 1))), key=lambda case: case.armies)
 
@@ -78,7 +78,8 @@ class Plan:
 
     @property
     def cases(self) -> list[State]:
-        return cases_up_to(self.largest)
+        """A battle may end before its first roll, but a roll that the rules forbid has no right answer."""
+        return [case for case in cases_up_to(self.largest) if self.noun == "battle" or not self.largest.is_over(case)]
 
     def telling_cases(self) -> list[State]:
         """A few cases that between them tell the known mistakes apart."""

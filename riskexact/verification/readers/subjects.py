@@ -30,6 +30,11 @@ class Subject:
         attack, defend = question.rules.sides
         return {(a + attack.extra, d + defend.extra): RollQuestion(question.rules, DiceCounts(a, d)) for a, d in counts}
 
+    def allows(self, thrown: Thrown) -> bool:
+        """Whether a row may have so many dice. In a whole game, the rules may forbid some match-ups."""
+        roll = self.matchups.get(thrown)
+        return roll is not None and (not self.is_mixed or roll.rules.allows(roll.dice))
+
     def could_be_counts(self, values: Collection[tuple[int | None, ...]]) -> bool:
         """Whether these pairs, for a roll of several dice, can only be how many dice were thrown in other rolls."""
         most = max(self.matchups, default=(0, 0))

@@ -164,7 +164,7 @@ class RollReader(_Reader):
             (attack,), (defend,) = ([cells.number(*cell) for cell in self._cells(row, role)] for role in DICE)
             if (thrown := (attack, defend)) != self._largest and not self._subject.is_mixed:
                 raise RiskError(f"it has {attack} dice against {defend}; for a log of several match-ups use --rolls")
-        if thrown not in self._subject.matchups:
+        if not self._subject.allows(thrown):
             return Trial(None, None, (), weight, "the rules have no roll of {} dice against {}".format(*thrown))
         each = self._subject.matchups[thrown].matchup
         stated, fault = self._stated(row, each.pairs)
