@@ -10,9 +10,10 @@ Proved with real faces: 1 v 1, 1 v 2, 2 v 1, 2 v 2, 3 v 1, 3 v 2.
 """
 
 import warnings
+from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from riskexact.core import inputs, limits
 from riskexact.core.distribution import Distribution
@@ -23,7 +24,7 @@ from riskexact.verification import causes, side_by_side
 from riskexact.verification.expected import read_expected
 from riskexact.verification.programs import explanations
 from riskexact.verification.programs.calculators import check_calculator
-from riskexact.verification.programs.calls import with_armies, with_generator
+from riskexact.verification.programs.calls import or_without_rng, with_armies, with_generator
 from riskexact.verification.programs.cases import Summary, check
 from riskexact.verification.programs.plans import Plan, read_largest
 from riskexact.verification.programs.returns import LOSSES, read_returns
@@ -225,7 +226,7 @@ def distribution_of(function: Callable[..., Any]) -> Distribution[Any]:
     >>> distribution_of(lambda rng: rng.randint(1, 6) > 4)
     {False: 2/3, True: 1/3}
     """
-    chances = _proof(*_prover_of(function)).chances
+    chances = _proved(function).proof.chances
     try:
         order = sorted(chances)  # type: ignore[type-var]
     except TypeError:
@@ -261,8 +262,7 @@ def assert_exact(function: Callable[..., Any], expected: Any) -> None:
     """
     __tracebackhide__ = True
     wanted = read_expected(expected)
-    prover, call = _prover_of(function)
-    proof = _proof(prover, call)
+    prover, call, proof = _proved(function)
     if differing := side_by_side.differing(proof.chances, wanted.unreduced):
         table = side_by_side.chances_table(proof.chances, wanted.unreduced, differing)
         advice = explanations.of_proof(prover, call, proof, wanted)
@@ -318,10 +318,12 @@ def assert_matches(
         def is_known(outcome: Hashable) -> bool:
             return any(outcome in chances for _, chances in causes.predictions(wanted))
 
+        def counts_of(function: Callable[..., Any]) -> Counter[Hashable]:
+            call = Call(with_generator(function).call, as_key)
+            return sampled(call, rng, trials or _DEFAULT_TRIALS, wanted, is_known)
+
         with seeded(seed) as rng:
-            counts = sampled(
-                Call(with_generator(sample).call, as_key), rng, trials or _DEFAULT_TRIALS, wanted, is_known
-            )
+            counts = or_without_rng(counts_of, sample)
     else:
         counts, may_go_on = read_sample(sample, trials, wanted)
     finding = expectation.test(counts, alpha)
@@ -377,8 +379,13 @@ def _trials(trials: int | None) -> int | None:
 
 def _checked(f: Callable[..., Any], plan: Plan, alpha: float, seed: int | None) -> Summary:
     __tracebackhide__ = True
-    function = with_armies(f)
-    return check(function, Prover(f, function.takes_rng), plan, read_alpha(alpha), read_seed(seed))
+
+    def summary_of(program: Callable[..., Any]) -> Summary:
+        __tracebackhide__ = True
+        function = with_armies(program)
+        return check(function, Prover(program, function.takes_rng), plan, read_alpha(alpha), read_seed(seed))
+
+    return or_without_rng(summary_of, f)
 
 
 def _prover_of(function: Callable[..., Any]) -> tuple[Prover, Call]:
@@ -386,9 +393,19 @@ def _prover_of(function: Callable[..., Any]) -> tuple[Prover, Call]:
     return Prover(function, takes_rng), Call(call, as_key)
 
 
-def _proof(prover: Prover, call: Call) -> Proof:
+class _Proved(NamedTuple):
+    prover: Prover
+    call: Call
+    proof: Proof
+
+
+def _proved(function: Callable[..., Any]) -> _Proved:
+    def proved(program: Callable[..., Any]) -> _Proved:
+        prover, call = _prover_of(program)
+        return _Proved(prover, call, prover.prove_within_limits(call))
+
     try:
-        return prover.prove_within_limits(call)
+        return or_without_rng(proved, function)
     except Obstacle as obstacle:
         raise CannotProve(
             f"cannot follow this function exactly: {obstacle}. Test it with assert_matches instead"

@@ -22,7 +22,7 @@ def test_no_source_parses_text_as_code():
 
 FLOORS = {"core": 0, "game": 1, "estimates": 1.5, "markov": 2, "rolls": 2, "simulation": 2, "battles": 3}
 FLOORS |= {"formulas": 4, "decisions": 4, "verification": 5, "testing": 5.5, "presentation": 6, "cli": 7, "__main__": 8}
-DISPLAY_METHODS = {"__repr__", "_latex", "_repr_latex_", "equations"}
+DISPLAY_METHODS = {"__repr__", "_latex", "_repr_latex_", "_repr_markdown_", "equations"}
 
 
 def place_of(path):

@@ -10,7 +10,7 @@ import pytest
 from programs import battle, losses, roll
 
 import riskexact as rx
-from riskexact.testing import assert_exact, assert_matches
+from riskexact.testing import assert_exact, assert_matches, assert_rolls
 
 RIGHT = {
     "a generator": roll,
@@ -93,3 +93,20 @@ def test_it_works_under_unittest_and_imports_no_framework():
     ran = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert "FAILED (failures=1)" in ran.stderr
     assert "ties go to the attacker" in ran.stderr
+
+
+@pytest.mark.parametrize(
+    "made", [lambda rng: rng or np.random.default_rng(), np.random.default_rng], ids=["or", "seed"]
+)
+def test_an_optional_generator_that_must_be_numpys(made):
+    def duel(attackers=1, defenders=1, rng=None, beats=np.greater):
+        won = int(beats(*made(rng).integers(1, 7, size=2)))
+        return 1 - won, won
+
+    assert assert_rolls(duel, up_to=(1, 1)).proved == [(1, 1)]
+    assert_exact(duel, {(0, 1): Fraction(15, 36), (1, 0): Fraction(21, 36)})
+    assert assert_matches(duel, rx.roll(1, 1), trials=200, alpha=1e-12).trials == 200
+    with pytest.raises(AssertionError):
+        assert_rolls(lambda a, d, rng=None: duel(a, d, rng, np.greater_equal), up_to=(1, 1))
+    with pytest.raises(TypeError):
+        assert_rolls(lambda a, d, rng=None: duel(a, d, rng, None), up_to=(1, 1))

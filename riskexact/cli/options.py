@@ -18,7 +18,7 @@ _TABLES = {
     "campaign": "steps summary survivors left",
     "stop": "summary map defence_map responses",
     "assault": "summary first second",
-    "defence": "spreads summary",
+    "defence": "spreads summary fronts",
     "need": "summary comparison",
     "rules": "rules",
     "verify": "files",

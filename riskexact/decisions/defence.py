@@ -7,9 +7,11 @@ number of armies, therefore give the best over one front more.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from heapq import nlargest
 from itertools import islice
 from math import prod
+from operator import sub
 from typing import NamedTuple
 
 from sympy import Expr
@@ -47,6 +49,7 @@ def best_defence(
     Defence
         It has the `defenders` on each front's territories, and their `hold_probability`. `spreads`
         are the five best in order, and `even` is the even spread. Each has the same two attributes.
+        `hold_probabilities` are the chances of the single fronts, with the best spread.
 
     Raises
     ------
@@ -98,6 +101,17 @@ class Defence(Displayed):
         """The chance that no front's path is then taken in full."""
         return self.spreads[0].hold_probability
 
+    @cached_property
+    def hold_probabilities(self) -> tuple[Expr, ...]:
+        """Each front's own chance of holding. Their product is `hold_probability`."""
+        added = (map(sub, now, front.defenders) for now, front in zip(self.defenders, self.fronts))
+        return tuple(exact(_holding(front.reinforced(list(more)))) for front, more in zip(self.fronts, added))
+
+    @property
+    def is_safe_already(self) -> bool:
+        """Whether every front is certain to hold even without the new armies."""
+        return self.even.unreduced == 1 and all(_holding(front) == 1 for front in self.fronts)
+
     def __repr__(self) -> str:
         return f"<Best defence {self.defenders}: hold {in_short(self.hold_probability)}>"
 
@@ -119,8 +133,12 @@ def _even_spread(fronts: Sequence[Front], armies: int) -> Spread:
     places = sum(len(front.path.territories) for front in fronts)
     each, left_over = divmod(armies, places)
     held = _reinforced(fronts, tuple(each + (place < left_over) for place in range(places)))
-    holding = prod((1 - Campaign(*front).stages[-1].taken for front in held), start=Ratio(1))
-    return Spread(tuple(front.defenders for front in held), holding)
+    return Spread(tuple(front.defenders for front in held), prod(map(_holding, held), start=Ratio(1)))
+
+
+def _holding(front: Front) -> Ratio:
+    """The chance that the front's path is not taken in full."""
+    return 1 - Campaign(*front).stages[-1].taken
 
 
 def _best_spreads(fronts: Sequence[Front], armies: int) -> tuple[Spread, ...]:

@@ -37,6 +37,11 @@ def abbreviated(equations: Equations) -> str:
     return _displayed(_aligned([*lines(equations[:half]), left_out, *lines(equations[-half:])], gap=r"\\[1ex]"))
 
 
+def in_jupyters_markdown(text: str) -> str:
+    """Our Markdown, which is GitHub's, with its mathematics between plain dollar signs."""
+    return re.sub(r"^```(?:math)?$", "$$", text, flags=re.MULTILINE).replace("$`", "$").replace("`$", "$")
+
+
 def grid_in_full(rows: Sequence[Sequence[Value]]) -> str:
     """A grid as an array of exact fractions, attackers down and defenders across."""
     return _array([[latex(exact(value)) for value in row] for row in rows])

@@ -13,6 +13,7 @@ from riskexact.presentation.names import FORMATS, GRAPH_FORMATS, NUMBER_STYLES
 
 _LABEL = r"[A-Za-z0-9:._+/-]{1,200}"
 _ENDINGS = {".md": "markdown", ".tex": "latex", ".csv": "csv", ".json": "json"}
+_OF_OTHER_PROGRAMS = (".xlsx", ".xls", ".ods", ".docx", ".odt", ".pdf", ".png", ".svg", ".html")
 _GRAPH_ENDINGS = {".dot": "dot", ".gv": "dot", ".graphml": "graphml", ".tikz": "tikz"}
 
 
@@ -53,6 +54,13 @@ class Output:
     def is_numbered(self) -> bool:
         """Whether LaTeX is to give the answer a number and a caption."""
         return any(given is not None for given in (self.caption, self.latex_caption, self.label))
+
+    @property
+    def remarks(self) -> list[str]:
+        """A warning if the file's name promises a kind of file that is not written."""
+        if (kind := ending(self.output or "")) not in _OF_OTHER_PROGRAMS:
+            return []
+        return [f"--output wrote text, and no real {kind} file. For a spreadsheet use .csv, and for a figure --plot."]
 
     def shows(self, table: str) -> bool:
         """Whether a table that the answer has by default is wanted."""

@@ -102,7 +102,7 @@ def render(
         picture = picture_of(view, kind=ending(options.plot)[1:])
     text, remarks = _written(view)
     if on_remark is not None:
-        for remark in remarks:
+        for remark in remarks + options.remarks:
             on_remark(remark)
     if options.plot is not None and picture is not None:
         files.write(options.plot, picture)

@@ -127,6 +127,13 @@ class Derivation(Displayed):
     def equations(self) -> list[tuple[str, Value]]:
         return [("P({}, {})".format(*losses), chance) for losses, chance in self.chances.items()]
 
+    def _repr_markdown_(self) -> str:
+        """The whole working, which Jupyter shows in the place of the results alone."""
+        from riskexact.presentation.notebook import in_jupyters_markdown
+        from riskexact.presentation.rendering import render
+
+        return in_jupyters_markdown(render(self, "markdown", bare=True))
+
     def __repr__(self) -> str:
         return "<Derivation of {} against {}>".format(*self._hands)
 

@@ -2,6 +2,7 @@ from dataclasses import replace
 from fractions import Fraction
 from random import Random
 
+import oracle
 import plain_search
 import pytest
 from helpers import any_games, examples, fraction, rules_of, stops
@@ -91,3 +92,17 @@ def test_the_command_reads_each_territorys_own_rules(cli):
 def test_bad_input(cli, line, cause):
     ran = cli(f"best defence {line}")
     assert (ran.status, cause in ran.err) == (2, True), ran.err
+
+
+def test_each_fronts_own_chance(cli):
+    wall = rx.best_defence([(7, [1]), (4, [1])], armies=8)
+    own = [1 - oracle.win(Game(), 7, 6), 1 - oracle.win(Game(), 4, 4)]
+    assert list(map(fraction, wall.hold_probabilities)) == own
+    text = cli("best defence 7:1 4:1 --armies 8").out
+    assert "All the fronts together then hold 18.841%" in text
+    assert all(f"{float(chance):.5f}" in text.split("Each front on its own")[1] for chance in own)
+
+
+def test_a_path_that_is_too_long_for_the_attackers_needs_no_defence(cli):
+    assert "Put the armies where you like" in cli("best defence 3:1,1,1 --armies 3 --keep 1").out
+    assert "Bring your defenders up to" in cli("best defence 4:1,1,1 --armies 3 --keep 1").out

@@ -47,3 +47,9 @@ def test_tex_accepts_every_display_and_runs_no_text(cli):
     displays = [result._repr_latex_() or "" for result in results] + [f"${sympy.latex(r)}$" for r in results[:-1]]
     start = r"\documentclass{article}\usepackage{amsmath}\begin{document}"
     assert "Output written" in compile_latex("\n\n".join([start, *displays, r"\end{document}"]))
+
+
+def test_jupyter_shows_the_working_of_a_derivation():
+    text = rx.derivation("3dn", "2dn")._repr_markdown_()
+    assert "distribution function" in text and "`" not in text
+    assert any(r"\sum" in display for display in text.split("$$")[1::2])

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import riskexact as rx
+from riskexact.verification import causes
 from riskexact.verification.readers.sources import parts_of
 from riskexact.verification.requests import Request
 
@@ -165,3 +166,25 @@ def test_a_subfolder_that_cannot_be_listed_is_no_pass(folder, monkeypatch):
 
 def test_a_verification_is_true_only_if_every_file_is_consistent(folder):
     assert (bool(rx.verify(folder)), bool(rx.verify([folder, "missing"]))) == (True, False)
+
+
+@pytest.mark.parametrize("ending", ["csv", "md", "tex"])
+def test_saved_marks_name_the_cause(cli, ending):
+    rows = [
+        "Attacker Draw Defender",
+        "1000000 experiments 0.61930 0.25480 0.12590",
+        "Probability 0.37166 0.33578 0.29257",
+    ]
+    Path("student.txt").write_text("\n".join(rows))
+    assert cli(f"verify student.txt --output marks.{ending}").status == 1
+    assert "Likely cause: ties go to the attacker" in " ".join(Path(f"marks.{ending}").read_text().split())
+
+
+@pytest.mark.parametrize("found", [[], ["one"], ["one", "another: 2 against 1"]])
+def test_the_causes_are_found_again_among_the_details(found):
+    assert causes.named_in(["a table", *f"line 3: {causes.in_words(found)}".splitlines(), "a remark"]) == found
+
+
+def test_a_name_that_promises_a_workbook_gets_a_remark(cli):
+    assert "no real .xlsx file" in cli("table battles 2 2 --output odds.xlsx").err
+    assert cli("table battles 2 2 --output odds.txt").err == ""

@@ -132,8 +132,10 @@ class AssaultView(View[Assault]):
             return ["Do not attack: no stack is large enough to roll."]
         best, in_turn = map(self.percent, (assault.best, assault.one_by_one))
         gain = f"wins {in_turn}" if assault.best != assault.one_by_one else "is just as good"
+        size = assault.stacks[first]
+        article = "a" if assault.stacks.count(size) > 1 else "the"
         return [
-            f"Roll first from the stack of {assault.stacks[first]}, and choose again after each roll.",
+            f"Roll first from {article} stack of {size}, and choose again after each roll.",
             f"The best choices win {best} of the time. To roll the stacks in turn, each for as long as it can, {gain}.",
         ]
 
@@ -144,7 +146,7 @@ class AssaultView(View[Assault]):
             ("win_in_turn", "with the stacks in turn", assault.one_by_one),
             ("gain", "gain", assault.best - assault.one_by_one),
         ]
-        columns = [Column("stack", "stack"), Column("attackers", "attackers"), Column("win", "attacker wins")]
+        columns = [Column("stack", "stack no."), Column("attackers", "attackers"), Column("win", "attacker wins")]
         openings = [[number, *each] for number, each in enumerate(zip(assault.stacks, assault.openings), 1)]
         title = "If this stack makes the first roll, and the best one each later roll"
         return [facts("summary", "", rows), Table("first", title, columns, openings, "decimal"), *self._second_roll()]
@@ -159,8 +161,8 @@ class AssaultView(View[Assault]):
             left = defenders - losses.defender
             following = assault.stack(stacks, left)
             rows.append([*losses, ", ".join(map(str, stacks)), left, None if following is None else following + 1])
-        columns = [Column("stacks", "stacks left"), Column("defenders", "defenders left"), Column("next", "next stack")]
-        return [Table("second", "After the best first roll", [*LOSSES, *columns], rows)]
+        state = [Column("stacks", "stacks left"), Column("defenders", "defenders left")]
+        return [Table("second", "After the best first roll", [*LOSSES, *state, Column("next", "roll stack no.")], rows)]
 
     def draw(self, axes: "Axes") -> None:
         from riskexact.presentation import charts
@@ -186,15 +188,17 @@ class DefenceView(View[Defence]):
 
     def lead(self) -> list[str]:
         wall, is_single = self.result, len(self.result.fronts) == 1
+        if wall.is_safe_already:
+            return ["Put the armies where you like: even now, the attackers cannot take a whole path."]
         best, even = (self.percent(spread.unreduced) for spread in (wall.spreads[0], wall.even))
         paths = [", ".join(map(str, defenders)) for defenders in wall.defenders]
         named = [f"{path} on front {number}" for number, path in enumerate(paths, 1)]
         where = f"{paths[0]} along the path" if is_single else "; ".join(named)
+        holds = "The front then holds" if is_single else "All the fronts together then hold"
         comparison = f"holds {even}" if wall.even.unreduced != wall.spreads[0].unreduced else "is just as good"
         return [
             f"Bring your defenders up to {where}.",
-            f"{'The front' if is_single else 'Every front'} then holds {best} of the time. "
-            f"To add the armies evenly {comparison}.",
+            f"{holds} {best} of the time. To add the armies evenly {comparison}.",
         ]
 
     def tables(self) -> list[Table]:
@@ -208,7 +212,15 @@ class DefenceView(View[Defence]):
         return [
             Table("spreads", "", [*columns, Column("hold", "chance")], rows, "decimal"),
             facts("summary", "", chances),
+            *([self._fronts()] if len(wall.fronts) > 1 or "fronts" in self.output.table else []),
         ]
+
+    def _fronts(self) -> Table:
+        wall, columns = self.result, [Column(name, name) for name in ("front", "attackers", "defenders")]
+        fronts = enumerate(zip(wall.fronts, wall.defenders, wall.hold_probabilities), 1)
+        rows: list[list[Cell]] = [[n, front.attackers, _by_front([held]), p] for n, (front, held, p) in fronts]
+        title = "Each front on its own, with the best spread"
+        return Table("fronts", title, [*columns, Column("hold", "holds")], rows, "decimal")
 
     def draw(self, axes: "Axes") -> None:
         from riskexact.presentation import charts

@@ -9,6 +9,7 @@ from riskexact.game.questions import RollQuestion
 from riskexact.presentation.document import Cell, Column, Table, printable
 from riskexact.presentation.setting import Setting, battle_setting, roll_setting, rules_as_data, rules_sentence
 from riskexact.presentation.views.base import View
+from riskexact.verification.causes import named_in
 from riskexact.verification.readers.folders import file_id
 from riskexact.verification.verdicts.coincidences import CLASS
 from riskexact.verification.verdicts.verdict import Verdict
@@ -42,7 +43,7 @@ class VerificationView(View[Verification]):
         rows: list[list[Cell]] = []
         for path, verdict in zip(self.result.files, self.result.verdicts):
             apart = [verdict.summary, "\n".join(verdict.details), "\n".join(verdict.warnings)]
-            rows.append([path, verdict.word, verdict.trials, *(apart if is_json else [_in_one_line(verdict)])])
+            rows.append([path, verdict.word, verdict.trials, *(apart if is_json else [_with_causes(verdict)])])
         return [Table("files", "", [Column(name, name) for name in names], rows)]
 
     def own_layout(self) -> str | None:
@@ -63,6 +64,12 @@ class VerificationView(View[Verification]):
     def was_read_from(self, path: str) -> bool:
         is_named = os.path.realpath(path) in (os.path.realpath(name) for name in self.result.files if "\0" not in name)
         return os.path.isfile(path) and (is_named or file_id(os.stat(path)) in self.result.file_ids)
+
+
+def _with_causes(verdict: Verdict) -> str:
+    """A table has no room for the details, but whoever marks a class wants the cause."""
+    causes = "; or ".join(named_in(verdict.details))
+    return _in_one_line(verdict) + f". Likely cause: {causes}" * bool(causes)
 
 
 def _in_one_line(verdict: Verdict) -> str:

@@ -1,14 +1,16 @@
 """Calling a user's function, with a generator if it takes one."""
 
 import inspect
+import sys
 from collections.abc import Callable
 from inspect import Parameter
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from riskexact.core.errors import RiskError, quoted
 from riskexact.game.armies import State
 
+T = TypeVar("T")
 _BY_POSITION = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
 
 
@@ -63,6 +65,21 @@ def with_armies(function: Callable[..., Any]) -> WithArmies:
             "Wrap it, as in lambda attackers, defenders: ..."
         ) from None
     return WithArmies(given, by_name or place is not None)
+
+
+def or_without_rng(check: Callable[[Callable[..., Any]], T], function: Callable[..., Any]) -> T:
+    """What `check(function)` returns. If an optional `rng` must be NumPy's, the function is left to make its own.
+
+    That shows only once the function tries to use a `random.Random`. Any other such error comes again.
+    """
+    __tracebackhide__ = True
+    try:
+        return check(function)
+    except (AttributeError, TypeError):
+        is_optional = any(p.name == "rng" and p.default is not p.empty for p in _parameters(function))
+        if not is_optional or "numpy.random" not in sys.modules:
+            raise
+    return check(lambda *armies: function(*armies))
 
 
 def _is_numpys(default: object) -> bool:

@@ -185,6 +185,7 @@ def test_entering_rolls_and_undoing_them(visit, device):
     shows(page, 7, [2, (2, "capital")])
     press(page, re.compile("They lose 2"))
     shows(page, 6, [2], "capital")
+    expect(page.locator("#over")).to_have_text("You took a territory, and one army stays there.")
     press(page, re.compile("They lose 2"))
     expect(page.locator("#over")).to_have_text("The territory is yours.")
     page.reload()

@@ -1,5 +1,6 @@
 /** The riskexact command that gives the same answer. */
 
+import { byId, element } from "./dom.js";
 import { namesOf, numberIn } from "./question.js";
 
 /** The command for a question that has nothing wrong with it, or null if its house rules have no flags. */
@@ -18,4 +19,10 @@ export function commandFor(question) {
     "--digits 4",
   ];
   return words.filter(Boolean).join(" ");
+}
+
+/** Each word is an element, or a line could break at the hyphens of an option. */
+export function showCommand(text) {
+  const words = text.split(" ").flatMap((word) => [" ", element("span", {}, word)]);
+  byId("command").replaceChildren(...words.slice(1));
 }

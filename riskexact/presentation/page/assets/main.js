@@ -2,8 +2,8 @@
 
 import { addressOf, questionIn } from "./address.js";
 import { setUpChart } from "./chart.js";
-import { commandFor } from "./command.js";
-import { byId, setText } from "./dom.js";
+import { commandFor, showCommand } from "./command.js";
+import { byId } from "./dom.js";
 import { setUpForm } from "./form.js";
 import { onNavigation, remember, rememberedRolls } from "./history.js";
 import { afterRoll, campaignOf } from "./question.js";
@@ -21,10 +21,11 @@ function update(newQuestion, newRolls, field) {
   const campaign = campaignOf(question);
   if (campaign) remember(addressOf(question), rolls, field);
   showForm(question);
-  showRolls(campaign, rolls.length, (outcome) =>
+  const tookTerritory = rolls.length > 0 && questionIn(rolls.at(-1)).territories.length > question.territories.length;
+  showRolls(campaign, { entered: rolls.length, tookTerritory }, (outcome) =>
     update(afterRoll(question, outcome), [...rolls, addressOf(question)], Symbol()),
   );
-  setText(byId("command"), campaign ? (commandFor(question) ?? "These house rules can be given only in Python.") : "–");
+  showCommand(campaign ? (commandFor(question) ?? "These house rules can be given only in Python.") : "–");
   showResults(campaign);
 }
 

@@ -56,7 +56,8 @@ export function showFraction(campaign) {
   function* working() {
     setText(
       byId("fraction"),
-      (yield* exactFraction(campaign)) ?? "That would take this page too long. Use the command.",
+      (yield* exactFraction(campaign)) ??
+        "That would take this page too long. Use the command, with --unlimited if it asks for that.",
     );
   }
   const isWanted = campaign && byId("exact").open;

@@ -5,6 +5,8 @@ import { percent } from "./figures.js";
 import { exactOver } from "./numbers.js";
 import { nextRoll } from "./question.js";
 
+const TAKEN = "You took a territory, and one army stays there.";
+
 function inWords({ lost, won }) {
   if (lost && won) return lost === won ? `Both lose ${lost}` : `You lose ${lost}, they lose ${won}`;
   return lost ? `You lose ${lost}` : `They lose ${won}`;
@@ -17,7 +19,7 @@ function whyOver({ attackers, keep, stopAt, territories }) {
 }
 
 /** Offer the outcomes of the campaign's next roll. A tap calls `onRoll` with one. */
-export function showRolls(campaign, entered, onRoll) {
+export function showRolls(campaign, { entered, tookTerritory }, onRoll) {
   const [group, roll] = [byId("outcomes"), campaign && nextRoll(campaign)];
   const focused = [...group.children].indexOf(document.activeElement);
   const buttons = (roll?.outcomes ?? []).map((outcome) => {
@@ -27,7 +29,7 @@ export function showRolls(campaign, entered, onRoll) {
   });
   group.replaceChildren(...buttons);
   group.dataset.count = buttons.length;
-  setText(byId("over"), campaign && !roll ? whyOver(campaign) : "");
+  setText(byId("over"), [tookTerritory && TAKEN, campaign && !roll && whyOver(campaign)].filter(Boolean).join(" "));
   setText(byId("entered"), entered ? `${plural(entered, "roll")} entered` : "Tap what the dice did.");
   for (const id of ["undo", "restart"]) byId(id).setAttribute("aria-disabled", !entered);
   if (focused >= 0) (buttons[focused] ?? buttons.at(-1) ?? byId("undo")).focus({ preventScroll: true });
