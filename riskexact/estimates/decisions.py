@@ -79,7 +79,7 @@ def _search_seconds(front: Front, armies: int, bits: float, every_total: bool) -
 
 def _product_seconds(products: float, bits: float) -> float:
     """The estimated time of multiplying long integers by one another."""
-    return products * (0.05 + pow(bits / 1_000, 1.7)) / 1e6
+    return products * (0.2 + pow(bits / 1_000, 1.7)) / 1e6
 
 
 def _products(question: BattleQuestion) -> float:
