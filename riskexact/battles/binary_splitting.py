@@ -129,6 +129,12 @@ class _Walk:
         other = self._jump.armies_after(rolls) - place.depth - place.own
         return State(other, place.own) if self._edge.side else State(place.own, other)
 
+    def _states(self, place: Place, rolls: range) -> Iterator[State]:
+        """`_state` after each of these numbers of rolls. Each roll takes k armies from the other side."""
+        first = self._state(place, rolls.start)[1 - self._edge.side]
+        armies = repeat(place.own), range(first, first - self._jump.pairs * len(rolls), -self._jump.pairs)
+        return map(State, *(armies[::-1] if self._edge.side else armies))
+
     def _flows(self) -> dict[Place, dict[Place, int]]:
         """From each place of the vector, the weight of each place outside the region until k more armies are gone.
 
@@ -173,8 +179,8 @@ class _Walk:
     def _factors(self, place: Place, rolls: range) -> dict[Hashable, list[int]]:
         """The factor of the place's state in each sum, roll by roll."""
         found: dict[Hashable, list[int]] = defaultdict(lambda: [0] * len(rolls))
-        for index, n in enumerate(rolls):
-            for key, factor in self._terms(self._state(place, n)):
+        for index, state in enumerate(self._states(place, rolls)):
+            for key, factor in self._terms(state):
                 found[key][index] += factor
         return found
 

@@ -4,21 +4,20 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from fractions import Fraction
 from functools import cached_property
-from itertools import count
 from typing import Any
 
 from sympy import Expr
 
+from riskexact.battles.forward import Terms
 from riskexact.battles.forward_pass import ForwardPass
 from riskexact.battles.integer_weights import IntegerTransitions
+from riskexact.battles.loss_blocks import LossBlocks, first_blocks
 from riskexact.battles.results import Battle, cannot_win, in_order
 from riskexact.core.distribution import Distribution
 from riskexact.core.ratios import Ratio
 from riskexact.core.values import exact
 from riskexact.estimates.battles import can_remember_states
 from riskexact.game.armies import Losses, State
-
-_MOST_BLOCKS = 128  # that one run tells apart, in the search for a quantile
 
 
 class LargeBattle(Battle):
@@ -87,7 +86,7 @@ class LargeBattle(Battle):
             elif missing := self._pass.jump.pairs - sum(roll.losses[0]):
                 yield "missing pairs", missing
             return
-        yield ("block", _rounded_up(self._lost(state).attacker, self._widths[0])), 1
+        yield ("block", self._blocks.of(self.question.start.attackers - state.attackers)), 1
         if self.question.is_won(state):
             yield "won", 1
             yield from (((side, "in wins"), left) for side, left in zip(State._fields, state) if left)
@@ -106,30 +105,27 @@ class LargeBattle(Battle):
         return [start - left for start, left in zip(self.question.start, self._mean_left)]
 
     @cached_property
-    def _widths(self) -> list[int]:
-        """The widths of the blocks of losses that successive runs tell apart, down to 1. Each divides the last."""
-        losses = self.question.start.attackers + 1
-        runs = next(runs for runs in count(2) if _MOST_BLOCKS**runs >= losses)
-        blocks = next(blocks for blocks in count(2) if blocks**runs >= losses)
-        return [blocks**power for power in reversed(range(runs))]
+    def _blocks(self) -> LossBlocks:
+        return first_blocks(self.question, self._pass.jump)
 
     def _quantiles(self, levels: list[Fraction]) -> list[int]:
         """Find the block of each quantile, then run again and tell apart smaller blocks within those alone."""
-        sums = self._moments.items()
-        lost = Distribution({key[1]: chance for key, chance in sums if isinstance(key, tuple) and key[0] == "block"})
-        opened: list[set[int]] = []  # at each width, the blocks that hold a quantile
+        blocks, sums = self._blocks, self._moments.items()
+        lost = {key[1]: chance for key, chance in sums if isinstance(key, tuple) and key[0] == "block"}
+        while True:
+            found = list(map(Distribution(lost).quantile, levels))
+            if not (opened := {block for block in found if blocks.first(block) < block}):
+                return found
+            lost = {block: chance for block, chance in lost.items() if block not in opened}
+            lost |= self._pass.sums(self._within(blocks, opened))
+            blocks = blocks.split(opened)
 
-        def block(end: State) -> int:
-            loss = self._lost(end).attacker
-            blocks = [_rounded_up(loss, width) for width in self._widths]
-            return next((last for last, wanted in zip(blocks, opened) if last not in wanted), blocks[len(opened)])
+    def _within(self, blocks: LossBlocks, opened: set[int]) -> Terms[int]:
+        """The terms that give the chance of each part of the opened blocks."""
+        parts, attackers, is_over = blocks.split(opened), self.question.start.attackers, self.question.is_over
 
-        for _ in self._widths[1:]:
-            opened.append({lost.quantile(level) for level in levels})
-            lost = self.classified(block)
-        return [lost.quantile(level) for level in levels]
+        def terms(state: State) -> list[tuple[int, int]]:
+            loss = attackers - state.attackers
+            return [(parts.of(loss), 1)] if blocks.of(loss) in opened and is_over(state) else []
 
-
-def _rounded_up(loss: int, width: int) -> int:
-    """The last loss in its block."""
-    return -(-loss // width) * width
+        return terms

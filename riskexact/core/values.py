@@ -8,6 +8,7 @@ from numbers import Rational
 from typing import TYPE_CHECKING, TypeAlias
 
 from riskexact.core.errors import RiskError, quoted
+from riskexact.core.integers import HAS_GMPY2
 from riskexact.core.ratios import Enclosure, Ratio
 
 if TYPE_CHECKING:
@@ -28,6 +29,8 @@ def exact(value: Value) -> Expr:
     if isinstance(value, sympy.Expr):
         return value
     if (fraction := as_ratio(value)) is not None:
+        if HAS_GMPY2:  # sympy would divide by the gcd with Python's integers, in quadratic time
+            fraction = fraction.reduced()
         return sympy.Rational(int(fraction.numerator), int(fraction.denominator))
     from riskexact.core.rational_functions import RationalFunction
 

@@ -44,7 +44,7 @@ def test_a_battle_too_long_to_remember_is_run_again(monkeypatch):
 
 
 def test_quantiles_are_exact_at_the_edges_of_their_blocks(monkeypatch):
-    monkeypatch.setattr("riskexact.battles.large_battles._MOST_BLOCKS", 4)
+    monkeypatch.setattr("riskexact.battles.loss_blocks._MOST_BLOCKS", 4)
     ends, fight = oracle.ends(Game(), 40, 39), rx.battle(40, 39)
     levels = [sum(p for (a, _), p in ends.items() if 40 - a <= lost) for lost in range(41)]
     assert [fight.loss_quantile(level) for level in levels] == list(range(41))
