@@ -110,3 +110,11 @@ def test_an_optional_generator_that_must_be_numpys(made):
         assert_rolls(lambda a, d, rng=None: duel(a, d, rng, np.greater_equal), up_to=(1, 1))
     with pytest.raises(TypeError):
         assert_rolls(lambda a, d, rng=None: duel(a, d, rng, None), up_to=(1, 1))
+
+
+def test_an_optional_generator_before_numpy_has_loaded_its_own():
+    code = (
+        "import numpy as np; from riskexact.testing import assert_matches\n"
+        "print(assert_matches(lambda rng=None: (rng or np.random.default_rng(1)).integers(1), {0: 1}, trials=9).trials)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "9\n"

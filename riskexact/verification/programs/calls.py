@@ -77,7 +77,7 @@ def or_without_rng(check: Callable[[Callable[..., Any]], T], function: Callable[
         return check(function)
     except (AttributeError, TypeError):
         is_optional = any(p.name == "rng" and p.default is not p.empty for p in _parameters(function))
-        if not is_optional or "numpy.random" not in sys.modules:
+        if not is_optional or "numpy" not in sys.modules:
             raise
     return check(lambda *armies: function(*armies))
 
