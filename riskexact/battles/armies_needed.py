@@ -19,6 +19,7 @@ from riskexact.battles.backward import expected_payoffs
 from riskexact.battles.battle import battle_of
 from riskexact.battles.campaigns import Campaign
 from riskexact.battles.long_campaigns import with_one_base
+from riskexact.battles.normal_cost import normal_cost
 from riskexact.core import inputs, limits
 from riskexact.core.display import Displayed
 from riskexact.core.errors import RiskError
@@ -229,9 +230,7 @@ def _guess(path: Path, wanted: Fraction) -> int:
         for dice, each in enumerate(rolls, 1):
             defenders = territory.defenders - dice + 1 if dice == len(rolls) else 1
             chances = {losses: float(ratio(chance)) for losses, chance in by_recursion(each).items()}
-            kills = max(sum(losses.defender * p for losses, p in chances.items()), 1e-12)
-            price = (each.pairs - kills) / kills
-            mean += defenders * price
-            variance += defenders / kills * sum((lost - price * won) ** 2 * p for (lost, won), p in chances.items())
+            cost = normal_cost(defenders, chances)
+            mean, variance = mean + cost.mean, variance + cost.variance
     z = NormalDist().inv_cdf(min(max(float(wanted), 1e-15), 1 - 1e-15))
     return path.stop.floor + len(path.territories) + max(0, round(mean + z * sqrt(variance)))

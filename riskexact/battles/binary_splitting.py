@@ -126,12 +126,11 @@ class _Walk:
                 yield state, weight
 
     def _state(self, place: Place, rolls: int) -> State:
-        other = self._jump.armies_after(rolls) - place.depth - place.own
-        return State(other, place.own) if self._edge.side else State(place.own, other)
+        return next(self._states(place, range(rolls, rolls + 1)))
 
     def _states(self, place: Place, rolls: range) -> Iterator[State]:
-        """`_state` after each of these numbers of rolls. Each roll takes k armies from the other side."""
-        first = self._state(place, rolls.start)[1 - self._edge.side]
+        """The place's state after each of these numbers of rolls. Each roll takes k armies from the other side."""
+        first = self._jump.armies_after(rolls.start) - place.depth - place.own
         armies = repeat(place.own), range(first, first - self._jump.pairs * len(rolls), -self._jump.pairs)
         return map(State, *(armies[::-1] if self._edge.side else armies))
 

@@ -7,13 +7,16 @@ between them). So each step multiplies a long integer by a short one, and nothin
 
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import accumulate, repeat
 from math import lcm, prod
+from operator import mul
 from typing import NamedTuple
 
 from sympy import factorint
 
 from riskexact.battles.transitions import Transitions
 from riskexact.core import limits
+from riskexact.core.integers import big
 from riskexact.core.values import over_common_denominator, ratio
 from riskexact.game.armies import Losses, State
 from riskexact.rolls.methods import Outcomes
@@ -39,6 +42,11 @@ class IntegerTransitions:
     def roll(self, state: State) -> IntegerRoll | None:
         """The roll that is made in this state, or None if the battle is over."""
         return None if self.question.is_over(state) else self.rolls[self.roll_in(state)]
+
+
+def powers_of(base: int, highest: int, times: int = 1) -> list[int]:
+    """times * base^n, for n from 0 to the highest."""
+    return list(accumulate(repeat(base, highest), mul, initial=big(times)))
 
 
 def common_base(battles: Iterable[Transitions]) -> int:

@@ -117,12 +117,13 @@ class LargeBattle(Battle):
             if not (opened := {block for block in found if blocks.first(block) < block}):
                 return found
             lost = {block: chance for block, chance in lost.items() if block not in opened}
-            lost |= self._pass.sums(self._within(blocks, opened))
-            blocks = blocks.split(opened)
+            parts = blocks.split(opened)
+            lost |= self._pass.sums(self._within(blocks, opened, parts))
+            blocks = parts
 
-    def _within(self, blocks: LossBlocks, opened: set[int]) -> Terms[int]:
+    def _within(self, blocks: LossBlocks, opened: set[int], parts: LossBlocks) -> Terms[int]:
         """The terms that give the chance of each part of the opened blocks."""
-        parts, attackers, is_over = blocks.split(opened), self.question.start.attackers, self.question.is_over
+        attackers, is_over = self.question.start.attackers, self.question.is_over
 
         def terms(state: State) -> list[tuple[int, int]]:
             loss = attackers - state.attackers

@@ -10,6 +10,8 @@ from itertools import count
 from math import ceil, sqrt
 
 from riskexact.battles.jump import Jump
+from riskexact.battles.normal_cost import normal_cost
+from riskexact.game.armies import Losses
 from riskexact.game.questions import BattleQuestion
 
 _MOST_BLOCKS = 64  # into which one run splits a block
@@ -40,21 +42,17 @@ def first_blocks(question: BattleQuestion, jump: Jump | None) -> LossBlocks:
     """Blocks that are narrow where the usual quantiles are likely: near the cost of a win, and at a defeat."""
     most = question.start.attackers
     defeats = range(max(0, most - question.stop.floor - 1), most - min(most, question.fewest_attackers) + 1)
-    likely = _likely_cost(question.start.defenders - question.stop.until, jump) if jump else None
-    first, last = (max(0, min(most, loss)) for loss in likely or (0, most))
+    likely = _likely_cost(question.start.defenders - question.stop.until, jump) if jump else (0, most)
+    first, last = (max(0, min(most, loss)) for loss in likely)
     return LossBlocks([max(0, first - 1), *_even_cuts(first, last), *defeats, most])
 
 
-def _likely_cost(defenders: int, jump: Jump) -> tuple[int, int] | None:
-    """The range of what so many defenders cost, by the normal approximation. None if they may never fall."""
-    ways = jump.edges[0].ways
-    chances = {lost: int(each) / int(sum(ways)) for lost, each in enumerate(ways)}
-    lost = sum(loss * chance for loss, chance in chances.items())
-    if (won := jump.pairs - lost) < 1e-9:
-        return None
-    variance = sum((loss - lost / won * (jump.pairs - loss)) ** 2 * chance for loss, chance in chances.items()) / won
-    mean, spread = defenders * lost / won, _DEVIATIONS * sqrt(defenders * variance) + jump.pairs
-    return int(mean - spread), ceil(mean + spread)
+def _likely_cost(defenders: int, jump: Jump) -> tuple[int, int]:
+    """The range of what so many defenders cost, by the normal approximation."""
+    ways = list(map(int, jump.edges[0].ways))
+    cost = normal_cost(defenders, {Losses(lost, jump.pairs - lost): n / sum(ways) for lost, n in enumerate(ways)})
+    spread = _DEVIATIONS * sqrt(cost.variance) + jump.pairs
+    return int(cost.mean - spread), ceil(cost.mean + spread)
 
 
 def _even_cuts(first: int, last: int) -> range:

@@ -1,14 +1,12 @@
 """What can be expected of a battle, and its exact value from every start, by backward induction."""
 
 from collections.abc import Callable
-from itertools import accumulate, repeat
 from operator import mul
 from typing import Any, NamedTuple
 
 from riskexact.battles.backward import solve_backwards, successors
-from riskexact.battles.integer_weights import IntegerRoll, IntegerTransitions
+from riskexact.battles.integer_weights import IntegerRoll, IntegerTransitions, powers_of
 from riskexact.core.errors import RiskError, quoted
-from riskexact.core.integers import big
 from riskexact.core.ratios import Ratio
 from riskexact.game.armies import Losses, State
 from riskexact.markov.induction import Lottery, Step
@@ -50,7 +48,7 @@ def read_quantity(of: object, what: str) -> str:
 def exact_values(transitions: IntegerTransitions, quantity: Quantity = QUANTITIES["win"]) -> dict[State, Ratio]:
     """The quantity from every state up to the battle's start, from 0 armies on."""
     question = transitions.question
-    powers = list(accumulate(repeat(transitions.base, question.start.armies), mul, initial=big(1)))
+    powers = powers_of(transitions.base, question.start.armies)
 
     def step(state: State) -> Step[Any] | None:
         if not (roll := transitions.roll(state)):

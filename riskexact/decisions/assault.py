@@ -8,17 +8,15 @@ The order of the stacks does not matter, so a state lists them from the largest 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import accumulate, repeat
-from operator import mul
 from typing import Any, NamedTuple
 
 from sympy import Expr
 
+from riskexact.battles.integer_weights import powers_of
 from riskexact.battles.roll_steps import RollSteps
 from riskexact.core import inputs, limits
 from riskexact.core.display import Displayed
 from riskexact.core.errors import RiskError, quoted
-from riskexact.core.integers import big
 from riskexact.core.progress import progress
 from riskexact.core.ratios import Ratio
 from riskexact.core.values import Value, exact
@@ -131,7 +129,7 @@ class _Induction:
         self._start = AssaultState(_at_least(question, stacks), question.start.defenders)
         self._spent = len(stacks) * question.fewest_attackers  # armies that are never lost, and need no factor
         armies = sum(self._start.stacks) + self._start.defenders - self._spent
-        self._powers = list(accumulate(repeat(self._rolls.base, armies), mul, initial=big(1)))
+        self._powers = powers_of(self._rolls.base, armies)
 
     def solved(self) -> Assault:
         stacks, defenders = self._start

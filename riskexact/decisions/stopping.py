@@ -9,23 +9,21 @@ the dice that leave the least value, so that the battle is a zero-sum game for t
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import accumulate, repeat
 from math import lcm
 from numbers import Rational
-from operator import mul
 from typing import Any
 
 from sympy import Expr
 
 from riskexact.battles.backward import solve_backwards
 from riskexact.battles.battle import battle_of
+from riskexact.battles.integer_weights import powers_of
 from riskexact.battles.results import Battle
 from riskexact.battles.roll_steps import RollSteps
 from riskexact.battles.tabulation import answers, stopping_where
 from riskexact.core import inputs
 from riskexact.core.display import Displayed
 from riskexact.core.errors import RiskError, quoted
-from riskexact.core.integers import big
 from riskexact.core.ratios import Ratio, to_fraction
 from riskexact.core.values import Value, exact
 from riskexact.core.writing import in_short
@@ -146,7 +144,7 @@ def _solved(question: BattleQuestion, payoffs: Payoffs) -> tuple[Ratio, BattleQu
     denominator = lcm(*{amount.denominator for amount in payoffs.values()})
     check_best_stop(question, denominator.bit_length() + max(int(amount).bit_length() for amount in payoffs.values()))
     rolls = RollSteps(question)
-    powers = list(accumulate(repeat(rolls.base, question.start.armies), mul, initial=big(denominator)))
+    powers = powers_of(rolls.base, question.start.armies, times=denominator)
 
     def scaled_payoff(state: State) -> int:
         """The payoff, times its common denominator and base^(a + d)."""

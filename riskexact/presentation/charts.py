@@ -78,7 +78,7 @@ def curves(axes: Axes, values: Iterable[Sequence[Value]], meaning: str, is_chanc
     columns = list(zip(*(list(map(_float, row)) for row in values)))
     attackers = range(1, len(columns[0]) + 1)
     shades = ScalarMappable(Normalize(0.5, len(columns) + 0.5), ListedColormap(colormaps["viridis"].colors[:225]))  # type: ignore[attr-defined]
-    has_legend = len(columns) <= 12
+    has_legend = len(columns) <= _LONGEST_LEGEND
     for (defenders, column), dashes in zip(enumerate(columns, 1), cycle(_DASHES if has_legend else "-")):
         style = {"color": shades.to_rgba(defenders), "marker": "." * (len(attackers) <= 30), "markersize": 4}  # type: ignore[arg-type]
         axes.plot(attackers, column, dashes, linewidth=1.1, label=str(defenders), **style)  # type: ignore[arg-type]

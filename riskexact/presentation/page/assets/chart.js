@@ -55,6 +55,7 @@ export function setUpChart() {
 export function showChart(newBars) {
   bars = newBars;
   const tallest = Math.max(...bars.map(({ height }) => height));
+  const likeliest = bars.findIndex(({ height }) => height === tallest);
   const losses = bars.filter(({ from }) => from < 0).length;
   const isWide = bars.some(({ from }) => Math.abs(from) > 999);
   const stride = Math.ceil(bars.length / (isWide ? MOST_TICKS - 2 : MOST_TICKS));
@@ -65,7 +66,7 @@ export function showChart(newBars) {
     const tick = element("span", { "aria-hidden": true }, (index - losses) % stride ? "" : `${nearest}`);
     const attributes = {
       class: bar.from > 0 ? "won" : "held",
-      tabindex: index === bars.findIndex(({ height }) => height === tallest) ? 0 : -1,
+      tabindex: index === likeliest ? 0 : -1,
       "aria-pressed": false,
       "aria-label": `${endInWords(bar)}: ${bar.chance}`,
     };
