@@ -24,8 +24,9 @@ from riskexact.verification import causes, side_by_side
 from riskexact.verification.expected import read_expected
 from riskexact.verification.programs import explanations
 from riskexact.verification.programs.calculators import check_calculator
-from riskexact.verification.programs.calls import or_without_rng, with_armies, with_generator
+from riskexact.verification.programs.calls import with_armies, with_generator
 from riskexact.verification.programs.cases import Summary, check
+from riskexact.verification.programs.optional_rng import or_without_rng
 from riskexact.verification.programs.plans import Plan, read_largest
 from riskexact.verification.programs.returns import LOSSES, read_returns
 from riskexact.verification.programs.sampling import read_seed, sampled, seeded

@@ -3,6 +3,7 @@ import subprocess
 import sys
 from collections import Counter
 from fractions import Fraction
+from functools import partial
 from random import choices, randint
 
 import numpy as np
@@ -10,7 +11,7 @@ import pytest
 from programs import battle, losses, roll
 
 import riskexact as rx
-from riskexact.testing import assert_exact, assert_matches, assert_rolls
+from riskexact.testing import assert_exact, assert_matches, assert_rolls, distribution_of
 
 RIGHT = {
     "a generator": roll,
@@ -110,6 +111,94 @@ def test_an_optional_generator_that_must_be_numpys(made):
         assert_rolls(lambda a, d, rng=None: duel(a, d, rng, np.greater_equal), up_to=(1, 1))
     with pytest.raises(TypeError):
         assert_rolls(lambda a, d, rng=None: duel(a, d, rng, None), up_to=(1, 1))
+
+
+def or_numpys(rng):
+    return np.random if rng is None else rng
+
+
+class Duellist:
+    def __init__(self, end):
+        self.end, self.rng = end, np.random.RandomState(3)
+
+    def duel(self, a=1, d=1, rng=None):
+        return legacy_duel(rng or self.rng, self.end)
+
+    __call__ = duel
+
+
+def legacy_duel(rng, end):
+    won = int(rng.randint(1, end) > rng.randint(1, end))
+    return 1 - won, won
+
+
+def imports_numpy_itself(a=1, d=1, rng=None, *, end):
+    import numpy
+
+    return legacy_duel(rng or numpy.random, end)
+
+
+def chooses_for_each_die(a=1, d=1, rng=None, *, end):
+    def die():
+        return (rng or np.random).randint(1, end)
+
+    return losses([die()], [die()])
+
+
+def branches(a=1, d=1, rng=None, *, end):
+    return losses(*([rng.randint(1, end) if rng else np.random.randint(1, end)] for _ in range(2)))
+
+
+WITH_NUMPYS_RANDINT = {
+    "the module": lambda end: lambda a=1, d=1, rng=None: legacy_duel(rng or np.random, end),
+    "a new RandomState": lambda end: lambda a=1, d=1, rng=None: legacy_duel(rng or np.random.RandomState(), end),
+    "a default": lambda end: lambda a=1, d=1, rng=np.random: legacy_duel(rng, end),
+    "a helper": lambda end: lambda a=1, d=1, rng=None: legacy_duel(or_numpys(rng), end),
+    "an attribute": lambda end: Duellist(end).duel,
+    "a callable object": Duellist,
+    "an inner function": lambda end: partial(chooses_for_each_die, end=end),
+    "a branch": lambda end: partial(branches, end=end),
+    "an import inside": lambda end: partial(imports_numpy_itself, end=end),
+}
+
+
+@pytest.mark.parametrize("style", WITH_NUMPYS_RANDINT)
+def test_numpys_randint_leaves_out_its_end(style):
+    six_sides, five_sides = map(WITH_NUMPYS_RANDINT[style], (7, 6))
+    assert assert_rolls(six_sides, up_to=(1, 1)).proved == [(1, 1)]
+    assert dict(distribution_of(six_sides)) == {(0, 1): Fraction(15, 36), (1, 0): Fraction(21, 36)}
+    assert dict(distribution_of(five_sides)) == {(0, 1): Fraction(10, 25), (1, 0): Fraction(15, 25)}
+    with pytest.raises(AssertionError, match="not those of the rules"):
+        assert_rolls(five_sides, up_to=(1, 1))
+
+
+def test_a_sample_has_numpys_randint_too():
+    np.random.seed(1)
+    one_side = WITH_NUMPYS_RANDINT["the module"](2)  # so every roll is a tie
+    assert assert_matches(one_side, {(1, 0): 1}, trials=200, seed=1).trials == 200
+
+
+@pytest.mark.parametrize(
+    "die",
+    [
+        lambda rng=None: (rng or np.random).choice(range(1, 7)),
+        lambda rng=None: np.max([(rng or random).randint(1, 6)]),
+        lambda rng=None: np.random.permutation([rng.randint(1, 6)])[0],
+    ],
+    ids=["a method that both have", "Python's randint", "NumPy's generator for something else"],
+)
+def test_an_optional_generator_is_given_where_it_means_the_same(die):
+    def faces():
+        seen = []
+
+        def noted(rng=None):
+            seen.append(die(rng))
+            return seen[-1]
+
+        assert_matches(noted, dict.fromkeys(range(1, 7), Fraction(1, 6)), trials=300, seed=1)
+        return seen
+
+    assert faces() == faces()
 
 
 def test_an_optional_generator_before_numpy_has_loaded_its_own():

@@ -1,16 +1,14 @@
 """Calling a user's function, with a generator if it takes one."""
 
 import inspect
-import sys
 from collections.abc import Callable
 from inspect import Parameter
 from random import Random
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from riskexact.core.errors import RiskError, quoted
 from riskexact.game.armies import State
 
-T = TypeVar("T")
 _BY_POSITION = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
 
 
@@ -29,7 +27,7 @@ class WithArmies(NamedTuple):
 
 
 def with_generator(function: Callable[..., Any]) -> WithGenerator:
-    parameters = _parameters(function)
+    parameters = parameters_of(function)
     required = [p for p in parameters if p.default is p.empty and p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
     if len(required) > 1:
         raise RiskError("the function must take no argument, or one random.Random; wrap it in a lambda")
@@ -42,7 +40,7 @@ def with_generator(function: Callable[..., Any]) -> WithGenerator:
 
 
 def with_armies(function: Callable[..., Any]) -> WithArmies:
-    parameters = [p for p in _parameters(function) if not (p.name == "rng" and _is_numpys(p.default))]
+    parameters = [p for p in parameters_of(function) if not (p.name == "rng" and _is_numpys(p.default))]
     positions = [p.name for p in parameters if p.kind in _BY_POSITION][:3]
     place = positions.index("rng") if "rng" in positions else None
     by_name = place is None and any(p.name == "rng" for p in parameters)
@@ -67,27 +65,12 @@ def with_armies(function: Callable[..., Any]) -> WithArmies:
     return WithArmies(given, by_name or place is not None)
 
 
-def or_without_rng(check: Callable[[Callable[..., Any]], T], function: Callable[..., Any]) -> T:
-    """What `check(function)` returns. If an optional `rng` must be NumPy's, the function is left to make its own.
-
-    That shows only once the function tries to use a `random.Random`. Any other such error comes again.
-    """
-    __tracebackhide__ = True
-    try:
-        return check(function)
-    except (AttributeError, TypeError):
-        is_optional = any(p.name == "rng" and p.default is not p.empty for p in _parameters(function))
-        if not is_optional or "numpy" not in sys.modules:
-            raise
-    return check(lambda *armies: function(*armies))
-
-
 def _is_numpys(default: object) -> bool:
     """Whether this is a NumPy generator. One of Python's would not do in its place: its randint includes the end."""
     return (default.__name__ if inspect.ismodule(default) else type(default).__module__).startswith("numpy.random")
 
 
-def _parameters(function: Callable[..., Any]) -> list[Parameter]:
+def parameters_of(function: Callable[..., Any]) -> list[Parameter]:
     if not callable(function):
         raise RiskError(f"a function is needed here, such as my_roll without brackets, not {quoted(function)}")
     try:
