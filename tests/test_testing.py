@@ -162,6 +162,7 @@ WITH_NUMPYS_RANDINT = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", WITH_NUMPYS_RANDINT)
 def test_numpys_randint_leaves_out_its_end(style):
     six_sides, five_sides = map(WITH_NUMPYS_RANDINT[style], (7, 6))
