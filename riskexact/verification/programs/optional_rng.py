@@ -12,11 +12,13 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial, wraps
 from importlib import import_module
+from itertools import chain
 from random import Random
 from types import CodeType, MethodType
 from typing import Any, NoReturn, TypeVar
 
 from riskexact.verification.programs.calls import parameters_of
+from riskexact.verification.proofs.survey import codes_in
 
 T = TypeVar("T")
 _HELPER_DEPTH = 3  # how many calls deep the function's own generator is looked for
@@ -77,7 +79,8 @@ def _named_by(function: Any, depth: int) -> Iterator[object]:
     if isinstance(function, partial):
         yield from _named_by(function.func, depth)
     elif inspect.isfunction(function.__func__ if inspect.ismethod(function) else function):
-        for value in _dotted_names(function.__code__, _scope(function)):
+        scope = _scope(function)
+        for value in chain.from_iterable(_dotted_names(code, scope) for code in codes_in(function.__code__)):
             yield value
             if depth:
                 yield from _named_by(value, depth - 1)
@@ -109,9 +112,6 @@ def _dotted_names(code: CodeType, scope: dict[str, object]) -> Iterator[object]:
             if value is not None:
                 yield value
             value = scope.get(name) if operation.startswith(("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_FAST")) else None
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):  # an inner function or a comprehension
-            yield from _dotted_names(constant, scope)
 
 
 def _attribute(owner: object, name: str) -> object:
