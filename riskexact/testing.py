@@ -10,7 +10,6 @@ Proved with real faces: 1 v 1, 1 v 2, 2 v 1, 2 v 2, 3 v 1, 3 v 2.
 """
 
 import warnings
-from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -24,12 +23,11 @@ from riskexact.verification import causes, side_by_side
 from riskexact.verification.expected import read_expected
 from riskexact.verification.programs import explanations
 from riskexact.verification.programs.calculators import check_calculator
-from riskexact.verification.programs.calls import with_armies, with_generator
+from riskexact.verification.programs.calls import Program, with_armies, without_armies
 from riskexact.verification.programs.cases import Summary, check
-from riskexact.verification.programs.optional_rng import or_without_rng
 from riskexact.verification.programs.plans import Plan, read_largest
 from riskexact.verification.programs.returns import LOSSES, read_returns
-from riskexact.verification.programs.sampling import read_seed, sampled, seeded
+from riskexact.verification.programs.sampling import read_seed, sampled, seeded, seeding
 from riskexact.verification.proofs.obstacles import Obstacle
 from riskexact.verification.proofs.prover import Call, CannotProve, Proof, Prover
 from riskexact.verification.samples import read_sample
@@ -67,7 +65,7 @@ def assert_rolls(
     ----------
     f : callable
         `f(attackers, defenders)` returns the attacker's and the defender's losses in one roll.
-        If it has a parameter `rng`, that gets a `random.Random`.
+        A parameter `rng` keeps its default, if it has one that gives dice. Otherwise it gets a generator.
     rules : Rules or str, optional
         Classic Risk unless given.
     up_to : (int, int), optional
@@ -126,7 +124,7 @@ def assert_battles(
     Parameters
     ----------
     f : callable
-        `f(attackers, defenders)` fights a battle to its end. If it has a parameter `rng`, that gets a `random.Random`.
+        `f(attackers, defenders)` fights a battle to its end. It may have an `rng`, as in `assert_rolls`.
     rules, keep, stop_at
         As `riskexact.battle` takes them.
     up_to : (int, int)
@@ -263,10 +261,10 @@ def assert_exact(function: Callable[..., Any], expected: Any) -> None:
     """
     __tracebackhide__ = True
     wanted = read_expected(expected)
-    prover, call, proof = _proved(function)
+    program, prover, call, proof = _proved(function)
     if differing := side_by_side.differing(proof.chances, wanted.unreduced):
         table = side_by_side.chances_table(proof.chances, wanted.unreduced, differing)
-        advice = explanations.of_proof(prover, call, proof, wanted)
+        advice = f"{explanations.of_proof(prover, call, proof, wanted)}\n{program.in_words}".strip()
         raise AssertionError(f"the function's exact distribution is not the expected one\n\n{table}\n\n{advice}")
 
 
@@ -319,12 +317,10 @@ def assert_matches(
         def is_known(outcome: Hashable) -> bool:
             return any(outcome in chances for _, chances in causes.predictions(wanted))
 
-        def counts_of(function: Callable[..., Any]) -> Counter[Hashable]:
-            call = Call(with_generator(function).call, as_key)
-            return sampled(call, rng, trials or _DEFAULT_TRIALS, wanted, is_known)
-
         with seeded(seed) as rng:
-            counts = or_without_rng(counts_of, sample)
+            program, call = _program(sample)
+            with seeding(program.generators, rng):
+                counts = sampled(call, rng, trials or _DEFAULT_TRIALS, wanted, is_known)
     else:
         counts, may_go_on = read_sample(sample, trials, wanted)
     finding = expectation.test(counts, alpha)
@@ -336,9 +332,11 @@ def assert_matches(
     if not finding.consistent:
         table = side_by_side.counts_table(counts, wanted.unreduced)
         if callable(sample) and counts.total() > 1:
-            advice = explanations.of_sampled_function(*_prover_of(sample), counts, wanted)
+            advice = explanations.of_sampled_function(program.prover(), call, counts, wanted)
         else:
             advice = explanations.of_counts(counts, wanted)
+        if callable(sample):
+            advice = f"{advice}\n{program.in_words}".strip()
         raise AssertionError(
             f"the dice do not match: {finding.reason} (alpha={alpha:g}{repeat})\n\n{table}\n\n{advice}"
         )
@@ -380,33 +378,26 @@ def _trials(trials: int | None) -> int | None:
 
 def _checked(f: Callable[..., Any], plan: Plan, alpha: float, seed: int | None) -> Summary:
     __tracebackhide__ = True
-
-    def summary_of(program: Callable[..., Any]) -> Summary:
-        __tracebackhide__ = True
-        function = with_armies(program)
-        return check(function, Prover(program, function.takes_rng), plan, read_alpha(alpha), read_seed(seed))
-
-    return or_without_rng(summary_of, f)
+    return check(with_armies(f), plan, read_alpha(alpha), read_seed(seed))
 
 
-def _prover_of(function: Callable[..., Any]) -> tuple[Prover, Call]:
-    call, takes_rng = with_generator(function)
-    return Prover(function, takes_rng), Call(call, as_key)
+def _program(function: Callable[..., Any]) -> tuple[Program, Call]:
+    program = without_armies(function).as_judged((), as_key)
+    return program, Call(program.given(), as_key)
 
 
 class _Proved(NamedTuple):
+    program: Program
     prover: Prover
     call: Call
     proof: Proof
 
 
 def _proved(function: Callable[..., Any]) -> _Proved:
-    def proved(program: Callable[..., Any]) -> _Proved:
-        prover, call = _prover_of(program)
-        return _Proved(prover, call, prover.prove_within_limits(call))
-
+    program, call = _program(function)
+    prover = program.prover()
     try:
-        return or_without_rng(proved, function)
+        return _Proved(program, prover, call, prover.prove_within_limits(call))
     except Obstacle as obstacle:
         raise CannotProve(
             f"cannot follow this function exactly: {obstacle}. Test it with assert_matches instead"

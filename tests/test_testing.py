@@ -11,7 +11,7 @@ import pytest
 from programs import battle, losses, roll
 
 import riskexact as rx
-from riskexact.testing import assert_exact, assert_matches, assert_rolls, distribution_of
+from riskexact.testing import assert_exact, assert_matches, assert_odds, assert_rolls, distribution_of
 
 RIGHT = {
     "a generator": roll,
@@ -149,7 +149,31 @@ def branches(a=1, d=1, rng=None, *, end):
     return losses(*([rng.randint(1, end) if rng else np.random.randint(1, end)] for _ in range(2)))
 
 
+FALLBACKS = {"dice": np.random.RandomState(4)}
+
+
+class Table:
+    def __init__(self, end):
+        self.end, self.rng = end, np.random.RandomState(5)
+
+    def generator(self, rng):
+        return rng or self.rng
+
+    def duel(self, a=1, d=1, rng=None):
+        return legacy_duel(self.generator(rng), self.end)
+
+
+def imports_a_name(a=1, d=1, rng=None, *, end):
+    from numpy import random as dice
+
+    return legacy_duel(rng or dice, end)
+
+
 WITH_NUMPYS_RANDINT = {
+    "a dict": lambda end: lambda a=1, d=1, rng=None: legacy_duel(rng or FALLBACKS["dice"], end),
+    "a helper method": lambda end: Table(end).duel,
+    "a name imported inside": lambda end: partial(imports_a_name, end=end),
+    "a fixed seed": lambda end: lambda a=1, d=1, rng=None: legacy_duel(rng or np.random.RandomState(1), end),
     "the module": lambda end: lambda a=1, d=1, rng=None: legacy_duel(rng or np.random, end),
     "a new RandomState": lambda end: lambda a=1, d=1, rng=None: legacy_duel(rng or np.random.RandomState(), end),
     "a default": lambda end: lambda a=1, d=1, rng=np.random: legacy_duel(rng, end),
@@ -162,7 +186,6 @@ WITH_NUMPYS_RANDINT = {
 }
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("style", WITH_NUMPYS_RANDINT)
 def test_numpys_randint_leaves_out_its_end(style):
     six_sides, five_sides = map(WITH_NUMPYS_RANDINT[style], (7, 6))
@@ -185,10 +208,13 @@ def test_a_sample_has_numpys_randint_too():
         lambda rng=None: (rng or np.random).choice(range(1, 7)),
         lambda rng=None: np.max([(rng or random).randint(1, 6)]),
         lambda rng=None: np.random.permutation([rng.randint(1, 6)])[0],
+        lambda rng=None: (rng or random.Random()).randint(1, 6),
+        lambda rng=None: (rng or np.random.default_rng()).integers(1, 7),
+        lambda rng=None: (rng or FALLBACKS["dice"]).randint(1, 7),
+        lambda rng=None: (rng or np.random.default_rng(1)).integers(1, 7),
     ],
-    ids=["a method that both have", "Python's randint", "NumPy's generator for something else"],
 )
-def test_an_optional_generator_is_given_where_it_means_the_same(die):
+def test_a_seed_repeats_the_sample_of_a_function_with_an_optional_generator(die):
     def faces():
         seen = []
 
@@ -197,7 +223,7 @@ def test_an_optional_generator_is_given_where_it_means_the_same(die):
             return seen[-1]
 
         assert_matches(noted, dict.fromkeys(range(1, 7), Fraction(1, 6)), trials=300, seed=1)
-        return seen
+        return seen[-300:]  # a few calls before them show what it draws from
 
     assert faces() == faces()
 
@@ -208,3 +234,102 @@ def test_an_optional_generator_before_numpy_has_loaded_its_own():
         "print(assert_matches(lambda rng=None: (rng or np.random.default_rng(1)).integers(1), {0: 1}, trials=9).trials)"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "9\n"
+
+
+def declares_numpys(a, d, rng: np.random.RandomState):
+    return legacy_duel(rng, 7)
+
+
+@pytest.mark.parametrize(
+    ("program", "judged"),
+    [
+        (lambda a, d, rng=None: legacy_duel(rng or random, 6), "as it is called by default, without `rng`."),
+        (lambda rng=None, a=1, d=1: legacy_duel(rng or np.random, 7), "as it is called by default, without `rng`."),
+        (lambda a, d, rng: legacy_duel(rng, 6), "with a random.Random as `rng`."),
+        (declares_numpys, "with a numpy.random.RandomState as `rng`."),
+        (lambda a, d, rng=None: legacy_duel(rng, 6), "random.Random as `rng`, since without one it raises Attr"),
+        (lambda a, d, rng=None: legacy_duel(rng or random.Random(1), 6), "random.Random as `rng`, since without"),
+        (lambda a, d, rng=None: legacy_duel(rng, 6) if rng else (1, 0), "without one its dice never change."),
+        (
+            lambda a, d, rng=None: losses(*(rng or np.random.default_rng(1)).integers(1, 7, (2, 1))),
+            "numpy.random.Generator as `rng`, since without one its dice never change.",
+        ),
+    ],
+)
+def test_the_summary_says_which_call_was_judged(program, judged):
+    summary = assert_rolls(program, up_to=(1, 1))
+    assert summary.proved == [(1, 1)]
+    assert judged in str(summary).splitlines()[-1]
+    assert summary in {summary}
+
+
+def test_a_fixed_seed_for_floats_gets_a_generator_too():
+    def duel(a, d, rng=None):
+        return (0, 1) if (rng or random.Random(1)).random() < 15 / 36 else (1, 0)
+
+    assert assert_rolls(duel, up_to=(1, 1), trials=2000, seed=1).sampled == [(1, 1)]
+
+
+@pytest.mark.parametrize("check", [assert_exact, partial(assert_matches, trials=20_000, seed=1)])
+def test_a_right_branch_for_rng_does_not_excuse_a_wrong_default(check):
+    with pytest.raises(AssertionError, match="Judged as it is called by default"):
+        check(lambda rng=None: legacy_duel(rng, 6) if rng else legacy_duel(random, 2), rx.roll(1, 1))
+
+
+def test_a_calculator_that_simulates_keeps_its_own_generator():
+    def chance(a, d, rng=None):
+        return sum(legacy_duel(rng or FALLBACKS["dice"], 2)[1] for _ in range(100)) / 100  # all ties with NumPy's
+
+    assert_odds(chance, rx.Rules(attack="1d1", defend="1d1"), up_to=(1, 1))
+
+
+def test_the_generator_that_a_function_falls_back_on_is_left_as_it_was():
+    ours, twin = np.random.RandomState(8), np.random.RandomState(8)
+    assert_rolls(lambda a, d, rng=None: legacy_duel(rng or ours, 7), up_to=(1, 1))
+    assert_matches(lambda rng=None: legacy_duel(rng or ours, 7), rx.roll(1, 1), trials=100, seed=1)
+    assert ours.randint(10**9) == twin.randint(10**9)
+
+
+@pytest.mark.parametrize("first", ["", "import numpy"])
+def test_a_verdict_does_not_depend_on_whether_numpy_was_imported(first):
+    code = f"""if True:
+        {first}
+        import random
+        from riskexact.testing import assert_rolls
+        def duel(a, d, rng=None):
+            red, blue = rng.no_such_method() if rng else (random.randint(1, 6), random.randint(1, 6))
+            return (0, 1) if red > blue else (1, 0)
+        def five_sides(a, d, rng=None):
+            from numpy import random
+            return (0, 1) if (rng or random).randint(1, 6) > (rng or random).randint(1, 6) else (1, 0)
+        print(assert_rolls(duel, up_to=(1, 1)).proved)
+        assert_rolls(five_sides, up_to=(1, 1))
+    """
+    ran = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert ran.stdout == "[(1, 1)]\n"
+    assert "not those of the rules" in ran.stderr
+
+
+@pytest.mark.parametrize("ours", ["programs.examples.roles_of", "wrong_rolls.ties_flipped"])
+@pytest.mark.parametrize(
+    "check",
+    [
+        lambda: assert_rolls(lambda a, d: roll(random, a, d, beats=int.__ge__)),
+        lambda: assert_matches(lambda: roll(random, 1, 1, beats=int.__ge__), rx.roll(1, 1), trials=2000, seed=1),
+    ],
+)
+def test_a_bug_of_ours_is_not_taken_for_a_missing_explanation(monkeypatch, ours, check):
+    monkeypatch.setattr(f"riskexact.verification.{ours}", lambda *_, **__: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        check()
+
+
+def test_a_failure_stands_if_the_users_own_code_raises_while_it_is_explained():
+    def breaks_later(a, d):
+        return roll(random, a, d, beats=int.__ge__) if a == d == 1 else 1 / 0
+
+    with pytest.raises(AssertionError, match="not those of the rules"):
+        assert_rolls(breaks_later)
+    names = rx.roll(1, 1).map({(0, 1): "won", (1, 0): "lost"}.__getitem__)  # which knows no impossible outcome
+    with pytest.raises(AssertionError, match="ties go to the attacker"):
+        assert_exact(lambda rng: "won" if rng.randint(1, 6) >= rng.randint(1, 6) else "lost", names)

@@ -1,6 +1,7 @@
 """The errors that riskexact raises, and the way they quote what a user gave."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 
 class RiskError(ValueError):
@@ -21,6 +22,22 @@ class LimitError(RiskError):
 
 class CheckFailed(AssertionError):
     """A report's simulation or its exact chances are wrong, so there is no table."""
+
+
+class UsersError(Exception):
+    """Stands for whatever a user's own function raised, so that catching it hides no fault of ours."""
+
+
+def guarded(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A user's function, which raises UsersError in the place of any error."""
+
+    def call(*arguments: Any) -> Any:
+        try:
+            return function(*arguments)
+        except Exception as error:
+            raise UsersError from error
+
+    return call
 
 
 def quoted(value: object) -> str:

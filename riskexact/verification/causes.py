@@ -7,6 +7,7 @@ from math import inf, log, sqrt
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from riskexact.core.distribution import Distribution
+from riskexact.core.errors import RiskError, UsersError, guarded
 from riskexact.game.questions import RollQuestion
 from riskexact.verification.side_by_side import Chances, differing
 from riskexact.verification.significance import Expectation
@@ -20,7 +21,7 @@ _SHARPNESS = 20  # how many times better than the rules a mistake must fit a sam
 
 
 class Suspect(NamedTuple):
-    """A known mistake, and the chances that it gives in each case. `predict` may raise if it cannot tell."""
+    """A known mistake, and the chances that it gives in each case. `predict` raises RiskError if it cannot tell."""
 
     mistake: str
     predict: Callable[[Any], Chances]
@@ -46,7 +47,7 @@ def suspects_of(expected: Distribution[Any]) -> Iterator[Suspect]:
     def suspect(program: "WrongProgram") -> Suspect:
         def predict(case: object) -> Chances:
             losses = program.roll(PLENTY) if isinstance(question, RollQuestion) else program.battle(question.start)
-            return Distribution(losses).map(reshape).unreduced
+            return Distribution(losses).map(guarded(reshape)).unreduced
 
         return Suspect(program.mistake, predict)
 
@@ -112,7 +113,8 @@ def named_in(details: Iterable[str]) -> list[str]:
 
 
 def _predicted(suspect: Suspect, case: object) -> Chances | None:
-    with suppress(Exception):  # too much work, no sense with these dice, or an outcome that the caller cannot map
+    # Too much work, no sense with these dice, or an outcome that the caller cannot map.
+    with suppress(RiskError, UsersError):
         return suspect.predict(case)
     return None
 

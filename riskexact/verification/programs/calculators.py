@@ -19,6 +19,7 @@ from riskexact.verification.odds import causes_of, exact_odds_of
 from riskexact.verification.programs.calls import with_armies
 from riskexact.verification.programs.examples import in_words
 from riskexact.verification.programs.plans import cases_up_to
+from riskexact.verification.programs.sampling import seeding
 
 _NO_NUMBER = Ratio(10**400)  # the error of nan, which is worse than that of any float
 _FLOAT_ERROR = Fraction(1, 2**53)  # of a chance that is rounded rightly, and then stored as a float
@@ -29,15 +30,16 @@ def check_calculator(function: Callable[..., Any], largest: BattleQuestion, plac
     __tracebackhide__ = True
     limits.TABLE_CELLS.check(prod(largest.start))
     cases = cases_up_to(largest)
-    calculator, right, rng = with_armies(function), exact_odds_of(largest, cases), Random(0)
-    returned = {}
-    for case in progress(cases, "battles"):
-        try:
-            returned[case] = calculator.given(case)(rng)
-            _number(returned[case])
-        except Exception as error:
-            error.add_note(f"This was with {in_words(case)}.")
-            raise
+    calculator = with_armies(function).as_judged(cases[0], _number)
+    right, rng, returned = exact_odds_of(largest, cases), Random(0), {}
+    with seeding(calculator.generators, Random(0)):
+        for case in progress(cases, "battles"):
+            try:
+                returned[case] = calculator.given(case)(rng)
+                _number(returned[case])
+            except Exception as error:
+                error.add_note(f"This was with {in_words(case)}.")
+                raise
     claimed = {case: _number(value) for case, value in returned.items()}
     tolerance = Fraction(1, 2 * 10**places)
 
@@ -63,8 +65,9 @@ def check_calculator(function: Callable[..., Any], largest: BattleQuestion, plac
             f"It is furthest off with {described(worst)}.",
             *[f"The smallest wrong battle is {described(wrong[0])}."] * (wrong[0] != worst),
             causes.in_words(found if len(found) == 1 else []),
+            calculator.in_words,
         ]
-        raise AssertionError("\n".join(lines))
+        raise AssertionError("\n".join(filter(None, lines)))
 
 
 def _number(value: Any) -> Fraction | None:

@@ -11,12 +11,12 @@ from riskexact.core.progress import progress
 from riskexact.game.armies import State
 from riskexact.verification import causes, side_by_side
 from riskexact.verification.causes import Evidence
-from riskexact.verification.programs.calls import WithArmies
+from riskexact.verification.programs.calls import Program
 from riskexact.verification.programs.examples import example, in_words
 from riskexact.verification.programs.plans import Effort, Plan
-from riskexact.verification.programs.sampling import sampled, seeded
+from riskexact.verification.programs.sampling import sampled, seeded, seeding
 from riskexact.verification.proofs.obstacles import Kind, Obstacle, not_repeatable
-from riskexact.verification.proofs.prover import Call, Proof, Prover
+from riskexact.verification.proofs.prover import FAULTS_OF_A_PROGRAM, Call, Proof
 from riskexact.verification.significance import Expectation, Finding
 
 # A proof that gives up may leave up to 200 scripted dice in a buffer of the program's. These calls use them up.
@@ -43,6 +43,8 @@ class Summary:
         A right program fails the whole check with at most this chance.
     seed : int
         It repeats the samples.
+    call : str
+        Which call was judged, in words, if the function has an `rng`.
 
     Examples
     --------
@@ -50,15 +52,17 @@ class Summary:
     >>> duel = lambda attackers, defenders, rng: (0, 1) if rng.randint(1, 6) > rng.randint(1, 6) else (1, 0)
     >>> assert_rolls(duel, up_to=(1, 1))
     Proved with real faces: 1 v 1.
+    Judged with a random.Random as `rng`.
     """
 
-    proved: list[State]
-    sampled: list[State]
-    with_hidden_dice: list[State]
+    proved: list[State] = field(hash=False)
+    sampled: list[State] = field(hash=False)
+    with_hidden_dice: list[State] = field(hash=False)
     reasons: dict[State, str] = field(hash=False)
     findings: dict[State, Finding] = field(hash=False)
     alpha: float
     seed: int
+    call: str = ""
 
     def __repr__(self) -> str:
         with_real_faces = [case for case in self.proved if case not in self.with_hidden_dice]
@@ -71,7 +75,7 @@ class Summary:
             lines.append(
                 f"Each sample would show a bias of {bias:.2g} (alpha={self.alpha:g} in all, seed={digits(self.seed)})."
             )
-        return "\n".join(lines)
+        return "\n".join(filter(None, [*lines, self.call]))
 
 
 class _Result(NamedTuple):
@@ -82,11 +86,11 @@ class _Result(NamedTuple):
     obstacle: Obstacle | None = None
 
 
-def check(function: WithArmies, prover: Prover, plan: Plan, alpha: float, seed: int) -> Summary:
+def check(program: Program, plan: Plan, alpha: float, seed: int) -> Summary:
     """Raise AssertionError at the smallest case that is wrong."""
     __tracebackhide__ = True
     with seeded(seed) as rng:
-        examiner = _Examiner(function, prover, plan, rng)
+        examiner = _Examiner(program.as_judged(plan.cases[0], plan.returns.read), plan, rng)
         summary = _check_cases(examiner, plan, alpha, seed)
         examiner.look_for_state_between_cases()
         if examiner.keeps_state and summary.proved:  # its influence may have slipped past the proofs
@@ -96,7 +100,7 @@ def check(function: WithArmies, prover: Prover, plan: Plan, alpha: float, seed: 
 
 def _check_cases(examiner: "_Examiner", plan: Plan, alpha: float, seed: int) -> Summary:
     __tracebackhide__ = True
-    summary = Summary([], [], [], {}, {}, alpha, seed)
+    summary = Summary([], [], [], {}, {}, alpha, seed, examiner.program.in_words)
     for case in progress(plan.cases, "cases"):
         evidence, proof, obstacle = examiner.examine(case, plan.effort(case))
         if proof:
@@ -118,8 +122,8 @@ def _check_cases(examiner: "_Examiner", plan: Plan, alpha: float, seed: int) -> 
 
 
 class _Examiner:
-    def __init__(self, function: WithArmies, prover: Prover, plan: Plan, rng: Random) -> None:
-        self._function, self._prover, self._plan, self._rng = function, prover, plan, rng
+    def __init__(self, program: Program, plan: Plan, rng: Random) -> None:
+        self.program, self._prover, self._plan, self._rng = program, program.prover(), plan, rng
         self._results: dict[State, _Result] = {}
         self.keeps_state = False
 
@@ -129,12 +133,12 @@ class _Examiner:
         if case in self._results and not self._results[case].proof:
             return self._results[case]
         try:
-            self._results[case] = self._result(case, effort)
+            self._results[case] = self._result(case, self._call(case), effort)
         except Obstacle as endless:
             raise AssertionError(f"the {self._plan.noun} is wrong with {in_words(case)}: {endless}") from None
         except Exception as error:
             error.add_note(f"This was with {in_words(case)}.")
-            if self._function.takes_rng and isinstance(error, AttributeError | TypeError):
+            if self.program.gets_python_generator and isinstance(error, AttributeError | TypeError):
                 error.add_note("Its `rng` was a random.Random. If it needs NumPy's, wrap it in a lambda without `rng`.")
             raise
         return self._results[case]
@@ -149,19 +153,19 @@ class _Examiner:
     def failure(self, case: State, fault: str, table: str, so_far: Summary) -> AssertionError:
         _, proof, obstacle = self._results[case]
         parts = [f"the {self._plan.noun} is wrong with {in_words(case)}: {fault}"]
-        if obstacle and obstacle.kind is Kind.FIXED_SEED and self._never_changes(case):
+        if obstacle and obstacle.kind is Kind.FIXED_SEED and self._never_changes(self._call(case)):
             parts.append("Likely cause: it seeds its generator on each call, so its dice never change. Seed it once.")
         else:
             shown = example(self._prover, self._call(case), self._plan.subject(case), proof.runs if proof else ())
             found = causes.fitting(self._plan.suspects(), self._evidence(case))
             parts += [shown or "", f"Outcomes are {self._plan.returns.meaning}.\n{table}"]
             parts.append(causes.in_words(found if len(found) == 1 else []))
-        passed = f"The smaller cases passed.\n{so_far}" if so_far.proved or so_far.sampled else ""
+        passed = f"The smaller cases passed.\n{so_far}" if so_far.proved or so_far.sampled else so_far.call
         return AssertionError("\n\n".join(filter(None, [*parts, passed])))
 
-    def _result(self, case: State, effort: Effort) -> _Result:
+    def _result(self, case: State, call: Call, effort: Effort) -> _Result:
         """Raises Obstacle only for a function that does not end."""
-        call, right = self._call(case), self._plan.right(case)
+        right = self._plan.right(case)
         try:
             if self.keeps_state:
                 raise not_repeatable()
@@ -171,15 +175,11 @@ class _Examiner:
                 raise
             self.keeps_state |= obstacle.kind is Kind.STATE
             self._prover.warm_up(call, _WARM_UP)
-            is_constant = obstacle.kind is Kind.FIXED_SEED and self._never_changes(case)
+            is_constant = obstacle.kind is Kind.FIXED_SEED and self._never_changes(call)
             trials = min(effort.trials, _FOR_A_CAUSE.trials) if is_constant else effort.trials
-            counts = sampled(
-                self._among_others(call) if self.keeps_state else call,
-                self._rng,
-                trials,
-                right,
-                is_known=lambda outcome: True,
-            )
+            with seeding(self.program.generators, self._rng):
+                call = self._among_others(call) if self.keeps_state else call
+                counts = sampled(call, self._rng, trials, right, is_known=lambda outcome: True)
             return _Result(Evidence(case, right, counts=counts), obstacle=obstacle.with_traceback(None))
         is_right = not side_by_side.differing(proof.chances, right)
         kept = Random(0).choices(proof.runs, k=_RUNS_KEPT) if is_right else proof.runs
@@ -192,13 +192,13 @@ class _Examiner:
         for case in self._plan.telling_cases():
             if case not in self._results:
                 try:
-                    yield self._result(case, _FOR_A_CAUSE).evidence
-                except Exception:  # no known mistake makes a program crash
+                    yield self._result(case, self._call(case).guarded(), _FOR_A_CAUSE).evidence
+                except FAULTS_OF_A_PROGRAM:  # no known mistake makes a program crash
                     yield Evidence(case, self._plan.right(case), proved={})
 
     def _among_others(self, call: Call) -> Call:
         """The same call, now and then after one of a case that was examined before, as happens in a game."""
-        others = [self._function.given(case) for case in self._results]
+        others = [self.program.given(case) for case in self._results]
 
         def function(rng: Random) -> object:
             if others and rng.random() < 0.1:
@@ -207,10 +207,10 @@ class _Examiner:
 
         return Call(function, call.read)
 
-    def _never_changes(self, case: State) -> bool:
-        function, read = self._call(case)
+    def _never_changes(self, call: Call) -> bool:
+        function, read = call
         outcomes: Counter[Hashable] = Counter(read(function(self._rng)) for _ in range(_WARM_UP))
         return len(outcomes) == 1
 
     def _call(self, case: State) -> Call:
-        return Call(self._function.given(case), self._plan.returns.read)
+        return Call(self.program.given(case), self._plan.returns.read)

@@ -10,6 +10,7 @@ from random import Random
 from statistics import fmean
 from typing import NamedTuple
 
+from riskexact.core.errors import UsersError
 from riskexact.core.outcomes import label
 from riskexact.game.armies import Losses, State
 from riskexact.game.dice import Die
@@ -17,7 +18,7 @@ from riskexact.game.questions import BattleQuestion, Question, RollQuestion
 from riskexact.game.rules import Matchup
 from riskexact.simulation.referee import judge
 from riskexact.verification.programs.roles import Reading, Role, as_used, readings, roles_of
-from riskexact.verification.proofs.prover import Call, Prover
+from riskexact.verification.proofs.prover import FAULTS_OF_A_PROGRAM, Call, Prover
 from riskexact.verification.proofs.replay import Replay, Run
 from riskexact.verification.proofs.scripts import MOST_FORKS, Fork
 
@@ -32,7 +33,7 @@ class Subject(NamedTuple):
 
     question: Question
     armies: State | None  # a bare roll has none
-    reshape: Callable[[Losses], Hashable]
+    reshape: Callable[[Losses], Hashable]  # raises UsersError if the caller's own mapping fails
     verb: str
 
 
@@ -50,7 +51,7 @@ def example(prover: Prover, call: Call, subject: Subject, runs: Sequence[Run] = 
     if rules.defender_chooses or any(isinstance(die, Die) and die.reroll for die in rules.dice):
         return None  # the number of dice then depends on the throw
     # A failure must not be lost because the function raises, or cannot be followed, on some path.
-    with suppress(Exception), prover.replaying(call) as replay:
+    with suppress(*FAULTS_OF_A_PROGRAM), prover.replaying(call.guarded()) as replay:
         rng = Random(0)
         runs = runs or [replay([rng.getrandbits(30) for _ in range(MOST_FORKS // 4)]) for _ in range(_RANDOM_RUNS)]
         shuffled = rng.sample(runs, len(runs))  # or every example would be all ones
@@ -185,7 +186,7 @@ def _advantages(subject: Subject) -> dict[Hashable, float]:
     for candidates in (any_at_all, legal):
         leads: dict[Hashable, list[int]] = {}
         for lost in candidates:
-            with suppress(Exception):  # the caller's own mapping may not know an impossible outcome
+            with suppress(UsersError):  # the caller's own mapping may not know an impossible outcome
                 leads.setdefault(subject.reshape(lost), []).append(lost.defender - lost.attacker)
         advantages.update({outcome: fmean(each) for outcome, each in leads.items()})
     return advantages

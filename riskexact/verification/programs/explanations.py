@@ -5,13 +5,14 @@ from contextlib import suppress
 from typing import Any
 
 from riskexact.core.distribution import Distribution
+from riskexact.core.errors import guarded
 from riskexact.core.outcomes import as_key
 from riskexact.game.armies import Losses
 from riskexact.game.questions import BattleQuestion
 from riskexact.verification import causes
 from riskexact.verification.causes import Evidence
 from riskexact.verification.programs.examples import Subject, example
-from riskexact.verification.proofs.prover import Call, Proof, Prover
+from riskexact.verification.proofs.prover import FAULTS_OF_A_PROGRAM, Call, Proof, Prover
 from riskexact.verification.side_by_side import differing
 
 _QUICK_PATHS = 50_000
@@ -30,10 +31,11 @@ def of_counts(counts: Mapping[Hashable, int], expected: Distribution[Any]) -> st
 
 def of_sampled_function(prover: Prover, call: Call, counts: Mapping[Hashable, int], expected: Distribution[Any]) -> str:
     """The same for a function. A quick proof, if there is one, says far more about the cause than counts do."""
-    with suppress(Exception):  # the failure stands, whatever the function does now
-        proof = prover.prove(call, _QUICK_PATHS, 0)
-        if differing(proof.chances, expected.unreduced):
-            return of_proof(prover, call, proof, expected)
+    proof = None
+    with suppress(*FAULTS_OF_A_PROGRAM):  # the failure stands, whatever the function does now
+        proof = prover.prove(call.guarded(), _QUICK_PATHS, 0)
+    if proof and differing(proof.chances, expected.unreduced):
+        return of_proof(prover, call, proof, expected)
     return _advice(causes.likely_causes(counts, expected), counts, expected, _example(prover, call, None, expected))
 
 
@@ -42,7 +44,7 @@ def _example(prover: Prover, call: Call, proof: Proof | None, expected: Distribu
         return None
     armies = origin.question.start if isinstance(origin.question, BattleQuestion) else None
     verb = "cost" if all(isinstance(outcome, Losses) for outcome in expected) else "give"
-    subject = Subject(origin.question, armies, lambda lost: as_key(reshape(lost)), verb)
+    subject = Subject(origin.question, armies, guarded(lambda lost: as_key(reshape(lost))), verb)
     return example(prover, call, subject, proof.runs if proof else ())
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import wraps
 from threading import current_thread, get_ident
-from typing import Any
+from typing import Any, NamedTuple
 
 from riskexact.verification.proofs.generators import Generators
 from riskexact.verification.proofs.obstacles import Kind, Obstacle
@@ -14,6 +14,13 @@ _ENDLESS = 1_000_000  # real draws in one call
 
 class Endless(BaseException):
     """Stops a call that does not end. It is no Exception, so that the function does not catch it."""
+
+
+class Draws(NamedTuple):
+    """A function's real draws: each generator by its id, and what they gave, as text."""
+
+    generators: dict[int, Any]
+    numbers: list[str]
 
 
 class Director:
@@ -30,6 +37,12 @@ class Director:
         self.threads: set[Any] = set()  # that the function has started
         self._own_thread, self._may_use_threads = get_ident(), may_use_threads
         self._is_open, self._is_running, self._real_draws = True, False, 0
+        self._draws: Draws | None = None
+
+    def record(self) -> Draws:
+        """The real draws from here on. Their generators are put back at the end, like those of scripted ones."""
+        self._draws = Draws({}, [])
+        return self._draws
 
     def run(self, script: Script | None, call: Callable[..., Any], *arguments: Any) -> Any:
         """What the call returns when the script makes its choices. Without a script, chance makes them."""
@@ -74,6 +87,12 @@ class Director:
                     self.refuse(obstacle)
             elif self._is_open:
                 self._note_real_draw(source(generator))
+                if self._draws is not None and self.is_function():
+                    self.generators.note_real_use(source(generator))
+                    drawn = real(generator, *args, **kwargs)
+                    self._draws.generators[id(generator)] = generator
+                    self._draws.numbers.append(repr(drawn))
+                    return drawn
             return real(generator, *args, **kwargs)
 
         return method

@@ -67,6 +67,10 @@ class Generators:
         self._changed_by_us |= {id(generator)} & self._before.keys()
         self._forget({id(generator)})
 
+    def note_real_use(self, generator: Any) -> None:
+        """The function really draws from the generator, whose state is to be put back."""
+        self._changed_by_us.add(id(generator))
+
     def note_sharing(self, generator: Any) -> None:
         """Another thread draws from the generator, so its state says nothing, and must not be put back."""
         self._before.pop(id(generator), None)
@@ -101,7 +105,7 @@ class Generators:
     def restore(self) -> None:
         """Put back the state of each generator that existed before, as far as the proof changed it."""
         for key in self._changed_by_us & self._before.keys():
-            _set_state(*self._before[key])
+            set_state(*self._before[key])
 
     def _check(self, keys: Iterable[int]) -> None:
         for key in keys:
@@ -114,7 +118,7 @@ class Generators:
     def _state(self, generator: Any) -> object:
         self.is_looking = True
         try:
-            return _state(generator)
+            return state_of(generator)
         finally:
             self.is_looking = False
 
@@ -131,7 +135,7 @@ def _name(generator: Any) -> str:
     return "a NumPy generator"
 
 
-def _state(generator: Any) -> object:
+def state_of(generator: Any) -> object:
     if isinstance(generator, random.SystemRandom):
         return None
     if isinstance(generator, _random.Random):
@@ -139,7 +143,7 @@ def _state(generator: Any) -> object:
     return pickle.dumps(generator.state)  # it may hold arrays, which do not compare
 
 
-def _set_state(generator: Any, state: Any) -> None:
+def set_state(generator: Any, state: Any) -> None:
     if isinstance(generator, _random.Random):
         _random.Random.setstate(generator, state)
     else:

@@ -10,14 +10,15 @@ import operator
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from numbers import Integral
 from types import CodeType, FrameType, ModuleType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from riskexact.verification.proofs.hidden_dice import HiddenDie
 from riskexact.verification.proofs.libraries import is_library
 from riskexact.verification.proofs.obstacles import Kind, Obstacle
+
+T = TypeVar("T")
 
 _INSPECTORS = {id(function) for function in (type, id, operator.is_, operator.is_not, dir, eval, exec)}
 _LAYOUT = {"dtype", "itemsize", "nbytes", "tobytes", "view", "strides"}  # an array of hidden dice holds objects
@@ -37,17 +38,21 @@ class Inspection:
         self._refuse, self._is_running = refuse, False
         self._seen: dict[int, _Code] = {}
 
-    @contextmanager
-    def tracing(self) -> Iterator[None]:
-        """Take the place of any debugger or coverage tool in this thread for a while."""
+    def traced(self, work: Callable[[], T]) -> T:
+        """What the work returns. Meanwhile this takes the place of any debugger or coverage tool in the thread.
+
+        Such a tool keeps its own stack of calls, so it must get its place back in the frame where it lost it.
+        """
         before = sys.gettrace()
         sys.settrace(self._on_call)
         try:
-            yield
+            result = work()
             if sys.gettrace() != self._on_call:
                 self._refuse(Obstacle("a debugger took over, so its code could not be watched", Kind.INSPECTION))
+            return result
         finally:
             sys.settrace(before)
+            (lambda: None)()  # a tracer that is written in C takes up its work again only at a call
 
     def run(self, call: Callable[..., Any], *arguments: Any) -> Any:
         """What the call returns. Only its own code is watched, so the collector's callbacks have to wait."""

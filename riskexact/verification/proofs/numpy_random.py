@@ -5,6 +5,7 @@ This module is imported only if the program under proof has imported NumPy.
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 from typing import Any, NoReturn
 
 import numpy as np
@@ -128,8 +129,8 @@ def _numbers(script: Script, like: Any, low: Any, high: Any, endpoint: bool) -> 
     if type(low) is type(high) is int:
         drawn = [script.number(low, high - low + endpoint, kind) for _ in range(np.size(like))]
     else:
-        lows, highs = (map(int, np.broadcast_to(bound, np.shape(like)).flat) for bound in (low, high))
-        drawn = [script.number(first, last - first + endpoint, kind) for first, last in zip(lows, highs)]
+        bounds = islice(np.broadcast(low, high, like), np.size(like))  # they may have more axes than the result
+        drawn = [script.number(int(first), int(last) - int(first) + endpoint, kind) for first, last, _ in bounds]
     return _shaped(drawn, like, not isinstance(like, np.ndarray))
 
 

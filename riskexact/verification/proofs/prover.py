@@ -8,7 +8,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 from riskexact.core import limits
-from riskexact.core.errors import RiskError
+from riskexact.core.errors import RiskError, UsersError, guarded
 from riskexact.verification.proofs import replay
 from riskexact.verification.proofs.director import Director
 from riskexact.verification.proofs.hidden_dice import HidingScript, uncovered
@@ -30,6 +30,23 @@ class Call(NamedTuple):
 
     function: Callable[[Random], Any]
     read: Callable[[Any], Hashable]
+
+    def guarded(self) -> "Call":
+        """The same call, which raises only what is in FAULTS_OF_A_PROGRAM."""
+        return Call(guarded(self.function), self.read)
+
+
+# It raises, returns what cannot be read, or cannot be followed.
+FAULTS_OF_A_PROGRAM = UsersError, RiskError, Obstacle
+_OBSERVED_CALLS = 40  # a single fair coin falls alike in all of them once in 5 * 10^11 times
+
+
+class Observation(NamedTuple):
+    """What some calls with really random dice were seen to do."""
+
+    generators: list[Any]  # that they drew from
+    varies: bool  # whether the draws or the outcomes differed between them
+    error: BaseException | None  # if every one of them raised
 
 
 class Proof(NamedTuple):
@@ -82,6 +99,29 @@ class Prover:
             return all(_real_replay(director, call, self._rng)(run.picks) == run for call, run in runs)
         return False
 
+    def observe(self, call: Call) -> Observation:
+        """Call the function until two calls differ, and leave its generators as they were."""
+        errors, seen = [], set[Hashable]()
+        with intercepted(self._survey) as director:
+            draws = director.record()
+            for _ in range(_OBSERVED_CALLS):
+                if len(seen) > 1:
+                    break
+                draws.numbers.clear()
+                try:
+                    outcome = call.read(director.run(None, guarded(call.function), self._rng))
+                except UsersError as error:
+                    errors.append(error.__cause__)
+                except (RiskError, Obstacle):  # the check itself will say what is wrong
+                    return Observation(list(draws.generators.values()), True, None)
+                else:
+                    seen.add((outcome, *draws.numbers))
+        if self._knows_numpy != ("numpy.random" in sys.modules):  # the function has only now imported it
+            self._take_survey()
+            return self.observe(call)
+        varies = len(seen) > 1 or bool(seen and errors)
+        return Observation(list(draws.generators.values()), varies, None if seen else errors[0])
+
     def warm_up(self, call: Call, times: int) -> None:
         """Call the function with really random dice, and raise Obstacle if a call does not end."""
         with intercepted(self._survey) as director:
@@ -110,11 +150,9 @@ class Prover:
         """Each path is run again with real faces that fit it, and must come out the same."""
         with intercepted(self._survey) as director, _blaming_generators(director):
             hidden, real = _HiddenReplay(director, call, self._rng), _real_replay(director, call, self._rng)
-            with hidden.running():
-                replay.probe(hidden, most_paths)
+            hidden.explore(replay.probe, most_paths)
             _confirm(real, hidden.with_faces)
-            with hidden.running():
-                runs = replay.every_path(hidden, most_paths)
+            runs = hidden.explore(replay.every_path, most_paths)
             _confirm(real, hidden.with_faces)
         return Proof(replay.chances(runs), hidden.with_faces, has_hidden_dice=True)
 
@@ -144,12 +182,12 @@ class _HiddenReplay:
         self._inspection, self._reveals_faces = Inspection(director.refuse), False
         self.with_faces: list[Run] = []
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
+    def explore(self, search: Callable[[Replay, int], list[Run]], most_paths: int) -> list[Run]:
+        """The runs that the search makes."""
         self.with_faces = []
         try:
-            with leaving_no_hidden_dice(), self._inspection.tracing():
-                yield
+            with leaving_no_hidden_dice():
+                return self._inspection.traced(lambda: search(self, most_paths))
         except Obstacle as obstacle:
             if obstacle.kind is not Kind.PATHS or not self._reveals_faces:
                 raise

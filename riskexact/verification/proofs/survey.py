@@ -120,7 +120,7 @@ def _referents(thing: Any) -> list[Any]:
     held = [thing.__defaults__, thing.__kwdefaults__, thing.__closure__, vars(thing)]
     if is_library(thing.__code__.co_filename):
         return held
-    names = {name for code in codes_in(thing.__code__) for name in code.co_names}
+    names = {name for code in _codes_in(thing.__code__) for name in code.co_names}
     return held + [thing.__globals__[name] for name in names if name in thing.__globals__]
 
 
@@ -137,14 +137,14 @@ def _can_reach_anything(function: FunctionType) -> bool:
     """Whether the function looks things up by name, or imports what is not in the standard library."""
     if is_library(function.__code__.co_filename):
         return False
-    codes = list(codes_in(function.__code__))
+    codes = list(_codes_in(function.__code__))
     imports = {step.argval for code in codes for step in dis.get_instructions(code) if step.opname == "IMPORT_NAME"}
     return any(_FINDS_BY_NAME.intersection(code.co_names) for code in codes) or not imports <= sys.stdlib_module_names
 
 
-def codes_in(code: CodeType) -> Iterator[CodeType]:
+def _codes_in(code: CodeType) -> Iterator[CodeType]:
     """The code itself, and that of its inner functions and comprehensions."""
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from codes_in(constant)
+            yield from _codes_in(constant)

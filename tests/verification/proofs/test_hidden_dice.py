@@ -9,9 +9,11 @@ import itertools
 import json
 import math
 import operator
+import os
 import pickle
 import random
 import statistics
+import subprocess
 import sys
 from collections import Counter
 from fractions import Fraction
@@ -176,6 +178,24 @@ def test_a_debugger_gets_its_place_back():
         assert sys.gettrace() is tracer
     finally:
         sys.settrace(before)
+
+
+@pytest.mark.parametrize("core", ["ctrace", "pytrace"])
+def test_coverage_goes_on_after_a_proof(tmp_path, core):
+    (tmp_path / "calling.py").write_text(
+        "from riskexact.testing import distribution_of\n"
+        "def test():\n"
+        "    found = distribution_of(lambda rng: rng.randint(1, 1000) > rng.randint(1, 1000))\n"
+        "    after = len(found)\n"
+        "    return after\n"
+        "test()\n"
+        "print('the end')\n"
+    )
+    coverage = [sys.executable, "-m", "coverage"]
+    run = functools.partial(subprocess.run, cwd=tmp_path, capture_output=True, text=True)
+    ran = run([*coverage, "run", "--include=calling.py", "calling.py"], env=os.environ | {"COVERAGE_CORE": core})
+    assert (ran.stdout, ran.stderr) == ("the end\n", "")
+    assert run([*coverage, "report", "--format=total"]).stdout == "100\n"
 
 
 def test_a_whole_battle_is_proved():

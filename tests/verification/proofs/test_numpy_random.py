@@ -84,3 +84,9 @@ def test_numpy_is_optional_and_may_be_imported_by_the_function():
     first, second = (subprocess.check_output([sys.executable, "-c", code], text=True) for _ in range(2))
     assert first.startswith("{0: 1/2, 1: 1/2}")
     assert first != second  # NumPy's own generator got a real seed
+
+
+@pytest.mark.parametrize("size", [(), None, 1, (1, 1)])
+def test_a_bound_may_have_more_axes_than_the_result(size):
+    found = distribution_of(lambda: np.random.default_rng().integers(np.array([2]), 4, size=size).item())
+    assert dict(found) == {2: Fraction(1, 2), 3: Fraction(1, 2)}
