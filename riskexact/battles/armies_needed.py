@@ -93,10 +93,7 @@ def need(
     """
     territories = defenders if isinstance(defenders, list | tuple | range) else [defenders]
     path, wanted = Path.read(territories, rules, keep, stop_at), inputs.chance(chance)
-    check_search(path, _full_dice(path))
-    for territory in path.territories:
-        _require_reachable(territory, certain=wanted == 1)
-    guess = _guess(path, wanted)
+    guess = likely_need(path, wanted)
     check_search(path, guess)
     if not _one_more_never_hurts(path):
         check_every_count(path, guess)
@@ -222,8 +219,11 @@ def _require_reachable(territory: Territory, certain: bool) -> None:
             reached.update(d - won for won in possible if d in reached)
 
 
-def _guess(path: Path, wanted: Fraction) -> int:
-    """The normal approximation to the armies that the path costs."""
+def likely_need(path: Path, wanted: Fraction) -> int:
+    """About how many attackers take the path with this chance. Raises RiskError if none do."""
+    check_search(path, _full_dice(path))
+    for territory in path.territories:
+        _require_reachable(territory, certain=wanted == 1)
     mean = variance = 0.0
     for territory in path.territories:
         rolls = _rolls(territory)
@@ -233,4 +233,7 @@ def _guess(path: Path, wanted: Fraction) -> int:
             cost = normal_cost(defenders, chances)
             mean, variance = mean + cost.mean, variance + cost.variance
     z = NormalDist().inv_cdf(min(max(float(wanted), 1e-15), 1 - 1e-15))
-    return path.stop.floor + len(path.territories) + max(0, round(mean + z * sqrt(variance)))
+    # A few defenders' cost is skewed like a gamma variable, whose cube root is nearly normal (Wilson and Hilferty).
+    spread = min(1 / 9, variance / (9 * mean**2)) if mean else 0
+    quantile = mean * (1 - spread + z * sqrt(spread)) ** 3
+    return path.stop.floor + len(path.territories) + max(0, round(quantile))

@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import product
 from typing import Any
 
-from riskexact.battles.armies_needed import armies_needed
+from riskexact.battles.armies_needed import armies_needed, likely_need
 from riskexact.battles.grids import Grid
 from riskexact.core import inputs, limits
 from riskexact.core.display import Displayed
@@ -14,6 +14,7 @@ from riskexact.core.mappings import FrozenMapping
 from riskexact.core.values import Value
 from riskexact.estimates.battles import check_grid
 from riskexact.game.editions import RulesLike
+from riskexact.game.paths import Path
 from riskexact.game.questions import BattleQuestion
 
 
@@ -60,6 +61,8 @@ def need_table(
     def fewest(defenders: int, chance: Fraction) -> int:
         return armies_needed(defenders, chance, question.rules, keep=keep, stop_at=stop_at)
 
+    likely = likely_need(Path.read([defenders], question.rules, keep, stop_at), max(levels))
+    check_grid(question.starting_at(likely * 49 // 50, question.start.defenders))  # now, since the search can be long
     largest = question.starting_at(fewest(question.start.defenders, max(levels)), question.start.defenders)
     check_grid(largest)
     attackers: dict[tuple[int, Fraction], int] = {}

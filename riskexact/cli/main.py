@@ -28,7 +28,7 @@ def main(words: Sequence[str]) -> int:
 
 
 def run(*first_words: str) -> NoReturn:
-    """The whole process: also Ctrl-C, closed streams, and a terminal that is not UTF-8."""
+    """The whole process: also Ctrl-C, closed streams, our own faults, and a terminal that is not UTF-8."""
     # The library leaves the collector alone, but this process is ours. Importing sympy and
     # filling a table make many objects and no garbage.
     gc.set_threshold(1_000_000)
@@ -47,6 +47,11 @@ def run(*first_words: str) -> NoReturn:
         if status == 2:
             _complain(f"cannot write the answer: {error.strerror}")
         _discard_output()
+    except Exception as error:  # Python would exit with 1, which here means that someone's dice are wrong
+        import traceback
+
+        _complain(f"no answer, because of a fault in riskexact itself:\n{''.join(traceback.format_exception(error))}")
+        status = 2
     gc.freeze()  # nor is there any to collect on the way out
     sys.exit(status)
 

@@ -88,17 +88,21 @@ class Expectation:
                 evidence.append(self._overall(counts, trials))
         return self._finding(evidence, counts, trials, alpha)
 
-    def test_ranges(self, ranges: Mapping[Any, range], trials: int, alpha: float) -> Finding:
-        """Like `test`, for counts known only within ranges. Each is taken as near its expectation as it can be."""
+    def test_ranges(self, ranges: Mapping[Any, range], shown: Mapping[Any, str], trials: int, alpha: float) -> Finding:
+        """Like `test`, for the counts behind the frequencies `shown`. Each is taken as near its mean as it can be."""
         nearest = {
             outcome: min(max(round(trials * exp(self.logs.get(outcome, -inf))), span[0]), span[-1])
             for outcome, span in ranges.items()
         }
         if all(len(span) == 1 for span in ranges.values()) or any(nearest[o] for o in ranges if o not in self.logs):
             return self.test(nearest, alpha)
-        singles = [span for span in self._events if span[1] - span[0] == 1]
-        evidence = [self._tail(span, nearest[self._outcomes[span[0]]], trials) for span in singles]
-        return self._finding([(0.0, "nothing stands out"), *evidence], nearest, trials, alpha)
+        evidence = [(0.0, "nothing stands out")]
+        for place, outcome in enumerate(self._outcomes):
+            if (place, place + 1) in self._events:
+                log_p, _ = self._tail((place, place + 1), nearest[outcome], trials)
+                found = f"the outcome {label(outcome)} has the frequency {shown[outcome]} in {trials:,} experiments"
+                evidence.append((log_p, f"{found}, where about {exp(self.logs[outcome]):.5f} is expected"))
+        return self._finding(evidence, nearest, trials, alpha)
 
     def trials_needed(self, bias: float, alpha: float) -> int:
         """So many trials catch a shift of `bias` in any outcome's chance, with chance POWER or more.

@@ -17,7 +17,7 @@ from riskexact.verification.readers.folders import FileId, file_id, files_in
 from riskexact.verification.readers.sources import parts_of
 from riskexact.verification.requests import Check, Request
 from riskexact.verification.significance import read_alpha
-from riskexact.verification.verdicts.coincidences import Handed, warnings_for
+from riskexact.verification.verdicts.coincidences import Handed, unjudged_in, warnings_for
 from riskexact.verification.verdicts.tables import Marked, TableCheck
 from riskexact.verification.verdicts.verdict import Verdict
 
@@ -98,7 +98,8 @@ def verify(
     verdicts = [result.marked.verdict for result in results]
     if isinstance(check, TableCheck):
         handed = [Handed(each.name, (each.file or each.name, each.sheet), each.marked.simulated) for each in results]
-        verdicts = [_warned(*pair, strict) for pair in zip(verdicts, warnings_for(handed, check.chances))]
+        found = zip(verdicts, warnings_for(handed, check.chances), unjudged_in(handed, check.chances))
+        verdicts = [_warned(verdict, warnings, unjudged, strict) for verdict, warnings, unjudged in found]
     read = frozenset(result.file for result in results if result.file)
     return Verification(question, alpha, tuple(result.name for result in results), tuple(verdicts), read, request.kind)
 
@@ -149,7 +150,7 @@ def _results(path: str, check: Check) -> Iterator[_Result]:
         filename, _, wanted = path.rpartition(":")
     try:
         with _opened(filename) as stream:
-            file = _regular_file_behind(stream)
+            file = _regular_file_behind(stream, filename)
             for sheet, lines in parts_of(stream, wanted):
                 yield _Result(f"{path}:{sheet}" if sheet else path, _marked(check, lines), file, wanted or sheet)
     except OSError as error:
@@ -166,8 +167,8 @@ def _marked(check: Check, lines: Iterator[str]) -> Marked:
     return found if isinstance(found, Marked) else Marked(found)
 
 
-def _warned(verdict: Verdict, warnings: list[str], strict: bool) -> Verdict:
-    verdict = replace(verdict, warnings=tuple(warnings))
+def _warned(verdict: Verdict, warnings: list[str], unjudged: list[str], strict: bool) -> Verdict:
+    verdict = replace(verdict, warnings=tuple(warnings), details=(*verdict.details, *(() if warnings else unjudged)))
     if strict and warnings and verdict.word == "consistent":
         return replace(
             verdict, word="inconsistent", summary="the figures fit, but with --strict a warning fails a file"
@@ -183,9 +184,9 @@ def _opened(path: str) -> AbstractContextManager[BinaryIO]:
     return nullcontext(sys.stdin.buffer)
 
 
-def _regular_file_behind(stream: BinaryIO) -> FileId | None:
+def _regular_file_behind(stream: BinaryIO, path: str) -> FileId | None:
     try:
         status = os.fstat(stream.fileno())
     except OSError:  # a stream in memory
         return None
-    return file_id(status) if stat.S_ISREG(status.st_mode) else None
+    return file_id(status, path) if stat.S_ISREG(status.st_mode) else None

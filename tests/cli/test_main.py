@@ -3,6 +3,7 @@ import errno
 import os
 import signal
 import subprocess
+import sys
 
 import pytest
 from helpers import RISKEXACT
@@ -84,3 +85,19 @@ def test_graphs_are_utf8_whatever_the_terminal(cli, encoding, name, text):
     line = ["chain", "1", "1", "--format", name, "--caption", "Würfel 中"]
     ran = subprocess.run([*RISKEXACT, *line], env=os.environ | {"PYTHONIOENCODING": encoding}, capture_output=True)
     assert text in ran.stdout.decode() == cli("", *line).out
+
+
+@pytest.mark.parametrize("fault", ["RecursionError", "AssertionError", "MemoryError"])
+@pytest.mark.parametrize("command", ["verify -", "report", "battle 3 2"])
+def test_a_fault_of_ours_never_reads_as_a_failed_check(fault, command):
+    code = f"""if True:
+        from riskexact.cli.main import run
+        from riskexact.game.rules import Rules
+        def broken(self):
+            raise {fault}
+        Rules.__post_init__ = broken
+        run()
+    """
+    ran = subprocess.run([sys.executable, "-c", code, *command.split()], capture_output=True, text=True, input="")
+    assert (ran.returncode, ran.stdout) == (2, "")
+    assert "a fault in riskexact itself" in ran.stderr

@@ -76,3 +76,9 @@ def test_a_figure_for_print_is_serif_and_bare_has_no_small_print(cli, line):
             picture = file.read()
         assert "Cmr10" in picture and "DejaVuSans" not in picture
         assert (" ties" in picture) != bare
+
+
+@pytest.mark.parametrize("question", ["roll", "battle 5 5", "need 5 --chance 50%"])
+def test_equal_columns_are_explained(cli, question):
+    assert "since a flag overrides" in " ".join(cli(f"{question} --defend 2d4 --compare capital").out.split())
+    assert "same rules" not in " ".join(cli(f"{question} --compare capital").out.split())

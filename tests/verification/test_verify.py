@@ -188,3 +188,29 @@ def test_the_causes_are_found_again_among_the_details(found):
 def test_a_name_that_promises_a_workbook_gets_a_remark(cli):
     assert "no real .xlsx file" in cli("table battles 2 2 --output odds.xlsx").err
     assert cli("table battles 2 2 --output odds.txt").err == ""
+
+
+def test_a_drive_that_numbers_no_file(cli, monkeypatch):
+    for name in ("class/a/one.txt", "class/b/two.txt"):
+        Path(name).parent.mkdir(parents=True)
+        Path(name).write_text(TABLE)
+    Path("class/b/wrong.txt").write_text(TABLE.replace("0.37166", "0.37000"))
+    Path("class/b/loop").symlink_to("..")
+    Path("marks.csv").touch()
+
+    def unnumbered(real):
+        return lambda *args, **options: os.stat_result(((found := real(*args, **options))[0], 0, *found[2:]))
+
+    for name in ("stat", "fstat"):
+        monkeypatch.setattr(os, name, unnumbered(getattr(os, name)))
+    found = rx.verify("class")
+    assert [(each.status, len(each.warnings)) for each in found.verdicts] == [(0, 1), (0, 1), (1, 1)]
+    assert cli("verify class --output marks.csv").status == 1
+    assert "would replace" in cli("verify class --output class/a/one.txt").err
+
+
+def test_a_verdict_claims_no_count_that_the_file_does_not_give(verify):
+    status, _, words = verify(TABLE.replace("0.37201   0.33560", "0.37480   0.33281"), "")
+    assert status == 1
+    assert "the frequency 0.37480 in 1,000,000 experiments" in words
+    assert "times" not in words

@@ -44,6 +44,7 @@ class ComparisonView(View[Comparison]):
             dice = [roll_in_words(result.question.matchup)] if is_roll else in_battles
             valid = f" Valid for {result.valid}." if getattr(result, "valid", "") else ""
             sentences.append(f"Under {name}: {'; then '.join(dice)}.{valid}")
+        sentences += self._equal_columns()
         rules = {name: list(map(rules_as_data, self._rules(result))) for name, result in self._columns.items()}
         return Setting(sentences, {**data, "compared": rules})
 
@@ -71,6 +72,15 @@ class ComparisonView(View[Comparison]):
             name if times[name] == 1 else f"{name} ({names[: place + 1].count(name)})": result
             for place, (name, result) in enumerate(zip(names, self.result.results))
         }
+
+    def _equal_columns(self) -> Iterator[str]:
+        """A sentence on each column that answers the very question of an earlier one."""
+        first: dict[object, str] = {}
+        for name, result in self._columns.items():
+            asked = result.path if self.result.kind == "Need" else getattr(result.question, "matchup", result.question)
+            if (earlier := first.setdefault(asked, name)) != name:
+                why = ", since a flag overrides what a name does" if self._rules(result)[0].name.is_changed else ""
+                yield f"Here {name} comes to the same rules as {earlier}{why}."
 
     def _rules(self, result: Any) -> list[Rules]:
         if self.result.kind == "Need":

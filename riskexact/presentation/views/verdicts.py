@@ -63,7 +63,7 @@ class VerificationView(View[Verification]):
 
     def was_read_from(self, path: str) -> bool:
         is_named = os.path.realpath(path) in (os.path.realpath(name) for name in self.result.files if "\0" not in name)
-        return os.path.isfile(path) and (is_named or file_id(os.stat(path)) in self.result.file_ids)
+        return os.path.isfile(path) and (is_named or file_id(os.stat(path), path) in self.result.file_ids)
 
 
 def _with_causes(verdict: Verdict) -> str:

@@ -107,9 +107,9 @@ class _Guess:
             self._give("pairs_won", Meaning("pairs won"))
         for place in self._found[Meaning("result")]:
             values = [row[place] for row in self._rows]
-            if _mostly(values, cells.outcome) and any(cells.bare(value)[:1].isalpha() for value in values):
+            if mostly(values, cells.outcome) and any(cells.bare(value)[:1].isalpha() for value in values):
                 self.roles.setdefault("outcome", (place,))
-            elif _mostly(values, cells.pair) and not self._subject.is_battle:  # a battle's could be the survivors
+            elif mostly(values, cells.pair) and not self._subject.is_battle:  # a battle's could be the survivors
                 self.roles.setdefault("losses", (place,))
 
     def dice(self) -> bool:
@@ -179,7 +179,7 @@ class _Guess:
         self.roles[role] = tuple(places)
 
     def _all(self, meaning: Meaning, read: Callable[[str, str], object]) -> bool:
-        return all(_mostly([row[place] for row in self._rows], read) for place in self._found[meaning])
+        return all(mostly([row[place] for row in self._rows], read) for place in self._found[meaning])
 
     def _columns(self, places: Sequence[int]) -> str:
         return "the columns " + " and ".join(describe(self._names, place) for place in places[:3])
@@ -198,7 +198,7 @@ def is_numeric(rows: Rows, place: int) -> bool:
     return 2 * len(values) > len(rows) and all(amount.fullmatch(value[:100]) for value in values)
 
 
-def _mostly(values: Sequence[str], read: Callable[[str, str], object]) -> bool:
+def mostly(values: Sequence[str], read: Callable[[str, str], object]) -> bool:
     """Whether most cells can be read so. The others are then broken rows, and no sign of another meaning."""
 
     def can_read(value: str) -> bool:

@@ -1,15 +1,16 @@
 """Columns that were not read, or were read on a guess, and that could change the verdict."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
 from math import sqrt
 from typing import NamedTuple
 
 from riskexact.verification.readers import cells, headings
 from riskexact.verification.readers.choices import LOSES, RESULTS, option_for
-from riskexact.verification.readers.columns import Columns, Rows, is_numeric, numbers_the_rows
+from riskexact.verification.readers.columns import Columns, Rows, is_numeric, mostly, numbers_the_rows
+from riskexact.verification.readers.dependence import follows
 from riskexact.verification.readers.figures import figure_of
 from riskexact.verification.readers.headings import Meaning, meaning_of
 from riskexact.verification.readers.subjects import Subject
@@ -45,6 +46,8 @@ def doubts_about(columns: Columns, subject: Subject, rows: Rows, trials: Sequenc
         elif not is_summary and len(set(values)) > 1:
             a_failure = _settle(columns, place, "may not count trials, since the rows look like single ones", "count")
     of_results = [doubt for place in unread for doubt in _of_results(columns, subject, rows, trials, place)]
+    if not columns.has_results and (following := [place for place in unread if _follows(rows, trials, place)]):
+        of_results.append(_of_following(columns, subject, rows, following))
     of_results += [
         _settle(columns, place, "has other frequencies than the counts, and was not checked", "count")
         for place in others
@@ -125,8 +128,6 @@ def _of_results(columns: Columns, subject: Subject, rows: Rows, trials: Sequence
         is_in_doubt = is_named and not _is_derived(name, values, trials)
     if is_in_doubt:
         yield _settle(columns, place, "seems to hold results, which were not checked", role)
-    if not columns.has_results and _follow(values, trials):
-        yield _settle(columns, place, "follows the outcome of the dice, but was not checked", role)
     if not columns.has_faces and not subject.is_battle and _may_be_dice(name, rows, place):
         yield _settle(columns, place, "seems to hold dice, which were not checked", "attacker_dice")
 
@@ -158,22 +159,33 @@ def _may_be_dice(name: str, rows: Rows, place: int) -> bool:
     return is_named and all(face is not None and 0 <= face <= 8 for face in faces)
 
 
-def _follow(values: Sequence[str], trials: Sequence[Trial]) -> bool:
-    """Whether the values depend on the outcome within a match-up, by Pearson's test at about one in 20,000."""
-    common = {value for value, times in Counter(values).items() if times >= 3}
-    tables: dict[Hashable, list[tuple[Hashable, Hashable]]] = defaultdict(list)
-    for value, trial in zip(values, trials):
-        tables[trial.thrown].append((value if value in common else None, trial.outcome))
-    statistics, freedoms = zip(*map(_pearson, tables.values())) if tables else ((), ())
-    return bool(sum(statistics) > sum(freedoms) + 4 * sqrt(2 * sum(freedoms)) + 10)
+def _follows(rows: Rows, trials: Sequence[Trial], place: int) -> bool:
+    return follows([cells.bare(row[place]) for row in rows], [(trial.thrown, trial.outcome) for trial in trials])
 
 
-def _pearson(pairs: Iterable[tuple[Hashable, Hashable]]) -> tuple[float, int]:
-    """The chi-squared statistic of independence, and its degrees of freedom."""
-    table = Counter(pairs)
-    across, down = (Counter(pair[axis] for pair in table.elements()) for axis in (0, 1))
-    statistic = table.total() * (sum(n * n / (across[x] * down[y]) for (x, y), n in table.items()) - 1)
-    return statistic, (len(across) - 1) * (len(down) - 1)
+def _of_following(columns: Columns, subject: Subject, rows: Rows, places: Sequence[int]) -> str:
+    """The doubt about columns that follow the outcome. A role is suggested only if the cells can be read in it."""
+    ignoring = " ".join(option_for(columns.names, place) for place in places)
+    values = [cells.bare(row[places[0]]) for row in rows]
+    role, pairs = (
+        _likely_role(values, subject),
+        range(max(roll.matchup.pairs for roll in subject.matchups.values()) + 1),
+    )
+    readers = {"outcome": cells.outcome, "losses": cells.pair, "pairs_won": cells.truths}
+    is_readable = (
+        mostly(values, readers[role]) if role in readers else set(map(cells.number_or_none, values)) <= {*pairs}
+    )
+    if is_readable:
+        way = f"say what it is, as with {option_for(columns.names, places[0], role)}"
+    else:
+        way = "log each roll's losses in columns of their own"
+    found = (
+        f"the column {columns.named(places)} follows"
+        if len(places) == 1
+        else f"the columns {columns.named(places)} follow"
+    )
+    doubt = f"{found} the outcome of the dice, so the results were not checked"
+    return f"{doubt}; {way}, or check the faces alone with {ignoring}"
 
 
 def _settle(columns: Columns, place: int, doubt: str, role: str) -> str:

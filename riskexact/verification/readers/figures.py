@@ -69,11 +69,19 @@ class Precision:
 
     in_words: str
     least_places: Callable[[int, Figure], int | None]  # from a figure's column and the figure; None is exact
+    places_of_bounds: int | None  # the table's usual places; None if it is exact
     float_error: Fraction = Fraction(0)
 
     def places_of(self, column: int, figure: Figure) -> int | None:
         least = self.least_places(column, figure)
         return None if figure.places is None or least is None else max(figure.places, least)
+
+    def is_loose(self, column: int, figure: Figure) -> bool:
+        """Whether the figure is a bound that leaves more room than one unit of the table's last place."""
+        if not figure.bound:
+            return False
+        (low, high), places = self.bounds(column, figure), self.places_of_bounds
+        return places is None or high - low > Fraction(1, 10**places)
 
     def bounds(self, column: int, figure: Figure) -> tuple[Fraction, Fraction]:
         """The least and the greatest chance that may be printed so. One exactly halfway may go either way."""
@@ -87,15 +95,20 @@ class Precision:
 def precisions(figures: Sequence[tuple[int, Figure]]) -> Iterator[Precision]:
     """The roundings that could have given these figures, each with its column. Zeros at the end may be dropped."""
     decimals = [(column, figure) for column, figure in figures if figure.places is not None and not figure.bound]
-    if all(figure.is_whole for _, figure in decimals) and len(decimals) < len(figures):
-        yield Precision("exactly right", lambda column, figure: None)
-        return
+    if all(figure.is_whole for _, figure in decimals):
+        if any(figure.places is None for _, figure in figures):
+            yield Precision("exactly right", lambda column, figure: None, None)
+            return
+        if bounds := [(column, figure) for column, figure in figures if figure.bound]:  # only they show its places
+            places = max(1, *(figure.places or 0 for _, figure in bounds))
+            yield Precision(f"right to {places} place{'s' * (places != 1)}", lambda column, figure: places, places)
+            return
     most_digits = max(figure.digits or 0 for _, figure in decimals)
     usual = _usual_places([figure for _, figure in decimals])
     is_percent = all(figure.is_percent for _, figure in decimals)
     shown = usual - 2 * is_percent
     words = f"right to {shown} place{'s' * (shown != 1)}" + " of a percentage" * is_percent
-    fixed = Precision(words, lambda column, figure: usual)
+    fixed = Precision(words, lambda column, figure: usual, usual)
     yield fixed
     if most_digits in _FLOAT_DIGITS:
         yield replace(fixed, in_words="right to 12 places", float_error=_FLOAT_ERROR)
@@ -108,12 +121,12 @@ def precisions(figures: Sequence[tuple[int, Figure]]) -> Iterator[Precision]:
                 return digits if figure.value else usual
             return (figure.places or 0) + digits - (figure.digits or 0)
 
-        yield Precision(f"right to {digits} significant digits", by_digits)
+        yield Precision(f"right to {digits} significant digits", by_digits, usual)
     in_column: dict[int, list[int | None]] = defaultdict(list)
     for column, figure in decimals:
         in_column[column] += [figure.places] * (not figure.is_scientific)
     if all(len(set(places)) == 1 and len(places) > 2 for places in in_column.values() if places):
-        yield Precision("right to the places of their columns", lambda column, figure: figure.places)
+        yield Precision("right to the places of their columns", lambda column, figure: figure.places, usual)
 
 
 def _usual_places(figures: Sequence[Figure]) -> int:

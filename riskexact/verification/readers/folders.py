@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-FileId = tuple[int, int]
+FileId = tuple[int, int] | str
 
 
 class Listed(NamedTuple):
@@ -14,9 +14,9 @@ class Listed(NamedTuple):
     fault: str | None = None
 
 
-def file_id(status: os.stat_result) -> FileId:
-    """What tells a file from all others, whichever name or link leads to it."""
-    return status.st_dev, status.st_ino
+def file_id(status: os.stat_result, path: str) -> FileId:
+    """What tells a file from all others, whichever name or link leads to it. Some network drives number no file."""
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
 
 
 def files_in(path: str) -> list[Listed]:
@@ -34,7 +34,7 @@ def _walk(top: str) -> Iterator[Listed]:
     while waiting:
         folder = waiting.pop()
         try:
-            if (identity := file_id(os.stat(folder))) in entered:
+            if (identity := file_id(os.stat(folder), folder)) in entered:
                 continue
             entered.add(identity)
             paths = [os.path.join(folder, name) for name in sorted(os.listdir(folder)) if not name.startswith(".")]

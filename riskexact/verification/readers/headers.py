@@ -42,7 +42,7 @@ def find_header(lines: Sequence[str], numbers: Sequence[int], choices: Choices) 
 
 
 def reader(lines: Iterator[str], delimiter: str) -> Any:
-    spaced = (" ".join(line.split()) for line in lines) if delimiter == " " else lines
+    spaced = (" ".join(line.split()) + "\n" for line in lines) if delimiter == " " else lines
     # Strict, or a quote that is never closed would swallow the rows after it.
     return csv.reader(spaced, delimiter=delimiter, skipinitialspace=delimiter != " ", strict=True)
 

@@ -42,6 +42,7 @@ def lines_of(texts: Iterator[str]) -> Iterator[str]:
         next_character()
         try:
             value, end = _decode(text, place)
+            line = csv_line(map(_cell, value)) if isinstance(value, list) else text[place:end].replace("\n", " ") + "\n"
         except (ValueError, RecursionError):
             raise RiskError(
                 f"record {record} of the JSON array is broken, or longer than {limits.LOG_LINE.most:,} characters: "
@@ -49,7 +50,7 @@ def lines_of(texts: Iterator[str]) -> Iterator[str]:
             ) from None
         if end - place > limits.LOG_LINE.most:
             raise limits.LOG_LINE.refusal(f"record {record} is longer")
-        yield csv_line(map(_cell, value)) if isinstance(value, list) else text[place:end].replace("\n", " ") + "\n"
+        yield line
         place = end
     if next_character() != "]":
         raise RiskError(f"the JSON array breaks off after record {record}")

@@ -38,7 +38,10 @@ class JsonLines:
                 yield known[likeness]
             elif text:
                 keys, values = self._fields(text)
-                row = [_text(values[place]) if place >= 0 else "" for place in self._places(keys)]
+                try:
+                    row = [_text(values[place]) if place >= 0 else "" for place in self._places(keys)]
+                except RecursionError:
+                    raise RiskError(f"line {number}: a value is nested too deeply to read") from None
                 if read and len(known) < _REMEMBERED_LINES and len(text) < _LONGEST_REMEMBERED:
                     known[likeness] = row
                 yield row

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from riskexact.core import limits
 from riskexact.core.errors import RiskError
 from riskexact.core.outcomes import label
-from riskexact.verification.readers.choices import Choices
+from riskexact.verification.readers.choices import Choices, option_for
 from riskexact.verification.readers.columns import Columns, read_columns
 from riskexact.verification.readers.doubts import Doubts, doubts_about
 from riskexact.verification.readers.records import Records, read_records
@@ -53,8 +53,10 @@ class Log:
 
     @property
     def remarks(self) -> list[str]:
-        titles = self._records.titles
-        return [*self.columns.in_words(), *[f"{titles} line(s) at the top were taken as a title"] * bool(titles)]
+        remarks = self.columns.in_words()
+        if titles := self._records.titles:
+            remarks.append(f"{titles} line(s) at the top were taken as a title")
+        return remarks + [self._spanning(place) for place in self._records.spans if place < len(self.columns.names)]
 
     def doubts(self) -> Doubts:
         rows, trials = [], []
@@ -62,7 +64,16 @@ class Log:
             with suppress(RiskError):  # which `tally` reports, with its line
                 trials.append(self.reader.trial(row))
                 rows.append(row)
-        return doubts_about(self.columns, self._subject, rows, trials)
+        doubts = doubts_about(self.columns, self._subject, rows, trials)
+        for place, span in self._records.spans.items():
+            if span.holds_rows and place in self.columns.unread:
+                way = f"check its quotes, or give {option_for(self.columns.names, place)} if that is right"
+                return doubts._replace(a_pass=f"{self._spanning(place)}, and may have swallowed rows; {way}")
+        return doubts
+
+    def _spanning(self, place: int) -> str:
+        first, last, _ = self._records.spans[place]
+        return f"a cell in the column {self.columns.named([place])} spans lines {first} to {last}"
 
     def tally(self, possible: Callable[[Thrown | None], Container[Hashable]]) -> Tally:
         """Read all the rows. `possible` gives the outcomes that a match-up, or the battle, can have."""

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice, takewhile
+from typing import Any, NamedTuple
 
 from riskexact.core.errors import RiskError
 from riskexact.verification.readers import cells
@@ -14,6 +15,14 @@ from riskexact.verification.readers.json_lines import JsonLines
 _LOOK_AHEAD = 200  # lines searched for the header, and then read to settle what it leaves open
 
 
+class Span(NamedTuple):
+    """The lines of a row with a cell that has several. Two stray quotes make one of all the rows between them."""
+
+    first: int
+    last: int
+    holds_rows: bool  # whether a line within the cell has as many cells as a row
+
+
 @dataclass(frozen=True)
 class Records:
     headings: list[str]  # "" for a column that has none
@@ -22,6 +31,7 @@ class Records:
     first_rows: list[list[str]]  # each at least as wide as the header
     rows: Callable[[Iterable[int]], Iterator[list[str]]]  # all of them, given the columns that will be read
     line: Callable[[], int]  # of the row that was read last
+    spans: dict[int, Span] = field(default_factory=dict)  # by its column, an unread cell of several lines, once read
 
 
 def read_records(lines: Iterator[str], choices: Choices) -> Records:
@@ -55,15 +65,32 @@ def read_records(lines: Iterator[str], choices: Choices) -> Records:
         headings = [""] * max(map(len, first_rows), default=0)
     elif _have_row_names(below, first_rows, len(headings)):
         headings = ["", *headings]
-    rows = reader(again(before + 1), delimiter)
+    rows, spans, width = reader(again(before + 1), delimiter), dict[int, Span](), len(headings)
     return Records(
         list(map(cells.bare, headings)),
         numbers[titles],
         titles,
         [[*row, *[""] * (len(headings) - len(row))] for row in first_rows],
-        lambda used: rows,
+        lambda used: rows if len(set(used)) == width else _noting_spans(rows, before, spans),
         lambda: before + rows.line_num,
+        spans,
     )
+
+
+def _noting_spans(rows: Any, before: int, spans: dict[int, Span]) -> Iterator[list[str]]:
+    """The reader's rows, which begin after so many lines. Each column's most doubtful span is noted."""
+    last = 0
+    for row in rows:
+        last += 1
+        if rows.line_num != last:
+            first, last, delimiter = last, rows.line_num, rows.dialect.delimiter
+            for place, (_, *later) in enumerate(cell.split("\n") for cell in row):
+                # The line with the closing quote has only the cells up to this one.
+                widths = [len(row)] * (len(later) - 1) + [place + 1]
+                holds_rows = any(line.count(delimiter) + 1 >= max(2, width) for line, width in zip(later, widths))
+                if later and (place not in spans or holds_rows > spans[place].holds_rows):
+                    spans[place] = Span(before + first, before + last, holds_rows)
+        yield row
 
 
 def _has_header(lines: list[str], numbers: list[int]) -> bool:

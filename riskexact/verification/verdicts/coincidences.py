@@ -30,23 +30,35 @@ class Handed(NamedTuple):
     rows: Sequence[Row]
 
 
-def warnings_for(files: Sequence[Handed], chances: Sequence[Fraction]) -> list[list[str]]:
-    """Each file's warnings."""
-    students = max(CLASS, len(files))
+def warnings_for(files: Sequence[Handed], chances: Sequence[Fraction], students: int | None = None) -> list[list[str]]:
+    """Each file's warnings, in a class of so many students: all the files, unless given."""
+    students = students or max(CLASS, len(files))
     found = [list(_close_fits(file.rows, chances, _FOR_CLOSE_FITS / students)) for file in files]
-    alike: dict[Hashable, list[int]] = defaultdict(list)
+    alike: dict[Hashable, dict[Hashable, list[int]]] = defaultdict(lambda: defaultdict(list))
     for place, file in enumerate(files):
-        alike[frozenset((row.trials, tuple(row.values)) for row in file.rows)].append(place)
-    for places in alike.values():
-        if (chance := chance_of_same_rows(files[places[0]].rows, chances)) <= _FOR_TWINS / comb(students, 2):
+        alike[frozenset((row.trials, tuple(row.values)) for row in file.rows)][file.identity].append(place)
+    for twins in (list(places.values()) for places in alike.values() if len(places) > 1):
+        chance, size = chance_of_same_rows(files[twins[0][0]].rows, chances), min(len(twins), students)
+        # Some k of n students agree with a chance of at most C(n, k) p^(k - 1).
+        if chance == 1 or log(comb(students, size)) + (size - 1) * log(max(chance, 1e-300)) > log(_FOR_TWINS):
+            continue
+        for places in twins:
+            others = [quoted(files[other[0]].name) for other in twins[:4] if other is not places][:3]
+            more = f" and {len(twins) - 4} more" if len(twins) > 4 else ""
             for place in places:
-                if others := [files[other].name for other in places if files[other].identity != files[place].identity]:
-                    more = f" and {len(others) - 3} more" * (len(others) > 3)
-                    found[place].append(
-                        f"its simulated rows are the same as in {', '.join(map(quoted, others[:3]))}{more}, which "
-                        f"happens {_how_often(chance)}; a shared seed would explain it"
-                    )
+                found[place].append(
+                    f"its simulated rows are the same as in {', '.join(others)}{more}, which "
+                    f"happens {_how_often(chance ** (len(twins) - 1))}; a shared seed would explain it"
+                )
     return found
+
+
+def unjudged_in(files: Sequence[Handed], chances: Sequence[Fraction]) -> list[list[str]]:
+    """For each file, what would be a warning in a class of the usual size, though among so many it may be luck."""
+    usual = warnings_for(files, chances, CLASS) if len(files) > CLASS else [[] for _ in files]
+    return [
+        [f"among {len(files):,} files copying could not be judged, but {note}" for note in notes] for notes in usual
+    ]
 
 
 def chance_of_same_rows(rows: Sequence[Row], chances: Sequence[Fraction]) -> float:

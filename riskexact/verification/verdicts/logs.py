@@ -128,7 +128,8 @@ class _Tests:
                 self.tables.append(causes.in_words(self._causes(counts, expected)))
         if subject.is_mixed and not self._check.is_exact:
             luck = Luck.of((self._expected(thrown), counts) for thrown, counts in outcomes)
-            self.notes.append(f"luck: {luck}")
+            assumed = "" if self._log.columns.has_results else ", if each roll cost what the rules say"
+            self.notes.append(f"luck{assumed}: {luck}")
             if luck.p_value <= self._share / 2:
                 self.faults.append("over all the rolls, one side's luck is more than chance can explain")
 

@@ -64,6 +64,10 @@ class OddsCheck:
     def _passed(self, table: OddsTable, precision: Precision) -> Verdict:
         if table.doubt:
             return Verdict("unreadable", table.doubt, tuple(table.remarks))
+        if loose := [cell for cell in table.cells if precision.is_loose(cell.column, cell.figure)]:
+            first = "line {}: {} v {} is only {}".format(loose[0].line, *loose[0].armies, loose[0].figure.text)
+            doubt = f"{len(loose):,} of {len(table.cells):,} cells hold a bound that is too loose to check them"
+            return Verdict("unreadable", f"{first}: {doubt}; write out the chances", tuple(table.remarks))
         standard = f"fit {self.trials:,} trials each" if self.trials else f"are {precision.in_words}"
         return Verdict(
             "consistent", f"all {len(table.cells):,} win chances {standard}", tuple(table.remarks), self.trials

@@ -97,7 +97,8 @@ def _simulated_faults(row: Row, outcomes: list[Any], expected: Distribution[Any]
     elif not sum(span[0] for span in ranges) <= trials <= sum(span[-1] for span in ranges):
         yield f"the frequencies {' '.join(row.shown)} do not add up to 1"
     else:
-        finding = Expectation(expected.unreduced).test_ranges(dict(zip(outcomes, ranges)), trials, alpha)
+        counts, shown = dict(zip(outcomes, ranges)), dict(zip(outcomes, row.shown))
+        finding = Expectation(expected.unreduced).test_ranges(counts, shown, trials, alpha)
         if not finding.consistent:
             yield finding.reason
             if found := causes.likely_causes(finding.counts, expected):

@@ -42,6 +42,62 @@ def test_a_column_that_has_nothing_to_do_with_the_outcome_is_harmless(verify, na
     assert f"not read: '{name}'" in words
 
 
+def armies_after(side):
+    """One side's armies after each roll, in battles that begin again with 40."""
+    armies = [40]
+    for throw in THROWS:
+        armies.append((armies[-1] if armies[-1] > 3 else 40) - losses(*throw)[side])
+    return armies
+
+
+ARMIES = armies_after(0)
+FOLLOWING = {
+    "numbers in a message": lambda n, lost, won: f"roll {n}: lost {lost} and won {won} at {n * 7919 % 1009}",
+    "words in a message": lambda n, lost, won: f"{n}: {WORDS[lost]}",
+    "the armies before the roll": lambda n, lost, won: ARMIES[n],
+    "the armies after it": lambda n, lost, won: ARMIES[n + 1],
+    "a running total": lambda n, lost, won: sum(losses(*throw)[1] for throw in THROWS[:n]),
+    "armies in a message": lambda n, lost, won: f"turn {n}: {ARMIES[n]} v 9",
+}
+
+
+@pytest.mark.parametrize("rows", [40, 400])
+@pytest.mark.parametrize("form", FOLLOWING)
+def test_a_column_may_follow_the_outcome_in_any_form(verify, form, rows):
+    content = log("a_dice,d_dice,z", lambda n, red, blue, *lost: (red, blue, FOLLOWING[form](n, *lost)), THROWS[:rows])
+    status, _, words = verify(content, "--rolls")
+    assert (status, "luck" in words, "--column" in words) == (2, False, False)
+    status, _, words = verify(content, "--rolls " + re.search(r"--ignore \w+", words)[0])
+    assert status == 0
+    assert "luck, if each roll cost what the rules say" in words
+
+
+def test_a_column_of_chance_numbers_seldom_stands_in_the_way(verify):
+    noise = random.Random(3)
+    for _ in range(30):
+        content = log("a_dice,d_dice,z", lambda n, red, blue, *_: (red, blue, "/".join(noise.choices("12345", k=6))))
+        assert verify(content)[0] == 0
+
+
+@pytest.mark.parametrize("delimiter", ",;\t ")
+@pytest.mark.parametrize("closing", [301, 350])
+def test_stray_quotes_do_not_swallow_rows(verify, delimiter, closing):
+    notes = {300: '"oops', closing: 'fine"'}
+    content = log("a_lost,d_lost,note", lambda n, r, b, *lost: (*lost, notes.get(n, "ok"))).replace(",", delimiter)
+    status, _, words = verify(content)
+    assert status == 2
+    assert f"'note' spans lines 302 to {closing + 2}" in words
+    status, _, words = verify(content, "--roll 3 2 --ignore note")
+    assert (status, "spans lines" in words) == (0, True)
+
+
+def test_a_note_of_two_lines_is_mentioned(verify):
+    content = log("a_lost,d_lost,note", lambda n, r, b, *lost: (*lost, '"well,\nwell, well"' if n == 7 else "ok"))
+    status, trials, words = verify(content)
+    assert (status, trials) == (0, 400)
+    assert "'note' spans lines 9 to 10" in words
+
+
 IN_DOUBT = {
     "a code that follows the dice": log("a_dice,d_dice,z", lambda n, red, blue, lost, won: (red, blue, "pqr"[lost])),
     "one that mostly does": log("a_dice,d_dice,z", lambda n, red, blue, lost, won: (red, blue, lost if n % 4 else 0)),

@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import re
 import zipfile
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 
 import riskexact as rx
 from riskexact.core import limits
+from riskexact.verification.readers.sources import parts_of
 
 RIGHT = [["attacker_loses", "defender_loses", "count"], [0, 2, 2890], [1, 1, 2611], [2, 0, 2275]]
 WRONG = [RIGHT[0], [0, 2, 4816], [1, 1, 1981], [2, 0, 979]]
@@ -57,6 +59,60 @@ def test_rows_beyond_a_sheets_stated_size_are_read(verify):
 def test_a_cell_is_held_to_the_places_that_its_format_shows(verify):
     grid = [["A\\D", 1, 2], [1, 0.4167, 0.1061], [2, 0.7539, 0.3627]]
     assert [verify(workbook(style, Odds=grid), "--odds")[0] for style in ("0.0%", "0.000", None)] == [0, 0, 1]
+
+
+ACCOUNTING = '_("$"* #,##0.00000_);_("$"* \\(#,##0.00000\\);_("$"* "-"?????_);_(@_)'
+
+
+@pytest.mark.parametrize(
+    "style", ["0.00000_ ", "0.00000;[Red]0.00000", "#.00000", "0.#####", "[Blue]0.0000E+00", ACCOUNTING]
+)
+def test_a_students_table_in_any_format_that_shows_five_places(verify, style):
+    def table(first):
+        rows = [["1000 experiments", 0.396, 0.315, 0.289], ["Probability", first, 2611 / 7776, 2275 / 7776]]
+        return workbook(style, Table=[[None, "Attacker", "Draw", "Defender"], *rows])
+
+    assert [verify(table(cases / 7776), "")[0] for cases in (2890, 2891)] == [0, 1]
+
+
+def test_a_formula_needs_its_saved_value(verify):
+    content = workbook(Data=[*RIGHT[:3], [2, 0, "=2000+275", '=""']])
+    assert "the cell C4 holds a formula with no saved value" in verify(content)[2]
+
+    def saved(xml):
+        return re.sub(rb"<v ?/>|<v></v>", b"<v>2275</v>", xml, count=1).replace(b'r="D4"', b'r="D4" t="str"')
+
+    assert verify(rezipped(content, saved))[:2] == (0, 7776)
+
+
+def with_row(row):
+    return rezipped(workbook(Data=RIGHT), lambda xml: xml.replace(b"</sheetData>", row + b"</sheetData>"))
+
+
+def test_a_huge_row_is_refused_before_it_is_parsed(verify, monkeypatch):
+    content = with_row(b"<row>" + b"<c/>" * 400_000 + b"</row>")
+    monkeypatch.delattr(openpyxl, "load_workbook")
+    assert "a row of the workbook is far longer" in verify(content)[2]
+
+
+def test_rows_are_read_whatever_their_numbers(verify):
+    cells = b"<c><v>0</v></c><c><v>2</v></c><c><v>1</v></c></row>"
+    assert "it has a row 999,999,999,999" in verify(with_row(b'<row r="999999999999">' + cells))[2]
+    assert verify(with_row(b'<row r="2">' + cells))[:2] == (0, 7777)
+    assert "line 900: count is empty" in verify(with_row(b'<row r="900"><c><v>0</v></c></row>'))[2]
+
+
+def test_an_empty_cell_far_to_the_right_is_left_out():
+    (part,) = parts_of(io.BytesIO(with_row(b'<row r="5"><c r="A5"><v>1</v></c><c r="XFD5" s="0"/></row>')))
+    assert list(part.lines)[-1] == "1\n"
+
+
+@pytest.mark.parametrize("depth", [300, 500, 900, 5000])
+@pytest.mark.parametrize("layout", ['{{"attacker_loses":1,"x":{}}}', '[["attacker_loses","x"],[1,{}]]'])
+@pytest.mark.parametrize("brackets", [('{"a":', "}"), ("[", "]")])
+def test_json_of_any_depth_is_never_inconsistent(verify, depth, layout, brackets):
+    content = layout.format(brackets[0] * depth + "1" + brackets[1] * depth)
+    assert {verify(content, options)[0] for options in ("--roll 3 2", "--odds")} <= {0, 2}
 
 
 def test_the_extra_is_named_when_it_is_missing(verify, monkeypatch):

@@ -66,6 +66,22 @@ def test_a_short_row_is_never_worth_a_warning():
     assert warnings_for(files, CHANCES) == [[], []]
 
 
+def test_copies_are_noticed_in_a_class_of_any_size(cli):
+    Path("class").mkdir()
+    for student in range(600):
+        Path(f"class/{student}.txt").write_text(TABLE)
+    assert {verdict.word for verdict in rx.verify("class", strict=True).verdicts} == {"inconsistent"}
+
+
+def test_one_pair_in_a_huge_class_may_be_luck_and_the_verdict_says_so(cli):
+    Path("class").mkdir()
+    for student in range(600):
+        Path(f"class/{student}.txt").write_text(TABLE if student < 2 else "")
+    twin = rx.verify("class", strict=True).verdicts[0]
+    assert (twin.word, twin.warnings) == ("consistent", ())
+    assert "among 600 files copying could not be judged, but its simulated rows are the same" in twin.details[-1]
+
+
 @pytest.fixture
 def folder(cli):
     Path("class").mkdir()

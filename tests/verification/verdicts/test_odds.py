@@ -176,3 +176,21 @@ def test_a_last_column_without_figures_is_no_verdict(verify):
 )
 def test_a_table_that_could_be_meant_otherwise_gets_no_verdict(verify, content):
     assert verify(content, "--odds")[0] == 2
+
+
+@pytest.mark.parametrize(
+    ("rows", "status"),
+    [
+        ("1,1,0.417\n2,1,0.754\n1,10,<0.001\n10,1,>0.999", 0),
+        ("1,1,41.7%\n2,1,75.4%\n1,10,<0.1%", 0),
+        ("1,10,<0.001\n10,1,>0.999", 0),
+        ("1,1,0.417\n2,1,0.754\n1,10,<0.01", 2),
+        ("1,1,0.417\n2,1,0.754\n3,1,>0.5", 2),
+        ("1,1,5/12\n1,10,<0.001", 2),
+        ("1,1,<0.5\n2,1,>0.5", 2),
+        ("1,1,0.417\n2,1,0.754\n3,1,<0.5", 1),
+    ],
+)
+def test_a_bound_checks_a_cell_only_if_it_is_as_tight_as_the_places(verify, rows, status):
+    found, _, words = verify(f"attackers,defenders,win\n{rows}\n", "--odds")
+    assert (found, "exactly" in words) == (status, False)
