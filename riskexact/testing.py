@@ -12,13 +12,14 @@ Proved with real faces: 1 v 1, 1 v 2, 2 v 1, 2 v 2, 3 v 1, 3 v 2.
 import warnings
 from collections.abc import Callable, Hashable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
-from riskexact.core import inputs, limits
+from riskexact.core import budget, inputs, limits
 from riskexact.core.distribution import Distribution
 from riskexact.core.integers import digits
 from riskexact.core.outcomes import as_key
 from riskexact.game.editions import RulesLike, read_rules
+from riskexact.game.tactics import BATTLE, OtherTactics
 from riskexact.verification import causes, side_by_side
 from riskexact.verification.expected import read_expected
 from riskexact.verification.programs import explanations
@@ -104,7 +105,9 @@ def assert_rolls(
     if up_to is None:
         most = read_rules(rules).most_dice
         up_to = most.attack + inputs.armies(keep, "keep"), most.defend
-    return _checked(f, Plan("roll", read_largest(up_to, rules, keep, 0), LOSSES, _trials(trials)), alpha, seed)
+    return _checked(
+        f, Plan("roll", read_largest(up_to, rules, BATTLE.read({"keep": keep})), LOSSES, _trials(trials)), alpha, seed
+    )
 
 
 def assert_battles(
@@ -114,10 +117,10 @@ def assert_battles(
     keep: int = 0,
     returns: str = "survivors",
     *,
-    stop_at: int = 0,
     trials: int | None = None,
     alpha: float = 1e-6,
     seed: int | None = None,
+    **tactics: Unpack[OtherTactics],
 ) -> Summary:
     """Check every battle up to a size, smallest first. Each is proved where that is quick, and sampled elsewhere.
 
@@ -125,7 +128,7 @@ def assert_battles(
     ----------
     f : callable
         `f(attackers, defenders)` fights a battle to its end. It may have an `rng`, as in `assert_rolls`.
-    rules, keep, stop_at
+    rules, keep, **tactics
         As `riskexact.battle` takes them.
     up_to : (int, int)
         The most attackers and defenders. Attackers who could not roll at all are left out.
@@ -160,7 +163,12 @@ def assert_battles(
     6
     """
     __tracebackhide__ = True
-    plan = Plan("battle", read_largest(up_to, rules, keep, stop_at), read_returns(returns), _trials(trials))
+    plan = Plan(
+        "battle",
+        read_largest(up_to, rules, BATTLE.read({"keep": keep, **tactics})),
+        read_returns(returns),
+        _trials(trials),
+    )
     return _checked(f, plan, alpha, seed)
 
 
@@ -170,8 +178,7 @@ def assert_odds(
     up_to: tuple[int, int] = (10, 10),
     keep: int = 0,
     places: int = 9,
-    *,
-    stop_at: int = 0,
+    **tactics: Unpack[OtherTactics],
 ) -> None:
     """Check a calculator of win chances in every battle up to a size.
 
@@ -179,7 +186,7 @@ def assert_odds(
     ----------
     f : callable
         `f(attackers, defenders)` returns the attacker's win chance, from 0 to 1, as a float or any other number.
-    rules, up_to, keep, stop_at
+    rules, up_to, keep, **tactics
         As `assert_battles` takes them.
     places : int
         Each chance must be within half a unit of this decimal place.
@@ -200,7 +207,11 @@ def assert_odds(
     >>> assert_odds(lambda attackers, defenders: {1: 0.417, 2: 0.754}[attackers], up_to=(2, 1), places=3)
     """
     __tracebackhide__ = True
-    check_calculator(f, read_largest(up_to, rules, keep, stop_at), inputs.whole(places, "places", 1, limits.DIGITS))
+    check_calculator(
+        f,
+        read_largest(up_to, rules, BATTLE.read({"keep": keep, **tactics})),
+        inputs.whole(places, "places", 1, limits.DIGITS),
+    )
 
 
 def distribution_of(function: Callable[..., Any]) -> Distribution[Any]:
@@ -309,9 +320,9 @@ def assert_matches(
     wanted, alpha = read_expected(expected), read_alpha(alpha)
     expectation, repeat, may_go_on = Expectation(wanted.unreduced), "", False
     if trials is not None:
-        trials = inputs.whole(trials, "trials", 1, limits.TRIALS if callable(sample) else limits.COUNTED_TRIALS)
+        trials = inputs.whole(trials, "trials", 1, limits.COUNTED_TRIALS)
     if callable(sample):
-        seed = read_seed(seed)
+        seed, trials = read_seed(seed), _trials(trials)
         repeat = f", seed={digits(seed)}"
 
         def is_known(outcome: Hashable) -> bool:
@@ -373,7 +384,10 @@ def trials_needed(expected: Any, bias: object, *, alpha: float = 1e-6) -> int:
 
 
 def _trials(trials: int | None) -> int | None:
-    return None if trials is None else inputs.whole(trials, "trials", 1, limits.TRIALS)
+    if trials is not None:
+        trials = inputs.whole(trials, "trials", 1)
+        budget.steps(trials, overhead=0.3).require("use fewer trials")  # which a call takes at the least
+    return trials
 
 
 def _checked(f: Callable[..., Any], plan: Plan, alpha: float, seed: int | None) -> Summary:

@@ -2,12 +2,14 @@
 
 import csv
 import os
+import pickle
 import shutil
 import subprocess
 import sys
 from dataclasses import asdict, replace
 from fractions import Fraction
 from pathlib import Path
+from unittest.mock import patch
 
 import oracle
 import pytest
@@ -17,6 +19,9 @@ from hypothesis import strategies as st
 from oracle import Game
 
 import riskexact as rx
+from riskexact.game.questions import BattleQuestion
+from riskexact.game.tactics import BATTLE
+from riskexact.markov.absorbing import OnGraph
 from riskexact.testing import assert_matches
 
 ROOT = Path(__file__).parent.parent
@@ -156,6 +161,18 @@ def at(distribution, values):
 
 def taken(attackers, path, **stops):
     return sum(p for (_, standing), p in oracle.campaign(attackers, path, **stops).items() if not standing)
+
+
+def question_of(attackers, defenders, rules, **tactics):
+    return BattleQuestion.read(attackers, defenders, rules, BATTLE.read(tactics))
+
+
+def solved(fight, on_graph):
+    """The same fight afresh, solved on its graph or by the fast paths, whatever its size."""
+    fight = pickle.loads(pickle.dumps(fight))
+    with patch("riskexact.battles.process.EVERYDAY_STATES", 10**9 if on_graph else -1):
+        assert isinstance(fight.solution, OnGraph) == on_graph
+    return fight
 
 
 def compile_latex(source, name="document"):

@@ -47,6 +47,21 @@ def battle(game, keep=0, stop_at=0, stop_when=None, until=0, policy=None):
     return ends
 
 
+def path(attackers, territories, garrison=1, until=0, stop_when=lambda game, until: None, **others):
+    """The chance of each (won, survivors, losses, territories passed). `stop_when` makes each battle's rule."""
+    (defenders, game), *rest = territories
+    goal, beyond, found = 0 if rest else until, sum(count for count, _ in rest), Counter()
+    ends = battle(game, stop_when=stop_when(game, goal), until=goal, **others)(attackers, defenders)
+    for (a, d), chance in ends.items():
+        if d or not rest:
+            found[d <= goal, (a, d + beyond), (attackers - a, defenders - d), int(d <= goal)] += chance
+            continue
+        later = path(max(0, a - garrison), rest, garrison, until, stop_when, **others)
+        for (won, left, (lost, killed), passed), more in later.items():
+            found[won, left, (attackers - a + lost, defenders + killed), passed + 1] += chance * more
+    return found
+
+
 def best_stop(game, payoff, keep=0, stop_at=0):
     """The function from the armies to the greatest expected payoff."""
 

@@ -20,7 +20,7 @@ def test_no_source_parses_text_as_code():
     assert not names & {"sympify", "parse_expr", "eval", "exec", "S"}
 
 
-FLOORS = {"core": 0, "game": 1, "estimates": 1.5, "markov": 2, "rolls": 2, "simulation": 2, "battles": 3}
+FLOORS = {"core": 0, "game": 1, "markov": 2, "rolls": 2, "simulation": 2, "battles": 3}
 FLOORS |= {"formulas": 4, "decisions": 4, "verification": 5, "testing": 5.5, "presentation": 6, "cli": 7, "__main__": 8}
 DISPLAY_METHODS = {"__repr__", "_latex", "_repr_latex_", "_repr_markdown_", "equations"}
 
@@ -55,18 +55,13 @@ def test_imports_run_down_the_floors():
 
 
 def test_markov_knows_nothing_of_risk():
-    sources = [path for path in SOURCES if place_of(path) == "markov"] + [ROOT / "riskexact/estimates/chains.py"]
+    sources = [path for path in SOURCES if place_of(path) == "markov"]
     used = {name for path in sources for name in imports(ast.parse(path.read_text())) if name.startswith("riskexact.")}
-    assert {name for name in used if not re.match(r"riskexact\.(core|markov|estimates\.chains)\.", name)} == set()
+    assert {name for name in used if not re.match(r"riskexact\.(core|markov)\.", name)} == set()
 
 
 def test_no_module_hides_a_public_name():
     assert set(map(place_of, SOURCES)) & set(rx.__all__) == set()
-
-
-def test_the_mathematics_holds_no_estimate_of_work():
-    estimating = {place_of(path) for path in SOURCES if re.search(r"limits\.(seconds|megabytes)\(", path.read_text())}
-    assert estimating == {"estimates", "core"}  # core for Distribution.repeated, which lies below estimates/
 
 
 @pytest.mark.parametrize("function", [getattr(m, name) for m in (rx, riskexact.testing) for name in m.__all__])

@@ -1,1 +1,1 @@
-"""Whole battles, exactly. The definition is in chain.py and results.py."""
+"""Whole battles, exactly. Start with process.py and fights.py."""

@@ -5,6 +5,7 @@ the order statistics, and at most one pair, in which it risks only itself. So a 
 brackets the answer and then halves finds it. Floats only choose where that search starts.
 """
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -12,30 +13,36 @@ from functools import cache
 from itertools import count
 from math import sqrt
 from statistics import NormalDist
+from typing import Unpack
 
 from sympy import Expr
 
-from riskexact.battles.backward import expected_payoffs
-from riskexact.battles.battle import battle_of
-from riskexact.battles.campaigns import Campaign
-from riskexact.battles.long_campaigns import with_one_base
-from riskexact.battles.normal_cost import normal_cost
-from riskexact.core import inputs, limits
+from riskexact.battles.battle import Battle, require_runs
+from riskexact.battles.campaigns import SHORTER, Campaign, CampaignProcess, campaign_cost, setting_up_cost, sizes_along
+from riskexact.battles.fast.normal_cost import normal_cost
+from riskexact.battles.process import rolls_cost
+from riskexact.battles.tabulation import tabulated_path
+from riskexact.core import budget, inputs, limits
 from riskexact.core.display import Displayed
 from riskexact.core.errors import RiskError
 from riskexact.core.progress import progress
 from riskexact.core.ratios import Ratio
 from riskexact.core.values import Value, exact, ratio
 from riskexact.core.writing import in_short
-from riskexact.estimates.battles import check_every_count, check_search
 from riskexact.game.editions import RulesLike
-from riskexact.game.paths import Path, PathLike, Territory
-from riskexact.game.rules import Matchup, matchup
-from riskexact.rolls.methods import by_recursion
+from riskexact.game.paths import Path, PathLike
+from riskexact.game.questions import BattleQuestion
+from riskexact.game.rules import matchup
+from riskexact.game.tactics import PATH, TacticsOptions
+from riskexact.markov.induction import backward_induction, induction_cost
+from riskexact.rolls.methods import Outcomes, by_recursion
+
+_USUAL_TRIES = 4  # of a search
+_PATIENCE = 1_000  # a search that may have no answer gives up at the budget's share of one in so many
 
 
 def armies_needed(
-    defenders: int | PathLike, chance: object, rules: RulesLike = None, *, keep: int = 0, stop_at: int = 0
+    defenders: int | PathLike, chance: object, rules: RulesLike = None, **tactics: Unpack[TacticsOptions]
 ) -> int:
     """The fewest attackers who take a territory, or a whole path, with at least a given chance.
 
@@ -45,8 +52,8 @@ def armies_needed(
         A number of defenders, or a path as `campaign` takes it.
     chance : str, fraction or float
         Such as "80%", "4/5" or 0.8. A float means the decimal that was typed.
-    rules, keep, stop_at
-        As `battle` takes them. The dice must be numbered.
+    rules, **tactics
+        As `campaign` takes them. The dice must be numbered.
 
     Returns
     -------
@@ -62,17 +69,17 @@ def armies_needed(
     >>> armies_needed(50, "80%")
     53
     """
-    return need(defenders, chance, rules, keep=keep, stop_at=stop_at).attackers
+    return need(defenders, chance, rules, **tactics).attackers
 
 
 def need(
-    defenders: int | PathLike, chance: object, rules: RulesLike = None, *, keep: int = 0, stop_at: int = 0
+    defenders: int | PathLike, chance: object, rules: RulesLike = None, **tactics: Unpack[TacticsOptions]
 ) -> "Need":
     """The fewest attackers and the chances on both sides of the line, as `riskexact need` gives them.
 
     Parameters
     ----------
-    defenders, chance, rules, keep, stop_at
+    defenders, chance, rules, **tactics
         As `armies_needed` takes them.
 
     Returns
@@ -92,24 +99,27 @@ def need(
     (2, 1955/2592, 5/12)
     """
     territories = defenders if isinstance(defenders, list | tuple | range) else [defenders]
-    path, wanted = Path.read(territories, rules, keep, stop_at), inputs.chance(chance)
+    return need_along(Path.read(0, territories, rules, PATH.read(tactics)), inputs.chance(chance))
+
+
+def need_along(path: Path, wanted: Fraction) -> "Need":
+    """The fewest attackers for a path, whatever attackers it has now."""
     guess = likely_need(path, wanted)
-    check_search(path, guess)
     if not _one_more_never_hurts(path):
-        check_every_count(path, guess)
+        return _need_from_every_count(path, wanted, guess)
+    _require_tries(path.with_attackers(guess), _USUAL_TRIES)
     tries = iter(progress(count(), "search"))
 
     @cache
     def chance_with(attackers: int) -> Ratio:
         next(tries)
-        check_search(path, attackers, tries=1)
-        return _win_chance(path, attackers)
+        if attackers < 0:
+            return Ratio(0)
+        _require_tries(tried := path.with_attackers(attackers), 1)
+        return ratio((Campaign(tried) if tried.battles[1:] else Battle(tried.battles[0])).unreduced_win)
 
     fewest = _least(lambda attackers: chance_with(attackers) >= wanted, guess)
-    if not _one_more_never_hurts(path):
-        check_every_count(path, fewest)
-        fewest = next(a for a, chance in enumerate(_every_chance(path, fewest)) if chance >= wanted)
-    return Need(path, wanted, fewest, (chance_with(fewest), chance_with(fewest - 1)))
+    return Need(path.with_attackers(fewest), wanted, (chance_with(fewest), chance_with(fewest - 1)))
 
 
 @dataclass(frozen=True, repr=False)
@@ -118,8 +128,11 @@ class Need(Displayed):
 
     path: Path
     wanted: Fraction
-    attackers: int
-    chances: tuple[Ratio, Ratio]  # with that many attackers and with one fewer, unreduced
+    chances: tuple[Ratio, Ratio]  # with the path's attackers and with one fewer, unreduced
+
+    @property
+    def attackers(self) -> int:
+        return self.path.attackers
 
     @property
     def win_probability(self) -> Expr:
@@ -141,99 +154,115 @@ class Need(Displayed):
 def _one_more_never_hurts(path: Path) -> bool:
     """Whether the argument at the top of this file holds.
 
-    It fails if a further die changes the other dice or forces a roll, and if a defender who chooses
-    plays for one territory and not for the rest of the path.
+    It fails if a further die changes the other dice or forces a roll, if a user's own rule has a say,
+    and if a defender who chooses plays for one territory and not for the rest of the path.
     """
-    rules = [territory.rules for territory in path.territories]
+    rules = [battle.rules for battle in path.battles]
     depends_on_matchup = any(each.matchups or each.attacker_must_match for each in rules)
-    return not depends_on_matchup and not any(each.defender_chooses for each in rules[:-1])
+    is_own_rule = path.tactics.conditions or path.tactics.policy
+    return not (depends_on_matchup or is_own_rule or any(each.defender_chooses for each in rules[:-1]))
 
 
-def _win_chance(path: Path, attackers: int) -> Ratio:
-    first, *later = path.battles(attackers)
-    if later:
-        return Campaign(attackers, path).stages[-1].taken
-    return ratio(battle_of(first).classified(first.is_won).unreduced.get(True, 0))  # which need not hold its ends
+def _require_tries(path: Path, tries: int) -> None:
+    """Refuse a search that would solve so many campaigns of this size."""
+    limits.ARMIES.check(path.attackers, "that many attackers would be needed, by estimate")
+    if path.battles[1:]:
+        (campaign_cost(path) * tries).require(SHORTER)
+    else:
+        require_runs(path.battles[0], tries, times=tries, advice=SHORTER)
 
 
 def _least(is_enough: Callable[[int], bool], guess: int) -> int:
-    """The least number that is enough: bracket it in growing strides from the guess, then halve."""
+    """The least number that is enough, which -1 is not: bracket it in growing strides from the guess, then halve."""
     low, high, stride = guess - 1, guess, 1
     while not is_enough(high):
         if high == limits.ARMIES.in_force:
             raise limits.ARMIES.refusal("even that many attackers do not reach the chance")
         low, high, stride = high, min(high + stride, limits.ARMIES.in_force), 2 * stride
-    while low > 0 and is_enough(low):
-        low, high, stride = max(0, low - stride), low, 2 * stride
+    while is_enough(low):
+        low, high, stride = max(-1, low - stride), low, 2 * stride
     while high - low > 1:
         middle = (low + high) // 2
         low, high = (low, middle) if is_enough(middle) else (middle, high)
     return high
 
 
-def _every_chance(path: Path, attackers: int) -> list[Ratio]:
-    """The chance of taking the path with 0, 1, ... attackers, by backward induction from the last territory."""
-    battles = with_one_base(path.battles(attackers))
-    base = battles[0].base
-    prizes = [base**a for a in range(attackers + 1)]  # for a win with a armies, over base^(a + exponent)
-    exponent = 0
-    for battle in reversed(battles):
-        defenders = battle.question.start.defenders
-        values = expected_payoffs(battle, lambda end, won=prizes: 0 if end.defenders else won[end.attackers], defenders)  # type: ignore[misc]
-        prizes = [0, *(value for state, value in values if state.defenders == defenders)]  # one stays behind
-        exponent += defenders - 1
-    return [Ratio(weight, base ** (a + exponent + 1)) for a, weight in enumerate(prizes[1:])]
-
-
-def _full_dice(path: Path) -> int:
-    """Attackers enough to roll all their dice in every territory, or the most that there may be."""
-    enough = max(battle.full_dice_corner.attackers for battle in path.battles(0)) + len(path.territories)
-    return min(enough, limits.ARMIES.in_force)
-
-
-def _rolls(territory: Territory) -> list[Matchup]:
-    """An attacker with armies to spare against 1, 2, ... defence dice."""
-    most = territory.rules.most_dice
-    return [matchup(territory.rules, most.attack, dice) for dice in range(1, min(most.defend, territory.defenders) + 1)]
-
-
-def _require_reachable(territory: Territory, certain: bool) -> None:
-    """Raise RiskError if the defender can always hold, or if certainty is wanted and the defender ever can."""
-    rolls, chooses = _rolls(territory), territory.rules.defender_chooses
-    kills = [{losses.defender for losses in by_recursion(each)} for each in rolls]
-    if territory.rules.attacker_must_match and len(rolls) > territory.rules.most_dice.attack:
-        raise RiskError("no number of attackers reaches that chance: they never have as many dice as the defender")
-    if {0} in kills and territory.rules.matchups:
-        raise RiskError("there is no answer here for dice with which more attackers can never win a pair")
-    if {0} in kills:
-        raise RiskError("no number of attackers reaches that chance: with these dice the attacker cannot win")
-    if certain:
-        reached = {territory.defenders}
-        for d in range(territory.defenders, 0, -1):
-            possible = set().union(*kills[:d]) if chooses else kills[min(d, len(rolls)) - 1]
-            if d in reached and 0 in possible:
-                raise RiskError(
-                    "no number of attackers makes a win certain, since every roll could go against them; "
-                    "ask for less, such as 99.9%"
-                )
-            reached.update(d - won for won in possible if d in reached)
+def _need_from_every_count(path: Path, wanted: Fraction, guess: int) -> Need:
+    """Backward induction gives the chance of every number of attackers up to a size, which grows as needed."""
+    size, stride = guess, guess // 16 + 2
+    limits.ARMIES.check(size, "that many attackers would be needed, by estimate")
+    while True:
+        tried = path.with_attackers(size)
+        cost = setting_up_cost(tried) + budget.total(map(induction_cost, sizes_along(tried)))
+        is_long = cost.seconds * _PATIENCE > limits.WORK.in_force or size > limits.ARMIES.in_force
+        if path.tactics.conditions and size > 2 * guess and is_long:  # under a stop rule, no number may be enough
+            raise RiskError(
+                f"under this stop rule no number of attackers up to {size - stride // 2:,} reaches that chance; "
+                "to search further, add --unlimited, or use rx.unlimited()"
+            )
+        cost.require(SHORTER)
+        tried = tabulated_path(tried)
+        solved = backward_induction(chain := CampaignProcess(tried))
+        chances = (win for state, win, _ in solved if state.territory == 0 and state.defenders == chain.start.defenders)
+        with_one_fewer = Ratio(0)
+        for attackers, chance in enumerate(chances):
+            if chance >= wanted:
+                return Need(tried.with_attackers(attackers), wanted, (chance, with_one_fewer))
+            with_one_fewer = chance
+        size, stride = size + stride, 2 * stride
 
 
 def likely_need(path: Path, wanted: Fraction) -> int:
-    """About how many attackers take the path with this chance. Raises RiskError if none do."""
-    check_search(path, _full_dice(path))
-    for territory in path.territories:
-        _require_reachable(territory, certain=wanted == 1)
+    """About how many attackers take the path with this chance, but for any stop rule. Raises RiskError if none do."""
+    with_all_dice = (each.starting_at(each.full_dice_corner.attackers, each.start.defenders) for each in path.battles)
+    budget.total(map(rolls_cost, with_all_dice)).require("use fewer dice or faces")
     mean = variance = 0.0
-    for territory in path.territories:
-        rolls = _rolls(territory)
-        for dice, each in enumerate(rolls, 1):
-            defenders = territory.defenders - dice + 1 if dice == len(rolls) else 1
-            chances = {losses: float(ratio(chance)) for losses, chance in by_recursion(each).items()}
-            cost = normal_cost(defenders, chances)
+    for battle in path.battles:
+        _require_reachable(battle, certain=wanted == 1)
+        for dice, defenders in Counter(_defence_dice(battle).values()).items():
+            cost = normal_cost(defenders, {lost: float(ratio(p)) for lost, p in _roll(battle, dice).items()})
             mean, variance = mean + cost.mean, variance + cost.variance
     z = NormalDist().inv_cdf(min(max(float(wanted), 1e-15), 1 - 1e-15))
     # A few defenders' cost is skewed like a gamma variable, whose cube root is nearly normal (Wilson and Hilferty).
     spread = min(1 / 9, variance / (9 * mean**2)) if mean else 0
     quantile = mean * (1 - spread + z * sqrt(spread)) ** 3
-    return path.stop.floor + len(path.territories) + max(0, round(quantile))
+    return path.tactics.floor + 1 + path.tactics.garrison * len(path.battles[1:]) + max(0, round(quantile))
+
+
+def _defence_dice(battle: BattleQuestion) -> dict[int, int]:
+    """The most dice of each number of defenders that is still to be beaten, from the most down."""
+    most = battle.rules.most_dice.defend
+    return {defenders: min(defenders, most) for defenders in range(battle.start.defenders, battle.tactics.until, -1)}
+
+
+def _roll(battle: BattleQuestion, defence_dice: int) -> Outcomes:
+    """The roll of an attacker with armies to spare."""
+    return by_recursion(matchup(battle.rules, battle.rules.most_dice.attack, defence_dice))
+
+
+def _require_reachable(battle: BattleQuestion, certain: bool) -> None:
+    """Raise RiskError if the defender can always hold, or if certainty is wanted and the defender ever can."""
+    rules, most_dice = battle.rules, _defence_dice(battle)
+
+    @cache
+    def kills(most: int) -> list[set[int]]:
+        """The defenders that a roll can cost, for each number of dice that he may pick."""
+        counts = range(1, most + 1) if rules.defender_chooses else [most]
+        return [{losses.defender for losses in _roll(battle, dice)} for dice in counts]
+
+    can_hold = any({0} in kills(most) for most in set(most_dice.values()))
+    if rules.attacker_must_match and max(most_dice.values(), default=0) > rules.most_dice.attack:
+        raise RiskError("no number of attackers reaches that chance: they never have as many dice as the defender")
+    if can_hold and (rules.matchups or battle.tactics.policy):
+        raise RiskError("there is no answer here for dice with which more attackers can never win a pair")
+    if can_hold:
+        raise RiskError("no number of attackers reaches that chance: with these dice the attacker cannot win")
+    reached = {battle.start.defenders}
+    for defenders, most in most_dice.items() if certain else ():
+        if defenders in reached:
+            if 0 in (possible := set().union(*kills(most))):
+                raise RiskError(
+                    "no number of attackers makes a win certain, since every roll could go against them; "
+                    "ask for less, such as 99.9%"
+                )
+            reached.update(defenders - won for won in possible)

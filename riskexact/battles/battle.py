@@ -1,27 +1,44 @@
-"""The entry point for one battle."""
+"""One battle: the entry point, the result, and the choice of a method."""
 
-from riskexact.battles.large_battles import LargeBattle
-from riskexact.battles.methods import is_everyday
-from riskexact.battles.results import Battle
-from riskexact.battles.tabulation import tabulated
-from riskexact.estimates.battles import check_battle
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from fractions import Fraction
+from functools import cached_property, lru_cache
+from math import ceil, inf
+from typing import Any, Unpack
+
+from riskexact.battles.choosing_defender import DefencePolicy, chain_cost, chain_of
+from riskexact.battles.fast.binary_splitting import SplittingPass, splitting_cost
+from riskexact.battles.fast.jump import JumpPass, jump_cost
+from riskexact.battles.fast.loss_blocks import LossBlocks, first_blocks
+from riskexact.battles.fights import Extent, Fight
+from riskexact.battles.process import BattleProcess, is_everyday, method_for, size_of
+from riskexact.battles.tabulation import tabulated, tabulation_cost
+from riskexact.core import budget, integers, limits
+from riskexact.core.budget import Cost
+from riskexact.core.distribution import Distribution, Origin
+from riskexact.core.errors import RiskError
+from riskexact.core.outcomes import as_key
+from riskexact.core.values import Value
+from riskexact.core.writing import in_short
+from riskexact.game.armies import Losses, State, Survivors
+from riskexact.game.dice import AnyDie
 from riskexact.game.editions import RulesLike
-from riskexact.game.policies import Policy
 from riskexact.game.questions import BattleQuestion
-from riskexact.game.stop_rules import StopWhen
+from riskexact.game.rules import require_numeric
+from riskexact.game.tactics import BATTLE, TacticsOptions
+from riskexact.markov.absorbing import Absorption, OnGraph
+from riskexact.markov.forward import ForwardPass, Solution, forward_cost
+from riskexact.markov.graphs import exact_chances, graph_of
+from riskexact.rolls.cases import validity
+from riskexact.rolls.formula_sizes import SMALLER, formulas_cost
+
+_RUNS = 4  # a battle with all its statistics takes about so many runs of its chain
+_HELD_MEGABYTES = 100  # of ends, which spare a large battle its later runs
+FEWER = "use fewer armies, dice or faces"
 
 
-def battle(
-    attackers: int,
-    defenders: int,
-    rules: RulesLike = None,
-    *,
-    keep: int = 0,
-    stop_at: int = 0,
-    stop_when: StopWhen = None,
-    until: int = 0,
-    policy: Policy | None = None,
-) -> Battle:
+def battle(attackers: int, defenders: int, rules: RulesLike = None, **tactics: Unpack[TacticsOptions]) -> "Battle":
     """Rolls repeated until a side is gone or the attacker stops.
 
     Parameters
@@ -37,7 +54,8 @@ def battle(
         The attacker stops on having this many armies or fewer. Unlike kept armies, these bring dice.
     stop_when : callable or str, optional
         The attacker also stops where `stop_when(attackers, defenders)` is true, or where text such
-        as "a < d or a <= 3" holds. The attackers include those that are kept.
+        as "a < d or a <= 3" holds. The attackers include those that are kept. In text, `win` is
+        the chance of winning from there if the battle is fought to its end, as in "win < 0.5".
     until : int
         The attacker has won once this many defenders or fewer are left.
     policy : callable, optional
@@ -63,11 +81,157 @@ def battle(
     >>> battle(2, 2, stop_when="a < d or a = 1").stop_probability
     35/108
     """
-    question = BattleQuestion.read(attackers, defenders, rules, keep, stop_at, until, stop_when)
-    check_battle(question)
-    return battle_of(tabulated(question, policy))
+    question = BattleQuestion.read(attackers, defenders, rules, BATTLE.read(tactics))
+    require_runs(question, _RUNS)
+    return battle_of(tabulated(question))
 
 
-def battle_of(question: BattleQuestion) -> Battle:
-    """The battle's results: from its graph if it is an everyday one, or else from the fast paths."""
-    return Battle(question) if is_everyday(question) else LargeBattle(question)
+def battle_of(question: BattleQuestion) -> "Battle":
+    """The results of a battle whose tactics are tabulated. An everyday one is remembered, with its names."""
+    if is_everyday(question) and question.rules.is_numeric:
+        return _remembered(question, (question.rules.name, question.tactics.in_words()))
+    return Battle(question)
+
+
+@lru_cache(maxsize=64)
+def _remembered(question: BattleQuestion, names: Hashable) -> "Battle":
+    return Battle(question)
+
+
+class Battle(Fight):
+    """The exact results of a battle, as `battle` returns them: Rationals, or formulas if the dice have symbols.
+
+    Each result is worked out when it is first asked for. Two battles are equal if their armies,
+    rules, stop rules and policies are.
+
+    Examples
+    --------
+    >>> battle(2, 1).survivors
+    {(2, 0): 125/216, (1, 0): 455/2592, (0, 1): 637/2592}
+    """
+
+    def __init__(self, question: BattleQuestion) -> None:
+        self.question, self.may_stop_short = question, question.may_stop_short
+
+    @cached_property
+    def process(self) -> BattleProcess:  # type: ignore[override]
+        if self.question.rules.defender_chooses:
+            return self.policy.chain()
+        if not self.question.rules.is_numeric:
+            require_formulas(self.question)
+        return chain_of(self.question, method_for(self.question))
+
+    @cached_property
+    def solution(self) -> Solution:  # type: ignore[override]
+        """On the graph if the battle is an everyday one, and else by the fast paths."""
+        question, chain = self.question, self.process
+        if not question.rules.is_numeric:
+            return Absorption(graph_of(chain, exact_chances), chain.start)
+        if is_everyday(question):
+            return OnGraph(chain)
+        holds_ends = budget.held(*self.extent).megabytes <= _HELD_MEGABYTES
+        if not question.has_full_dice_region:
+            return ForwardPass(chain, holds_ends)
+        return (SplittingPass if _splitting_pays(question) else JumpPass)(chain, chain, holds_ends)
+
+    @property
+    def extent(self) -> Extent:  # type: ignore[override]
+        question = self.question
+        anywhere = question.state_count // 2 if question.tactics.conditions else 0
+        return Extent(question.armies_at_stake + anywhere, question.bits)
+
+    @cached_property
+    def survivors(self) -> Distribution[Survivors]:
+        """The chance of each end, from the attacker's best to the worst."""
+        origin = Origin(self.question, lambda losses: Survivors(*self.question.start.after(losses)))
+        return Distribution({end.survivors: chance for end, chance in self.ends.unreduced.items()}, origin)
+
+    @cached_property
+    def losses(self) -> Distribution[Losses]:
+        """The same chances as `survivors`, by the armies lost."""
+        return Distribution({end.losses: chance for end, chance in self.ends.unreduced.items()}, Origin(self.question))
+
+    @cached_property
+    def policy(self) -> DefencePolicy:
+        """How a choosing defender plays: `policy(attackers, defenders, throw)` is the number of dice."""
+        if not self.question.rules.defender_chooses:
+            raise RiskError("only a defender who chooses has a policy; use rules='dutch'")
+        require_numeric(self.question.rules, "the defender's best choice")
+        return DefencePolicy(self.question)
+
+    @property
+    def valid(self) -> str:
+        """For which values of its symbols a formula holds. Empty for numeric dice."""
+        return validity(die for matchup in self.question.matchups.values() for die in matchup.dice)
+
+    def classified(self, kind: Callable[[State], Hashable]) -> Distribution[Any]:
+        """The distribution of `kind(end)`. A large battle finds it without holding all its ends."""
+        return Distribution(self.solution.chances(lambda end: as_key(kind(end))))
+
+    def require_ends(self) -> None:
+        if self.question.rules.is_numeric:
+            super().require_ends()
+        else:
+            require_formulas(self.question, formulas=self.question.start.armies)
+
+    def _require_variance(self) -> None:
+        if not self.question.rules.is_numeric:
+            require_formulas(self.question, formulas=2, power=2)
+
+    @cached_property
+    def _blocks(self) -> LossBlocks:
+        if isinstance(self.solution, JumpPass):
+            return first_blocks(self.question, self.solution.jump.full_roll)
+        return LossBlocks.even(self.question.start.attackers)
+
+    def _quantiles(self, levels: Sequence[Fraction]) -> list[int]:
+        require_numeric(self.question.rules, "a quantile")
+        return super()._quantiles(levels)
+
+    def _arguments(self) -> tuple[Any, ...]:
+        return (self.question,)
+
+    def __repr__(self) -> str:
+        return "<Battle {} v {}: win {}>".format(*self.question.start, in_short(self.win_probability))
+
+    def equations(self) -> list[tuple[str, Value]]:
+        return [(r"P(\text{{{} beat {}}})".format(*self.question.start), self.win_probability)]
+
+
+def run_cost(question: BattleQuestion) -> Cost:
+    """The cost of carrying probability once through a battle of numbered dice, without binary splitting."""
+    return jump_cost(question) if question.has_full_dice_region else forward_cost(size_of(question))
+
+
+def require_runs(question: BattleQuestion, runs: int, times: int = 1, advice: str = FEWER) -> None:
+    """Refuse so many runs through a battle, set up so many times. If gmpy2 would have avoided that, say so."""
+    if not question.rules.is_numeric:
+        return tabulation_cost(question).require(advice)  # its formulas are judged when they are asked for
+    setting_up = (tabulation_cost(question) + chain_cost(question)) * times
+    quickest = setting_up + _splitting_cost(question) * runs
+    if _splitting_pays(question):
+        return quickest.require(advice)
+    if quickest.seconds <= limits.WORK.most:
+        advice = f"the extra 'fast' brings it within the limit: in a clone, run pip install \".[fast]\". Or {advice}"
+    (setting_up + run_cost(question) * runs).require(advice)
+
+
+def require_formulas(question: BattleQuestion, formulas: int = 1, power: int = 1) -> None:
+    """Refuse to solve a battle whose dice have symbols, and to factor so many chances, each raised to a power."""
+    thrown: Counter[AnyDie] = Counter()
+    if not question.is_over(question.start):
+        first = question.matchups[question.dice(question.start)]
+        rolls = power * ceil(question.armies_at_stake / first.pairs)
+        thrown.update({die: count * rolls for die, count in Counter(first.dice).items()})
+    (chain_cost(question) + formulas_cost(thrown, formulas)).require(SMALLER)
+
+
+def _splitting_cost(question: BattleQuestion) -> Cost:
+    """The cost of one run by binary splitting, which is infinite where the plain jump is quicker."""
+    cost = splitting_cost(question)
+    is_quicker = cost.seconds < inf and cost.seconds < run_cost(question).seconds / 3  # gmpy2 speeds the jump up too
+    return cost if is_quicker else Cost(inf)
+
+
+def _splitting_pays(question: BattleQuestion) -> bool:
+    return integers.HAS_GMPY2 and _splitting_cost(question).seconds < inf

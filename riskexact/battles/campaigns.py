@@ -1,29 +1,41 @@
-"""Battles along a path of territories, as users see them."""
+"""Battles along a path of territories, as one chain.
 
-from dataclasses import dataclass
-from functools import cached_property
+All who survive a win move in, and the garrison stays behind before the next attack.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, partial
+from itertools import accumulate
+from typing import Any, NamedTuple, Unpack
 
 from sympy import Expr
 
-from riskexact.battles.campaign_chain import Stage, stages_on_graph
-from riskexact.battles.long_campaigns import stages_in_integers
-from riskexact.battles.methods import is_everyday
-from riskexact.core import inputs
-from riskexact.core.display import Displayed
-from riskexact.core.distribution import Distribution
+from riskexact.battles.battle import run_cost
+from riskexact.battles.choosing_defender import chain_cost, chain_of
+from riskexact.battles.fast.jump import JumpPass
+from riskexact.battles.fights import Extent, Fight, Fighting
+from riskexact.battles.process import is_everyday, method_for, size_of
+from riskexact.battles.tabulation import tabulated_path, tabulation_cost
+from riskexact.core import budget, inputs
+from riskexact.core.budget import Cost
 from riskexact.core.ratios import Ratio
 from riskexact.core.values import Value, exact
 from riskexact.core.writing import in_short
-from riskexact.estimates.battles import check_campaign
-from riskexact.game.armies import Losses, State, Survivors, best_first
+from riskexact.game.armies import Losses, State, Survivors
 from riskexact.game.editions import RulesLike
 from riskexact.game.paths import Path, PathLike
+from riskexact.game.tactics import PATH, TacticsOptions
+from riskexact.markov.absorbing import OnGraph
+from riskexact.markov.forward import ForwardPass, Solution, forward_cost
+from riskexact.markov.processes import Action, Decision, Lottery, Size
+
+SHORTER = "use fewer armies or territories"
 
 
 def campaign(
-    attackers: int, territories: PathLike, rules: RulesLike = None, *, keep: int = 0, stop_at: int = 0
+    attackers: int, territories: PathLike, rules: RulesLike = None, **tactics: Unpack[TacticsOptions]
 ) -> "Campaign":
-    """An attack along a path. All who survive move on, except one that stays in each territory taken.
+    """An attack along a path. All who survive move on, except the garrison of each territory taken.
 
     Parameters
     ----------
@@ -32,8 +44,10 @@ def campaign(
     territories : sequence
         Each is a number of defenders, or that and its own rules. Names stack on the shared
         rules, dice such as "2d8" replace the defender's, and a `Rules` replaces them all.
-    rules, keep, stop_at
-        As `battle` takes them, for every battle. The dice must be numbered.
+    garrison : int
+        Each later battle starts with so many fewer than the last one's survivors: 1 unless given.
+    rules, **tactics
+        As `battle` takes them, for each battle afresh, but `until` is for the last. The dice must be numbered.
 
     Returns
     -------
@@ -50,14 +64,75 @@ def campaign(
     >>> rx.as_decimal(campaign(20, [3, 4, (1, "capital"), 10]).win_probability)
     '0.61580'
     """
-    attackers, path = inputs.armies(attackers, "attackers"), Path.read(territories, rules, keep, stop_at)
-    check_campaign(path, attackers)
-    return Campaign(attackers, path)
+    path = Path.read(inputs.armies(attackers, "attackers"), territories, rules, PATH.read(tactics))
+    campaign_cost(path).require(SHORTER)
+    return Campaign(tabulated_path(path))
 
 
-@dataclass(frozen=True, repr=False)
-class Campaign(Displayed):
-    """The exact results of an attack along a path, as `campaign` returns them.
+class CampaignState(NamedTuple):
+    """The index of the territory under attack, and the armies in that battle. A garrison may leave a deficit."""
+
+    territory: int
+    attackers: int
+    defenders: int
+
+
+class CampaignProcess(Fighting[CampaignState]):
+    """The roll that takes a territory leads straight to the next battle. The level is all armies that are not lost."""
+
+    def __init__(self, path: Path) -> None:
+        self.battles = [chain_of(battle, method_for(*path.battles)) for battle in path.battles]
+        self._defenders, self._garrison, self._last = path.defenders, path.tactics.garrison, len(path.battles) - 1
+        self._beyond = [sum(self._defenders[territory + 1 :]) for territory in range(len(path.battles))]
+        self.start = CampaignState(0, *path.battles[0].start)
+        self.armies = State(path.attackers, sum(path.defenders))
+
+    def arriving(self, territory: int, armies: tuple[int, int]) -> CampaignState:
+        """The state once a roll has left these armies in the territory's battle."""
+        attackers, defenders = armies
+        if defenders or territory == self._last:
+            return CampaignState(territory, attackers, defenders)
+        return CampaignState(territory + 1, attackers - self._garrison, self._defenders[territory + 1])
+
+    def actions(self, state: CampaignState) -> Sequence[Action[CampaignState]]:
+        territory, attackers, defenders = state
+        if (roll := self.battles[territory].roll(State(attackers, defenders))) is None:
+            return ()
+        return [Action([self.arriving(territory, (attackers - i, defenders - j)) for i, j in roll.losses], roll)]
+
+    def level(self, state: CampaignState) -> int:
+        return self.armies.armies - sum(self.losses(state))
+
+    def lotteries(self) -> Iterable[Lottery | Decision]:
+        return [roll for battle in self.battles for roll in battle.lotteries()]
+
+    @property
+    def levels(self) -> range:
+        return range(self.armies.armies + 1)
+
+    def states(self, level: int) -> Iterator[CampaignState]:
+        """All those up to the start, so that the solution serves any smaller number of attackers."""
+        for territory, battle in enumerate(self.battles):
+            armies = level - self.level(CampaignState(territory, 0, 0))
+            fewest = max(-self._garrison if territory else 0, armies - battle.start.defenders)
+            most = min(battle.start.attackers, armies if territory == self._last else armies - 1)
+            yield from (CampaignState(territory, a, armies - a) for a in range(fewest, most + 1))
+
+    def is_won(self, end: CampaignState) -> bool:
+        return end.territory == self._last and self.battles[-1].is_won(State(end.attackers, end.defenders))
+
+    def survivors(self, end: CampaignState) -> Survivors:
+        return Survivors(max(0, end.attackers), end.defenders + self._beyond[end.territory])
+
+    def losses(self, end: CampaignState) -> Losses:
+        left = State(end.attackers + end.territory * self._garrison, end.defenders + self._beyond[end.territory])
+        return self.armies.losses_to(left)
+
+
+class Campaign(Fight):
+    """The exact results of an attack along a path, as `campaign` returns them, with all the statistics of a `Battle`.
+
+    Its `survivors` are the attackers at the front, and the defenders left on the whole path. Garrisons are not lost.
 
     Examples
     --------
@@ -65,61 +140,65 @@ class Campaign(Displayed):
     (1955/2592, 625/2592)
     """
 
-    attackers: int
-    path: Path
+    def __init__(self, path: Path) -> None:
+        self.path, self.attackers, self.extent = path, path.attackers, _extent(path)
+        self.may_stop_short = any(battle.may_stop_short for battle in path.battles)
 
     @cached_property
-    def stages(self) -> list[Stage]:
-        """What happens at each territory, in unreduced fractions."""
-        battles = self.path.battles(self.attackers)
-        return stages_on_graph(battles) if is_everyday(*battles) else stages_in_integers(battles)
+    def process(self) -> CampaignProcess:  # type: ignore[override]
+        return CampaignProcess(self.path)
 
     @cached_property
-    def win_probability(self) -> Expr:
-        """The chance of taking every territory."""
-        return exact(self.stages[-1].taken)
+    def solution(self) -> Solution:  # type: ignore[override]
+        """On the graph if it is an everyday campaign. Only the first battle has a single start, and so the jump."""
+        chain = self.process
+        if is_everyday(*self.path.battles):
+            return OnGraph(chain)
+        if self.path.battles[0].has_full_dice_region:
+            return JumpPass(chain, chain.battles[0], entering=partial(chain.arriving, 0))
+        return ForwardPass(chain)
 
     @cached_property
     def step_probabilities(self) -> tuple[Expr, ...]:
-        """The chance of taking the first territory, the first two, and so on."""
-        return tuple(exact(stage.taken) for stage in self.stages)
+        """The chance of getting past the first territory, the first two, and so on."""
+        passed = self.solution.chances(lambda end: end.territory + self.process.is_won(end))
+        exactly = (passed.get(count, Ratio(0)) for count in range(len(self.path.battles), 0, -1))
+        return tuple(map(exact, accumulate(exactly)))[::-1]
 
-    @cached_property
-    def survivors(self) -> Distribution[Survivors]:
-        """The chance of each end: the attackers at the front, and the defenders left on the whole path."""
-        chances: dict[Survivors, Value] = {}
-        for index, stage in enumerate(self.stages):
-            beyond = sum(territory.defenders for territory in self.path.territories[index + 1 :])
-            chances |= {Survivors(end.attackers, end.defenders + beyond): p for end, p in stage.ends.items()}
-        return Distribution({end: chances[end] for end in sorted(chances, key=best_first)})
-
-    @cached_property
-    def losses(self) -> Distribution[Losses]:
-        """The chance of each side's losses on the whole path. The armies that stay in a territory are not lost."""
-        chances: dict[Losses, Ratio] = {}
-        for index, stage in enumerate(self.stages):
-            met = State(self.attackers - index, sum(each.defenders for each in self.path.territories[: index + 1]))
-            for end, chance in stage.ends.items():
-                lost = met.losses_to(end)
-                chances[lost] = chance + chances[lost] if lost in chances else chance
-        return Distribution({lost: chances[lost] for lost in sorted(chances, key=lambda lost: (-lost[1], lost[0]))})
-
-    @cached_property
-    def expected_losses(self) -> Losses:
-        """The mean losses of each side."""
-        return Losses(*self.losses.mean)
-
-    def chance_of_winning_with(self, at_least: int) -> Expr:
-        """The chance of taking every territory with at least so many armies left."""
-        least = inputs.whole(at_least, "the armies left")
-        return self.survivors.probability(lambda end: end.defenders == 0 and end.attackers >= least)
-
-    def __reduce__(self) -> tuple[type, tuple[int, Path]]:
-        return Campaign, (self.attackers, self.path)
+    def _arguments(self) -> tuple[Any, ...]:
+        return (self.path,)
 
     def __repr__(self) -> str:
-        count = len(self.path.territories)
+        count = len(self.path.battles)
         return f"<Campaign of {self.attackers} over {count} territories: win {in_short(self.win_probability)}>"
 
     def equations(self) -> list[tuple[str, Value]]:
-        return [(rf"P(\text{{take {count}}})", stage.taken) for count, stage in enumerate(self.stages, 1)]
+        return [(rf"P(\text{{take {count}}})", chance) for count, chance in enumerate(self.step_probabilities, 1)]
+
+
+def campaign_bits(path: Path) -> float:
+    """About how long the denominators of a campaign's chances grow."""
+    return (path.attackers + sum(path.defenders)) * max(battle.bits_per_army for battle in path.battles)
+
+
+def sizes_along(path: Path) -> list[Size]:
+    """The size of each territory's part of the campaign."""
+    bits = campaign_bits(path)
+    return [size_of(battle)._replace(bits=bits) for battle in path.battles]
+
+
+def setting_up_cost(path: Path) -> Cost:
+    return budget.total(tabulation_cost(battle) + chain_cost(battle) for battle in path.battles)
+
+
+def campaign_cost(path: Path) -> Cost:
+    """The cost of one run, which holds the ends."""
+    ends, bits = _extent(path)
+    later = budget.total(map(forward_cost, sizes_along(path)[1:]))
+    return setting_up_cost(path) + run_cost(path.battles[0]) + later + budget.held(ends, bits)
+
+
+def _extent(path: Path) -> Extent:
+    """An end's chance is on average about half as long as the longest."""
+    anywhere = sum(battle.state_count // 2 for battle in path.battles if battle.tactics.conditions)
+    return Extent(path.battles[0].armies_at_stake + sum(path.defenders[1:]) + anywhere, campaign_bits(path) / 2)

@@ -1,47 +1,28 @@
-"""A battle as a Markov chain. This is the definition.
+"""A battle's Markov chain as a networkx graph, for users."""
 
-A state is the armies left. From each state where the battle goes on, an edge leads to the state
-after each outcome of the roll that is made there. Every roll removes an army, so there is no cycle.
-"""
-
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, Unpack
 
 import networkx as nx
-from sympy import Expr
 
-from riskexact.battles.methods import transitions_of
-from riskexact.battles.tabulation import tabulated
-from riskexact.battles.transitions import Transitions
-from riskexact.core.rational_functions import RationalFunction
-from riskexact.core.values import Unreduced, exact
-from riskexact.estimates.battles import check_chain
+from riskexact.battles.battle import require_formulas
+from riskexact.battles.choosing_defender import chain_cost, chain_of
+from riskexact.battles.process import method_for
+from riskexact.battles.tabulation import tabulated, tabulation_cost
 from riskexact.game.armies import State
 from riskexact.game.editions import RulesLike
-from riskexact.game.policies import Policy
 from riskexact.game.questions import BattleQuestion
-from riskexact.game.stop_rules import StopWhen
-from riskexact.markov.graphs import explore
+from riskexact.game.tactics import BATTLE, TacticsOptions
+from riskexact.markov.graphs import exact_chances, graph_cost, graph_of
 
 Graph: TypeAlias = "nx.DiGraph[State]"
 
 
-def chain(
-    attackers: int,
-    defenders: int,
-    rules: RulesLike = None,
-    *,
-    keep: int = 0,
-    stop_at: int = 0,
-    stop_when: StopWhen = None,
-    until: int = 0,
-    policy: Policy | None = None,
-) -> Graph:
+def chain(attackers: int, defenders: int, rules: RulesLike = None, **tactics: Unpack[TacticsOptions]) -> Graph:
     """The battle's Markov chain, to draw, to edit and to `solve`.
 
     Parameters
     ----------
-    attackers, defenders, rules, keep, stop_at, stop_when, until, policy
+    attackers, defenders, rules, **tactics
         As `battle` takes them.
 
     Returns
@@ -60,35 +41,16 @@ def chain(
     >>> sorted(chain(2, 1).edges(data="probability"))
     [((1, 1), (0, 1), 7/12), ((1, 1), (1, 0), 5/12), ((2, 1), (1, 1), 91/216), ((2, 1), (2, 0), 125/216)]
     """
-    question = BattleQuestion.read(attackers, defenders, rules, keep, stop_at, until, stop_when)
-    check_chain(question)
-    question = tabulated(question, policy)
-    graph = chain_of(transitions_of(question))
+    question = BattleQuestion.read(attackers, defenders, rules, BATTLE.read(tactics))
+    cost = graph_cost(question.state_count, question.rules.most_pairs + 1) + tabulation_cost(question)
+    (cost + chain_cost(question)).require("a battle's results do not need the whole chain")
+    if not question.rules.is_numeric:
+        require_formulas(question, formulas=0)
+    question = tabulated(question)
+    graph = graph_of(chain_of(question, method_for(question)), exact_chances)
     # Not in graph.graph, which networkx would try to write into every file format.
     vars(graph)["battle"] = _Source(question, _fingerprint(graph))
     return graph
-
-
-def chain_of(transitions: Transitions) -> Graph:
-    """The graph of all states that the battle can reach."""
-    return explore(transitions.question.start, next_states(transitions))
-
-
-def next_states(transitions: Transitions) -> Callable[[State], dict[State, Expr]]:
-    """The function that gives the chance of each state after one more roll. Once the battle is over there is none."""
-    rolls = {key: {losses: _label(p) for losses, p in roll.items()} for key, roll in transitions.rolls.items()}
-
-    def transition(state: State) -> dict[State, Expr]:
-        if transitions.question.is_over(state):
-            return {}
-        return {state.after(losses): chance for losses, chance in rolls[transitions.roll_in(state)].items()}
-
-    return transition
-
-
-def _label(chance: Unreduced) -> Expr:
-    """The chance as a sympy value. Formulas keep all their cases, so that `solve` can tell them to be the same."""
-    return chance.as_expr(merge_cases=False) if isinstance(chance, RationalFunction) else exact(chance)
 
 
 class _Source(NamedTuple):

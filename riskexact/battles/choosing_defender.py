@@ -5,25 +5,36 @@ of the least chance that any number of dice leaves. With that policy fixed, or w
 the battle is a Markov chain again.
 """
 
-from collections import Counter
-from collections.abc import Iterator
-from functools import cache, cached_property
-from math import lcm
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
-from riskexact.battles.backward import solve_backwards, successors
-from riskexact.battles.roll_steps import RollSteps
-from riskexact.battles.transitions import Transitions
-from riskexact.core.integers import big
+from riskexact.battles.process import BattleProcess, RollDecision, rolls_cost, size_of
+from riskexact.core import budget
+from riskexact.core.budget import Cost
 from riskexact.core.ratios import Ratio
-from riskexact.game.armies import Losses, State
-from riskexact.game.policies import PolicyTable, Response
+from riskexact.core.values import ratio, total
+from riskexact.game.armies import State
+from riskexact.game.policies import PolicyTable
 from riskexact.game.questions import BattleQuestion
-from riskexact.game.rules import DiceCounts
-from riskexact.markov.induction import Choices, Decision
-from riskexact.rolls.by_throw import Split, cases_in, splits
-from riskexact.rolls.methods import Outcomes
+from riskexact.markov.induction import backward_induction, induction_cost
+from riskexact.markov.processes import Choices
+from riskexact.rolls.methods import Method, by_recursion
 from riskexact.rolls.outcomes import Throw
+
+
+def chain_of(question: BattleQuestion, method: Method = by_recursion) -> BattleProcess:
+    """The battle as a chain. A defender who chooses plays the question's policy, or else the best one."""
+    return DefencePolicy(question).chain() if question.rules.defender_chooses else BattleProcess(question, method)
+
+
+def chain_cost(question: BattleQuestion) -> Cost:
+    """The cost of `chain_of`, with its rolls."""
+    cost = rolls_cost(question)
+    if question.rules.defender_chooses:
+        cost += budget.held(question.state_count, overhead=200)  # the policy's table
+        cost += Cost() if question.tactics.policy else induction_cost(size_of(question, with_choices=True))
+    return cost
 
 
 class BestChoice(NamedTuple):
@@ -49,20 +60,9 @@ class DefencePolicy:
         """How many dice to roll with these armies on the board, against this throw after its bonuses."""
         return self.table(attackers, defenders, throw)
 
-    @cached_property
-    def transitions(self) -> Transitions:
+    def chain(self) -> BattleProcess:
         """The battle as it goes when the defender plays this policy."""
-
-        @cache
-        def split_table(dice: DiceCounts, shown: int) -> list[Split]:
-            return splits(self.question.matchups[dice], shown)
-
-        def outcomes(response: Response) -> Outcomes:
-            attack, shown = response.most.attack, len(response.throws[0])
-            return _mixed(response, {n: split_table(DiceCounts(attack, n), shown) for n in set(response.dice)})
-
-        rolls = dict(enumerate(map(outcomes, self.table.responses)))
-        return Transitions(self.question, rolls, self.table.index.__getitem__)
+        return BattleProcess(replace(self.question, tactics=replace(self.question.tactics, policy=self.table)))
 
     def __eq__(self, other: object) -> bool:
         return self.question == other.question if isinstance(other, DefencePolicy) else NotImplemented
@@ -78,40 +78,34 @@ class DefencePolicy:
         return "<the defender's {} for {} against {}>".format(kind, *self.question.start)
 
 
-def _mixed(response: Response, tables: dict[int, list[Split]]) -> Outcomes:
-    """The outcomes of one roll under a response, given the splits against each number of dice that it uses."""
-    cases = {dice: cases_in(table) for dice, table in tables.items()}
-    common, weights = lcm(*cases.values()), Counter[Losses]()
-    for place, dice in enumerate(response.dice):
-        _, ways, defender_ways = tables[dice][place]
-        for won, more in enumerate(defender_ways):
-            weights[Losses(len(defender_ways) - 1 - won, won)] += ways * more * (common // cases[dice])
-    return {losses: Ratio(weight, common) for losses, weight in sorted(weights.items()) if weight}
+def policy_of(process: BattleProcess, replies: Iterable[tuple[State, Choices]]) -> PolicyTable:
+    """The policy of a defender who makes these replies in these states."""
+    numbers: dict[tuple[RollDecision, Choices], int] = {}
+    index = {}
+    for state, chosen in replies:
+        roll = process.rolls[process.roll_in(state)]
+        assert isinstance(roll, RollDecision)
+        index[state] = numbers.setdefault((roll, chosen), len(numbers))
+    return PolicyTable(tuple(roll.response(chosen) for roll, chosen in numbers), index)
 
 
 def _best_policy(question: BattleQuestion) -> tuple[PolicyTable, list[BestChoice]]:
     """The policy that leaves the attacker the least chance, and its choices on the first roll."""
-    steps, start = RollSteps(question), question.start
-    fewest, first_roll = question.fewest_attackers, steps.roll(start)
-    after_start = dict.fromkeys(successors(start, first_roll.outcomes if first_roll else ()), 0)
+    process, start = BattleProcess(question), question.start
+    after_start = {after: Ratio(0) for action in process.actions(start) for after in action.successors}
 
-    def payoff(end: State) -> int:
-        """The attacker's chance, times base^(armies above the fewest)."""
-        return big(steps.base) ** (end.armies - fewest) if question.is_won(end) else 0
-
-    def best_choices() -> Iterator[tuple[State, Choices]]:
-        for state, value, choices in solve_backwards(question, steps.step, payoff, fewest) if steps.rolls else ():
+    def best_replies() -> Iterator[tuple[State, Choices]]:
+        for state, value, choices in backward_induction(process) if process.rolls else ():
             if state in after_start:
                 after_start[state] = value
             if choices:
-                yield state, choices
+                yield state, choices[1:]
 
-    table = steps.policy(best_choices())
-    if not (first_roll and isinstance(first_roll.rule, Decision)):
+    table = policy_of(process, best_replies())
+    if not isinstance(roll := process.roll(start), RollDecision):
         return table, []
-    options = first_roll.rule.options(list(after_start.values()))
-    scale, all_ways = steps.base ** (start.armies - fewest), sum(first_roll.throws.values())
-    return table, [
-        BestChoice(throw, table(*start, throw), tuple(Ratio(v * all_ways, scale * ways) for v in reversed(values)))
-        for (throw, ways), values in zip(first_roll.throws.items(), options)
-    ]
+    first = []
+    for throw, replies in zip(roll.throws, roll.replies):
+        wins = (reply.mean(after_start.values()) / ratio(total(reply.chances)) for reply in replies[::-1])
+        first.append(BestChoice(throw, table(*start, throw), tuple(wins)))
+    return table, first

@@ -3,26 +3,29 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import product
-from typing import Any
+from typing import Any, Unpack
 
 from sympy import Expr
 
-from riskexact.battles.fixed_point import enclosures
-from riskexact.battles.integer_weights import IntegerTransitions
-from riskexact.battles.methods import is_everyday, transitions_of
+from riskexact.battles.choosing_defender import chain_cost, chain_of
+from riskexact.battles.fast.fixed_point import enclosures
+from riskexact.battles.process import BattleProcess, is_everyday, method_for
 from riskexact.battles.quantities import QUANTITIES, exact_values, read_quantity
-from riskexact.battles.tabulation import tabulated
-from riskexact.core import inputs
+from riskexact.battles.tabulation import tabulated, tabulation_cost
+from riskexact.core import budget, inputs
+from riskexact.core.budget import Cost
 from riskexact.core.display import Displayed
 from riskexact.core.mappings import FrozenMapping
 from riskexact.core.ratios import Enclosure, Ratio
 from riskexact.core.values import exact, ratio
-from riskexact.estimates import battles as estimates
+from riskexact.core.writing import require_fractions
 from riskexact.game.armies import State
 from riskexact.game.editions import RulesLike
 from riskexact.game.questions import BattleQuestion
 from riskexact.game.rules import require_numeric
-from riskexact.game.stop_rules import StopWhen
+from riskexact.game.tactics import BATTLE, TacticsOptions
+
+SMALLER_TABLE = "ask for a smaller table, or fewer digits"
 
 
 def grid(
@@ -31,10 +34,7 @@ def grid(
     rules: RulesLike = None,
     *,
     of: str = "win",
-    keep: int = 0,
-    stop_at: int = 0,
-    stop_when: StopWhen = None,
-    until: int = 0,
+    **tactics: Unpack[TacticsOptions],
 ) -> "Grid":
     """One quantity for every battle up to a size, as `riskexact table battles` lists it.
 
@@ -42,7 +42,7 @@ def grid(
     ----------
     attackers, defenders : int
         The most armies. Left out, the defenders are as many as the attackers.
-    rules, keep, stop_at, stop_when, until
+    rules, **tactics
         As `battle` takes them. The dice must be numbered.
     of : "win", "attacker_losses", "defender_losses" or "rolls"
         The win chance, or the mean of the others.
@@ -66,11 +66,18 @@ def grid(
     """
     attackers = inputs.armies(attackers, "attackers", 1)
     defenders = inputs.armies(attackers if defenders is None else defenders, "defenders", 1)
-    question = BattleQuestion.read(attackers, defenders, rules, keep, stop_at, until, stop_when)
+    question = BattleQuestion.read(attackers, defenders, rules, BATTLE.read(tactics))
     of = read_quantity(of, "a grid")
     require_numeric(question.rules, "a table of battles")
-    estimates.check_grid(question)
+    grid_cost(question).require(SMALLER_TABLE)
     return Grid(tabulated(question), of)
+
+
+def grid_cost(question: BattleQuestion, digits: int = 0) -> Cost:
+    """The cost of every cell to so many decimal places. It may be asked for exactly, and is then held."""
+    cells, bits = question.start.attackers * question.start.defenders, question.bits / 2 + 4 * digits
+    work = budget.steps(cells * (question.rules.most_pairs + 4), bits, overhead=2)
+    return work + budget.held(cells, bits + 2_000) + chain_cost(question) + tabulation_cost(question)
 
 
 class Grid(FrozenMapping[State, Expr], Displayed):
@@ -86,18 +93,22 @@ class Grid(FrozenMapping[State, Expr], Displayed):
 
     def rows_to_round(self, digits: int, resolves_tails: bool = True) -> Iterable[Sequence[Ratio | Enclosure]]:
         """The same rows one by one, known well enough to round to so many places. See `enclosures`."""
-        estimates.check_grid_digits(self.question, digits)
+        grid_cost(self.question, digits).require(SMALLER_TABLE)
         if is_everyday(self.question):
             return self.rows()
-        return enclosures(self._transitions, self.quantity, digits, self._one_cell, resolves_tails)
+        return enclosures(self._chain, self.quantity, digits, self._one_cell, resolves_tails)
+
+    def require_fractions(self) -> None:
+        """Refuse to reduce every cell."""
+        require_fractions(len(self), self.question.bits / 2)
 
     @cached_property
-    def _transitions(self) -> IntegerTransitions:
-        return IntegerTransitions(transitions_of(self.question))
+    def _chain(self) -> BattleProcess:
+        return chain_of(self.question, method_for(self.question))
 
     @cached_property
     def _values(self) -> dict[State, Ratio]:
-        return exact_values(self._transitions, self.quantity)
+        return exact_values(self._chain, self.quantity)
 
     @property
     def _ranges(self) -> list[range]:
@@ -131,7 +142,7 @@ class Grid(FrozenMapping[State, Expr], Displayed):
     def _latex(self, printer: object) -> str:
         from riskexact.presentation.notebook import grid_in_full
 
-        estimates.check_grid_fractions(self.question)
+        self.require_fractions()
         return grid_in_full(self.rows())
 
     def _repr_latex_(self) -> str:

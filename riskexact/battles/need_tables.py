@@ -3,28 +3,30 @@
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import product
-from typing import Any
+from typing import Any, Unpack
 
-from riskexact.battles.armies_needed import armies_needed, likely_need
-from riskexact.battles.grids import Grid
-from riskexact.core import inputs, limits
+from riskexact.battles.armies_needed import likely_need, need_along
+from riskexact.battles.grids import Grid, grid_cost
+from riskexact.battles.tabulation import tabulated
+from riskexact.core import budget, inputs
 from riskexact.core.display import Displayed
 from riskexact.core.errors import RiskError
 from riskexact.core.mappings import FrozenMapping
 from riskexact.core.values import Value
-from riskexact.estimates.battles import check_grid
 from riskexact.game.editions import RulesLike
 from riskexact.game.paths import Path
 from riskexact.game.questions import BattleQuestion
+from riskexact.game.rules import require_numeric
+from riskexact.game.tactics import BATTLE, TacticsOptions
+
+_FEWER = "ask for fewer defenders or chances, or use 'need' for one number"
 
 
 def need_table(
     defenders: int = 10,
     chances: object = ("50%", "80%", "95%"),
     rules: RulesLike = None,
-    *,
-    keep: int = 0,
-    stop_at: int = 0,
+    **tactics: Unpack[TacticsOptions],
 ) -> "NeedTable":
     """The fewest attackers against each number of defenders up to a size, as `riskexact table need` lists them.
 
@@ -34,7 +36,7 @@ def need_table(
         The most defenders.
     chances : one chance, or a sequence of them
         Each as `armies_needed` takes it.
-    rules, keep, stop_at
+    rules, **tactics
         As `battle` takes them. The dice must be numbered.
 
     Returns
@@ -52,21 +54,23 @@ def need_table(
     >>> need_table(50, ["50%", "80%"])[50, "80%"]
     53
     """
-    question = BattleQuestion.read(1, inputs.armies(defenders, "defenders", 1), rules, keep, stop_at)
+    question = BattleQuestion.read(1, inputs.armies(defenders, "defenders", 1), rules, BATTLE.read(tactics))
+    require_numeric(question.rules, "a table of attackers")
     if not (levels := tuple(dict.fromkeys(map(inputs.chance, inputs.one_or_many(chances))))):
         raise RiskError("a table of attackers needs at least one chance, such as 80%")
-    limits.TABLE_CELLS.check(defenders * len(levels))
-    limits.TABLE_CELLS.check(defenders**2 / 2, "ask for fewer defenders, or use 'need' for one number")
+    most = question.start.defenders
 
     def fewest(defenders: int, chance: Fraction) -> int:
-        return armies_needed(defenders, chance, question.rules, keep=keep, stop_at=stop_at)
+        return need_along(Path((question.starting_at(0, defenders),)), chance).attackers
 
-    likely = likely_need(Path.read([defenders], question.rules, keep, stop_at), max(levels))
-    check_grid(question.starting_at(likely * 49 // 50, question.start.defenders))  # now, since the search can be long
-    largest = question.starting_at(fewest(question.start.defenders, max(levels)), question.start.defenders)
-    check_grid(largest)
-    attackers: dict[tuple[int, Fraction], int] = {}
-    waiting = {level: set(range(1, largest.start.defenders + 1)) for level in levels}  # the defenders not yet beaten
+    # By estimate, since the search itself can be long.
+    likely = question.starting_at(likely_need(Path((question,)), max(levels)) * 49 // 50, most)
+    comparing = budget.steps(likely.state_count * len(levels), overhead=0.25) + budget.held(most * len(levels), 1_000)
+    (grid_cost(likely) + comparing).require(_FEWER)
+    largest = tabulated(question.starting_at(max(1, fewest(most, max(levels))), most))
+    beaten_at_once = range(1, min(most, question.tactics.until) + 1)
+    attackers = dict.fromkeys(product(beaten_at_once, levels), 0)
+    waiting = {level: set(range(beaten_at_once.stop, most + 1)) for level in levels}  # the defenders not yet beaten
     places = max(level.denominator.bit_length() for level in levels) // 3  # so that few cells need settling
     for a, row in enumerate(Grid(largest, "win").rows_to_round(places, resolves_tails=False), 1):
         for level in levels:
@@ -75,7 +79,7 @@ def need_table(
             waiting[level] -= beaten
     # Under odd rules, fewer defenders may need more attackers than the grid has.
     attackers |= {(d, level): fewest(d, level) for level in levels for d in waiting[level]}
-    return NeedTable(question, levels, attackers)
+    return NeedTable(largest, levels, attackers)
 
 
 class NeedTable(FrozenMapping[tuple[int, Fraction], int], Displayed):

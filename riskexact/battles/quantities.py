@@ -1,15 +1,16 @@
 """What can be expected of a battle, and its exact value from every start, by backward induction."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cache
 from operator import mul
 from typing import Any, NamedTuple
 
-from riskexact.battles.backward import solve_backwards, successors
-from riskexact.battles.integer_weights import IntegerRoll, IntegerTransitions, powers_of
+from riskexact.battles.process import BattleProcess, RollLottery
 from riskexact.core.errors import RiskError, quoted
 from riskexact.core.ratios import Ratio
 from riskexact.game.armies import Losses, State
-from riskexact.markov.induction import Lottery, Step
+from riskexact.markov.induction import backward_induction
+from riskexact.markov.processes import Action
 
 
 class Quantity(NamedTuple):
@@ -20,7 +21,7 @@ class Quantity(NamedTuple):
     for_a_win: int = 0
     per_roll: Callable[[Losses], int] | None = None
 
-    def reward(self, roll: IntegerRoll) -> Ratio:
+    def reward(self, roll: RollLottery) -> Ratio:
         """What one roll is expected to add."""
         added = sum(map(mul, roll.ways, map(self.per_roll, roll.losses))) if self.per_roll else 0
         return Ratio(added, roll.total)
@@ -45,19 +46,22 @@ def read_quantity(of: object, what: str) -> str:
     return of.replace("-", "_")
 
 
-def exact_values(transitions: IntegerTransitions, quantity: Quantity = QUANTITIES["win"]) -> dict[State, Ratio]:
+class _Expecting(BattleProcess):
+    """A battle's chain with the quantity as its rewards and its payoff, from 0 armies on."""
+
+    fewest_attackers = 0
+
+    def __init__(self, chain: BattleProcess, quantity: Quantity) -> None:
+        super().__init__(chain.question)
+        self.rolls, self._for_a_win, self._reward = chain.rolls, quantity.for_a_win, cache(quantity.reward)
+
+    def actions(self, state: State) -> Sequence[Action[State]]:
+        return [Action(roll.successors, roll.lottery, self._reward(roll.lottery)) for roll in super().actions(state)]
+
+    def payoff(self, end: State) -> int:
+        return self._for_a_win * self.is_won(end)
+
+
+def exact_values(chain: BattleProcess, quantity: Quantity = QUANTITIES["win"]) -> dict[State, Ratio]:
     """The quantity from every state up to the battle's start, from 0 armies on."""
-    question = transitions.question
-    powers = powers_of(transitions.base, question.start.armies)
-
-    def step(state: State) -> Step[Any] | None:
-        if not (roll := transitions.roll(state)):
-            return None
-        reward = quantity.reward(roll)
-        scaled = reward.numerator * powers[state.armies] // reward.denominator if reward else 0
-        return Step(successors(state, roll.losses), Lottery(roll.weights), scaled)
-
-    def payoff(end: State) -> int:
-        return quantity.for_a_win * powers[end.armies] if question.is_won(end) else 0
-
-    return {state: Ratio(value, powers[state.armies]) for state, value, _ in solve_backwards(question, step, payoff)}
+    return {state: value for state, value, _ in backward_induction(_Expecting(chain, quantity))}

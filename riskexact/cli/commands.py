@@ -1,109 +1,242 @@
-"""Each command as one call of the public API."""
+"""Each command: its declaration, and its one call of the public API."""
 
 import re
+import sys
 from argparse import Namespace
-from collections.abc import Callable
 from dataclasses import fields
 from typing import Any
 
 import riskexact as rx
+from riskexact.cli.declarations import (
+    AUTHOR,
+    COMMANDS,
+    PLAYER,
+    PROGRAMMER,
+    TEACHER,
+    argument,
+    command,
+    repeated,
+    switch,
+)
+from riskexact.cli.syntax import number, remark, whole, wholes, words
 from riskexact.core.errors import RiskError, quoted
-from riskexact.estimates.battles import battle_bits
-from riskexact.estimates.output import check_chain_output
-from riskexact.game.editions import split_at_commas, territory_rules
-from riskexact.game.questions import BattleQuestion
+from riskexact.game import tactics as scopes
+from riskexact.presentation.names import FORMATS, GRAPH_FORMATS
+
+__all__ = ["COMMANDS"]
 
 
+_POOL = "3d6, d8+2d6, 8,6,6, 3dn, '2d{2,3,4,5,6,6}', 3d6r1, or a count"
+_POOLS = [
+    argument("attack_pool", f"{_POOL} (default: all the dice)", nargs="?", metavar="ATTACK"),
+    argument("defend_pool", "the same for the defender", nargs="?", metavar="DEFEND"),
+]
+_DEFENDERS = argument("defenders", "armies that defend", type=whole)
+_ARMIES = [argument("attackers", "armies that can fight; see --keep", type=whole), _DEFENDERS]
+_TERRITORIES = argument(
+    "territories", "each territory in order, such as 4, 4:capital or 2:2d8", nargs="+", metavar="DEFENDERS[:RULES]"
+)
+_STATISTICS = [
+    switch("--outcomes", "list every way it can end"),
+    repeated("--lose", "the chance of losing N or more", type=whole, metavar="N"),
+    repeated("--left", "the chance of winning with N or more", type=whole, metavar="N"),
+    repeated("--quantile", "the losses not passed with this chance", metavar="CHANCE"),
+]
+_OF_A_FIGHT = "outcomes lose left quantiles comparison"  # tables
+_QUANTITIES = ("win", "attacker-losses", "defender-losses", "rolls")
+_SIDES = "attackers", "defenders"
+
+
+@command(
+    "report",
+    "the five-decimal table, after checking the simulation",
+    user=TEACHER,
+    examples=["report --seed 1 --exact"],
+    arguments=[
+        *_POOLS,
+        argument("--seed", "repeat a simulation (default: a fresh seed)", type=whole),
+        argument("--trials", "rolls in each row", type=wholes, action="extend", metavar="N,N"),
+    ],
+    details=[switch("--exact", "add a row of fractions")],
+    scope=scopes.ROLL,
+    tables="rows",
+    plot="the frequencies converging",
+)
 def report(args: Namespace) -> object:
-    return rx.report(
-        args.attack_pool, args.defend_pool, _rules(args), seed=args.seed, trials=args.trials or [1000, 10**6]
-    )
+    trials = args.trials or [1000, 10**6]
+    return rx.report(args.attack_pool, args.defend_pool, _rules(args), seed=args.seed, trials=trials)
 
 
+@command(
+    "roll",
+    "the chances of one roll, with their derivation",
+    user=TEACHER,
+    examples=["roll 3d6 2d6", "roll 3dn 2dn --derivation", "roll 2 2 --by-throw"],
+    arguments=[*_POOLS, switch("--derivation", "derive the chances step by step, for a paper", group="working")],
+    details=[switch("--by-throw", "show the working, by the attacker's throw", group="working")],
+    scope=scopes.ROLL,
+    tables="outcomes summary pair_chances independent limits by_throw steps comparison",
+    plot="the outcomes",
+    compares=True,
+)
 def roll(args: Namespace) -> object:
+    if args.derivation and args.compare:
+        raise RiskError("--compare shows the main results side by side; leave out --derivation")
     return (rx.derivation if args.derivation else rx.roll)(args.attack_pool, args.defend_pool, _rules(args))
 
 
+@command(
+    "order",
+    "the law of the k-th highest die",
+    user=TEACHER,
+    examples=["order 3dn --rank 1", "order 3d6 --rank 1,2"],
+    arguments=[argument("pool", _POOL), repeated("--rank", "1 is the highest; several give a joint law", type=wholes)],
+    scope=scopes.ROLL,
+    tables="law moments",
+    plot="the law",
+    rules=None,
+)
 def order(args: Namespace) -> object:
     ranks = sorted({rank for given in args.rank for rank in given}) if len(args.rank) > 1 else (args.rank or [[1]])[0]
     return rx.order_statistic(args.pool, ranks[0]) if len(ranks) == 1 else rx.joint_order_statistics(args.pool, ranks)
 
 
-def battle(args: Namespace) -> object:
-    return rx.battle(args.attackers, args.defenders, _rules(args), **_stops(args), **_ends(args))
-
-
+@command(
+    "table",
+    "every match-up, the grid of battles, or the attackers needed",
+    user=AUTHOR,
+    examples=["table battles 10 10", "table rolls", "table need 10 --chance 50%,80%"],
+    arguments=[
+        argument("kind", choices=("rolls", "battles", "need")),
+        *(argument(side, "the most armies (default 10), or the most dice", type=whole, nargs="?") for side in _SIDES),
+        argument("--of", "what a grid of battles holds (default: win)", choices=_QUANTITIES),
+        argument("--chance", "for need (default 50%%,80%%,95%%)", type=words, action="extend", metavar="P[,P]"),
+    ],
+    details=[switch("--curves", "plot one curve for each number of defenders")],
+    scope=scopes.BATTLE,
+    tables="rolls means battles need comparison",
+    plot="a heat map of battles, or the attackers needed",
+    compares=True,
+)
 def table(args: Namespace) -> object:
     size = 10 if args.attackers is None else args.attackers
-    for option, kind in (dict.fromkeys(("of", "curves", "stop_when", "until"), "battles") | {"chance": "need"}).items():
+    for option, kind in {"of": "battles", "curves": "battles", "chance": "need", "compare": "need"}.items():
         if getattr(args, option) and args.kind != kind:
-            raise RiskError(f"--{option.replace('_', '-')} belongs to 'table {kind}'")
+            raise RiskError(f"--{option} belongs to 'table {kind}'")
     if args.curves and args.plot is None:
         raise RiskError("--curves is a kind of plot; add --plot FILE")
     if args.kind == "battles":
-        return rx.grid(size, args.defenders, _rules(args), of=args.of or "win", **_stops(args), **_ends(args))
+        return rx.grid(size, args.defenders, _rules(args), of=args.of or "win", **args.tactics)
     if args.kind == "need":
         if args.defenders is not None:
             raise RiskError("'table need' takes one number, the most defenders, as in 'table need 10 --chance 50%,80%'")
         chances = {"chances": args.chance} if args.chance else {}
-        return rx.need_table(size, rules=_rules(args), **chances, **_stops(args))
-    if args.keep or args.stop_at:
-        raise RiskError("--keep and --stop-at belong to a battle, not to a table of rolls")
+        return rx.need_table(size, rules=_rules(args), **chances, **args.tactics)
+    scopes.ROLL.read(args.tactics)
     return rx.roll_table(args.attackers, args.defenders, _rules(args))
 
 
+@command(
+    "formula",
+    "closed forms for battles",
+    user=AUTHOR,
+    examples=["formula a 3", "formula a d", "formula inf d --of attacker-losses", "formula --asymptotics"],
+    arguments=[
+        *(
+            argument(side, "a number of armies, a letter, or inf for attackers without end", nargs="?")
+            for side in _SIDES
+        ),
+        switch("--generating-function", "in both sides' armies"),
+        argument("--of", "the win chance (the default), or a mean", choices=_QUANTITIES),
+        switch("--asymptotics", "large battles, and the normal approximation"),
+    ],
+    details=[argument("--chance", "of its threshold (default 90%%)", type=words, action="extend", metavar="P[,P]")],
+    scope=scopes.FORMULA,
+    tables="formula long_run constants approximation errors thresholds",
+    plot="the threshold curves of --asymptotics",
+)
 def formula(args: Namespace) -> object:
     if args.asymptotics:
         if args.attackers is not None or args.generating_function or args.of:
             raise RiskError("--asymptotics stands alone, with no armies, --of or --generating-function")
         rules = _rules(args)
-        return rx.long_run_defence(rules) if rules.defender_chooses else rx.asymptotics(rules, **_stops(args))
+        return rx.long_run_defence(rules) if rules.defender_chooses else rx.asymptotics(rules, **args.tactics)
     if args.chance:
         raise RiskError("--chance belongs to 'formula --asymptotics'")
     if args.defenders is None and not args.generating_function:
         raise RiskError("give two armies, as in 'formula a 3', or else --generating-function or --asymptotics")
     attackers, defenders = (None if given is None else _armies(given) for given in (args.attackers, args.defenders))
     kind = {"generating_function": args.generating_function, "of": args.of or "win"}
-    return rx.formula(attackers, defenders, _rules(args), **kind, **_stops(args))
+    return rx.formula(attackers, defenders, _rules(args), **kind, **args.tactics)
 
 
+@command(
+    "chain",
+    "the Markov chain, as a graph or as matrices",
+    user=AUTHOR,
+    examples=["chain 3 2 --format dot", "chain 3 2"],
+    arguments=_ARMIES,
+    scope=scopes.BATTLE,
+    tables="transition fundamental",
+    formats=(*FORMATS, *GRAPH_FORMATS, "matrix"),
+)
 def chain(args: Namespace) -> object:
-    question = BattleQuestion.read(args.attackers, args.defenders, _rules(args), **_stops(args))
+    from riskexact.game.questions import BattleQuestion
+    from riskexact.presentation.views.digraph import require_writable
+
+    question = BattleQuestion.read(args.attackers, args.defenders, _rules(args), scopes.BATTLE.read(args.tactics))
     # `render` would refuse the same, but only once the graph has been built.
-    check_chain_output(args.format, question.state_count, battle_bits(question) if question.rules.is_numeric else None)
-    return rx.chain(args.attackers, args.defenders, question.rules, **_stops(args), **_ends(args))
+    require_writable(args.format, question.state_count, question.bits if question.rules.is_numeric else None)
+    return rx.chain(args.attackers, args.defenders, question.rules, **args.tactics)
 
 
-def campaign(args: Namespace) -> object:
-    return rx.campaign(args.attackers, _territories(args, args.territories), **_stops(args))
+def _report_unreadable(args: Namespace, result: Any) -> int:
+    if args.output or not sys.stdout.isatty():  # on a terminal the verdicts say it
+        for path, verdict in zip(result.files, result.verdicts):
+            if verdict.word == "unreadable":
+                _remark_on_a_file(f"riskexact: {path}: {verdict.summary}")
+    return int(result.status)
 
 
-def need(args: Namespace) -> object:
-    return rx.need(_territories(args, args.territories), args.chance, **_stops(args))
-
-
-def best_stop(args: Namespace) -> object:
-    return rx.best_stop(args.attackers, args.defenders, _rules(args), worth=args.worth, **_stops(args))
-
-
-def best_assault(args: Namespace) -> object:
-    return rx.best_assault(args.stacks, args.defenders, _rules(args), **_stops(args))
-
-
-def best_defence(args: Namespace) -> object:
-    return rx.best_defence([_front(args, written) for written in args.fronts], args.armies, **_stops(args))
-
-
-def page(args: Namespace) -> None:
-    """Write the page. It is the one command with no result to render."""
-    house_rules = _rules(args) if args.rules or _flags(args) else None
-    rx.page(house_rules, caption=args.caption, output=args.output, **_stops(args))
-
-
-def rules(args: Namespace) -> object:
-    return rx.editions()
-
-
+@command(
+    "verify",
+    "a verdict on a log of rolls, a table of odds or a class's tables",
+    user=PROGRAMMER,
+    examples=[
+        "verify log.csv --roll 3d6 2d6",
+        "verify log.csv --battle 10 10",
+        "verify class/",
+        "verify odds.csv --odds",
+    ],
+    arguments=[
+        argument("files", "a file, a folder of files, or - for standard input", nargs="+", metavar="FILE"),
+        argument("--roll", "the files are logs of this roll", "kind", nargs=2, metavar=("ATTACK", "DEFEND")),
+        argument("--battle", "or logs of this battle", "kind", nargs=2, type=whole, metavar=("A", "D")),
+        switch("--rolls", "or logs of any mix of match-ups, such as a whole game", "kind"),
+        switch("--odds", "or tables of win chances (default: the report's table)", "kind"),
+        switch("--exact", "the counts claim to be all cases, not a sample"),
+        repeated(
+            "--column",
+            "what a column holds: attacker_loses, defender_loses, losses, outcome, pairs_won, attacker_dice, "
+            "defender_dice, attackers_left, defenders_left or count; with --odds attackers, defenders or win. "
+            "NAME is a heading, or a position such as #2",
+            metavar="ROLE=NAME",
+        ),
+        repeated("--ignore", "a column that does not matter", metavar="NAME"),
+        argument(
+            "--trials",
+            "the rows that a table must have; with --odds, the trials behind each cell",
+            type=wholes,
+            action="extend",
+            metavar="N[,N]",
+        ),
+        switch("--strict", "a warning fails the file"),
+        argument("--alpha", "the most false alarms per file (default 1e-6)", type=number, default=1e-6),
+    ],
+    scope=scopes.BATTLE,
+    tables="files",
+    finish=_report_unreadable,
+)
 def verify(args: Namespace) -> object:
     columns: dict[str, list[str]] = {}
     for written in args.column:
@@ -113,44 +246,164 @@ def verify(args: Namespace) -> object:
         columns.setdefault(role.strip().replace("-", "_"), []).append(name)
     names = "roll", "battle", "rolls", "odds", "exact", "ignore", "trials", "strict", "alpha"
     options = {name: getattr(args, name) for name in names}
-    return rx.verify(args.files, _rules(args), columns=columns, **options, **_stops(args))
+    return rx.verify(args.files, _rules(args), columns=columns, **options, **args.tactics)
 
 
-COMMANDS: dict[str, Callable[[Namespace], Any]] = {
-    command.__name__.replace("_", " "): command
-    for command in (
-        report,
-        roll,
-        order,
-        battle,
-        table,
-        formula,
-        chain,
-        campaign,
-        need,
-        best_stop,
-        best_assault,
-        best_defence,
-        rules,
-        verify,
-    )
-}
+@command(
+    "battle",
+    "the chances of a whole battle",
+    user=PLAYER,
+    examples=["battle 10 10 --keep 1 --outcomes", "battle 12 8 --lose 10"],
+    arguments=_ARMIES,
+    details=[*_STATISTICS, switch("--policy-map", "show or plot a choosing defender's whole policy")],
+    scope=scopes.BATTLE,
+    tables=f"summary policy defence_map responses {_OF_A_FIGHT}",
+    plot="the outcomes",
+    compares=True,
+)
+def battle(args: Namespace) -> object:
+    return rx.battle(args.attackers, args.defenders, _rules(args), **args.tactics)
 
 
-def answer(args: Namespace) -> Any:
-    """The command's result. With `--compare`, it is asked again with each of those names in the place of `--rules`."""
-    command = COMMANDS[args.command]
-    if not getattr(args, "compare", None):
-        return command(args)
-    for option in ("derivation", "by_throw", "outcomes", "lose", "left", "quantile", "policy_map"):
-        if getattr(args, option, None):
-            raise RiskError(f"--compare shows the main results side by side; leave out --{option.replace('_', '-')}")
-    return rx.compare(
-        [command(Namespace(**vars(args) | {"rules": names})) for names in [args.rules, *zip(args.compare)]]
-    )
+@command(
+    "campaign",
+    "the chances along a path of territories",
+    user=PLAYER,
+    examples=["campaign 20 3 4:capital 2:2d8", "campaign 15 3 2 2 --keep 1 --garrison 3"],
+    arguments=[argument("attackers", "armies at the start", type=whole), _TERRITORIES],
+    details=_STATISTICS,
+    scope=scopes.PATH,
+    tables=f"steps summary statistics survivors {_OF_A_FIGHT}",
+    plot="the survivors",
+    compares=True,
+)
+def campaign(args: Namespace) -> object:
+    return rx.campaign(args.attackers, _territories(args, args.territories), **args.tactics)
 
 
-def _rules(args: Namespace) -> rx.Rules:
+@command(
+    "need",
+    "the fewest attackers for a given chance",
+    user=PLAYER,
+    examples=["need 50 --chance 80%", "need 3 4 6:capital --chance 0.9"],
+    arguments=[_TERRITORIES, argument("--chance", "such as 0.8, 80%% or 4/5", required=True)],
+    scope=scopes.PATH,
+    tables="summary comparison",
+    plot="the attackers under each --compare",
+    compares=True,
+)
+def need(args: Namespace) -> object:
+    return rx.need(_territories(args, args.territories), args.chance, **args.tactics)
+
+
+@command(
+    "best stop",
+    "the best time to stop an attack",
+    user=PLAYER,
+    examples=["best stop 10 10 --worth 3"],
+    arguments=[*_ARMIES, argument("--worth", "what a win is worth, in armies (default 0)", default="0", metavar="N")],
+    details=_STATISTICS,
+    scope=scopes.BEST_STOP,
+    tables=f"summary map defence_map responses {_OF_A_FIGHT}",
+    plot="the map of where to roll",
+    compares=True,
+)
+def best_stop(args: Namespace) -> object:
+    return rx.best_stop(args.attackers, args.defenders, _rules(args), worth=args.worth, **args.tactics)
+
+
+@command(
+    "best assault",
+    "the best stack to roll from",
+    user=PLAYER,
+    examples=["best assault 5,3 6"],
+    arguments=[argument("stacks", "the attackers in each neighbour", type=wholes, metavar="STACK,STACK"), _DEFENDERS],
+    details=_STATISTICS,
+    scope=scopes.ASSAULT,
+    tables=f"summary statistics first second {_OF_A_FIGHT}",
+    plot="the gain",
+    compares=True,
+)
+def best_assault(args: Namespace) -> object:
+    return rx.best_assault(args.stacks, args.defenders, _rules(args), **args.tactics)
+
+
+@command(
+    "best defence",
+    "the best places for new armies",
+    user=PLAYER,
+    examples=["best defence 10:1,1,1 --armies 6", "best defence 7:1 4:1,2:capital --armies 8"],
+    arguments=[
+        argument(
+            "fronts",
+            "a stack of attackers, and the defenders of each territory in its way",
+            nargs="+",
+            metavar="ATTACKERS:DEFENDERS,DEFENDERS",
+        ),
+        argument("--armies", "how many to add", type=whole, required=True, metavar="N"),
+    ],
+    scope=scopes.PATH,
+    tables="spreads summary fronts comparison",
+    plot="the best spreads",
+    compares=True,
+    aliases=["defense"],
+)
+def best_defence(args: Namespace) -> object:
+    return rx.best_defence([_front(args, written) for written in args.fronts], args.armies, **args.tactics)
+
+
+def _open_page(args: Namespace, result: object) -> int:
+    _remark_on_a_file(f"Wrote {args.output}. Open it in a browser, or send it to a phone.")
+    if args.open:
+        import webbrowser
+        from pathlib import Path
+
+        if not webbrowser.open(Path(args.output).resolve().as_uri()):
+            remark("No browser was found, so open the file yourself.")
+    return 0
+
+
+@command(
+    "page",
+    "a calculator for a phone, as one HTML file",
+    user=PLAYER,
+    examples=["page", "page --output risk.html --ties attacker --caption 'Friday night'"],
+    arguments=[
+        argument("--output", "default: risk-odds.html", default="risk-odds.html", metavar="FILE"),
+        switch("--open", "open it in a browser"),
+        argument("--caption", "a title of your own", metavar="TEXT"),
+    ],
+    scope=scopes.PAGE,
+    defaults={"keep": 1},
+    tables=None,
+    rules="house rules, which the page offers beside the editions",
+    finish=_open_page,
+)
+def page(args: Namespace) -> object:
+    house_rules = _rules(args) if args.rules or _flags(args) else None
+    return rx.page(house_rules, caption=args.caption, output=args.output, **args.tactics)
+
+
+@command(
+    "rules",
+    "the named rule sets",
+    user=PLAYER,
+    examples=["rules"],
+    scope=scopes.no_fight("the list of rules", "nothing is fought in it"),
+    tables="rules",
+    rules=None,
+)
+def rules(args: Namespace) -> object:
+    return rx.editions()
+
+
+def _remark_on_a_file(text: str) -> None:
+    from riskexact.presentation.document import printable
+
+    remark(printable(text))
+
+
+def _rules(args: Namespace) -> "rx.Rules":
     return rx.named_rules(*args.rules, **_flags(args))
 
 
@@ -159,16 +412,10 @@ def _flags(args: Namespace) -> dict[str, Any]:
     return {name: value for name, value in flags.items() if value is not None}
 
 
-def _stops(args: Namespace) -> dict[str, Any]:
-    return {"keep": args.keep, "stop_at": args.stop_at}
-
-
-def _ends(args: Namespace) -> dict[str, Any]:
-    return {"stop_when": args.stop_when, "until": args.until}
-
-
-def _territories(args: Namespace, path: list[str]) -> list[tuple[int, rx.Rules]]:
+def _territories(args: Namespace, path: list[str]) -> "list[tuple[int, rx.Rules]]":
     """Each territory's defenders and rules. The flags override a territory's own names, but not its own dice."""
+    from riskexact.game.editions import territory_rules
+
     found = []
     for written in path:
         if not (match := re.fullmatch(r"(\d{1,100})(?::(.+))?", written.strip(), re.ASCII)):
@@ -178,8 +425,10 @@ def _territories(args: Namespace, path: list[str]) -> list[tuple[int, rx.Rules]]
     return found
 
 
-def _front(args: Namespace, written: str) -> tuple[int, list[tuple[int, rx.Rules]]]:
+def _front(args: Namespace, written: str) -> "tuple[int, list[tuple[int, rx.Rules]]]":
     """A front such as 10:1,2:capital,wall,3, in which a number after a comma starts the next territory."""
+    from riskexact.game.editions import split_at_commas
+
     if not (match := re.fullmatch(r"(\d{1,100}):(.+)", written.strip(), re.ASCII)):
         raise RiskError(f"{quoted(written)} is not a front; write the attackers and each territory, as in 10:1,1,1")
     path: list[str] = []

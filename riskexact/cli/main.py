@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from riskexact.cli.parser import parse
+from riskexact.cli.syntax import remark
 from riskexact.core.errors import RiskError
 from riskexact.presentation.files import is_closed_pipe
 
@@ -58,8 +59,7 @@ def run(*first_words: str) -> NoReturn:
 
 def _complain(message: str) -> None:
     with suppress(OSError):
-        if sys.stderr is not None:  # or print would fall back on standard output
-            print(f"riskexact: {message}", file=sys.stderr)
+        remark(f"riskexact: {message}")
 
 
 def _discard_output() -> None:

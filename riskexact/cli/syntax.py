@@ -1,7 +1,8 @@
-"""How the words of a command line are read."""
+"""How the words of a command line are read, and how a remark is written."""
 
 import argparse
 import re
+import sys
 from typing import Any, NoReturn
 
 from riskexact.core.errors import RiskError, quoted
@@ -45,3 +46,8 @@ def words(word: str) -> list[str]:
 
 def number(word: str) -> float:
     return float(unmarked(word))
+
+
+def remark(text: str) -> None:
+    if sys.stderr is not None:  # or print would fall back on standard output
+        print(text, file=sys.stderr)

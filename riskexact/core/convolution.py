@@ -5,7 +5,7 @@ from math import log2
 from operator import add
 from typing import Any
 
-from riskexact.core import limits
+from riskexact.core import budget
 from riskexact.core.progress import progress
 from riskexact.core.ratios import Ratio
 from riskexact.core.values import Unreduced, is_number, over_common_denominator, ratio
@@ -38,6 +38,7 @@ def _check_work_left(products: int, done: int, times: int, denominator: int | No
     """
     steps = products * min(times - done, 10**18)
     if denominator is None:
-        limits.FORMULA_WORK.check(limits.seconds(steps, overhead=200 + 40 * min(times, 10**6)), "use fewer repeats")
+        cost = budget.steps(steps, overhead=200 + 40 * min(times, 10**6))
     else:
-        limits.WORK.check(limits.seconds(steps, min(times, 10**18) * log2(denominator)), "use fewer repeats")
+        cost = budget.steps(steps, min(times, 10**18) * log2(denominator))
+    (cost + budget.held(products, overhead=200)).require("use fewer repeats")

@@ -1,4 +1,4 @@
-"""Every limit on the size of a question. docs/limits.md explains each, and estimates/ applies those on work."""
+"""The limits on the size of input, and the two numbers of the budget. docs/limits.md explains each."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,7 +27,7 @@ def unlimited() -> Iterator[None]:
     --------
     >>> import riskexact as rx
     >>> with rx.unlimited():
-    ...     rx.roll("13dn", "1dn").pairs
+    ...     rx.battle(100_001, 0).win_probability
     1
     """
     token = _is_unlimited.set(True)
@@ -74,47 +74,14 @@ COUNTED_TRIALS = Limit("trials in given counts", 10**12, can_be_lifted=False)
 PROOF_DRAWS = Limit("random choices on one path of a proof", 200, can_be_lifted=False)
 LOG_LINE = Limit("characters in a line of a log", 100_000, can_be_lifted=False)
 
-ARMIES = Limit("armies a side", 100_000)
-PLACEMENTS = Limit("ways to place one side's dice", 400_000)
-PATH = Limit("territories on a path", 200)
-STACKS = Limit("stacks in an assault", 4)
-WORK = Limit("estimated work in seconds", 300)
-MEMORY = Limit("estimated memory in MB", 2_000)
-
-FORMULA_DICE = Limit("dice a side in a formula", 12)
-FORMULA_CASES = Limit("cases of a formula", 60)
-FORMULA_DEGREE = Limit("the degree of a formula", 200)
-FORMULA_TERMS = Limit("terms of a formula", 1_500)
-FORMULA_WORK = Limit("estimated work on a formula in seconds", 60)
-FORMULA_STATES = Limit("states of a matrix of formulas", 36)
-FORMULA_ARMIES = Limit("the fixed armies of a formula", 40)
-
-TABLE_CELLS = Limit("cells of a table", 1_000_000)
-THROWS = Limit("throws listed one by one", 20_000)
-CHAIN_STATES = Limit("states of a chain", 500_000)
-MATRIX_STATES = Limit("states of a matrix or TikZ picture", 500)
-PRINTED_DIGITS = Limit("digits in one output", 200_000_000)
-
-PAGE_SIZE = Limit("kB of a page", 200)
 PAGE_ARMIES = Limit("armies a side on the page", 1_000, can_be_lifted=False)
 PAGE_TERRITORIES = Limit("territories on the page", 40, can_be_lifted=False)
 
-WORKBOOK = Limit("MB that a workbook unpacks to", 300)
-TRIALS = Limit("simulated trials", 1_000_000_000)
+ARMIES = Limit("armies a side", 100_000)
+PATH = Limit("territories on a path", 200)
 REPORT_ROWS = Limit("simulated rows of a report", 100)
-CASES = Limit("cases examined one by one", 5_000_000)
-PROGRAM_CASES = Limit("rolls or battles in one check of a program", 2_500)
-PROOF_PATHS = Limit("paths of a proof", 500_000)
+WORKBOOK = Limit("MB that a workbook unpacks to", 300)
+PAGE_SIZE = Limit("kB of a page", 200)
 
-
-def seconds(steps: float, bits: float = 0, overhead: float = 1.0) -> float:
-    """The estimated time of `steps` multiply-and-adds on integers of `bits` bits.
-
-    `overhead` is the microseconds that the interpreter spends on each, whatever its size.
-    """
-    return steps * (overhead + bits / 10_000) / 1e6
-
-
-def megabytes(numbers: float, bits: float) -> float:
-    """The estimated memory of so many integers of `bits` bits."""
-    return numbers * (bits / 7.5 + 100) / 1e6
+WORK = Limit("estimated work in seconds", 300)
+MEMORY = Limit("estimated memory in MB", 2_000)

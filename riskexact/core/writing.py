@@ -3,6 +3,8 @@
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from riskexact.core import budget
+from riskexact.core.budget import Cost
 from riskexact.core.integers import digits
 from riskexact.core.values import Value, exact
 
@@ -53,3 +55,10 @@ def _printer(for_sympy: bool) -> Any:
             return f"Symbol('{symbol.name}')" if for_sympy and symbol.name in _SYMPY_NAMES else symbol.name
 
     return Printer()  # type: ignore[no-untyped-call]
+
+
+def require_fractions(count: int, bits: float) -> None:
+    """Refuse to reduce and print more or longer fractions than anyone could wait for."""
+    cost = Cost(seconds=count * bits**2 * 6e-12)  # both the gcd and the writing are quadratic
+    cost += budget.held(count * bits * 0.6, overhead=10)  # each digit is copied several times on its way out
+    cost.require("ask for decimals, in a format other than JSON, or for fewer armies")

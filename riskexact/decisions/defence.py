@@ -12,26 +12,27 @@ from heapq import nlargest
 from itertools import islice
 from math import prod
 from operator import sub
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 from sympy import Expr
 
-from riskexact.battles.campaigns import Campaign
-from riskexact.core import inputs
+from riskexact.battles.campaigns import SHORTER, Campaign, campaign_bits, campaign_cost, setting_up_cost
+from riskexact.battles.tabulation import tabulated_path
+from riskexact.core import budget, inputs
 from riskexact.core.display import Displayed
 from riskexact.core.ratios import Ratio
-from riskexact.core.values import Value, exact
+from riskexact.core.values import Value, exact, ratio
 from riskexact.core.writing import in_short
-from riskexact.decisions.spreads import Added, Candidate, SpreadSearch
-from riskexact.estimates.decisions import check_best_defence
+from riskexact.decisions.spreads import Added, Candidate, SpreadSearch, products_cost, search_cost
 from riskexact.game.editions import RulesLike
-from riskexact.game.paths import Front, PathLike, read_fronts
+from riskexact.game.paths import Path, PathLike, read_fronts
+from riskexact.game.tactics import PATH, TacticsOptions
 
 _SHOWN = 5  # the best spread and the next few
 
 
 def best_defence(
-    fronts: Sequence[tuple[int, PathLike]], armies: int, rules: RulesLike = None, *, keep: int = 0, stop_at: int = 0
+    fronts: Sequence[tuple[int, PathLike]], armies: int, rules: RulesLike = None, **tactics: Unpack[TacticsOptions]
 ) -> "Defence":
     """Where to add armies, for the greatest chance that no front's path is taken in full.
 
@@ -41,7 +42,7 @@ def best_defence(
         Each is a stack of attackers, and the territories in its way as `campaign` takes them.
     armies : int
         How many to add. All of them are placed.
-    rules, keep, stop_at
+    rules, **tactics
         As `campaign` takes them.
 
     Returns
@@ -63,8 +64,9 @@ def best_defence(
     >>> wall.defenders, rx.as_decimal(wall.hold_probability)
     (((2, 2, 5),), '0.50858')
     """
-    read, armies = read_fronts(fronts, rules, keep, stop_at), inputs.armies(armies, "the armies to add")
-    check_best_defence(read, armies, _SHOWN)
+    read, armies = read_fronts(fronts, rules, PATH.read(tactics)), inputs.armies(armies, "the armies to add")
+    _require_search(read, armies)
+    read = tuple(_tabulated(front, armies) for front in read)
     return Defence(read, armies, _best_spreads(read, armies), _even_spread(read, armies))
 
 
@@ -86,7 +88,7 @@ class Spread(NamedTuple):
 class Defence(Displayed):
     """The best places for some armies, as `best_defence` returns them."""
 
-    fronts: tuple[Front, ...]
+    fronts: tuple[Path, ...]
     armies: int
     spreads: tuple[Spread, ...]
     even: Spread
@@ -122,26 +124,42 @@ class Defence(Displayed):
         return [(rf"P(\text{{{name(spread)} hold}})", spread.unreduced) for spread in self.spreads]
 
 
-def _reinforced(fronts: Sequence[Front], added: Added) -> list[Front]:
+def _require_search(fronts: Sequence[Path], armies: int) -> None:
+    cost = budget.total(search_cost(front, armies, every_total=len(fronts) > 1) for front in fronts)
+    cost += budget.total(setting_up_cost(front.reinforced([armies] * len(front.battles))) for front in fronts)
+    joined = (armies + 1) * (1 + max(0, len(fronts) - 2) * armies / 2) * 2 * _SHOWN
+    cost += products_cost(joined, sum(campaign_bits(front.reinforced([armies])) for front in fronts) / 2)
+    cost.require("add fewer armies, or use fewer territories or attackers")
+    for front in fronts:
+        campaign_cost(front.reinforced([armies])).require(SHORTER)
+
+
+def _tabulated(front: Path, armies: int) -> Path:
+    """The front with tables that are large enough for any spread."""
+    places = len(front.battles)
+    return tabulated_path(front.reinforced([armies] * places)).reinforced([-armies] * places)
+
+
+def _reinforced(fronts: Sequence[Path], added: Added) -> list[Path]:
     """The fronts with these armies added, territory by territory and one front after another."""
     armies = iter(added)
-    return [front.reinforced(list(islice(armies, len(front.path.territories)))) for front in fronts]
+    return [front.reinforced(list(islice(armies, len(front.battles)))) for front in fronts]
 
 
-def _even_spread(fronts: Sequence[Front], armies: int) -> Spread:
+def _even_spread(fronts: Sequence[Path], armies: int) -> Spread:
     """The same number added everywhere. What is left over goes to the territories that are listed first."""
-    places = sum(len(front.path.territories) for front in fronts)
+    places = sum(len(front.battles) for front in fronts)
     each, left_over = divmod(armies, places)
     held = _reinforced(fronts, tuple(each + (place < left_over) for place in range(places)))
     return Spread(tuple(front.defenders for front in held), prod(map(_holding, held), start=Ratio(1)))
 
 
-def _holding(front: Front) -> Ratio:
+def _holding(front: Path) -> Ratio:
     """The chance that the front's path is not taken in full."""
-    return 1 - Campaign(*front).stages[-1].taken
+    return 1 - ratio(Campaign(front).unreduced_win)
 
 
-def _best_spreads(fronts: Sequence[Front], armies: int) -> tuple[Spread, ...]:
+def _best_spreads(fronts: Sequence[Path], armies: int) -> tuple[Spread, ...]:
     every_total = range(armies + 1)
     best, denominator = {0: [Candidate(1, ())]}, 1  # by the armies used on the fronts so far
     for number, front in enumerate(fronts, 1):

@@ -5,33 +5,32 @@ from fractions import Fraction
 from functools import cached_property
 from math import ceil, sqrt
 from statistics import NormalDist
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import sympy
 from sympy import Expr
 
 from riskexact.battles.grids import Grid
-from riskexact.battles.integer_weights import IntegerTransitions
-from riskexact.battles.methods import transitions_of
+from riskexact.battles.process import BattleProcess, method_for
 from riskexact.battles.quantities import QUANTITIES
-from riskexact.core import inputs
+from riskexact.core import budget, inputs
 from riskexact.core.display import Displayed
 from riskexact.core.errors import RiskError
 from riskexact.core.ratios import Ratio
 from riskexact.core.values import Value, ratio
-from riskexact.estimates.formulas import can_compare_with_grid
-from riskexact.estimates.rolls import check_numeric_rolls
 from riskexact.formulas.endless import EndlessCost
 from riskexact.formulas.questions import at_full_dice
 from riskexact.game.editions import RulesLike
 from riskexact.game.questions import BattleQuestion, RollQuestion
+from riskexact.game.tactics import FORMULA, TacticsOptions
+from riskexact.rolls.methods import require_rolls
 from riskexact.rolls.roll import Roll
 
 _SIZES = (10, 30, 100, 300)  # defenders, against whom the approximation is held to the exact chances
 _DEVIATIONS = 6  # beyond so many the approximation is within 1e-9 of 1
 
 
-def asymptotics(rules: RulesLike = None, *, keep: int = 0, stop_at: int = 0) -> "Asymptotics":
+def asymptotics(rules: RulesLike = None, **tactics: Unpack[TacticsOptions]) -> "Asymptotics":
     """How large battles go: exact constants, and the normal approximation that follows from them.
 
     Parameters
@@ -57,9 +56,9 @@ def asymptotics(rules: RulesLike = None, *, keep: int = 0, stop_at: int = 0) -> 
     >>> round(big.threshold(1000, "0.9"))
     912
     """
-    question = at_full_dice(rules, keep, stop_at)
-    check_numeric_rolls(question.matchups.values())
-    cost = EndlessCost.of(IntegerTransitions(transitions_of(question)), QUANTITIES["attacker_losses"])
+    question = at_full_dice(rules, FORMULA.read(tactics))
+    require_rolls(question.matchups.values())
+    cost = EndlessCost.of(BattleProcess(question, method_for(question)), QUANTITIES["attacker_losses"])
     roll = Roll(RollQuestion(question.rules, question.rules.most_dice))
     # By the central limit theorem for renewal-reward processes.
     spread = sum(chance * (lost.attacker - cost.slope * lost.defender) ** 2 for lost, chance in roll.items())
@@ -102,7 +101,7 @@ class Asymptotics(Displayed):
     def exact_chances(self) -> dict[int, list[Ratio]]:
         """For a few numbers of defenders, the exact win chance of 1, 2, ... attackers, until it is all but 1."""
         largest = {d: self.question.starting_at(self._plenty(d), d) for d in _SIZES}
-        if not (sizes := [d for d, question in largest.items() if self.variance and can_compare_with_grid(question)]):
+        if not (sizes := [d for d, question in largest.items() if self.variance and _is_quick(question)]):
             return {}
         rows = Grid(largest[sizes[-1]], "win").rows()
         return {d: [ratio(row[d - 1]) for row in rows[: self._plenty(d)]] for d in sizes}
@@ -125,10 +124,15 @@ class Asymptotics(Displayed):
 
     def _mean(self, d: Any) -> Expr:
         """The attackers that d defenders take, with those that may not be spent."""
-        return self.loss_ratio * d + self.offset + self.question.stop.floor
+        return self.loss_ratio * d + self.offset + self.question.tactics.floor
 
     def _plenty(self, d: int) -> int:
         return ceil(self._mean(d) + _DEVIATIONS * sqrt(self.variance * d)) + self.question.start.attackers
+
+
+def _is_quick(question: BattleQuestion) -> bool:
+    """Whether every exact chance up to this battle takes only a second or two."""
+    return budget.steps(question.state_count * (question.rules.most_pairs + 4), question.bits / 2).seconds < 1.5
 
 
 def open_chance(chance: object) -> Fraction:

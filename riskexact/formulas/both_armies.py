@@ -67,7 +67,7 @@ class BothArmies:
     def edges(self) -> dict[Expr, Expr]:
         """W where a side is short of dice: in d for each such number of attackers, and in a for the defenders."""
         attackers, defenders = self.corner.start
-        fixed = [(n, self.d) for n in range(self.corner.stop.floor + 1, attackers)]
+        fixed = [(n, self.d) for n in range(self.corner.tactics.floor + 1, attackers)]
         return {W(*armies): self.one_sided(*armies) for armies in [*fixed, *((self.a, n) for n in range(1, defenders))]}
 
     @cached_property
@@ -83,7 +83,7 @@ class BothArmies:
 
         inside = sympy.Add(*self.exits).xreplace(self.chances).replace(W, on_an_edge)
         inside = inside.replace(c, lambda rolls, lost: losing.xreplace({m: rolls, i: lost}))
-        cases: list[tuple[Any, Any]] = [(0, self.a <= self.corner.stop.floor)] * bool(self.corner.stop.floor)
+        cases: list[tuple[Any, Any]] = [(0, self.a <= self.corner.tactics.floor)] * bool(self.corner.tactics.floor)
         for name, formula in self.edges.items():
             attackers, defenders = name.args
             cases.append(
@@ -102,7 +102,7 @@ class BothArmies:
         # The attacker falls short: from `last` attackers, by a roll that costs t of them.
         for last in range(least_a, least_a + k):
             for t in range(last - least_a + 1, k + 1):
-                if last - t > self.corner.stop.floor and self.chances[p[t]]:
+                if last - t > self.corner.tactics.floor and self.chances[p[t]]:
                     after = W(last - t, armies - k * m - last - k + t)
                     yield p[t] * over_rolls(c(m, self.a - last) * after, last + least_d)
         # The defender falls short, and the attacker does not.

@@ -3,38 +3,35 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Unpack
 
 import sympy
 from sympy import Expr
 
 from riskexact.battles.battle import battle
-from riskexact.battles.integer_weights import IntegerTransitions
-from riskexact.battles.methods import transitions_of
+from riskexact.battles.process import BattleProcess, method_for
 from riskexact.battles.quantities import QUANTITIES, Quantity, read_quantity
 from riskexact.core import inputs
 from riskexact.core.display import Displayed
 from riskexact.core.errors import RiskError
 from riskexact.core.values import Value, exact
 from riskexact.core.writing import in_short
-from riskexact.estimates.formulas import check_generating_function, check_win_formula
-from riskexact.estimates.rolls import check_numeric_rolls
 from riskexact.formulas.both_armies import BothArmies
 from riskexact.formulas.endless import EndlessCost
 from riskexact.formulas.long_run import loss_ratio
-from riskexact.formulas.questions import at_full_dice, numeric
-from riskexact.formulas.recurrences import Player, one_sided_series, two_sided_series
+from riskexact.formulas.questions import at_full_dice, require_numbered_dice
+from riskexact.formulas.recurrences import Player, one_sided_cost, one_sided_series, two_sided_cost, two_sided_series
 from riskexact.formulas.series import coefficient
 from riskexact.game.armies import Losses
 from riskexact.game.editions import RulesLike, read_rules
 from riskexact.game.questions import BattleQuestion
 from riskexact.game.rules import Rules
-from riskexact.game.stop_rules import StopRule
-from riskexact.rolls.methods import roll_outcomes
+from riskexact.game.tactics import FORMULA, Tactics, TacticsOptions
+from riskexact.rolls.methods import require_rolls, roll_outcomes
 
 
 def win_formula(
-    attackers: object, defenders: object, rules: RulesLike = None, *, keep: int = 0, stop_at: int = 0
+    attackers: object, defenders: object, rules: RulesLike = None, **tactics: Unpack[TacticsOptions]
 ) -> Expr:
     """The win chance as a formula in one side's armies, or in both. It holds from 1 army on.
 
@@ -62,11 +59,11 @@ def win_formula(
     >>> win_formula("a", 1)
     Piecewise((5/12, Eq(a, 1)), (1 - 637*(49/144)**(a - 2)/2592, True))
     """
-    return formula(attackers, defenders, rules, keep=keep, stop_at=stop_at).expression
+    return formula(attackers, defenders, rules, **tactics).expression
 
 
 def loss_formula(
-    attackers: object, defenders: object, rules: RulesLike = None, *, keep: int = 0, stop_at: int = 0
+    attackers: object, defenders: object, rules: RulesLike = None, **tactics: Unpack[TacticsOptions]
 ) -> Losses:
     """Each side's mean losses as a formula in one side's armies. It holds from 1 army on.
 
@@ -94,11 +91,11 @@ def loss_formula(
     164501904*(-2890/5501)**d/743204855 + 2387*d/2797 - 164501904/743204855
     """
     sides = ("attacker_losses", "defender_losses")
-    return Losses(*(formula(attackers, defenders, rules, keep=keep, stop_at=stop_at, of=of).expression for of in sides))
+    return Losses(*(formula(attackers, defenders, rules, of=of, **tactics).expression for of in sides))
 
 
 def generating_function(
-    x: object = "x", y: object = "y", rules: RulesLike = None, *, keep: int = 0, stop_at: int = 0
+    x: object = "x", y: object = "y", rules: RulesLike = None, **tactics: Unpack[TacticsOptions]
 ) -> Expr:
     """The sum of P(win | a, d) x^a y^d over a >= 1 and d >= 1, as a rational function.
 
@@ -128,9 +125,9 @@ def generating_function(
     symbols = inputs.symbol(x), inputs.symbol(y)
     if None in symbols or str(symbols[0]) == str(symbols[1]):
         raise RiskError("the generating function needs two different letters, such as x and y")
-    question = at_full_dice(rules, keep, stop_at)
-    check_generating_function(question)
-    return two_sided_series(IntegerTransitions(transitions_of(question)), symbols)
+    question = at_full_dice(rules, FORMULA.read(tactics))
+    two_sided_cost(question).require("fewer dice would work, and so would 'formula a 3'")
+    return two_sided_series(BattleProcess(question, method_for(question)), symbols)
 
 
 def formula(
@@ -138,10 +135,9 @@ def formula(
     defenders: object = None,
     rules: RulesLike = None,
     *,
-    keep: int = 0,
-    stop_at: int = 0,
     generating_function: bool = False,
     of: str = "win",
+    **tactics: Unpack[TacticsOptions],
 ) -> "Formula":
     """A closed form together with what it is for, as `riskexact formula` gives it, to `render`.
 
@@ -169,26 +165,26 @@ def formula(
     >>> formula("a", 1).valid
     'whole a >= 1'
     """
-    setting = read_rules(rules), StopRule.read(keep, stop_at)
+    setting = read_rules(rules), FORMULA.read(tactics)
     quantity = QUANTITIES[of := read_quantity(of, "a formula")]
     if inputs.switch(generating_function, "generating_function"):
         if of != "win":
             raise RiskError("the generating function is that of the win chance; leave out --of")
         if attackers is not None or defenders is not None:
             raise RiskError("give two armies, as in 'formula a 3', or else 'formula --generating-function' alone")
-        series = _generating_function(rules=rules, keep=keep, stop_at=stop_at)
+        series = _generating_function(rules=rules, **tactics)
         return Formula(series, "|x| < 1 and |y| < 1", None, *setting)
     symbols = [inputs.symbol(attackers), inputs.symbol(defenders)]
     if defenders is sympy.oo:
         raise RiskError("no formula here for defenders without end; attackers without end would work")
     if attackers is sympy.oo:
         d = symbols[1] or inputs.armies(defenders, "defenders", 1)
-        expression = _without_end(at_full_dice(rules, keep, stop_at), d, quantity)
+        expression = _without_end(at_full_dice(rules, FORMULA.read(tactics)), d, quantity)
         return Formula(expression, f"whole {d} >= 1" if symbols[1] else "", (attackers, d), *setting, of)
     if symbols == [None, None]:
-        fight = battle(attackers, defenders, rules, keep=keep, stop_at=stop_at)  # type: ignore[arg-type]
+        fight = battle(attackers, defenders, rules, **tactics)  # type: ignore[arg-type]
         return Formula(quantity.battle_result(fight), fight.valid, fight.question.start, *setting, of)
-    corner = at_full_dice(rules, keep, stop_at)
+    corner = at_full_dice(rules, FORMULA.read(tactics))
     if None not in symbols:
         if not quantity.for_a_win:
             raise RiskError("in both armies there is a formula only for the win chance; 'formula a 3' would work")
@@ -212,7 +208,7 @@ class Formula(Displayed):
     valid: str
     armies: tuple[Any, Any] | None
     rules: Rules
-    stop: StopRule
+    tactics: Tactics
     of: str = "win"
     parts: BothArmies | None = field(default=None, compare=False)  # of a formula in both armies
 
@@ -220,7 +216,8 @@ class Formula(Displayed):
     def loss_ratio(self) -> Expr | None:
         """The long-run ratio of losses under these rules, if they have numbered dice and such a ratio."""
         with suppress(RiskError):
-            return loss_ratio(numeric(self.rules))
+            require_numbered_dice(self.rules)
+            return loss_ratio(self.rules)
         return None
 
     def __repr__(self) -> str:
@@ -248,9 +245,11 @@ def _in_one_sides_armies(
     symbol, count = (attackers, defenders) if is_attacker else (defenders, attackers)
     full = corner.start[running]
     question = corner.starting_at(full, count) if is_attacker else corner.starting_at(count, full)
-    check_win_formula(question, count)
-    series = one_sided_series(IntegerTransitions(transitions_of(question)), running, quantity)[count]
-    return coefficient(series, symbol, zero_up_to=question.stop.floor if is_attacker else 0)
+    one_sided_cost(question, count).require(
+        "fewer armies, dice or faces would work, and so would 'battle' with numbers"
+    )
+    series = one_sided_series(BattleProcess(question, method_for(question)), running, quantity)[count]
+    return coefficient(series, symbol, zero_up_to=question.tactics.floor if is_attacker else 0)
 
 
 def _in_both_armies(corner: BattleQuestion, a: Expr, d: Expr) -> BothArmies:
@@ -261,7 +260,7 @@ def _in_both_armies(corner: BattleQuestion, a: Expr, d: Expr) -> BothArmies:
             "no formula here in both armies for more than two pairs; one letter and one number would work, "
             "as in 'formula a 3', and so would the generating function"
         )
-    check_numeric_rolls(corner.matchups.values())
+    require_rolls(corner.matchups.values())
     roll = {lost: exact(chance) for lost, chance in roll_outcomes(corner.matchups[corner.rules.most_dice]).items()}
     return BothArmies(corner, roll, a, d, partial(_in_one_sides_armies, corner))
 
@@ -269,8 +268,8 @@ def _in_both_armies(corner: BattleQuestion, a: Expr, d: Expr) -> BothArmies:
 def _without_end(corner: BattleQuestion, defenders: Any, quantity: Quantity) -> Expr:
     if quantity.for_a_win:
         raise RiskError("attackers without end always win; ask what it costs, with --of attacker-losses")
-    check_numeric_rolls(corner.matchups.values())
-    cost = EndlessCost.of(IntegerTransitions(transitions_of(corner)), quantity)
+    require_rolls(corner.matchups.values())
+    cost = EndlessCost.of(BattleProcess(corner, method_for(corner)), quantity)
     if quantity is QUANTITIES["defender_losses"]:
         return sympy.Add(defenders)
     return (

@@ -12,7 +12,7 @@ import sympy
 from sympy import QQ, Expr
 from sympy.polys.rings import PolyElement
 
-from riskexact.battles.integer_weights import IntegerRoll, IntegerTransitions
+from riskexact.battles.process import BattleProcess, RollLottery
 from riskexact.battles.quantities import Quantity
 from riskexact.core.errors import RiskError
 from riskexact.formulas.series import RING, X
@@ -26,10 +26,10 @@ class EndlessCost(NamedTuple):
     rest: PolyElement
 
     @classmethod
-    def of(cls, transitions: IntegerTransitions, quantity: Quantity) -> "EndlessCost":
+    def of(cls, battle: BattleProcess, quantity: Quantity) -> "EndlessCost":
         """The battle must start with just the full dice on both sides."""
-        attackers, full = transitions.question.start
-        rolls: dict[int, Any] = {d: transitions.roll(State(attackers, d)) for d in range(1, full + 1)}
+        attackers, full = battle.question.start
+        rolls: dict[int, Any] = {d: battle.roll(State(attackers, d)) for d in range(1, full + 1)}
         if any(not any(lost.defender for lost in roll.losses) for roll in rolls.values()):
             raise RiskError("with these dice the defender can hold for ever, so there is no mean cost")
         rewards = {d: QQ(int(quantity.reward(roll).numerator), roll.total) for d, roll in rolls.items()}
@@ -79,7 +79,7 @@ class EndlessCost(NamedTuple):
         return sympy.Piecewise(*first, (general, True))
 
 
-def _kills(roll: IntegerRoll) -> PolyElement:
+def _kills(roll: RollLottery) -> PolyElement:
     """The generating polynomial of the defender's losses."""
     return RING({(lost.defender,): QQ(ways, roll.total) for lost, ways in zip(roll.losses, roll.ways)})
 

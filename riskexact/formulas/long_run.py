@@ -15,15 +15,13 @@ from sympy import Expr
 from riskexact.core.display import Displayed
 from riskexact.core.errors import RiskError
 from riskexact.core.values import Value, exact
-from riskexact.estimates.rolls import check_throws
-from riskexact.estimates.symbols import check_rolls
 from riskexact.formulas.questions import require_full_roll
 from riskexact.game.editions import RulesLike, read_rules
 from riskexact.game.policies import Response
 from riskexact.game.questions import RollQuestion
 from riskexact.game.rules import Rules, matchup, require_numeric
-from riskexact.rolls.by_throw import splits
-from riskexact.rolls.methods import mean_losses, roll_outcomes
+from riskexact.rolls.by_throw import splits, splits_cost
+from riskexact.rolls.methods import FEWER_DICE, mean_losses, require_rolls, roll_outcomes
 
 
 @dataclass(frozen=True, repr=False)
@@ -83,7 +81,7 @@ def loss_ratio(rules: RulesLike = None) -> Expr:
         return long_run_defence(rules).loss_ratio
     require_full_roll(rules)
     matchup = RollQuestion.read(None, None, rules).matchup
-    check_rolls([matchup])
+    require_rolls([matchup])
     lost, won = mean_losses(roll_outcomes(matchup))
     if not won:
         raise RiskError("with these dice the defender never loses an army, so the losses have no ratio")
@@ -139,7 +137,7 @@ def _actions(rules: Rules) -> dict[tuple[int, ...], list[_Action]]:
     found: dict[tuple[int, ...], list[_Action]] = {}
     for dice in range(1, rules.most_dice.defend + 1):
         each = matchup(rules, rules.most_dice.attack, dice)
-        check_throws(each, rules.most_pairs)
+        (splits_cost(each, rules.most_pairs) * rules.most_dice.defend).require(FEWER_DICE)
         for throw, ways, defender_ways in splits(each, rules.most_pairs):
             won = Fraction(sum(count * more for count, more in enumerate(defender_ways)), sum(defender_ways))
             found.setdefault(throw, []).append(_Action(dice, ways * (each.pairs - won), ways * won))

@@ -13,18 +13,22 @@ rolls follow the same equation, with one roll's mean times x^full / (1 - x) adde
 
 from collections.abc import Sequence
 from enum import IntEnum
+from math import lcm
 from typing import Any
 
 import sympy
 from sympy import QQ, Expr
 from sympy.polys.rings import PolyElement
 
-from riskexact.battles.integer_weights import IntegerTransitions
+from riskexact.battles.process import BattleProcess, RollLottery, rolls_cost
 from riskexact.battles.quantities import QUANTITIES, Quantity, exact_values
+from riskexact.core import budget
+from riskexact.core.budget import Cost
 from riskexact.core.factoring import factored_quotient
 from riskexact.core.progress import progress
 from riskexact.formulas.series import RING, Factor, Series, X
 from riskexact.game.armies import State
+from riskexact.game.questions import BattleQuestion
 
 
 class Player(IntEnum):
@@ -38,11 +42,9 @@ class Player(IntEnum):
         return Player(1 - self)
 
 
-def one_sided_series(
-    transitions: IntegerTransitions, running: Player, quantity: Quantity = QUANTITIES["win"]
-) -> list[Series]:
+def one_sided_series(battle: BattleProcess, running: Player, quantity: Quantity = QUANTITIES["win"]) -> list[Series]:
     """G(0), G(1), ... up to the fixed side's start. The running side must start with just its full dice."""
-    start, value = transitions.question.start, _values(transitions, quantity)
+    start, value = battle.question.start, _values(battle, quantity)
     full = start[running]
 
     def state(count: int, fixed: int) -> State:
@@ -50,7 +52,7 @@ def one_sided_series(
 
     found: list[Series] = []
     for u in progress(range(start[running.opponent] + 1), "formula"):
-        if not (roll := transitions.roll(state(full, u))):
+        if not isinstance(roll := battle.roll(state(full, u)), RollLottery):
             if running is Player.ATTACKER:  # against no defenders, every count wins
                 found.append(Series(RING(quantity.for_a_win), (Factor(QQ(1), 1),)))
             else:  # so few attackers can fight only the first few counts
@@ -77,15 +79,15 @@ def one_sided_series(
     return found
 
 
-def two_sided_series(transitions: IntegerTransitions, symbols: Sequence[Expr]) -> Expr:
+def two_sided_series(battle: BattleProcess, symbols: Sequence[Expr]) -> Expr:
     """The sum of P(win | a, d) x^a y^d over a, d >= 1. Both sides must start with just their full dice.
 
     Times the full roll's kernel 1 - sum of p x^i y^j, the series has no terms where both sides roll
     full dice. What is left are a few rows and columns, and each of those is a G(u).
     """
-    corner = transitions.question.start
+    corner = battle.question.start
     ring, *variables = sympy.ring(symbols, QQ)
-    roll = transitions.rolls[transitions.question.rules.most_dice]
+    roll = battle.lottery(corner)
     kernel = 1 - ring({tuple(losses): QQ(ways, roll.total) for losses, ways in zip(roll.losses, roll.ways)})
 
     def in_variable_of(player: Player, polynomial: PolyElement) -> PolyElement:
@@ -96,19 +98,35 @@ def two_sided_series(transitions: IntegerTransitions, symbols: Sequence[Expr]) -
 
     strips, denominators, factors = [], [], [kernel]
     for running in Player:
-        lines = one_sided_series(transitions, running)[: corner[running.opponent]]
+        lines = one_sided_series(battle, running)[: corner[running.opponent]]
         common = lines[-1].denominator
         terms = (in_variable_of(running, line.numerator * (common // line.denominator)) for line in lines)
         strip = kernel * sum(term * variables[running.opponent] ** u for u, term in enumerate(terms))
         strips.append(short_of_dice(strip, running.opponent))
         denominators.append(in_variable_of(running, common))
         factors += [in_variable_of(running, factor.polynomial) for factor in lines[-1].factors]
-    overlap = short_of_dice(kernel * ring({tuple(s): p for s, p in _values(transitions).items() if p}), *Player)
+    overlap = short_of_dice(kernel * ring({tuple(s): p for s, p in _values(battle).items() if p}), *Player)
     (rows, columns), (across, down) = strips, denominators
     no_defenders = kernel * down * (across // (1 - variables[Player.ATTACKER]))
     numerator = rows * down + columns * across - overlap * across * down - no_defenders
     return factored_quotient(numerator, *factors)
 
 
-def _values(transitions: IntegerTransitions, quantity: Quantity = QUANTITIES["win"]) -> dict[State, Any]:
-    return {state: QQ(int(p.numerator), int(p.denominator)) for state, p in exact_values(transitions, quantity).items()}
+def one_sided_cost(question: BattleQuestion, fixed: int) -> Cost:
+    """The cost of the formula against so many fixed armies. The other side of the question has just its full dice."""
+    bits = max((each.bits for each in question.matchups.values()), default=0)
+    cases = lcm(*(each.pairs for each in question.matchups.values()))  # the formula's period
+    cost = budget.steps(fixed**4 * question.rules.most_pairs**3, overhead=bits**1.5 / 200)
+    cost += budget.steps(cases * (cases + 100 * fixed), overhead=50)
+    return cost + budget.steps((question.tactics.floor * fixed) ** 2, overhead=bits / 100) + rolls_cost(question)
+
+
+def two_sided_cost(question: BattleQuestion) -> Cost:
+    """The cost of the generating function. Both sides of the question have just their full dice."""
+    corner, most, pairs = question.full_dice_corner, question.rules.most_dice, question.rules.most_pairs
+    terms = (corner.attackers + pairs * most.defend) * (corner.defenders + pairs * most.attack) * pairs
+    return budget.steps(terms**1.5) + budget.steps(question.tactics.floor**2, overhead=10) + rolls_cost(question)
+
+
+def _values(battle: BattleProcess, quantity: Quantity = QUANTITIES["win"]) -> dict[State, Any]:
+    return {state: QQ(int(p.numerator), int(p.denominator)) for state, p in exact_values(battle, quantity).items()}

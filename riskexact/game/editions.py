@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import lru_cache
 from itertools import zip_longest
 from typing import Any, TypeAlias
 
@@ -161,7 +162,12 @@ def read_rules(given: object) -> Rules:
     """
     if isinstance(given, Rules):
         return given
-    return Rules() if given is None else named_rules(given)  # type: ignore[arg-type]
+    return _called(*(() if given is None else read_names(given)))
+
+
+@lru_cache(maxsize=64)  # to check a Rules takes longer than to look up a battle that was asked before
+def _called(*names: str) -> Rules:
+    return stack(names, Rules())
 
 
 def territory_rules(own: object, shared: RulesLike, overrides: Mapping[str, Any] | None = None) -> Rules:

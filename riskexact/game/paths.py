@@ -1,88 +1,78 @@
-"""A path of territories, and a front: a path with its attackers."""
+"""A path of territories, as the battles that are fought along it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, repeat
-from typing import Any, NamedTuple
+from typing import Any
 
 from riskexact.core import inputs, limits
 from riskexact.core.errors import RiskError, quoted
 from riskexact.game.armies import State
 from riskexact.game.editions import RulesLike, read_rules, territory_rules
+from riskexact.game.policies import require_a_choice
 from riskexact.game.questions import BattleQuestion
 from riskexact.game.rules import Rules, require_numeric
-from riskexact.game.stop_rules import StopRule
+from riskexact.game.tactics import Aspect, Tactics
 
 PathLike = Sequence[int | tuple[int, RulesLike]]
 
 
-class Territory(NamedTuple):
-    defenders: int
-    rules: Rules
-
-
 @dataclass(frozen=True)
 class Path:
-    """The territories to take in turn, and when the attacker stops in each battle."""
+    """Each territory's battle, with the most attackers that could reach it. Only the last has `until`."""
 
-    territories: tuple[Territory, ...]
-    stop: StopRule
+    battles: tuple[BattleQuestion, ...]
 
     @classmethod
-    def read(cls, territories: object, rules: RulesLike, keep: object, stop_at: object) -> "Path":
+    def read(cls, attackers: int, territories: object, rules: RulesLike, tactics: Tactics) -> "Path":
         """The path that a user asked for, checked."""
         if not isinstance(territories, list | tuple | range) or not territories:
             raise RiskError(f"a path lists territories, such as [3, 4, (1, 'capital')], not {quoted(territories)}")
         if territories[limits.PATH.in_force :]:
             raise limits.PATH.refusal("this path is longer")
         read_rules(rules)  # even if no territory uses them
-        return cls(tuple(_territory(item, rules) for item in territories), StopRule.read(keep, stop_at))
+        *earlier, last = (_battle(item, rules, tactics) for item in territories)
+        require_a_choice(tactics.policy, *(battle.rules for battle in [*earlier, last]))
+        on_the_way = tactics.without(Aspect.GOAL)
+        return cls((*(replace(battle, tactics=on_the_way) for battle in earlier), last)).with_attackers(attackers)
 
-    def battles(self, attackers: int) -> list[BattleQuestion]:
-        """Each territory's battle, with the most attackers that could reach it."""
-        return [
-            BattleQuestion(State(max(0, attackers - taken), territory.defenders), territory.rules, self.stop)
-            for taken, territory in enumerate(self.territories)
-        ]
-
-
-class Front(NamedTuple):
-    """A stack of attackers, and the territories in its way."""
-
-    attackers: int
-    path: Path
+    @property
+    def attackers(self) -> int:
+        return self.battles[0].start.attackers
 
     @property
     def defenders(self) -> tuple[int, ...]:
-        return tuple(territory.defenders for territory in self.path.territories)
+        return tuple(battle.start.defenders for battle in self.battles)
 
-    def battles(self) -> list[BattleQuestion]:
-        return self.path.battles(self.attackers)
+    @property
+    def tactics(self) -> Tactics:
+        return self.battles[-1].tactics
 
-    def reinforced(self, added: Sequence[int]) -> "Front":
-        """The same front with so many more defenders on its first territory, its second and so on."""
-        more = chain(added, repeat(0))
-        territories = tuple(Territory(held + n, rules) for (held, rules), n in zip(self.path.territories, more))
-        return Front(self.attackers, replace(self.path, territories=territories))
+    def with_attackers(self, attackers: int) -> "Path":
+        """The same path with other attackers at its start."""
+        arriving = (max(0, attackers - taken * self.tactics.garrison) for taken in range(len(self.battles)))
+        return Path(tuple(map(BattleQuestion.starting_at, self.battles, arriving, self.defenders)))
+
+    def reinforced(self, added: Sequence[int]) -> "Path":
+        """The same path with so many more defenders on its first territory, its second and so on."""
+        battles = zip(self.battles, chain(added, repeat(0)))
+        return Path(tuple(each.starting_at(each.start.attackers, each.start.defenders + n) for each, n in battles))
 
 
-def read_fronts(given: object, rules: RulesLike, keep: object, stop_at: object) -> tuple[Front, ...]:
-    """The fronts that a user gave, checked."""
+def read_fronts(given: object, rules: RulesLike, tactics: Tactics) -> tuple[Path, ...]:
+    """The paths that a user gave, each with its own attackers, checked."""
     are_pairs = isinstance(given, list | tuple) and all(isinstance(f, list | tuple) and len(f) == 2 for f in given)
     if not (isinstance(given, list | tuple) and given and are_pairs):
         raise RiskError(
             f"fronts lists the attackers and the path of each, as in [(10, [1, 1, 1])], not {quoted(given)}"
         )
     limits.PATH.check(len(given))
-    return tuple(
-        Front(inputs.armies(attackers, "a front's attackers"), Path.read(path, rules, keep, stop_at))
-        for attackers, path in given
-    )
+    return tuple(Path.read(inputs.armies(stack, "a front's attackers"), path, rules, tactics) for stack, path in given)
 
 
-def _territory(item: Any, shared: RulesLike) -> Territory:
+def _battle(item: Any, shared: RulesLike, tactics: Tactics) -> BattleQuestion:
     """A territory's own Rules replace the shared ones."""
     defenders, own = item if isinstance(item, list | tuple) and len(item) == 2 else (item, None)
     rules = read_rules(own or shared) if own is None or isinstance(own, Rules) else territory_rules(own, shared)
     require_numeric(rules, "a path of territories")
-    return Territory(inputs.armies(defenders, "a territory's defenders", 1), rules)
+    return BattleQuestion(State(0, inputs.armies(defenders, "a territory's defenders", 1)), rules, tactics)

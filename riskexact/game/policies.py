@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from riskexact.core import inputs
 from riskexact.core.errors import RiskError, quoted
@@ -43,11 +44,16 @@ class PolicyTable:
             raise RiskError(f"{attackers} attackers cannot throw {quoted(throw)}") from None
 
 
-def check_policy(policy: object, rules: Rules) -> None:
-    """Raise RiskError unless this is a policy, and the rules let the defender play one."""
-    if not callable(policy):
-        raise RiskError(f"a policy is a function of (attackers, defenders, throw), not {quoted(policy)}")
-    if not rules.defender_chooses:
+def read_policy(given: Any, name: str = "policy") -> Policy | None:
+    """The policy that a user gave, if any. One of our own tables is asked again, since it may be another battle's."""
+    if given is not None and not callable(given):
+        raise RiskError(f"a {name} is a function of (attackers, defenders, throw), not {quoted(given)}")
+    return given.__call__ if isinstance(given, PolicyTable) else given
+
+
+def require_a_choice(policy: Policy | None, *rules: Rules) -> None:
+    """Raise RiskError if there is a policy, and none of these rules let the defender play it."""
+    if policy is not None and not any(each.defender_chooses for each in rules):
         raise RiskError("only a defender who chooses can play a policy; add rules='dutch'")
 
 

@@ -11,9 +11,9 @@ from riskexact.core.errors import RiskError
 from riskexact.game.armies import State, Survivors
 from riskexact.game.editions import RulesLike, read_rules
 from riskexact.game.notation import PoolLike, bare_count
-from riskexact.game.policies import PolicyTable
+from riskexact.game.policies import PolicyTable, require_a_choice
 from riskexact.game.rules import DiceCounts, Matchup, Rules, matchup
-from riskexact.game.stop_rules import StopRule
+from riskexact.game.tactics import Tactics
 
 
 @dataclass(frozen=True)
@@ -48,54 +48,53 @@ class RollQuestion:
 
 @dataclass(frozen=True)
 class BattleQuestion:
-    """One battle: where it starts, its rules, when the attacker stops, and how a defender who chooses plays."""
+    """One battle: where it starts, its rules, and how it is fought."""
 
     start: State
     rules: Rules
-    stop: StopRule = field(default_factory=StopRule)
-    policy: PolicyTable | None = None  # if it is not the one that leaves the attacker the least chance
+    tactics: Tactics = field(default_factory=Tactics)
 
     @classmethod
-    def read(
-        cls,
-        attackers: object,
-        defenders: object,
-        rules: RulesLike,
-        keep: object,
-        stop_at: object,
-        until: object = 0,
-        stop_when: object = None,
-    ) -> "BattleQuestion":
+    def read(cls, attackers: object, defenders: object, rules: RulesLike, tactics: Tactics) -> "BattleQuestion":
         """The battle that a user asked for, checked."""
         start = State(inputs.armies(attackers, "attackers"), inputs.armies(defenders, "defenders"))
-        question = cls(start, read_rules(rules), StopRule.read(keep, stop_at, until, stop_when))
+        question = cls(start, read_rules(rules), tactics)
         if not start.armies:
             raise RiskError("a battle needs an army on at least one side, such as 3 against 2")
+        require_a_choice(tactics.policy, question.rules)
         return question
+
+    @property
+    def policy(self) -> PolicyTable | None:
+        """How a defender who chooses plays, if not so as to leave the least chance. It must have been tabulated."""
+        policy = self.tactics.policy if self.rules.defender_chooses else None
+        assert policy is None or isinstance(policy, PolicyTable)
+        return policy
 
     def is_won(self, state: State | Survivors) -> bool:
         """Whether the attacker has taken the territory, or worn its defenders down as far as was wanted."""
-        return state.defenders <= self.stop.until
+        return state.defenders <= self.tactics.until
 
     def is_over(self, state: State) -> bool:
         """Whether the battle ends in this state."""
-        if state.defenders <= self.stop.until or self.stop(state):
+        attackers, defenders = state
+        if defenders <= self.tactics.until or self.tactics.stops(attackers, defenders):
             return True
         return self.rules.attacker_must_match and not self.rules.allows(self.dice(state))
 
     @property
     def fewest_attackers(self) -> int:
         """The fewest attackers that a roll can leave."""
-        return max(0, self.stop.floor + 1 - self.rules.most_pairs)
+        return max(0, self.tactics.floor + 1 - self.rules.most_pairs)
 
     @property
     def may_stop_short(self) -> bool:
         """Whether anything can make the attacker stop with armies left."""
-        return bool(self.stop.floor or self.stop.when or self.rules.attacker_must_match)
+        return bool(self.tactics.floor or self.tactics.conditions or self.rules.attacker_must_match)
 
     def dice(self, state: State) -> DiceCounts:
         """The dice that each side may roll in this state: one for each army that fights, up to the most."""
-        fighting, defenders, most = state.attackers - self.stop.keep, state.defenders, self.rules.most_dice
+        fighting, defenders, most = state.attackers - self.tactics.keep, state.defenders, self.rules.most_dice
         if fighting >= most.attack and defenders >= most.defend:  # as in nearly all states, so spare the rest
             return most
         return DiceCounts(min(fighting, most.attack), min(defenders, most.defend))
@@ -103,20 +102,22 @@ class BattleQuestion:
     @cached_property
     def matchups(self) -> dict[DiceCounts, Matchup]:
         """Every roll that this battle or a smaller one could make."""
-        if self.start.attackers <= self.stop.floor or self.is_won(self.start):
+        if self.start.attackers <= self.tactics.floor or self.is_won(self.start):
             return {}
-        return _matchups_between(self.rules, self.dice(State(self.stop.floor + 1, 1)), self.dice(self.start))
+        return _matchups_between(self.rules, self.dice(State(self.tactics.floor + 1, 1)), self.dice(self.start))
 
     @property
     def full_dice_corner(self) -> State:
         """The fewest armies with which the battle goes on and both sides roll all their dice."""
         most = self.rules.most_dice
-        return State(max(self.stop.keep + most.attack, self.stop.floor + 1), max(most.defend, self.stop.until + 1))
+        return State(
+            max(self.tactics.keep + most.attack, self.tactics.floor + 1), max(most.defend, self.tactics.until + 1)
+        )
 
     @property
     def depends_on_both_armies(self) -> bool:
         """Whether what happens in a state can change even where both sides have armies for all their dice."""
-        return self.rules.defender_chooses or self.stop.when is not None
+        return self.rules.defender_chooses or bool(self.tactics.conditions)
 
     @property
     def has_full_dice_region(self) -> bool:
@@ -127,16 +128,30 @@ class BattleQuestion:
     @property
     def state_count(self) -> int:
         """About how many states the battle's chain has."""
-        return (max(0, self.start.attackers - self.stop.floor) + 1) * (self.start.defenders + 1)
+        return (max(0, self.start.attackers - self.tactics.floor) + 1) * (self.start.defenders + 1)
+
+    @property
+    def armies_at_stake(self) -> int:
+        return max(0, self.start.attackers - self.tactics.floor) + self.start.defenders
+
+    @property
+    def bits_per_army(self) -> float:
+        """The most by which a lost army lengthens the denominator of a chance."""
+        return max((each.bits / each.pairs for each in self.matchups.values()), default=0)
+
+    @property
+    def bits(self) -> float:
+        """About how long the denominators of the battle's chances grow."""
+        return self.bits_per_army * self.armies_at_stake
 
     def smaller_states(self, fewest_attackers: int = 0) -> Iterator[State]:
-        """The states up to the start, row by row, so that each comes after all that it can lead to."""
+        """The states up to the start, row by row."""
         attackers, defenders = range(fewest_attackers, self.start.attackers + 1), range(self.start.defenders + 1)
         return map(tuple.__new__, repeat(State), product(attackers, defenders))  # State._make, but twice as quick
 
     def starting_at(self, attackers: int, defenders: int) -> "BattleQuestion":
         """The same battle with other armies."""
-        return replace(self, start=State(attackers, defenders))
+        return BattleQuestion(State(attackers, defenders), self.rules, self.tactics)
 
 
 @lru_cache(maxsize=64)  # the territories of a path mostly share them

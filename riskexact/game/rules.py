@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import chain
+from math import log2
 from typing import Literal, NamedTuple
 
 from riskexact.core import inputs, limits
@@ -49,6 +50,11 @@ class Matchup:
     @property
     def dice(self) -> tuple[AnyDie, ...]:
         return self.attack.dice + self.defend.dice
+
+    @cached_property
+    def bits(self) -> float:
+        """The length of the roll's denominator."""
+        return sum(log2(die.total) for die in self.dice if isinstance(die, Die))
 
 
 class DiceCounts(NamedTuple):

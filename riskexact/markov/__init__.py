@@ -1,1 +1,1 @@
-"""Absorbing Markov chains and backward induction. Nothing here knows about Risk."""
+"""Processes and their solvers, and absorbing Markov chains. Nothing here knows about Risk."""

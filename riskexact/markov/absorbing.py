@@ -7,8 +7,10 @@ An end is a node with no edge out. The expected number of visits to a node t is
 and an end is visited at most once, so its visits are the chance of ending there.
 """
 
-from collections.abc import Hashable, Mapping
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from functools import cache, cached_property
+from operator import itemgetter
 from typing import Any, Generic, TypeVar
 
 import networkx as nx
@@ -16,30 +18,46 @@ import networkx as nx
 from riskexact.core.distribution import Distribution
 from riskexact.core.progress import progress
 from riskexact.core.values import Unreduced, ratio, total
-from riskexact.estimates.chains import check_symbolic_chain
 from riskexact.markov.checks import checked_chain
 from riskexact.markov.cycles import visits_with_cycles
-from riskexact.markov.graphs import edges
-from riskexact.markov.symbols import case_by_case
+from riskexact.markov.forward import ForwardPass, Terms, Visit
+from riskexact.markov.graphs import edges, graph_of
+from riskexact.markov.symbols import case_by_case, formulas_cost
 
 S = TypeVar("S", bound=Hashable)
 
 
 def expected_visits(graph: "nx.DiGraph[S]", start: S) -> dict[S, Any]:
     """The expected number of visits to each node. Without cycles, that is the chance of reaching it."""
-    if not nx.is_directed_acyclic_graph(graph):
+    try:
+        order = list(nx.topological_sort(graph))
+    except nx.NetworkXUnfeasible:
         return visits_with_cycles(graph, start)
     visits: dict[S, Any] = dict.fromkeys(graph, 0) | {start: 1}
-    chance: Any
-    # In this order all the edges into a state have been followed before any edge out of it.
-    for state in nx.topological_sort(graph):
-        for _, after, chance in graph.out_edges(state, data="probability"):
-            visits[after] += visits[state] * chance
+    edges_out = dict(graph.adjacency())
+    for state in order:  # so all the edges into a state have been followed before any edge out of it
+        for after, edge in edges_out[state].items():
+            visits[after] += visits[state] * edge["probability"]
     return visits
 
 
+class OnGraph(ForwardPass[S]):
+    """The solution of a chain of numbers by the definition. Its edges hold the integer weights of processes.py."""
+
+    def visits(self, counts_steps: bool) -> list[Visit[S]]:
+        return self._visits
+
+    @cached_property
+    def _visits(self) -> list[Visit[S]]:
+        chain = self.chain
+        graph = graph_of(chain, lambda lottery: lottery.weights(chain.base))
+        weights = expected_visits(graph, chain.start)
+        visits = [(state, chain.level(state), weights[state], not after) for state, after in graph.adjacency()]
+        return sorted(visits, key=itemgetter(1), reverse=True)
+
+
 class Absorption(Generic[S]):
-    """Where a chain ends from one start, and how long it takes."""
+    """The solution of any graph from one start: where it ends, and how long that takes. Chances may be formulas."""
 
     def __init__(self, graph: "nx.DiGraph[S]", start: S) -> None:
         self._graph = graph = checked_chain(graph, start)
@@ -58,6 +76,33 @@ class Absorption(Generic[S]):
     def expected_steps(self) -> Unreduced:
         """The expected number of edges taken: one for each visit to a node that is no end."""
         return total(count for node, count in self.visits.items() if self._graph.out_degree(node))
+
+    def chances(self, kind: Callable[[S], Hashable]) -> Mapping[Any, Unreduced]:
+        return self.sums(lambda end: [(kind(end), 1)])
+
+    def sums(self, terms: Terms, is_all: bool = False) -> Mapping[Any, Unreduced]:
+        summands = defaultdict(list)
+        for end, chance in self.ends.items():
+            for key, factor in terms(end):
+                summands[key].append((chance, factor))
+        return _LazySums(dict(summands))
+
+
+class _LazySums(Mapping[Any, Unreduced]):
+    """Sums that are added up when they are asked for, since to add formulas is slow."""
+
+    def __init__(self, summands: dict[Any, list[tuple[Unreduced, int]]]) -> None:
+        self._summands = summands
+        self._total = cache(lambda key: total(chance * factor for chance, factor in summands[key]))
+
+    def __getitem__(self, key: Any) -> Unreduced:
+        return self._total(key)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._summands)
+
+    def __len__(self) -> int:
+        return len(self._summands)
 
 
 def solve(graph: "nx.DiGraph[S]", start: S) -> Distribution[S]:
@@ -91,7 +136,7 @@ def solve(graph: "nx.DiGraph[S]", start: S) -> Distribution[S]:
     p**2/(p**2 - p + 1)
     """
     chain = checked_chain(graph, start)
-    check_symbolic_chain(chain)
+    formulas_cost(chain).require("fewer symbols or nodes would work, and so would numbers")
     return Distribution(Absorption(chain, start).ends)
 
 

@@ -1,27 +1,56 @@
 """A Markov chain as a networkx graph, with a "probability" on each edge."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import cache
 from typing import Any, TypeVar
 
 import networkx as nx
+from sympy import Expr
 
+from riskexact.core import budget
+from riskexact.core.budget import Cost
 from riskexact.core.progress import progress
-from riskexact.core.values import Value
+from riskexact.core.rational_functions import RationalFunction
+from riskexact.core.values import exact
+from riskexact.markov.processes import Lottery, Process
 
 S = TypeVar("S", bound=Hashable)
 
 
-def explore(start: S, transition: Callable[[S], Mapping[S, Value]]) -> "nx.DiGraph[S]":
-    """The chain of all states that can be reached, where `transition(state)` gives each next state's chance."""
+def explore(start: S, transition: Callable[[S], Iterable[tuple[S, Any]]]) -> "nx.DiGraph[S]":
+    """The chain of all states that can be reached, where `transition(state)` gives each next state with its chance."""
+    found, steps = {start: None}, []
+    waiting = [start]
+    for state in progress(iter(waiting), "chain"):  # which grows meanwhile
+        for after, chance in transition(state):
+            steps.append((state, after, {"probability": chance}))
+            if after not in found:
+                found[after] = None
+                waiting.append(after)
     graph: nx.DiGraph[S] = nx.DiGraph()
-    graph.add_node(start)
-    found = [start]
-    for state in progress(iter(found), "chain"):  # which grows meanwhile
-        for after, chance in transition(state).items():
-            if after not in graph:
-                found.append(after)
-            graph.add_edge(state, after, probability=chance)
+    graph.add_nodes_from(found)
+    graph.add_edges_from(steps)
     return graph
+
+
+def graph_of(chain: Process[S], labels: Callable[[Any], Sequence[Any]]) -> "nx.DiGraph[S]":
+    """The graph of a process that is a chain. `labels(lottery)` gives what stands on the edge of each outcome."""
+    labels = cache(labels)
+
+    def transition(state: S) -> Iterable[tuple[S, Any]]:
+        actions = chain.actions(state)
+        return zip(actions[0].successors, labels(actions[0].lottery)) if actions else ()
+
+    return explore(chain.start, transition)
+
+
+def exact_chances(lottery: Lottery) -> list[Expr]:
+    """A lottery's chances as sympy values. Formulas keep all their cases, so that they can be told to be the same."""
+    return [p.as_expr(merge_cases=False) if isinstance(p, RationalFunction) else exact(p) for p in lottery.chances]
+
+
+def graph_cost(states: int, branches: int) -> Cost:
+    return budget.steps(states * branches, overhead=5) + budget.held(states * (1 + branches), overhead=330)
 
 
 def edges(graph: "nx.DiGraph[S]", out_of: Iterable[S] | None = None) -> Iterable[tuple[S, S, Any]]:

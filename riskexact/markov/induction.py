@@ -1,127 +1,103 @@
-"""Backward induction: the value of every state, from the values of the states that it leads to.
+"""Backward induction: the value of every state of a process, from the values of the states that it leads to.
 
-    value(s) = payoff(s)                                       where the process ends,
-    value(s) = reward(s) + sum over t of p(s, t) value(t)      where chance alone decides,
-    value(s) = the greatest of several such values             where a player picks the step,
+    value(s) = payoff(s)                                                  where the process ends,
+    value(s) = max over actions of  reward + sum over t of p(s, t) value(t)      elsewhere,
 
-and where a player first sees something and then picks an action, the best action for each sight.
+and an opponent who sees something first makes, for each sight, the reply that leaves the least.
 """
 
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from operator import mul
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import Generic, NamedTuple
 
-S = TypeVar("S", bound=Hashable)
-Choices = tuple[int, ...]  # for each observation, the index of the best action
+from riskexact.core import budget
+from riskexact.core.budget import Cost
+from riskexact.core.integers import big
+from riskexact.core.progress import progress
+from riskexact.core.ratios import Fractional, Ratio
+from riskexact.core.values import ratio, total
+from riskexact.markov.processes import Action, Choices, Decision, Lottery, Process, S, Size
 
-
-class Rule(Protocol):
-    """How the values of the next states combine into a value, and the choices that achieve it."""
-
-    def __call__(self, later: Iterable[Any], /) -> tuple[Any, Choices]: ...
-
-
-class Lottery(NamedTuple):
-    """A step with nothing to decide: a weight for each next state. Weights may be any exact numbers."""
-
-    weights: Sequence[Any]
-
-    def __call__(self, later: Iterable[Any], /) -> tuple[Any, Choices]:
-        return sum(map(mul, self.weights, later)), ()
+Rule = Callable[[Iterable[int]], tuple[int, Choices]]  # from the successors' values to a value, and the replies
 
 
-class Decision(NamedTuple):
-    """A step in which a player observes something, and then picks an action.
+def backward_induction(process: Process[S]) -> Iterator[tuple[S, Ratio, Choices]]:
+    """Each state, its value, and the best choices there, lowest level first. Of equal actions the first is taken.
 
-    `weights[observation][action]` gives each next state the chance of both that observation and that
-    state. `best` is min or max. Of equally good actions the first is taken.
+    A value's denominator is the process's own, times base^(the level above the lowest).
     """
+    base, reach = process.base, max((max(lottery.costs, default=0) for lottery in process.lotteries()), default=0)
+    rule_of = cache(lambda lottery: _rule(lottery, base))
+    values: dict[S, int] = {}  # times `scale`, for the few levels that a transition can reach
+    remembered: deque[list[S]] = deque()
+    scale, value_of = big(process.denominator), values.__getitem__
 
-    weights: Sequence[Sequence[Sequence[Any]]]
-    best: Callable[[Sequence[Any]], Any]
+    def scaled(amount: Fractional) -> int:
+        return scale // amount.denominator * amount.numerator if amount else 0
 
-    def options(self, later: Sequence[Any]) -> list[list[Any]]:
-        """For each observation and action, what they would add to the value."""
-        return [[sum(map(mul, action, later)) for action in actions] for actions in self.weights]
+    for level in progress(process.levels, "levels"):
+        remembered.append(list(process.states(level)))
+        for state in remembered[-1]:
+            best: int | None = None
+            choices: Choices = ()
+            for index, action in enumerate(process.actions(state)):
+                value, replies = rule_of(action.lottery)(map(value_of, action.successors))
+                if action.reward:
+                    value += scaled(action.reward)
+                if best is None or value > best:
+                    best, choices = value, (index, *replies)
+            values[state] = best = scaled(process.payoff(state)) if best is None else best
+            yield state, Ratio(best, scale), choices
+        if len(remembered) > reach:
+            for state in remembered.popleft():
+                del values[state]
+        scale *= base
 
-    def __call__(self, later: Iterable[Any], /) -> tuple[Any, Choices]:
-        options = self.options(list(later))
-        values = list(map(self.best, options))
+
+class Play(NamedTuple, Generic[S]):
+    """The best play of a whole process."""
+
+    value: Ratio  # of its start
+    openings: list[Ratio]  # the value of each action there, with the best play after it
+    choices: dict[S, Choices]  # wherever it goes on
+
+
+def best_play(process: Process[S]) -> Play[S]:
+    actions = process.actions(process.start)
+    values = dict.fromkeys([process.start, *(after for action in actions for after in action.successors)], Ratio(0))
+    choices, distinct = {}, dict[Choices, Choices]()
+    for state, value, chosen in backward_induction(process):
+        if chosen:
+            choices[state] = distinct.setdefault(chosen, chosen)
+        if state in values:
+            values[state] = value
+
+    def value_of(action: Action[S]) -> Ratio:
+        later, lottery = list(map(values.__getitem__, action.successors)), action.lottery
+        table = [[lottery]] if isinstance(lottery, Lottery) else lottery.replies
+        return ratio(total(min(reply.mean(later) for reply in replies) for replies in table)) + action.reward
+
+    return Play(values[process.start], list(map(value_of, actions)), choices)
+
+
+def _rule(lottery: Lottery | Decision, base: int) -> Rule:
+    if isinstance(lottery, Lottery):
+        weights = lottery.weights(base)
+        return lambda later: (sum(map(mul, weights, later)), ())
+    table = [[reply.weights(base) for reply in replies] for replies in lottery.replies]
+
+    def least(successors: Iterable[int]) -> tuple[int, Choices]:
+        later = list(successors)
+        options = [[sum(map(mul, reply, later)) for reply in replies] for replies in table]
+        values = list(map(min, options))
         return sum(values), tuple(map(list.index, options, values))
 
-
-@dataclass(slots=True)
-class Step(Generic[S]):
-    """What happens in a state where the process goes on."""
-
-    successors: Iterable[S]
-    rule: Rule
-    reward: Any = 0
-
-    def value(self, value_of: Callable[[S], Any]) -> tuple[Any, Choices]:
-        """The value of taking this step, and the best choices within it."""
-        value, choices = self.rule(map(value_of, self.successors))
-        return value + self.reward if self.reward else value, choices
+    return least
 
 
-@dataclass(slots=True)
-class Options(Generic[S]):
-    """A state in which a player picks the step of the greatest value. Of equally good ones the first is taken."""
-
-    steps: Sequence[Step[S]]
-
-    def value(self, value_of: Callable[[S], Any]) -> tuple[Any, Choices]:
-        """The best step's value. The choices are its index, and then those within it."""
-        values, choices = zip(*[step.value(value_of) for step in self.steps])
-        best = values.index(max(values))
-        return values[best], (best, *choices[best])
-
-
-def stopping(payoff: Any) -> Step[Any]:
-    """The option of ending the process with this payoff."""
-    return Step((), Lottery(()), payoff)
-
-
-Stepper = Callable[[S], Step[Any] | Options[Any] | None]
-
-
-def leading_from(start: S, step: Callable[[S], Step[Any] | None]) -> set[S]:
-    """The start, and every state that steps can lead to from there."""
-    found, waiting = {start}, [start]
-    while waiting:
-        if here := step(waiting.pop()):
-            new = set(here.successors) - found
-            found |= new
-            waiting += new
-    return found
-
-
-def backward_induction(
-    states: Iterable[S], step: Stepper[S], payoff: Callable[[S], Any], memory: int | None = None
-) -> Iterator[tuple[S, Any, Choices]]:
-    """Each state, its value, and the best choices there.
-
-    Each of `states` must come after all its successors. `step(state)` is None where the process
-    ends. If successors are always among the last `memory` states, older values are forgotten.
-
-    >>> from fractions import Fraction
-    >>> coin = Lottery([Fraction(1, 2)] * 2)  # take one or two steps down: how many throws to get below 1?
-    >>> step = lambda n: Step([n - 1, n - 2], coin, reward=1) if n > 0 else None
-    >>> solved = backward_induction(range(-1, 4), step, payoff=lambda n: 0)
-    >>> [str(value) for n, value, _ in solved if n > 0]
-    ['1', '3/2', '9/4']
-    """
-    values: dict[S, Any] = {}
-    remembered: deque[S] = deque()
-    value_of, no_choices = values.__getitem__, tuple[int, ...]()
-    for state in states:
-        here = step(state)
-        value, choices = (payoff(state), no_choices) if here is None else here.value(value_of)
-        values[state] = value
-        if memory is not None:
-            remembered.append(state)
-            if len(remembered) > memory:
-                del values[remembered.popleft()]
-        yield state, value, choices
+def induction_cost(size: Size) -> Cost:
+    """A value is on average half as long as the longest."""
+    products = budget.steps(size.states * size.products, size.bits / 2, overhead=0.4)
+    return budget.steps(size.states, overhead=3) + products + budget.held(size.width, size.bits / 2)

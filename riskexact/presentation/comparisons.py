@@ -1,24 +1,28 @@
 """Answers to one question under several sets of rules, to show side by side."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from riskexact.core.display import Displayed
 from riskexact.core.errors import RiskError, quoted
 from riskexact.core.values import Value
-
-_KINDS = ("Roll", "Battle", "Need")  # by name, so that comparing rolls does not import what battles need
+from riskexact.game.questions import BattleQuestion
+from riskexact.game.tactics import Aspect
+from riskexact.presentation.output import Output
+from riskexact.presentation.views.base import Asked, ComparableView
+from riskexact.presentation.views.lookup import view_class
 
 
 def compare(*results: Any) -> "Comparison":
-    """Several rolls, battles or results of `need` side by side, as `--compare` sets them, to `render`.
+    """Several results side by side, as `--compare` sets them, to `render`.
 
     Parameters
     ----------
     *results
-        Two or more of one kind, or one list of them. Battles must have the same armies, and results
-        of `need` the same defenders and chance. Each is a column, under the name of its rules.
+        Two or more of one kind, or one list of them: rolls, battles, campaigns, best decisions, or
+        results of `need` or `need_table`. They may differ only in their rules. Each is a column,
+        under the name of its rules.
 
     Returns
     -------
@@ -38,30 +42,43 @@ def compare(*results: Any) -> "Comparison":
     ['quantity,classic,capital', 'attacker wins,0.506,0.278']
     """
     given = tuple(results[0]) if len(results) == 1 and isinstance(results[0], list | tuple) else results
-    kinds = set(map(_kind, given))
-    if len(given) < 2 or len(kinds) > 1 or None in kinds:
-        raise RiskError(f"compare takes two or more rolls, battles or results of need, not {quoted(given)}")
-    kind = str(kinds.pop())
-    if len(set(_questions(kind, given))) > 1:
+    try:
+        (kind,) = set(map(view_class, given))
+    except ValueError:  # there are several kinds, or something is no result
+        kind = None
+    if len(given) < 2 or kind is None or not issubclass(kind, ComparableView):
+        raise RiskError(
+            f"compare takes two or more rolls, battles, campaigns, decisions or results of need, not {quoted(given)}"
+        )
+    comparison = Comparison(given)
+    if len({_but_for_rules(view.asked) for view in comparison.views}) > 1:
         raise RiskError("the results must differ only in their rules, and not in the armies, the count or the chance")
-    return Comparison(kind, given)
+    return comparison
 
 
 @dataclass(frozen=True, repr=False)
 class Comparison(Displayed):
     """Results of one kind, each under its own rules."""
 
-    kind: str
     results: tuple[Any, ...]
+
+    @cached_property
+    def views(self) -> list[ComparableView[Any]]:
+        kind = view_class(self.results[0])
+        assert issubclass(kind, ComparableView)
+        return [kind(result, Output()) for result in self.results]
 
     def equations(self) -> list[tuple[str, Value]]:
         from riskexact.presentation.notebook import event
 
-        def rules(result: Any) -> str:
-            first = result.path.territories[0] if self.kind == "Need" else result.question
-            return event(str(first.rules.name))
+        return [
+            (rf"{event(str(view.asked.questions[0].rules.name))}\colon\ {name}", value)
+            for view in self.views
+            for name, value in view.result.equations()
+        ]
 
-        return [(rf"{rules(each)}\colon\ {name}", value) for each in self.results for name, value in each.equations()]
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return Comparison, (self.results,)
 
     def __repr__(self) -> str:
         from riskexact.presentation.rendering import render
@@ -69,17 +86,13 @@ class Comparison(Displayed):
         return render(self)
 
 
-def _kind(result: object) -> str | None:
-    names = (kind.__name__ for kind in type(result).__mro__ if kind.__module__.startswith("riskexact."))
-    return next((name for name in names if name in _KINDS), None)
+def _but_for_rules(asked: Asked) -> object:
+    """What compared results must share. A stop rule's table may depend on the rules, so its text counts."""
 
+    def essentials(battle: BattleQuestion) -> object:
+        tactics, condition = battle.tactics.without(Aspect.POLICY), battle.tactics.stop_when
+        if condition and condition.text:
+            return battle.start, replace(tactics, stop_when=None), condition.text
+        return battle.start, tactics
 
-def _questions(kind: str, results: Iterable[Any]) -> Iterable[object]:
-    """Each result's question without its rules."""
-    if kind == "Battle":
-        return ((each.question.start, each.question.stop) for each in results)
-    if kind == "Need":
-        return (
-            (*(place.defenders for place in each.path.territories), each.path.stop, each.wanted) for each in results
-        )
-    return ()
+    return asked.more, *(essentials(each) for each in asked.questions if isinstance(each, BattleQuestion))

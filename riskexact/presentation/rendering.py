@@ -67,8 +67,8 @@ def render(
         Called with each remark that the command line would put on standard error.
     **details
         The command's own options: `exact` for a report, `by_throw` for a roll, `curves` for a
-        grid, `chance` for the asymptotics, `left` for a campaign, and `outcomes`, `lose`, `left`,
-        `quantile` and `policy_map` for a battle.
+        grid, `chance` for the asymptotics, `policy_map` for a battle, and `outcomes`, `lose`,
+        `left` and `quantile` for a battle, a campaign, a best stop or a best assault.
 
     Returns
     -------

@@ -6,12 +6,13 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from riskexact.core import decimals
+from riskexact.core.words import plural
 from riskexact.core.writing import in_full
 from riskexact.game.dice import AnyDie, symbolic_sides
-from riskexact.game.paths import Front, Path
+from riskexact.game.paths import Path
 from riskexact.game.questions import BattleQuestion, RollQuestion
 from riskexact.game.rules import Matchup, Rules, Side
-from riskexact.game.stop_rules import StopRule
+from riskexact.game.tactics import Tactics, moving_on
 
 _ONLY_IF_USED = ("matchups", "attacker_must_match")  # fields of the rules that JSON otherwise leaves out
 
@@ -50,44 +51,49 @@ def roll_setting(question: RollQuestion, **data: Any) -> Setting:
     return Setting([sentence], {**pools, "rules": rules_as_data(question.rules), **data}).noting(each.dice)
 
 
-def battle_setting(question: BattleQuestion, with_armies: bool = True) -> Setting:
-    data: dict[str, Any] = question.start._asdict() if with_armies else {}
-    if question.policy:
-        data["given_policy"] = True
-    return fighting_setting(question.rules, question.stop, **data)
+def battle_setting(question: BattleQuestion, with_armies: bool = True, **data: Any) -> Setting:
+    armies = question.start._asdict() if with_armies else {}
+    return fighting_setting(question.rules, question.tactics, **armies, **data)
 
 
-def fighting_setting(rules: Rules, stop: StopRule, **data: Any) -> Setting:
-    return _counted(stop, [rules_sentence(rules, "given_policy" in data)], data, rules=rules_as_data(rules)).noting(
-        rules.dice
-    )
+def fighting_setting(rules: Rules, tactics: Tactics, **data: Any) -> Setting:
+    sentence = rules_sentence(rules, has_policy=tactics.policy is not None)
+    return _counted(tactics, [sentence], data, rules=rules_as_data(rules)).noting(rules.dice)
 
 
 def path_setting(path: Path, **data: Any) -> Setting:
     """The setting of a path, with each of its rule sets once."""
-    return _counted(path.stop, _path_sentences(path), data, territories=_territories_as_data(path))
+    return _counted(path.tactics, _path_sentences(path), data, territories=_territories_as_data(path))
 
 
-def fronts_setting(fronts: Sequence[Front], **data: Any) -> Setting:
+def fronts_setting(fronts: Sequence[Path], **data: Any) -> Setting:
     """The same for several paths, each with its own attackers."""
-    sentences = dict.fromkeys(sentence for front in fronts for sentence in _path_sentences(front.path))
-    as_data = [{"attackers": attackers, "territories": _territories_as_data(path)} for attackers, path in fronts]
-    return _counted(fronts[0].path.stop, list(sentences), data, fronts=as_data)
+    sentences = dict.fromkeys(sentence for front in fronts for sentence in _path_sentences(front))
+    as_data = [{"attackers": front.attackers, "territories": _territories_as_data(front)} for front in fronts]
+    return _counted(fronts[0].tactics, list(sentences), data, fronts=as_data)
 
 
 def _path_sentences(path: Path) -> list[str]:
-    moving = ["All survivors move on, except one that stays in each territory taken."] * (len(path.territories) > 1)
-    return [*moving, *dict.fromkeys(rules_sentence(territory.rules) for territory in path.territories)]
+    tactics, sentences = path.tactics, []
+    if len(path.battles) > 1:
+        if tactics.conditions:
+            sentences.append("The stop rule holds in each battle afresh.")
+        if tactics.until:
+            sentences.append("All territories but the last must be taken.")
+        if "garrison" not in tactics.used:
+            sentences.append(moving_on(tactics.garrison))
+    rules = dict.fromkeys(rules_sentence(battle.rules, tactics.policy is not None) for battle in path.battles)
+    return [*sentences, *rules]
 
 
 def _territories_as_data(path: Path) -> list[dict[str, Any]]:
-    return [{"defenders": defenders, "rules": rules_as_data(rules)} for defenders, rules in path.territories]
+    return [{"defenders": battle.start.defenders, "rules": rules_as_data(battle.rules)} for battle in path.battles]
 
 
-def _counted(stop: StopRule, sentences: list[str], first: Mapping[str, Any], **last: Any) -> Setting:
+def _counted(tactics: Tactics, sentences: list[str], first: Mapping[str, Any], **last: Any) -> Setting:
     """A setting that starts by saying how the armies are counted."""
-    hints = [] if stop.keep else ["To give the armies that stand on the territory, add --keep 1."]
-    return Setting([count_in_words(stop), *sentences], {**first, **stop_as_data(stop), **last}, hints)
+    hints = [] if tactics.keep else ["To give the armies that stand on the territory, add --keep 1."]
+    return Setting([tactics.in_words(), *sentences], {**first, **tactics.as_data(), **last}, hints)
 
 
 def rules_sentence(rules: Rules, has_policy: bool = False) -> str:
@@ -102,43 +108,10 @@ def roll_label(question: RollQuestion) -> str:
     return str(question.rules.name) + (", but with the pools given in place of its dice" if is_replaced else "")
 
 
-def plural(count: object, noun: str) -> str:
-    return f"{count} {noun if count == 1 else noun[:-1] + 'ies' if noun.endswith('y') else noun + 's'}"
-
-
-def listed(items: Sequence[object], word: str = "and") -> str:
-    """The items as in "5, 3 and 2"."""
-    *others, last = map(str, items)
-    return f"{', '.join(others)} {word} {last}" if others else last
-
-
 def in_percent(chance: Fraction) -> str:
     """A chance that a user gave, as a short percentage if it is one, and else as a fraction."""
     places = next((places for places in range(9) if (chance * 10 ** (places + 2)).denominator == 1), None)
     return in_full(chance) if places is None else decimals.written(decimals.plain(places + 2, percent=True), chance)
-
-
-def count_in_words(stop: StopRule) -> str:
-    """How the attackers are counted, and when the battle ends."""
-    if (keep := stop.keep) == 0:
-        text = "attackers are the armies that can fight; the one at home is not counted"
-    elif keep == 1:
-        text = "attackers are counted as on the board; 1 of them stays at home and never fights"
-    else:
-        text = f"attackers include {keep} that are kept back and never fight"
-    sentences = [f"Count: {text}."] + [f"The attacker stops on having {stop.stop_at} or fewer."] * bool(stop.stop_at)
-    if stop.when_in_words:
-        sentences.append(f"With a attackers and d defenders left, the attacker stops when {stop.when_in_words}.")
-    elif stop.when:
-        sentences.append("The attacker stops by a given rule on both armies.")
-    sentences += [f"A win is to leave at most {plural(stop.until, 'defender')}."] * bool(stop.until)
-    return " ".join(sentences)
-
-
-def stop_as_data(stop: StopRule) -> dict[str, Any]:
-    """`until` and `stop_when` appear only if they are used. The latter is True for a function."""
-    used = {"until": stop.until, "stop_when": stop.when_in_words or stop.when is not None}
-    return {"keep": stop.keep, "stop_at": stop.stop_at, **{key: value for key, value in used.items() if value}}
 
 
 def dice_in_words(rules: Rules, has_policy: bool = False) -> str:
@@ -190,3 +163,8 @@ def rules_as_data(rules: Rules) -> dict[str, Any]:
         data |= {name: str(side.pool), f"{name}_bonus": list(_usable_bonus(side))}
     data["matchups"] = [list(map(str, pools)) for pools in rules.special_pools.values()]
     return {key: value for key, value in data.items() if value or key not in _ONLY_IF_USED}
+
+
+def defenders_in_words(path: Path) -> str:
+    first, *later = path.defenders
+    return ", ".join(map(str, path.defenders)) + " defenders in turn" if later else plural(first, "defender")

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from riskexact.core import budget
+from riskexact.core.budget import Cost
 from riskexact.core.progress import progress
+from riskexact.game.dice import count_throws
 from riskexact.game.rules import Matchup
 from riskexact.rolls.methods import throw_weights
 from riskexact.rolls.outcomes import Throw, losses
@@ -32,3 +35,9 @@ def splits(matchup: Matchup, shown: int) -> list[Split]:
 def cases_in(table: Sequence[Split]) -> int:
     """The ways in which both sides can throw."""
     return sum(split.ways for split in table) * sum(table[0].defender_ways)
+
+
+def splits_cost(matchup: Matchup, shown: int) -> Cost:
+    throws, answers = count_throws(matchup.attack.dice, shown), count_throws(matchup.defend.dice, matchup.pairs)
+    listing = budget.steps(throws + answers, overhead=100) + budget.held(throws + answers, overhead=2_500)
+    return listing + budget.steps(throws * answers, overhead=1.5)

@@ -10,11 +10,13 @@ from collections.abc import Callable
 from math import prod
 from typing import Any
 
+from riskexact.core import budget
+from riskexact.core.budget import Cost
 from riskexact.core.integers import big
 from riskexact.core.progress import progress
 from riskexact.core.values import Weight
 from riskexact.game.rules import Matchup
-from riskexact.rolls.partial_throws import Layer, ThrowChain
+from riskexact.rolls.partial_throws import ChainSize, Layer, ThrowChain, joint_steps
 
 Joint = dict[int, dict[int, Weight]]  # the attacker's partial throw -> the defender's -> a polynomial in z
 TimesZ = Callable[[Weight, int], Weight]  # multiplies a polynomial by a power of z
@@ -70,3 +72,8 @@ def defence_step(joint: Joint, layer: Layer) -> Joint:
             for after, ways in layer[other].items():
                 target[after] += weight * ways
     return stepped
+
+
+def recursion_cost(matchup: Matchup, attack: ChainSize, defend: ChainSize) -> Cost:
+    """The cost of running two chains of these sizes together."""
+    return budget.steps(joint_steps(attack, defend), 2 * matchup.bits * matchup.pairs, overhead=0.4)

@@ -1,28 +1,32 @@
 """Which method answers a roll: the definition if the roll is classic-sized, or else the recursion over faces."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from math import prod
 
 import sympy
 
+from riskexact.core import budget
+from riskexact.core.budget import Cost
 from riskexact.core.rational_functions import RationalFunction
 from riskexact.core.ratios import Ratio
 from riskexact.core.values import Unreduced, ratio, total
-from riskexact.estimates.rolls import ChainSize, check_recursion, counted_steps
 from riskexact.game.armies import Losses
 from riskexact.game.dice import SymbolicDie, count_throws, faces_of, is_numeric
 from riskexact.game.rules import Hand, Matchup
 from riskexact.rolls import outcomes as definition
-from riskexact.rolls.face_recursion import weights_by_wins
+from riskexact.rolls.face_recursion import recursion_cost, weights_by_wins
+from riskexact.rolls.formula_sizes import SMALLER
 from riskexact.rolls.outcomes import Throw
-from riskexact.rolls.partial_throws import ThrowChain, ThrowSteps
+from riskexact.rolls.partial_throws import ChainSize, Step, ThrowChain, ThrowSteps, chain_size
 from riskexact.rolls.polynomials import sorted_symbols
-from riskexact.rolls.symbolic_recursion import chances_by_wins
+from riskexact.rolls.symbolic_recursion import chances_by_wins, symbolic_cost
 from riskexact.rolls.symbolic_sides import outcomes_in_sides
 
 Outcomes = Mapping[Losses, Unreduced]  # those that can happen, the attacker's best first
 Method = Callable[[Matchup], Outcomes]
+
+FEWER_DICE = "use fewer dice, faces or kinds of dice, or smaller bonuses"
 
 # Within these sizes the definition takes a few tenths of a second at most.
 _MOST_DICE, _MOST_FACES, _MOST_THROWS, _MOST_PAIRS_OF_THROWS, _MOST_SYMBOLIC_PAIRS = 4, 20, 500, 15_000, 2
@@ -31,6 +35,23 @@ _MOST_DICE, _MOST_FACES, _MOST_THROWS, _MOST_PAIRS_OF_THROWS, _MOST_SYMBOLIC_PAI
 def roll_outcomes(matchup: Matchup) -> Outcomes:
     """The chance of each outcome of a roll."""
     return by_definition(matchup) if is_classic_sized(matchup) else by_recursion(matchup)
+
+
+@lru_cache(maxsize=4096)
+def roll_cost(matchup: Matchup) -> Cost:
+    """The cost of one roll, leaving out the steps that a bonus adds."""
+    if not is_numeric(matchup.dice):
+        return symbolic_cost(matchup)
+    attack, defend = (chain_size(hand, matchup.pairs) for hand in (matchup.attack, matchup.defend))
+    steps = attack.steps + defend.steps
+    return recursion_cost(matchup, attack, defend) + budget.steps(steps, overhead=6) + budget.held(steps, matchup.bits)
+
+
+def require_rolls(matchups: Iterable[Matchup]) -> None:
+    """Refuse rolls that together are over the budget."""
+    cost = Cost()
+    for each in matchups:  # one at a time, since there may be thousands
+        (cost := cost + roll_cost(each)).require(FEWER_DICE if is_numeric(each.dice) else SMALLER)
 
 
 def is_classic_sized(matchup: Matchup) -> bool:
@@ -59,7 +80,7 @@ def by_recursion(matchup: Matchup) -> Outcomes:
     if not is_numeric(matchup.dice):
         return from_wins(list(chances_by_wins(matchup)))
     attack, defend = (_throw_chain(hand, matchup.pairs) for hand in (matchup.attack, matchup.defend))
-    check_recursion(matchup, _size(attack), _size(defend))
+    recursion_cost(matchup, _size(attack), _size(defend)).require(FEWER_DICE)
     weights = weights_by_wins(matchup, attack, defend)
     return from_wins([Ratio(weight, sum(weights)) for weight in weights])
 
@@ -94,7 +115,10 @@ def _has_few_throws(hand: Hand, compared: int) -> bool:
 @lru_cache(maxsize=16)
 def _throw_chain(hand: Hand, compared: int) -> ThrowChain:
     weights = {die: die.reduced_weights for die in hand.real_dice}
-    return ThrowChain.of(counted_steps(ThrowSteps(hand, compared, weights.__getitem__), hand))  # type: ignore[arg-type]
+    steps: Iterable[Step] = ThrowSteps(hand, compared, weights.__getitem__)  # type: ignore[arg-type]
+    if hand.bonus:  # whose steps cannot be foreseen. The recursion uses each of them many times, hence the small share
+        steps = budget.counted(steps, budget.steps(1, overhead=20), FEWER_DICE, share=0.01)
+    return ThrowChain.of(steps)
 
 
 def _size(chain: ThrowChain) -> ChainSize:

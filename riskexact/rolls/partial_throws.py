@@ -16,7 +16,7 @@ from math import comb, prod
 from typing import NamedTuple
 
 from riskexact.core.values import Weight
-from riskexact.game.dice import AnyDie
+from riskexact.game.dice import AnyDie, Die, listed_weights
 from riskexact.game.rules import Hand
 from riskexact.rolls.outcomes import Throw
 
@@ -135,3 +135,33 @@ class ThrowSteps:
                 waiting = sorted([*partial.waiting, *values[: len(values) - sum(unplaced)]], reverse=True)
                 kept = tuple(waiting[: self._compared - partial.shown])
                 yield PartialThrow(partial.shown, index + 1 if any(unplaced) else 0, unplaced, kept), ways
+
+
+class ChainSize(NamedTuple):
+    """The size of one side's chain of partial throws: its states at one face, and its steps at all faces."""
+
+    states: int
+    steps: int
+
+
+def chain_size(hand: Hand, compared: int) -> ChainSize:
+    """The size of the hand's chain, leaving out what a bonus adds to it."""
+    kinds = Counter(hand.dice)
+    states, steps = [1], [1]  # by the number of dice that are already placed
+    for count in kinds.values():
+        states = _convolved(states, [1] * (count + 1))
+        steps = _convolved(steps, [count - placed + 1 for placed in range(count + 1)])
+    faces = max(len(die.faces) if isinstance(die, Die) else len(listed_weights(die)) or 1 for die in kinds)
+    return ChainSize(sum(states[:compared]) + 1, sum(steps[:compared]) * faces)
+
+
+def joint_steps(attack: ChainSize, defend: ChainSize) -> int:
+    """The steps of both chains together: each of one side's, for each state of the other."""
+    return attack.states * defend.steps + defend.states * attack.steps
+
+
+def _convolved(left: list[int], right: list[int]) -> list[int]:
+    result = [0] * (len(left) + len(right) - 1)
+    for (i, a), (j, b) in product(enumerate(left), enumerate(right)):
+        result[i + j] += a * b
+    return result

@@ -8,19 +8,22 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, combinations_with_replacement, pairwise, product
-from math import prod
+from math import comb, prod
 from typing import Any
 
 import sympy
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
+from riskexact.core import budget
+from riskexact.core.budget import Cost
 from riskexact.core.progress import progress
 from riskexact.core.rational_functions import RationalFunction
 from riskexact.core.ratios import Ratio
 from riskexact.core.values import Unreduced, Weight, exact
-from riskexact.game.dice import AnyDie, Pool, faces_of, symbolic_sides, symbols_in
+from riskexact.game.dice import AnyDie, Pool, count_throws, faces_of, symbolic_sides, symbols_in
 from riskexact.rolls.cases import Case, Run, cases_of
+from riskexact.rolls.formula_sizes import cases_cost, count_cases, count_runs
 from riskexact.rolls.order_statistics import Bound, Cdf, at_most, chance_of, showing
 from riskexact.rolls.polynomials import DiceRing
 from riskexact.rolls.symbolic_sides import polynomial_sum
@@ -96,6 +99,31 @@ class RankFormulas:
         conditions = tuple(case.condition for case in cases)
         mean, mean_square = (RationalFunction(tuple(moment(c, power) for c in cases), conditions) for power in (1, 2))
         return mean, mean_square
+
+    def chance_cost(self, values: int, symbols: set[object], unknown_ties: int = 0) -> Cost:
+        """The cost of one pmf or cdf, at so many different values, which have these symbols in them."""
+        dice, variables = len(self._dice), len(symbols | self.symbols)
+        states = min(comb(dice + 2 * values, dice), prod((rank + 1) ** 2 for rank in self._ranks))
+        terms = comb(dice + variables, dice)
+        cost = budget.steps(dice * states * (2 * values + 1) * (4 + terms), overhead=0.2)
+        if not (symbols or self._sides):
+            return cost
+        pieces = count_cases(self._dice) * comb(count_runs(self._dice) + values - 1, values)
+        cost += budget.steps(min(dice * terms, 10**30) ** 1.5)  # to factor it
+        return cost * pieces + cases_cost(pieces, len(self._sides)) + cases_cost(2**unknown_ties, values)
+
+    def moments_cost(self) -> Cost:
+        """The cost of one rank's mean and variance, which sum over all faces."""
+        if self._sides:
+            return self.chance_cost(1, {"k"}) * count_runs(self._dice)
+        return budget.steps(len(faces_of(self._dice)) * len(self._dice) * self._ranks[0], overhead=12)
+
+    def listing_cost(self) -> Cost:
+        """The cost of the chance of every value of the ranks."""
+        throws = count_throws(self._dice, len(self._ranks))
+        if len(self._ranks) == 1:
+            return self.moments_cost()
+        return (self.chance_cost(len(self._ranks), set()) + Cost(0.0003)) * throws + budget.held(throws, overhead=1_000)
 
     def _pieces(self, event: list[Bound], points: list[Expr]) -> Iterator[tuple[Expr, Boolean]]:
         """The chance of an event, under each condition on where its falling points lie."""

@@ -1,5 +1,6 @@
 """Order statistics as users see them: the k-th highest die of a pool, alone or with others."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,10 +17,10 @@ from riskexact.core.errors import RiskError, quoted
 from riskexact.core.progress import progress
 from riskexact.core.values import Value, exact
 from riskexact.core.writing import in_short
-from riskexact.estimates import order_statistics as estimates
 from riskexact.game.dice import Pool, faces_of, symbolic_sides
 from riskexact.game.notation import PoolLike, read_pool
 from riskexact.rolls.cases import validity
+from riskexact.rolls.formula_sizes import SMALLER, formulas_cost
 from riskexact.rolls.rank_formulas import RankFormulas
 
 
@@ -90,7 +91,7 @@ def _read(written: PoolLike, given: Sequence[int]) -> tuple[Pool, tuple[int, ...
         raise RiskError(f"{pool} has no die of rank {quoted(max(ranks))}; use 1 to {len(pool)}")
     if any(high >= low for high, low in pairwise(ranks)):
         raise RiskError(f"ranks must be listed once each and in order, such as 1,2, not {quoted(given)}")
-    estimates.check_pool(pool)
+    formulas_cost(Counter(pool.dice)).require(SMALLER)
     return pool, ranks
 
 
@@ -122,7 +123,7 @@ class JointOrderStatistics(Displayed):
         """Every falling choice of one face for each rank, lowest first, whether it has a chance or not."""
         if symbolic_sides(self.pool.dice):
             raise RiskError(f"the values of {self.pool} cannot be listed; pmf gives a formula for them")
-        estimates.check_listing(self.pool, self.ranks)
+        self._formulas.listing_cost().require("ask for fewer or higher ranks")
         faces = sorted(faces_of(self.pool.dice), reverse=True)
         return sorted(combinations_with_replacement(faces, len(self.ranks)))
 
@@ -148,7 +149,7 @@ class JointOrderStatistics(Displayed):
     def _check(self, points: list[Expr], unknown_ties: int = 0) -> None:
         symbols = set[object]().union(*(point.free_symbols for point in points))
         if len(points) > 1 or symbols or symbolic_sides(self.pool.dice):  # one listed value is always quick
-            estimates.check_chance(self.pool, self.ranks, len(set(points)), symbols, unknown_ties)
+            self._formulas.chance_cost(len(set(points)), symbols, unknown_ties).require(SMALLER)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.pool, self.ranks)
@@ -179,7 +180,7 @@ class OrderStatistic(JointOrderStatistics):
         """The chance of each value. A pool with a symbol for its sides has none."""
         if symbolic_sides(self.pool.dice):
             raise RiskError(f"the values of {self.pool} cannot be listed; pmf gives a formula for them")
-        estimates.check_moments(self.pool, self.ranks[0])
+        self._formulas.moments_cost().require(SMALLER)
         return Distribution(self._formulas.listed_pmf())
 
     @property
@@ -200,7 +201,7 @@ class OrderStatistic(JointOrderStatistics):
     def _moments(self) -> tuple[Expr, Expr]:
         if not symbolic_sides(self.pool.dice):
             return self.distribution.mean, self.distribution.variance
-        estimates.check_moments(self.pool, self.ranks[0])
+        self._formulas.moments_cost().require(SMALLER)
         mean, mean_square = self._formulas.moments()
         return exact(mean), exact(mean_square - mean * mean)
 

@@ -1,5 +1,6 @@
 """One roll as users see it: the distribution of losses, and what follows from it."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import product
@@ -14,17 +15,16 @@ from riskexact.core.distribution import Distribution, Origin
 from riskexact.core.mappings import FrozenMapping
 from riskexact.core.progress import progress
 from riskexact.core.values import Value, exact
-from riskexact.estimates.rolls import check_throws
-from riskexact.estimates.symbols import check_independent_pairs, check_rolls
 from riskexact.game.armies import Losses
 from riskexact.game.dice import Die, symbolic_sides
 from riskexact.game.editions import RulesLike
 from riskexact.game.notation import PoolLike
 from riskexact.game.questions import RollQuestion
 from riskexact.game.rules import DiceCounts, require_numeric
-from riskexact.rolls.by_throw import Split, splits
+from riskexact.rolls.by_throw import Split, splits, splits_cost
 from riskexact.rolls.cases import limit_of_many_sides, validity
-from riskexact.rolls.methods import mean_losses, roll_outcomes
+from riskexact.rolls.formula_sizes import SMALLER, formulas_cost
+from riskexact.rolls.methods import FEWER_DICE, mean_losses, require_rolls, roll_outcomes
 from riskexact.rolls.pairs import highest_pairs, independent_wins, pair_chances
 
 
@@ -56,7 +56,7 @@ def roll(attack: PoolLike | None = None, defend: PoolLike | None = None, rules: 
     (n + 1)*(2*n + 1)*(3*n**2 + 3*n - 1)/(30*n**4)
     """
     question = RollQuestion.read(attack, defend, rules)
-    check_rolls([question.matchup])
+    require_rolls([question.matchup])
     return Roll(question)
 
 
@@ -122,14 +122,15 @@ class Roll(Distribution[Losses]):
     @cached_property
     def pair_chances(self) -> tuple[Expr, ...]:
         """The attacker's chance of winning the highest pair, the second pair and so on."""
-        check_rolls(highest_pairs(self.question.matchup)[:-1])
+        require_rolls(highest_pairs(self.question.matchup)[:-1])
         return tuple(map(exact, pair_chances(self.question.matchup)))
 
     @cached_property
     def if_independent(self) -> Distribution[Losses]:
         """What the outcomes would be if each pair were won or lost on its own. They are not."""
-        check_independent_pairs(self.question.matchup)
-        check_rolls(highest_pairs(self.question.matchup)[:-1])
+        # These are products of the pairs' own chances, and so have `pairs` times the roll's degree.
+        formulas_cost(Counter(self.question.matchup.dice * self.pairs), 2 * (self.pairs + 1)).require(SMALLER)
+        require_rolls(highest_pairs(self.question.matchup)[:-1])
         wins = independent_wins(pair_chances(self.question.matchup))
         return Distribution({losses: wins[losses.defender] for losses in self.splits_of_pairs})
 
@@ -146,7 +147,7 @@ class Roll(Distribution[Losses]):
         require_numeric(self.question.rules, "--by-throw")
         matchup = self.question.matchup
         shown = len(matchup.attack.dice) if matchup.pairs > 1 else 1
-        check_throws(matchup, shown)
+        splits_cost(matchup, shown).require(FEWER_DICE)
         return splits(matchup, shown)
 
 
@@ -174,7 +175,7 @@ def roll_table(attack: PoolLike | None = None, defend: PoolLike | None = None, r
     {(0, 1): 125/216, (1, 0): 91/216}
     """
     table = RollTable(RollQuestion.read(attack, defend, rules))
-    check_rolls([question.matchup for question in table.questions.values()])
+    require_rolls(question.matchup for question in table.questions.values())
     return table
 
 

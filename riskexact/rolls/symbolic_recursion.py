@@ -14,6 +14,8 @@ from math import factorial
 import sympy
 from sympy.polys.rings import PolyElement
 
+from riskexact.core import budget
+from riskexact.core.budget import Cost
 from riskexact.core.progress import progress
 from riskexact.core.rational_functions import RationalFunction
 from riskexact.core.values import Weight
@@ -21,7 +23,8 @@ from riskexact.game.dice import symbolic_sides
 from riskexact.game.rules import Hand, Matchup
 from riskexact.rolls.cases import Case, Run, cases_of
 from riskexact.rolls.face_recursion import Joint, TimesZ, attack_step, defence_step, wins_polynomial
-from riskexact.rolls.partial_throws import Layer, ThrowChain, ThrowSteps, placements
+from riskexact.rolls.formula_sizes import count_cases, count_runs, count_terms, formulas_cost
+from riskexact.rolls.partial_throws import Layer, ThrowChain, ThrowSteps, chain_size, joint_steps, placements
 from riskexact.rolls.polynomials import DiceRing
 
 
@@ -100,3 +103,13 @@ def _repeated(step: Callable[[Joint], Joint], joint: Joint, length: PolyElement,
         if not falling:
             break
     return result
+
+
+def symbolic_cost(matchup: Matchup) -> Cost:
+    """The cost of the recursion with polynomials for weights, and of factoring what it gives."""
+    thrown = Counter(matchup.dice)
+    runs = count_cases(matchup.dice) * count_runs(matchup.dice) if symbolic_sides(matchup.dice) else 0
+    terms = 3 * matchup.pairs if runs == 1 else count_terms(thrown)
+    each_run = joint_steps(*(chain_size(hand, len(hand.dice)) for hand in (matchup.attack, matchup.defend)))
+    recursion = budget.steps(each_run * (20 + terms) * (runs * len(matchup.dice) or 1), overhead=0.5)
+    return recursion + formulas_cost(thrown, matchup.pairs + 1)

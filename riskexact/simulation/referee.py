@@ -5,8 +5,11 @@ from collections.abc import Iterable, Sequence
 from itertools import product
 from math import prod
 
+from riskexact.core import budget
+from riskexact.core.budget import Cost
 from riskexact.core.progress import progress
 from riskexact.game.armies import Losses
+from riskexact.game.dice import count_throws
 from riskexact.game.rules import Hand, Matchup
 
 
@@ -49,6 +52,14 @@ def examine(matchup: Matchup) -> Counter[Losses]:
         for answer, more in defend.items():
             weights[compare(matchup, throw, answer)] += ways * more
     return weights
+
+
+def examining_cost(matchup: Matchup) -> Cost:
+    hands = matchup.attack.real_dice, matchup.defend.real_dice
+    throws = [prod(len(die.weights) for die in dice) for dice in hands]
+    lineups = [min(count, count_throws(dice, matchup.pairs)) for count, dice in zip(throws, hands)]
+    listing = budget.steps(sum(throws), overhead=3) + budget.held(sum(lineups), overhead=200)
+    return listing + budget.steps(prod(lineups), overhead=2)
 
 
 def _every_throw(hand: Hand, pairs: int) -> Counter[tuple[int, ...]]:

@@ -5,8 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import accumulate, chain, count
+from math import prod
 from random import Random
 
+from riskexact.core import budget
+from riskexact.core.budget import Cost
 from riskexact.core.progress import progress
 from riskexact.game.armies import Losses, State
 from riskexact.game.dice import Die
@@ -99,7 +102,7 @@ def fight(question: BattleQuestion, trials: int, rng: Random, policy: Policy | N
     def one_battle() -> Losses:
         a, d = question.start
         while not question.is_over(State(a, d)):
-            attacking, defending = min(a - question.stop.keep, most.attack), min(d, most.defend)
+            attacking, defending = min(a - question.tactics.keep, most.attack), min(d, most.defend)
             each, attack, defend = table(attacking, defending)
             throw = lined_up(each.attack, map(next, attack))
             if policy:
@@ -109,3 +112,21 @@ def fight(question: BattleQuestion, trials: int, rng: Random, policy: Policy | N
         return question.start.losses_to(State(a, d))
 
     return Counter(one_battle() for _ in progress(range(trials), "simulation"))
+
+
+def tallies_cost(each: Matchup, trials: int) -> Cost:
+    dice = each.attack.real_dice + each.defend.real_dice
+    is_judged_once = prod(len(die.faces) for die in dice) <= 50_000  # since each case is remembered
+    return budget.steps(trials, overhead=sum(map(_microseconds, dice)) + (0 if is_judged_once else 4 + len(dice) / 4))
+
+
+def fights_cost(question: BattleQuestion, trials: int) -> Cost:
+    full = matchup(question.rules, *question.rules.most_dice)
+    each_roll = 5 + sum(0.3 + _microseconds(die) for die in full.attack.real_dice + full.defend.real_dice)
+    return budget.steps(1 + question.start.armies / full.pairs, overhead=each_roll) * trials
+
+
+def _microseconds(die: Die) -> float:
+    """The estimated cost of throwing a die once."""
+    throws = 2 if die.once else die.sides / die.total
+    return throws * (1.2 if not die.fits_a_byte else 0.15 if die.reroll else 0.04)

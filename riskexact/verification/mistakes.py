@@ -10,7 +10,7 @@ from riskexact.game.armies import Losses, State
 from riskexact.game.dice import Die
 from riskexact.game.questions import BattleQuestion, Question
 from riskexact.game.rules import DiceCounts, Rules
-from riskexact.game.stop_rules import StopRule
+from riskexact.game.tactics import Tactics
 from riskexact.verification import wrong_rolls
 from riskexact.verification.wrong_programs import Throwing, WrongProgram
 
@@ -18,14 +18,14 @@ SWAPPED = "the sides are swapped in the result"
 PLENTY = State(2 * limits.DICE.most, 2 * limits.DICE.most)  # armies with which each side rolls all its dice
 
 
-def wrong_programs(rules: Rules, stop: StopRule, noun: str) -> Iterator[WrongProgram]:
+def wrong_programs(rules: Rules, tactics: Tactics, noun: str) -> Iterator[WrongProgram]:
     """The known mistakes in the dice of a program that is given armies, for one "roll" or a whole "battle"."""
     if not rules.defender_chooses:
         if noun == "battle":
-            yield WrongProgram("the sides are swapped in each roll's losses", rules, stop, wrong_rolls.swapped)
-        yield from (_with_twin(program, noun) for program in _of_any_roll(rules, stop))
-        yield from _wrong_counts(rules, stop)
-        yield from _wrong_throwing(rules, stop)
+            yield WrongProgram("the sides are swapped in each roll's losses", rules, tactics, wrong_rolls.swapped)
+        yield from (_with_twin(program, noun) for program in _of_any_roll(rules, tactics))
+        yield from _wrong_counts(rules, tactics)
+        yield from _wrong_throwing(rules, tactics)
 
 
 def mistaken_answers(question: Question) -> Iterator[WrongProgram]:
@@ -33,16 +33,14 @@ def mistaken_answers(question: Question) -> Iterator[WrongProgram]:
     if question.rules.defender_chooses:
         return
     if isinstance(question, BattleQuestion):
-        rules, stop = question.rules, question.stop
-        if stop.when or stop.until:  # such a battle is not the one that the mistakes are known for
-            return
-        yield from wrong_programs(rules, stop, "battle")
+        rules, tactics = question.rules, question.tactics
+        yield from wrong_programs(rules, tactics, "battle")
     else:
         usual = (side.pool.resized(count) for side, count in zip(question.rules.sides, question.dice))
         attack, defend = question.rules.special_pools.get(question.dice, usual)
-        rules, stop = replace(question.rules, attack=attack, defend=defend, matchups=()), StopRule()
-        yield from _of_any_roll(rules, stop)
-    yield WrongProgram(SWAPPED, rules, stop, reverses=True)
+        rules, tactics = replace(question.rules, attack=attack, defend=defend, matchups=()), Tactics()
+        yield from _of_any_roll(rules, tactics)
+    yield WrongProgram(SWAPPED, rules, tactics, reverses=True)
 
 
 def _with_twin(program: WrongProgram, noun: str) -> WrongProgram:
@@ -56,8 +54,8 @@ def _with_twin(program: WrongProgram, noun: str) -> WrongProgram:
     return program
 
 
-def _of_any_roll(rules: Rules, stop: StopRule) -> Iterator[WrongProgram]:
-    program = partial(WrongProgram, rules=rules, stop=stop)
+def _of_any_roll(rules: Rules, tactics: Tactics) -> Iterator[WrongProgram]:
+    program = partial(WrongProgram, rules=rules, tactics=tactics)
     top = max(die.faces[-1][0] for die in rules.dice if isinstance(die, Die))
     wrong_winner = "attacker" if rules.ties == "defender" else "defender"
     yield program(f"dice of 0 to {top} (or 1 to {top + 1}): one face too many", method=wrong_rolls.with_faces(0, 0))
@@ -68,7 +66,7 @@ def _of_any_roll(rules: Rules, stop: StopRule) -> Iterator[WrongProgram]:
     yield program("only the top pair is compared", method=wrong_rolls.top_pair_only)
     yield program("the pairs are treated as independent", method=wrong_rolls.independent)
     yield from _wrong_costs(partial(program, costs_an_army_a_pair=False))
-    yield from _wrong_dice(rules, stop)
+    yield from _wrong_dice(rules, tactics)
 
 
 def _wrong_costs(program: Callable[..., WrongProgram]) -> Iterator[WrongProgram]:
@@ -87,7 +85,7 @@ def _wrong_costs(program: Callable[..., WrongProgram]) -> Iterator[WrongProgram]
         yield program("a split roll costs only one side", method=wrong_rolls.split_costs(cost))
 
 
-def _wrong_dice(rules: Rules, stop: StopRule) -> Iterator[WrongProgram]:
+def _wrong_dice(rules: Rules, tactics: Tactics) -> Iterator[WrongProgram]:
     a, d = rules.most_dice
     counts = [(a - 1, d), (a + 1, d), (a, d - 1), (a, d + 1), (a - 2, d), (a - 1, d - 1), (d, a)]
     for attack, defend in dict.fromkeys(count for count in counts if count != (a, d)):
@@ -98,38 +96,38 @@ def _wrong_dice(rules: Rules, stop: StopRule) -> Iterator[WrongProgram]:
         pools = [side.pool.resized(n) for side, n in wanted]
         for pairs in dict.fromkeys([rules.pairs, rules.most_pairs]):
             changed = replace(rules, attack=pools[0], defend=pools[1], pairs=pairs)
-            yield WrongProgram(f"{cause}: {attack} against {defend}", changed, stop)
+            yield WrongProgram(f"{cause}: {attack} against {defend}", changed, tactics)
 
 
-def _wrong_counts(rules: Rules, stop: StopRule) -> Iterator[WrongProgram]:
+def _wrong_counts(rules: Rules, tactics: Tactics) -> Iterator[WrongProgram]:
     def counted(how: str, keep: int, stop_at: int) -> WrongProgram:
-        return WrongProgram(f"the army at home is counted {how}", rules, StopRule(keep, stop_at))
+        return WrongProgram(f"the army at home is counted {how}", rules, replace(tactics, keep=keep, stop_at=stop_at))
 
-    yield counted(f"among the attackers, as keep={stop.keep + 1} does", stop.keep + 1, stop.stop_at)
-    if stop.keep:
-        yield counted("as one that fights", stop.keep - 1, stop.stop_at)
+    yield counted(f"among the attackers, as keep={tactics.keep + 1} does", tactics.keep + 1, tactics.stop_at)
+    if tactics.keep:
+        yield counted("as one that fights", tactics.keep - 1, tactics.stop_at)
     else:
-        yield WrongProgram("the army at home is counted on top, and fights", rules, stop, extra_attackers=1)
-    if not stop.stop_at:
-        yield counted("for the dice, but never lost", 0, stop.keep or 1)
+        yield WrongProgram("the army at home is counted on top, and fights", rules, tactics, extra_attackers=1)
+    if not tactics.stop_at:
+        yield counted("for the dice, but never lost", 0, tactics.keep or 1)
 
 
-def _wrong_throwing(rules: Rules, stop: StopRule) -> Iterator[WrongProgram]:
+def _wrong_throwing(rules: Rules, tactics: Tactics) -> Iterator[WrongProgram]:
     """Dice that do not follow from the armies as they should, and so may cost a side more than it has."""
     most = rules.most_dice
 
     def right(state: State) -> DiceCounts:
-        return BattleQuestion(state, rules, stop).dice(state)
+        return BattleQuestion(state, rules, tactics).dice(state)
 
     def forms(mistake: str, dice: Callable[[State, State], tuple[int, int]]) -> Iterator[WrongProgram]:
         def all_pairs(start: State, state: State) -> Throwing:
             return Throwing(*dice(start, state), min(dice(start, state)))
 
         def pairs_with_armies(start: State, state: State) -> Throwing:
-            return Throwing(*dice(start, state), min(state.attackers - stop.keep, state.defenders))
+            return Throwing(*dice(start, state), min(state.attackers - tactics.keep, state.defenders))
 
         for throwing, stops_at_zero in ((all_pairs, False), (all_pairs, True), (pairs_with_armies, False)):
-            yield WrongProgram(mistake, rules, stop, throwing=throwing, stops_at_zero=stops_at_zero)
+            yield WrongProgram(mistake, rules, tactics, throwing=throwing, stops_at_zero=stops_at_zero)
 
     full = "full dice are rolled whatever the armies"
     yield from forms(full, lambda start, state: most)
@@ -137,12 +135,12 @@ def _wrong_throwing(rules: Rules, stop: StopRule) -> Iterator[WrongProgram]:
     yield from forms(f"{full}, by the defender", lambda start, state: (right(state).attack, most.defend))
     crossed = "the defender's dice are counted from the attacker's armies"
     yield from forms(crossed, lambda start, state: (right(state).attack, min(most.defend, right(state).attack)))
-    if stop.keep:
+    if tactics.keep:
         yield from forms(crossed, lambda start, state: (right(state).attack, min(most.defend, state.attackers)))
     yield from forms("the dice are counted once, from the armies at the start", lambda start, state: right(start))
     yield WrongProgram(
         "each army rolls a die, with no upper limit",
         rules,
-        stop,
-        throwing=lambda start, state: Throwing(state.attackers - stop.keep, state.defenders, state.defenders),
+        tactics,
+        throwing=lambda start, state: Throwing(state.attackers - tactics.keep, state.defenders, state.defenders),
     )

@@ -6,11 +6,11 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
-from riskexact.battles.grids import Grid
+from riskexact.battles.grids import SMALLER_TABLE, Grid, grid_cost
+from riskexact.battles.tabulation import tabulated, tabulation_cost
 from riskexact.core.errors import RiskError
 from riskexact.core.ratios import Ratio
 from riskexact.core.values import ratio, total
-from riskexact.estimates import battles as estimates
 from riskexact.game.armies import State
 from riskexact.game.questions import BattleQuestion
 
@@ -31,10 +31,10 @@ def exact_odds_of(battle: BattleQuestion, cases: Collection[State]) -> Odds:
     if largest.state_count > 10_000 + 500 * len(cases):  # a few large battles are quicker one by one
         chance = cache(partial(_one_battle, battle))
     else:
-        estimates.check_grid(largest)
-        rows = Grid(largest, "win").rows()
+        grid_cost(largest).require(SMALLER_TABLE)
+        rows = Grid(tabulated(largest), "win").rows()
         chance = cache(lambda case: ratio(rows[case.attackers - 1][case.defenders - 1]))
-    return lambda case: chance(case) if all(case) else Ratio(int(not case.defenders))
+    return lambda case: chance(case) if all(case) else Ratio(int(battle.is_won(case)))
 
 
 def causes_of(battle: BattleQuestion, cases: Collection[State], wrong: Collection[State], fits: Fits) -> list[str]:
@@ -61,27 +61,31 @@ def _suspects(battle: BattleQuestion, cases: list[State]) -> Iterator[tuple[str,
     def turned(case: State) -> State:
         return State(case.defenders, case.attackers)
 
-    keep, right = battle.stop.keep + 1, moved(battle, lambda case: case)
+    keep, right = battle.tactics.keep + 1, moved(battle, lambda case: case)
     yield _TRANSPOSED, moved(battle, turned)
-    at_home = replace(battle, stop=replace(battle.stop, keep=keep))
+    at_home = replace(battle, tactics=replace(battle.tactics, keep=keep))
     yield f"{_TRANSPOSED}, and the army at home is counted, as keep={keep} does", moved(at_home, turned)
     yield "these are the defender's chances", lambda case: 1 - right(case)
     yield (
         "the armies are labelled from 0, but counted from 1",
         moved(battle, lambda case: State(*(n + 1 for n in case))),
     )
-    for program in wrong_programs(battle.rules, battle.stop, "battle"):
+    largest = battle.starting_at(*(max(armies) + 1 for armies in zip(*cases)))  # a wrong program may add an attacker
+    if battle.rules.defender_chooses or tabulation_cost(largest).seconds > 1:
+        return
+    for program in wrong_programs(battle.rules, tabulated(largest).tactics, "battle"):
         yield program.mistake, partial(_wrong_odds, program)
 
 
 def _wrong_odds(program: "WrongProgram", case: State) -> Ratio:
+    until = program.tactics.until
     if not all(case):
-        return Ratio(int(not case.defenders))
-    return ratio(total(ratio(p) for lost, p in program.battle(case).items() if lost.defender >= case.defenders))
+        return Ratio(int(case.defenders <= until))
+    return ratio(total(ratio(p) for lost, p in program.battle(case).items() if case.after(lost).defenders <= until))
 
 
 def _one_battle(battle: BattleQuestion, case: State) -> Ratio:
-    from riskexact.battles.battle import battle_of  # networkx is slow to import
+    from riskexact.battles.battle import battle_of, require_runs  # networkx is slow to import
 
-    estimates.check_battle(question := battle.starting_at(*case))
-    return ratio(battle_of(question).win_probability)
+    require_runs(question := battle.starting_at(*case), 1)
+    return ratio(battle_of(tabulated(question)).unreduced_win)

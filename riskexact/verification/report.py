@@ -11,7 +11,6 @@ from riskexact.core.errors import CheckFailed, RiskError
 from riskexact.core.ratios import Ratio
 from riskexact.core.values import Value
 from riskexact.core.writing import in_short
-from riskexact.estimates.trials import check_cases, check_simulated_rolls
 from riskexact.game.armies import Losses
 from riskexact.game.editions import RulesLike
 from riskexact.game.notation import PoolLike
@@ -64,8 +63,8 @@ def report(
     """
     matchup, rows = RollQuestion.read(attack, defend, rules).matchup, _read_trials(trials)
     seed = inputs.written_whole(inputs.seed(seed), "the seed", None)
-    check_cases(matchup)
-    check_simulated_rolls(matchup, sum(rows))
+    referee.examining_cost(matchup).require("'roll' gives the exact chances without examining every case")
+    simulator.tallies_cost(matchup, sum(rows)).require("use fewer trials")
     derived = roll(attack, defend, rules)
 
     examined, cases = referee.examine(matchup), referee.count_cases(matchup)

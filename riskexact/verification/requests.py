@@ -1,17 +1,17 @@
 """What `verify` was asked to check, and the check that follows from it."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
 from riskexact.core import inputs, limits
 from riskexact.core.errors import RiskError, quoted
-from riskexact.estimates.symbols import check_rolls
 from riskexact.game.editions import RulesLike, read_rules
 from riskexact.game.questions import BattleQuestion, Question, RollQuestion
 from riskexact.game.rules import require_numeric
-from riskexact.game.stop_rules import StopRule
+from riskexact.game.tactics import BATTLE, ROLL, TacticsOptions
+from riskexact.rolls.methods import require_rolls
 from riskexact.rolls.roll import Roll
 from riskexact.verification.readers.choices import LOG_ROLES, ODDS_ROLES, Choices
 from riskexact.verification.readers.subjects import Subject
@@ -31,8 +31,7 @@ class Request:
     battle: Any = None
     rolls: bool = False
     odds: bool = False
-    keep: int = 0
-    stop_at: int = 0
+    tactics: TacticsOptions = field(default_factory=TacticsOptions)
     alpha: float = 1e-6
     exact: bool = False
     columns: Any = None
@@ -47,8 +46,7 @@ class Request:
             inputs.switch(getattr(self, name), name)
         if len(given := [name for name in ("roll", "battle", "rolls", "odds") if getattr(self, name)]) > 1:
             raise RiskError(f"the files are of one kind: give {given[0]} or {given[1]}, not both")
-        if not (self.battle or self.odds) and StopRule.read(self.keep, self.stop_at).floor:
-            raise RiskError("--keep and --stop-at belong to a battle, not to a roll")
+        (BATTLE if self.battle or self.odds else ROLL).read(self.tactics)
         if self.exact and self.kind in ("odds", "tables"):
             raise RiskError("--exact is for counts of all cases; say what they count, as with --roll 3 2")
         if self._trials and self.kind in ("log", "rolls"):
@@ -66,7 +64,7 @@ class Request:
         if self.battle:
             from riskexact.battles.battle import battle  # rolls need no networkx
 
-            fight = battle(self.battle[0], self.battle[1], self.rules, keep=self.keep, stop_at=self.stop_at)
+            fight = battle(self.battle[0], self.battle[1], self.rules, **self.tactics)
             require_numeric(fight.question.rules, "verify")
             losses = fight.losses
             return fight.question, LogCheck(Subject(fight.question), lambda _: losses, choices, self.alpha, self.exact)
@@ -74,7 +72,7 @@ class Request:
         question = RollQuestion(rules, rules.most_dice) if self.rolls else RollQuestion.read(attack, defend, rules)
         require_numeric(question.rules, "verify")
         subject = Subject(question, is_mixed=self.rolls)
-        check_rolls([each.matchup for each in subject.matchups.values()])
+        require_rolls(each.matchup for each in subject.matchups.values())
         if self.kind != "tables":
             losses_in = cache(lambda thrown: Roll(subject.matchups[thrown]))
             return question, LogCheck(subject, losses_in, choices, self.alpha, self.exact)
@@ -85,13 +83,15 @@ class Request:
         return question, TableCheck(Roll(question), self.alpha, self._trials)
 
     def _of_odds(self, choices: Choices) -> tuple[Question, Check]:
-        from riskexact.verification.verdicts.odds import OddsCheck  # logs need none of the battles' code
+        # Logs need none of the battles' code.
+        from riskexact.battles.tabulation import tabulated
+        from riskexact.verification.verdicts.odds import OddsCheck
 
         if len(self._trials) > 1:
             raise RiskError("with --odds, --trials is one number: the trials behind each cell")
-        question = BattleQuestion.read(1, 1, self.rules, self.keep, self.stop_at)
+        question = BattleQuestion.read(1, 1, self.rules, BATTLE.read(self.tactics))
         require_numeric(question.rules, "verify")
-        return question, OddsCheck(question, choices, self.alpha, next(iter(self._trials), None))
+        return tabulated(question), OddsCheck(question, choices, self.alpha, next(iter(self._trials), None))
 
     @property
     def _trials(self) -> list[int]:

@@ -2,15 +2,15 @@
 
 from collections import Counter
 from random import Random
+from typing import Unpack
 
 from riskexact.core import inputs
-from riskexact.estimates.trials import check_simulated_battles, check_simulated_rolls
 from riskexact.game.armies import Losses
+from riskexact.game.conditions import Written
 from riskexact.game.editions import RulesLike
 from riskexact.game.notation import PoolLike
-from riskexact.game.policies import Policy, check_policy
 from riskexact.game.questions import BattleQuestion, RollQuestion
-from riskexact.game.stop_rules import StopWhen
+from riskexact.game.tactics import BATTLE, TacticsOptions
 from riskexact.simulation import simulator
 
 
@@ -48,7 +48,7 @@ def simulate_rolls(
     1000
     """
     matchup, trials = RollQuestion.read(attack, defend, rules).matchup, inputs.whole(trials, "trials", 1)
-    check_simulated_rolls(matchup, trials)
+    simulator.tallies_cost(matchup, trials).require("use fewer trials")
     return simulator.running_tallies(matchup, trials, Random(inputs.seed(seed)))[-1]
 
 
@@ -57,19 +57,15 @@ def simulate_battles(
     defenders: int,
     rules: RulesLike = None,
     *,
-    keep: int = 0,
-    stop_at: int = 0,
-    stop_when: StopWhen = None,
-    until: int = 0,
     trials: int = 10_000,
     seed: int | None = None,
-    policy: Policy | None = None,
+    **tactics: Unpack[TacticsOptions],
 ) -> Counter[Losses]:
     """How often each pair of losses comes in so many simulated battles.
 
     Parameters
     ----------
-    attackers, defenders, rules, keep, stop_at, stop_when, until
+    attackers, defenders, rules, **tactics
         As `battle` takes them. The dice must be numbered.
     trials : int
     seed : int, optional
@@ -93,15 +89,14 @@ def simulate_battles(
     >>> simulate_battles(5, 4, "dutch", trials=100, seed=1, policy=lambda a, d, throw: 1).total()
     100
     """
-    question = BattleQuestion.read(attackers, defenders, rules, keep, stop_at, until, stop_when)
+    question = BattleQuestion.read(attackers, defenders, rules, BATTLE.read(tactics))
     trials, rng = inputs.whole(trials, "trials", 1), Random(inputs.seed(seed))
-    check_simulated_battles(question, trials)
-    if policy is not None:
-        check_policy(policy, question.rules)
-    elif question.rules.defender_chooses:
+    simulator.fights_cost(question, trials).require("use fewer trials")
+    policy, condition = question.tactics.policy, question.tactics.stop_when
+    plays_best = question.rules.defender_chooses and policy is None
+    if plays_best or (isinstance(condition, Written) and condition.uses_win):  # only the exact engine knows those
         from riskexact.battles.battle import battle  # the simulator alone needs no sympy
 
-        policy = battle(
-            attackers, defenders, rules, keep=keep, stop_at=stop_at, stop_when=stop_when, until=until
-        ).policy
+        solved = battle(attackers, defenders, rules, **tactics)
+        question, policy = solved.question, solved.policy if plays_best else policy
     return simulator.fight(question, trials, rng, policy)

@@ -6,13 +6,14 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple, Unpack
 
 from riskexact.core import inputs
 from riskexact.core.errors import RiskError, quoted
 from riskexact.core.progress import progress
 from riskexact.game.editions import RulesLike
 from riskexact.game.questions import Question
+from riskexact.game.tactics import TacticsOptions
 from riskexact.verification.readers.folders import FileId, file_id, files_in
 from riskexact.verification.readers.sources import parts_of
 from riskexact.verification.requests import Check, Request
@@ -30,8 +31,6 @@ def verify(
     *,
     roll: Sequence[Any] | None = None,
     battle: Sequence[int] | None = None,
-    keep: int = 0,
-    stop_at: int = 0,
     alpha: float = 1e-6,
     rolls: bool = False,
     odds: bool = False,
@@ -40,6 +39,7 @@ def verify(
     ignore: str | Sequence[str] = (),
     trials: int | Sequence[int] = (),
     strict: bool = False,
+    **tactics: Unpack[TacticsOptions],
 ) -> "Verification":
     """Check logs, tables of odds, or tables in the report's layout, as `riskexact verify` does.
 
@@ -47,7 +47,7 @@ def verify(
     ----------
     files : path or sequence of paths
         A folder stands for the files in it and below it, and "-" for standard input.
-    rules, keep, stop_at
+    rules, **tactics
         As `battle` takes them. The dice must be numbered.
     roll : (attack, defend), optional
         The files are logs of this roll.
@@ -88,7 +88,7 @@ def verify(
     """
     alpha, strict = read_alpha(alpha), inputs.switch(strict, "strict")
     listed = [found for name in _names(files) for found in files_in(name)]
-    request = Request(rules, roll, battle, rolls, odds, keep, stop_at, alpha, exact, columns, ignore, trials)
+    request = Request(rules, roll, battle, rolls, odds, tactics, alpha, exact, columns, ignore, trials)
     question, check = request.check()
     results = [
         result

@@ -8,19 +8,19 @@ from typing import NamedTuple
 
 import networkx as nx
 
-from riskexact.battles.forward_pass import ForwardPass
-from riskexact.battles.integer_weights import IntegerTransitions
-from riskexact.battles.transitions import with_all_dice
+from riskexact.battles.battle import run_cost
+from riskexact.battles.fast.jump import JumpPass
+from riskexact.battles.process import BattleProcess, rolls_cost
 from riskexact.core.errors import RiskError
 from riskexact.core.ratios import to_fraction
 from riskexact.core.values import Value, ratio
-from riskexact.estimates.battles import question_seconds
 from riskexact.game.armies import Losses, State
-from riskexact.game.questions import BattleQuestion, RollQuestion
+from riskexact.game.questions import BattleQuestion
 from riskexact.game.rules import DiceCounts, Rules, matchup
-from riskexact.game.stop_rules import StopRule
+from riskexact.game.tactics import Tactics
 from riskexact.markov.absorbing import expected_visits
-from riskexact.rolls.methods import Method, by_recursion
+from riskexact.markov.forward import ForwardPass
+from riskexact.rolls.methods import Method, by_recursion, roll_cost
 
 _SECONDS_EACH = 0.5  # a hint is not worth a long wait
 _MOST_IRREGULAR_STATES = 450
@@ -40,7 +40,7 @@ class WrongProgram:
 
     mistake: str
     rules: Rules
-    stop: StopRule
+    tactics: Tactics
     method: Method = by_recursion  # how it resolves a roll
     reverses: bool = False  # whether it gives the defender's losses first
     extra_attackers: int = 0
@@ -51,21 +51,22 @@ class WrongProgram:
     def roll(self, armies: State) -> dict[Losses, Value]:
         """The chance of each outcome of one roll between these armies."""
         start = State(armies.attackers + self.extra_attackers, armies.defenders)
-        if self.stop(start):
+        if self.tactics.stops(*start):
             return {Losses(0, 0): 1}
         return self._as_returned(dict(self._roll_in(start, start)))
 
     def battle(self, armies: State) -> dict[Losses, Value]:
         """The chance of each outcome of a battle, from the attacker's best to the worst."""
         question = BattleQuestion(
-            State(armies.attackers + self.extra_attackers, armies.defenders), self.rules, self.stop
+            State(armies.attackers + self.extra_attackers, armies.defenders), self.rules, self.tactics
         )
-        if question_seconds(question) > _SECONDS_EACH:
+        if (run_cost(question) + rolls_cost(question)).seconds > _SECONDS_EACH:
             raise RiskError("the battle is too large")
         ends: dict[State, Value] = {}
         if self.costs_an_army_a_pair and not self.throwing:
-            battle = ForwardPass(IntegerTransitions(with_all_dice(question, self.method)))
-            ends.update(battle.denominator.chances(battle.ends()))
+            chain = BattleProcess(question, self.method)
+            solution = JumpPass(chain, chain) if question.has_full_dice_region else ForwardPass(chain)
+            ends.update(solution.chances(lambda end: end))
         else:
             ends.update(self._irregular_ends(question))
         in_order = sorted(ends, key=lambda end: end.defenders - end.attackers)
@@ -91,12 +92,14 @@ class WrongProgram:
         if self.throwing:
             throwing = self.throwing(start, state)
         else:
-            dice = BattleQuestion(start, self.rules, self.stop).dice(state)
+            dice = BattleQuestion(start, self.rules, self.tactics).dice(state)
             throwing = Throwing(*dice, min(dice))
         roll: dict[Losses, Fraction] = {}
         for lost, chance in self._outcomes(throwing).items():
             if self.stops_at_zero:
-                lost = Losses(min(lost.attacker, state.attackers - self.stop.keep), min(lost.defender, state.defenders))
+                lost = Losses(
+                    min(lost.attacker, state.attackers - self.tactics.keep), min(lost.defender, state.defenders)
+                )
             roll[lost] = roll.get(lost, 0) + chance
         return roll
 
@@ -105,7 +108,7 @@ class WrongProgram:
         @cache
         def outcomes(throwing: Throwing) -> dict[Losses, Fraction]:
             dice = DiceCounts(throwing.attack, throwing.defend)
-            if min(dice) < 1 or question_seconds(RollQuestion(self.rules, dice)) > _SECONDS_EACH:
+            if min(dice) < 1 or roll_cost(matchup(self.rules, *dice)).seconds > _SECONDS_EACH:
                 raise RiskError("the roll has no dice, or too many")
             each = matchup(self.rules, *dice)
             chances = self.method(replace(each, pairs=min(each.pairs, throwing.pairs))).items()

@@ -1,17 +1,14 @@
 from fractions import Fraction
-from unittest.mock import patch
 
 import oracle
 import pytest
-from helpers import fraction, fractions, paths, rules_of, stops, taken
+from helpers import fraction, fractions, paths, rules_of, solved, stops, taken
 from hypothesis import given
 from hypothesis import strategies as st
 from oracle import Game, d
 
 import riskexact as rx
-from riskexact.battles.campaign_chain import stages_on_graph
-from riskexact.battles.long_campaigns import stages_in_integers
-from riskexact.battles.methods import is_everyday
+from riskexact.battles.fast.jump import JumpPass
 
 
 def test_the_worked_campaign(cli):
@@ -38,14 +35,14 @@ def test_paths_that_are_refused(path, rules):
 @pytest.mark.parametrize("on_graph", [True, False])
 @given(st.integers(0, 10), paths, stops)
 def test_the_ends_and_steps_are_the_oracles_by_either_method(on_graph, attackers, path, stops):
-    found = rx.campaign(attackers, [(n, rules_of(game)) for n, game in path], **stops)
+    found = solved(rx.campaign(attackers, [(n, rules_of(game)) for n, game in path], **stops), on_graph)
     steps = [taken(attackers, path[: n + 1], **stops) for n in range(len(path))]
-    with patch("riskexact.battles.campaigns.is_everyday", return_value=on_graph):
-        assert fractions(found.survivors) == oracle.campaign(attackers, path, **stops)
+    assert fractions(found.survivors) == oracle.campaign(attackers, path, **stops)
     assert list(map(fraction, [*found.step_probabilities, found.win_probability])) == [*steps, steps[-1]]
 
 
 def test_both_methods_agree_beyond_the_switch():
-    battles = rx.campaign(45, [12, (9, "dutch"), (14, "capital")], keep=1).path.battles(45)
-    assert not is_everyday(*battles)
-    assert stages_in_integers(battles) == stages_on_graph(battles)
+    large = rx.campaign(45, [12, (9, "dutch"), (14, "capital")], keep=1, garrison=2)
+    defined = solved(large, on_graph=True)
+    assert isinstance(large.solution, JumpPass)
+    assert (large.ends, large.expected_rolls) == (defined.ends, defined.expected_rolls)

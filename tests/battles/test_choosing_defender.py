@@ -7,13 +7,12 @@ import oracle
 import plain_search
 import pytest
 import sympy
-from helpers import examples, fractions, games, rules_of, stops
+from helpers import examples, fractions, games, rules_of, solved, stops
 from hypothesis import given
 from hypothesis import strategies as st
 from oracle import Game
 
 import riskexact as rx
-from riskexact.battles.large_battles import LargeBattle
 from riskexact.testing import assert_matches
 
 
@@ -69,7 +68,7 @@ def test_a_policy_may_depend_on_the_armies_and_on_every_die(game, a, d, stop, se
         rx.battle(a, d, rules_of(game), policy=policy, **stop),
         plain_search.battle(game, **stop, policy=policy),
     )
-    assert fractions(small.survivors) == fractions(LargeBattle(small.question).survivors) == ends(a, d)
+    assert fractions(small.survivors) == fractions(solved(small, on_graph=False).survivors) == ends(a, d)
 
 
 @pytest.mark.parametrize(

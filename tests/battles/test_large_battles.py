@@ -4,12 +4,12 @@ from unittest.mock import patch
 
 import oracle
 import pytest
-from helpers import fraction, fractions
+from helpers import fraction, fractions, solved
 from oracle import Game
 
 import riskexact as rx
-from riskexact.battles.forward import carry_forward
-from riskexact.battles.large_battles import LargeBattle
+from riskexact.markov.absorbing import OnGraph
+from riskexact.markov.forward import carry_forward
 
 
 def test_a_large_battle_against_a_float_recurrence():
@@ -22,20 +22,23 @@ def test_a_large_battle_against_a_float_recurrence():
     assert float(rx.battle(400, 450).win_probability) == pytest.approx(win[400][450], rel=1e-11)
 
 
-STATISTICS = [name for name, value in vars(LargeBattle).items() if name[0] != "_" and not callable(value)]
+STATISTICS = [
+    *("win_probability", "wipeout_probability", "stop_probability", "survivors", "expected_rolls"),
+    *("expected_losses", "loss_variance", "expected_losses_given_win"),
+]
 
 
 @pytest.mark.parametrize("rules", ["classic", "capital,legacy-bunker", "dutch"])
-@pytest.mark.parametrize(("defenders", "kind"), [(31, rx.Battle), (32, LargeBattle)])
-def test_both_methods_agree_on_both_sides_of_the_switch(rules, defenders, kind):
+@pytest.mark.parametrize(("defenders", "is_on_graph"), [(31, True), (32, False)])
+def test_both_methods_agree_on_both_sides_of_the_switch(rules, defenders, is_on_graph):
     fight = rx.battle(33, defenders, rules, keep=1, stop_at=2)
-    fast, defined = LargeBattle(fight.question), rx.Battle(fight.question)
-    assert (type(fight), len(STATISTICS)) == (kind, 7)
+    fast, defined = solved(fight, on_graph=False), solved(fight, on_graph=True)
+    assert isinstance(fight.solution, OnGraph) == is_on_graph
     assert [getattr(fast, name) for name in STATISTICS] == [getattr(defined, name) for name in STATISTICS]
 
 
 def test_a_battle_too_long_to_remember_is_run_again(monkeypatch):
-    monkeypatch.setattr("riskexact.battles.large_battles.can_remember_states", lambda question: False)
+    monkeypatch.setattr("riskexact.battles.battle._HELD_MEGABYTES", 0)
     fight = rx.battle(40, 39)
     assert (fraction(fight.win_probability), fractions(fight.survivors)) == (
         oracle.win(Game(), 40, 39),
@@ -44,7 +47,7 @@ def test_a_battle_too_long_to_remember_is_run_again(monkeypatch):
 
 
 def test_quantiles_are_exact_at_the_edges_of_their_blocks(monkeypatch):
-    monkeypatch.setattr("riskexact.battles.loss_blocks._MOST_BLOCKS", 4)
+    monkeypatch.setattr("riskexact.battles.fast.loss_blocks._MOST_BLOCKS", 4)
     ends, fight = oracle.ends(Game(), 40, 39), rx.battle(40, 39)
     levels = [sum(p for (a, _), p in ends.items() if 40 - a <= lost) for lost in range(41)]
     assert [fight.loss_quantile(level) for level in levels] == list(range(41))
@@ -59,11 +62,11 @@ def test_the_garbage_collector_is_left_alone(monkeypatch):
 
 def test_many_questions_about_losses_take_no_more_runs_than_one(cli, monkeypatch):
     def runs(line):
-        with patch("riskexact.battles.forward_pass.carry_forward", wraps=carry_forward) as counted:
+        with patch("riskexact.battles.fast.jump.carry_forward", wraps=carry_forward) as counted:
             assert cli(f"battle 60 60 {line}").status == 0
         return counted.call_count
 
-    monkeypatch.setattr("riskexact.battles.large_battles.can_remember_states", lambda question: False)
+    monkeypatch.setattr("riskexact.battles.battle._HELD_MEGABYTES", 0)
     many = " ".join(f"--lose {count} --left {count} --quantile {count}%" for count in range(1, 40))
     assert runs(many) == runs("--lose 1 --left 1 --quantile 1%") <= 4
 

@@ -7,15 +7,13 @@ import networkx as nx
 import oracle
 import pytest
 import sympy
-from helpers import NO_STOPS, at, examples, fraction, fractions, games, reference, rules_of, stops
+from helpers import NO_STOPS, at, examples, fraction, fractions, games, question_of, reference, rules_of, solved, stops
 from hypothesis import given
 from hypothesis import strategies as st
 from oracle import Game, d
 from sympy.abc import m, n
 
 import riskexact as rx
-from riskexact.battles.large_battles import LargeBattle
-from riskexact.game.questions import BattleQuestion
 
 
 @pytest.mark.parametrize("row", reference("oeis_a371949.csv"), ids=lambda row: f"{row['attackers']}v{row['defenders']}")
@@ -139,19 +137,19 @@ def random_battles():
         drawn.append(battle)
 
     draw()
-    cases = {rx.Battle: [], LargeBattle: []}
+    cases = {True: [], False: []}
     for game, *armies, stop in drawn:
-        question = BattleQuestion.read(*armies, rules_of(game), **stop)
+        question = question_of(*armies, rules_of(game), **stop)
         truth = oracle.ends(game, *armies, **stop), oracle.expected_rolls(game, *armies, **stop)
-        for kind, listed in cases.items():
-            listed.append(Case(kind(question), *armies, *truth))
+        for on_graph, listed in cases.items():
+            listed.append(Case(solved(rx.Battle(question), on_graph), *armies, *truth))
     return cases
 
 
 @pytest.mark.parametrize("check", [check for name, check in list(globals().items()) if name.startswith("check_")])
-@pytest.mark.parametrize("kind", [rx.Battle, LargeBattle])
-def test_each_result_is_the_oracles_under_any_rules(kind, check):
-    for case in random_battles()[kind]:
+@pytest.mark.parametrize("on_graph", [True, False])
+def test_each_result_is_the_oracles_under_any_rules(on_graph, check):
+    for case in random_battles()[on_graph]:
         check(case)
 
 

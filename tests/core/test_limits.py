@@ -7,6 +7,12 @@ from oracle import Game, d
 from sympy.abc import n
 
 import riskexact as rx
+from riskexact.core import limits
+
+
+@pytest.fixture(autouse=True)
+def small_budget(monkeypatch):
+    monkeypatch.setattr(limits, "WORK", limits.Limit("estimated work in seconds", 0.01))
 
 
 def test_unlimited_answers_what_was_refused():

@@ -5,13 +5,12 @@ from fractions import Fraction
 import numpy as np
 import plain_search
 import pytest
-from helpers import any_games, examples, fraction, fractions, rules_of, stops
+from helpers import any_games, examples, fraction, fractions, rules_of, solved, stops
 from hypothesis import given
 from hypothesis import strategies as st
 from oracle import Game
 
 import riskexact as rx
-from riskexact.battles.large_battles import LargeBattle
 from riskexact.testing import assert_matches
 
 CONDITIONS = {
@@ -45,7 +44,7 @@ def test_every_method_gives_the_ends_of_a_plain_recursion(game, a, d, stop, cond
     wins = {end: p for end, p in ends.items() if end[1] <= until}
     options = {"rules": rules_of(game), "stop_when": condition, "until": until, **stop}
     small = rx.battle(a, d, **options)
-    for fight in (small, LargeBattle(small.question)):
+    for fight in (small, solved(small, on_graph=False)):
         assert fractions(fight.survivors) == ends
         assert fraction(fight.win_probability) == sum(wins.values())
         assert fraction(fight.wipeout_probability) == sum(p for e, p in ends.items() if not e[0] and e not in wins)

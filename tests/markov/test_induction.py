@@ -1,44 +1,110 @@
+"""The solvers on processes that have nothing to do with Risk."""
+
 from fractions import Fraction
 
 import pytest
 
-from riskexact.markov.induction import Decision, Lottery, Step, backward_induction
+import riskexact as rx
+from riskexact.core import limits
+from riskexact.core.ratios import Ratio
+from riskexact.markov.absorbing import OnGraph
+from riskexact.markov.forward import ForwardPass
+from riskexact.markov.induction import backward_induction, best_play
+from riskexact.markov.processes import Action, Decision, Lottery, Played, Process
+
+DIE, NOTHING = Lottery([Ratio(1, 6)] * 6, [1] * 6), Lottery([], [])
 
 
-def keep_or_throw_again(throws_left):
-    """See a die, then keep it or throw again. The states are faces that were kept, and the throws that are left."""
-    sixth = Fraction(1, 6)
-    keep = [[sixth * (face == seen) for face in range(6)] + [0] for seen in range(6)]
-    again = [0] * 6 + [sixth]
-    return Step([*"123456", throws_left - 1], Decision([[action, again] for action in keep], best=max))
+class BestOfThrows(Process):
+    """Keep the face, or throw again. A state is the throws that are left, and the face."""
+
+    def __init__(self, throws):
+        self.start = throws, 0
+
+    def level(self, state):
+        return state[0]
+
+    def actions(self, state):
+        left, face = state
+        return [Action((), NOTHING, face), Action([(left - 1, n) for n in range(1, 7)], DIE)] if left else ()
+
+    def payoff(self, end):
+        return end[1]
+
+    def lotteries(self):
+        return [DIE]
 
 
-def solved():
-    def step(state):
-        return keep_or_throw_again(state) if state in (1, 2, 3) else None
-
-    return {state: found for state, *found in backward_induction([*"123456", 0, 1, 2, 3], step, payoff=int)}
-
-
-def test_the_best_of_three_throws_is_worth_fourteen_thirds():
-    assert [solved()[throws][0] for throws in (1, 2, 3)] == [Fraction(7, 2), Fraction(17, 4), Fraction(14, 3)]
+@pytest.mark.parametrize(("throws", "value"), [(1, Fraction(7, 2)), (2, Fraction(17, 4)), (3, Fraction(14, 3))])
+def test_the_best_of_three_throws_is_worth_fourteen_thirds(throws, value):
+    play = best_play(BestOfThrows(throws))
+    assert (play.value, play.openings) == (value, [0, value])
 
 
-def test_the_choices_are_given_for_each_observation():
-    assert solved()[3][1] == (1, 1, 1, 1, 0, 0)
+def test_the_choices_are_given_for_each_state():
+    choices = best_play(BestOfThrows(3)).choices
+    assert [choices[2, face] for face in range(1, 7)] == [(1,)] * 4 + [(0,)] * 2
 
 
-def test_of_equal_actions_the_first_is_taken():
-    assert Decision([[[1, 0], [0, 1]]], best=min)([5, 5]) == (5, (0,))
+class Guess(Process):
+    """The opponent sees a coin, and then picks which of two ends follows."""
+
+    start = "start"
+    decision = Decision([[Lottery([Ratio(1, 2), Ratio(0)], [1, 1]), Lottery([Ratio(0), Ratio(1, 2)], [1, 1])]] * 2)
+
+    def __init__(self, payoffs):
+        self.payoffs = payoffs
+
+    def level(self, state):
+        return int(state == "start")
+
+    def actions(self, state):
+        return [Action([0, 1], self.decision)] * 2 if state == "start" else ()
+
+    def payoff(self, end):
+        return self.payoffs[end]
+
+    def lotteries(self):
+        return [self.decision]
 
 
-def test_values_beyond_the_memory_are_forgotten():
-    def fibonacci(memory):
-        solving = backward_induction(
-            range(11), lambda n: Step([n - 1, n - 2], Lottery([1, 1])) if n > 1 else None, int, memory
-        )
-        return list(solving)[-1][1]
+@pytest.mark.parametrize(("payoffs", "value", "choices"), [([5, 5], 5, (0, 0, 0)), ([5, 3], 3, (0, 1, 1))])
+def test_the_opponent_leaves_the_least_and_of_equals_the_first_is_taken(payoffs, value, choices):
+    *_, last = backward_induction(Guess(payoffs))
+    assert last == ("start", value, choices)
+    played = Played(Guess(payoffs), {"start": choices})
+    assert ForwardPass(played).chances(lambda end: end) == {choices[1]: 1}
 
-    assert fibonacci(memory=2) == 55
-    with pytest.raises(KeyError):
-        fibonacci(memory=1)
+
+class Stairs(Process):
+    """A coin decides between one step down and two."""
+
+    coin = Lottery([Ratio(1, 2)] * 2, [1, 2])
+
+    def __init__(self, height):
+        self.start = height
+
+    def level(self, state):
+        return state
+
+    def actions(self, state):
+        return [Action([state - 1, state - 2], self.coin, reward=1)] if state > 0 else ()
+
+    def payoff(self, end):
+        return 0
+
+    def lotteries(self):
+        return [self.coin]
+
+
+@pytest.mark.parametrize("solver", [OnGraph, ForwardPass])
+def test_every_solver_agrees_with_a_count_by_hand(solver):
+    solution = solver(Stairs(3))
+    assert solution.chances(lambda end: end) == {0: Fraction(5, 8), -1: Fraction(3, 8)}
+    assert solution.expected_steps == best_play(Stairs(3)).value == Fraction(9, 4)
+
+
+def test_states_that_cannot_be_counted_in_advance_are_counted_as_they_come(monkeypatch):
+    monkeypatch.setattr(limits, "MEMORY", limits.Limit("memory", 1))
+    with pytest.raises(rx.RiskError, match="no end in sight"):
+        best_play(Stairs(10**9))

@@ -6,27 +6,30 @@ import html
 import json
 import os
 from string import Template
+from typing import Unpack
 
 from riskexact import __version__
-from riskexact.core import inputs, limits
+from riskexact.core import limits
 from riskexact.core.errors import RiskError
-from riskexact.estimates.output import check_page_rules
+from riskexact.game.armies import State
 from riskexact.game.editions import RulesLike, read_rules
-from riskexact.game.rules import require_numeric
+from riskexact.game.questions import BattleQuestion
+from riskexact.game.rules import Rules, require_numeric
+from riskexact.game.tactics import PAGE, TacticsOptions
 from riskexact.presentation import files
 from riskexact.presentation.document import printable
 from riskexact.presentation.output import Output
 from riskexact.presentation.page.bundle import asset, bundled
 from riskexact.presentation.page.weights import editions_as_data
+from riskexact.rolls.methods import FEWER_DICE, require_rolls
 
 
 def page(
     rules: RulesLike = None,
     *,
-    keep: int = 1,
-    stop_at: int = 0,
     caption: str | None = None,
     output: str | os.PathLike[str] | None = None,
+    **tactics: Unpack[TacticsOptions],
 ) -> str:
     """A calculator for players, as one HTML file that needs no server and no network.
 
@@ -56,14 +59,15 @@ def page(
     True
     """
     path = Output.read("text", is_graph=False, caption=caption, output=output).output
-    most = limits.PAGE_ARMIES
-    defaults = {"keep": inputs.whole(keep, "keep", 0, most), "stopAt": inputs.whole(stop_at, "stop_at", 0, most)}
+    most, start = limits.PAGE_ARMIES, PAGE.read({"keep": 1, **tactics})
+    most.check(start.floor)
+    defaults = {"keep": start.keep, "stopAt": start.stop_at}
     house_rules = None if rules is None else read_rules(rules)
     if house_rules is not None:
         require_numeric(house_rules, "the page")
         if house_rules.defender_chooses:
             raise RiskError("the page does not model a defender who chooses; 'battle 10 10 --rules dutch' does")
-        check_page_rules(house_rules)
+        _require_short_rolls(house_rules)
     bounds = {"armies": most.most, "territories": limits.PAGE_TERRITORIES.most}
     data = {"defaults": defaults, "most": bounds, "editions": editions_as_data(house_rules)}
     text = _filled(printable(caption or "Risk odds"), json.dumps(data, separators=(",", ":")))
@@ -71,6 +75,13 @@ def page(
     if path is not None:
         files.write(path, text.encode())
     return text
+
+
+def _require_short_rolls(rules: Rules) -> None:
+    """Refuse house rules whose rolls would take too long, or would by themselves make the page too large."""
+    matchups = BattleQuestion(State(*rules.most_dice), rules).matchups.values()
+    limits.PAGE_SIZE.check(sum((each.pairs + 1) * (30 + each.bits / 4) for each in matchups) / 1000, FEWER_DICE)
+    require_rolls(matchups)
 
 
 def _filled(title: str, data: str) -> str:

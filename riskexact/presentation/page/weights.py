@@ -5,8 +5,7 @@ from dataclasses import fields
 from itertools import product
 from typing import Any
 
-from riskexact.battles.integer_weights import IntegerTransitions
-from riskexact.battles.transitions import with_all_dice
+from riskexact.battles.process import BattleProcess, RollLottery
 from riskexact.core.integers import digits
 from riskexact.game.armies import State
 from riskexact.game.editions import EDITIONS, named_rules
@@ -14,7 +13,6 @@ from riskexact.game.questions import BattleQuestion
 from riskexact.game.rules import Rules
 from riskexact.presentation.page.menu import MENU, MenuEntry
 from riskexact.presentation.setting import dice_in_words, rules_as_data
-from riskexact.rolls.methods import by_recursion
 
 
 def editions_as_data(house_rules: Rules | None) -> list[dict[str, Any]]:
@@ -41,17 +39,17 @@ def _rolls(rules: Rules) -> dict[str, Any]:
 
     Integers are text, since JSON's numbers are floats.
     """
-    transitions = IntegerTransitions(with_all_dice(BattleQuestion(State(*rules.most_dice), rules), by_recursion))
+    battle = BattleProcess(BattleQuestion(State(*rules.most_dice), rules))
 
     def as_data(state: State) -> dict[str, Any] | None:
-        if not (roll := transitions.roll(state)):
+        if not isinstance(roll := battle.roll(state), RollLottery):
             return None
         outcomes = [{"lost": lost, "won": won, "ways": digits(n)} for (lost, won), n in zip(roll.losses, roll.ways)]
         return {"total": digits(roll.total), "outcomes": outcomes}
 
     attack, defend = (range(1, most + 1) for most in rules.most_dice)
     rolls = [[as_data(State(a, d)) for d in defend] for a in attack]
-    return {"dice": dice_in_words(rules), "pairs": rules.most_pairs, "base": digits(transitions.base), "rolls": rolls}
+    return {"dice": dice_in_words(rules), "pairs": rules.most_pairs, "base": digits(battle.base), "rolls": rolls}
 
 
 def _flags(rules: Rules) -> str | None:

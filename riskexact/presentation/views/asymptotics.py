@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _a, _d = sympy.symbols("a d")
 
 
-class AsymptoticsView(View[Asymptotics]):
+class AsymptoticsView(View[Asymptotics], shows=[Asymptotics]):
     title = "Large battles"
 
     def __init__(self, result: Asymptotics, output: Output, chance: Any = "90%") -> None:
@@ -29,7 +29,7 @@ class AsymptoticsView(View[Asymptotics]):
 
     @cached_property
     def setting(self) -> Setting:
-        return fighting_setting(self.result.question.rules, self.result.question.stop)
+        return fighting_setting(self.result.question.rules, self.result.question.tactics)
 
     def tables(self) -> list[Table]:
         tables = [self._constants(), *([self._approximation()] if self.result.variance else [])]
@@ -71,7 +71,7 @@ class AsymptoticsView(View[Asymptotics]):
 
     def _approximation(self) -> Table:
         big, level = self.result, self._levels[0]
-        kept = big.question.stop.floor
+        kept = big.question.tactics.floor
         # Written out, since sympy would sort the factors by the alphabet.
         excess, mean = r"a - \rho d - \beta" + f" - {kept}" * bool(kept), r"\rho d + \beta" + f" + {kept}" * bool(kept)
         chance, attackers = (

@@ -1,14 +1,17 @@
 """What every view has."""
 
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from riskexact.core import decimals
 from riskexact.core.errors import RiskError, quoted
 from riskexact.core.values import Value
-from riskexact.estimates.output import check_fractions
-from riskexact.presentation.document import Column, Document, Table
+from riskexact.core.writing import require_fractions
+from riskexact.game.questions import BattleQuestion, Question
+from riskexact.game.tactics import Tactics
+from riskexact.presentation.document import Cell, Column, Document, Table
 from riskexact.presentation.output import Output
 from riskexact.presentation.setting import Setting
 
@@ -22,11 +25,22 @@ CHANCE = Column("probability", "chance")
 _SHORT_FRACTION = 250  # bits, before reducing
 
 
+VIEWS: dict[type, type["View[Any]"]] = {}
+
+
 class View(Generic[R]):
-    """How one kind of result is shown. Making a view checks its options and limits, and works nothing out."""
+    """How one kind of result is shown. Making a view checks its options and limits, and works nothing out.
+
+    A subclass names the classes that it is for, as in `class RollView(View[Roll], shows=[Roll])`, and gives a `title`
+    and its `tables`. Further parameters of its `__init__` are the details that `render` takes for it.
+    """
 
     is_graph: ClassVar[bool] = False
     figure_size = 4.75, 3.2  # inches: the width of an article's text, so that the type keeps its size
+
+    def __init_subclass__(cls, shows: Sequence[type] = ()) -> None:
+        super().__init_subclass__()
+        VIEWS.update(dict.fromkeys(shows, cls))
 
     def __init__(self, result: R, output: Output) -> None:
         self.result, self.output = result, output
@@ -99,5 +113,32 @@ class View(Generic[R]):
     def list_style(self, key: str, count: int, bits: float) -> str:
         """How a list of so many chances shows by default: a page of long fractions helps nobody."""
         if self.output.wants_fractions and self.output.shows(key):
-            check_fractions(count, bits)
+            require_fractions(count, bits)
         return "both" if bits <= _SHORT_FRACTION else "decimal"
+
+
+class Asked(NamedTuple):
+    """What a result answers: its rolls or battles, and anything else that was given, such as a wanted chance."""
+
+    questions: Sequence[Question]
+    more: Hashable = None
+
+    @property
+    def tactics(self) -> Tactics | None:
+        last = self.questions[-1]
+        return last.tactics if isinstance(last, BattleQuestion) else None
+
+
+class ComparableView(View[R]):
+    """A view whose results can be set side by side under several rules."""
+
+    drawn_row = 0  # of `side_by_side`, which a figure shows
+
+    @property
+    def asked(self) -> Asked:
+        raise NotImplementedError
+
+    @classmethod
+    def side_by_side(cls, results: Sequence[R]) -> Iterator[tuple[str, list[Cell]]]:
+        """The label of each row, and its cell for each result."""
+        raise NotImplementedError

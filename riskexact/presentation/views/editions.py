@@ -5,7 +5,7 @@ from riskexact.presentation.document import Column, Table
 from riskexact.presentation.views.base import View
 
 
-class EditionsView(View[Editions]):
+class EditionsView(View[Editions], shows=[Editions]):
     title = "The named rule sets"
 
     def lead(self) -> list[str]:

@@ -4,10 +4,9 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from riskexact.battles.grids import Grid
+from riskexact.battles.grids import SMALLER_TABLE, Grid, grid_cost
 from riskexact.core import inputs
 from riskexact.core.values import Value
-from riskexact.estimates.battles import check_grid_digits, check_grid_fractions
 from riskexact.presentation.document import Amount, Column, Table
 from riskexact.presentation.output import Output
 from riskexact.presentation.setting import Setting, battle_setting
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class GridView(View[Grid]):
+class GridView(View[Grid], shows=[Grid]):
     figure_size = 4.75, 3.7
 
     def __init__(self, result: Grid, output: Output, curves: bool = False) -> None:
@@ -26,9 +25,9 @@ class GridView(View[Grid]):
         if self._has_curves:
             self.figure_size = View.figure_size
         self._is_chance = result.of == "win"
-        check_grid_digits(result.question, output.digits)
+        grid_cost(result.question, output.digits).require(SMALLER_TABLE)
         if output.wants_fractions:
-            check_grid_fractions(result.question)
+            result.require_fractions()
 
     @property
     def title(self) -> str:

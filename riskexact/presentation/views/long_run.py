@@ -11,10 +11,10 @@ from riskexact.presentation.document import Amount, Cell, Table, facts
 from riskexact.presentation.output import Output
 from riskexact.presentation.setting import Setting, rules_as_data, rules_sentence
 from riskexact.presentation.views.base import View
-from riskexact.presentation.views.policy_maps import response_in_words
+from riskexact.presentation.views.choosing_defender import response_in_words
 
 
-class LongRunView(View[LongRunDefence]):
+class LongRunView(View[LongRunDefence], shows=[LongRunDefence]):
     title = "Large battles against a defender who chooses"
 
     def __init__(self, result: LongRunDefence, output: Output, chance: Any = None) -> None:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _EXACT_ROW, _FRACTIONS_ROW = "Probability", "Exact"
 
 
-class ReportView(View[Report]):
+class ReportView(View[Report], shows=[Report]):
     title = "Simulated and exact chances of one roll"
 
     def __init__(self, result: Report, output: Output, exact: bool = False) -> None:

@@ -1,5 +1,6 @@
 """Parts of results on their own: any distribution, a number, a formula, or a pair of them."""
 
+from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 _MOST_LABELLED_BARS = 80
 
 
-class DistributionView(View[Distribution[Any]]):
+class DistributionView(View[Distribution[Any]], shows=[Distribution]):
     @property
     def title(self) -> str:
         question = self.result.origin.question if self.result.origin else None
@@ -74,7 +75,7 @@ class DistributionView(View[Distribution[Any]]):
         return LOSSES if kinds == {Losses} else ARMIES_LEFT if kinds and kinds <= {Survivors, State} else []
 
 
-class ValueView(View[Any]):
+class ValueView(View[Any], shows=[Losses, Survivors, int, Fraction, Expr]):
     title = "An exact value"
 
     def tables(self) -> list[Table]:

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
-from math import prod
 from numbers import Rational
 from random import Random
 from typing import Any
 
-from riskexact.core import decimals, limits
+from riskexact.battles.grids import grid_cost
+from riskexact.core import decimals
 from riskexact.core.errors import RiskError, quoted
 from riskexact.core.progress import progress
 from riskexact.core.ratios import Ratio, to_fraction
@@ -28,7 +28,7 @@ _FLOAT_ERROR = Fraction(1, 2**53)  # of a chance that is rounded rightly, and th
 def check_calculator(function: Callable[..., Any], largest: BattleQuestion, places: int) -> None:
     """Raise AssertionError unless every chance is within half a unit of the last place."""
     __tracebackhide__ = True
-    limits.TABLE_CELLS.check(prod(largest.start))
+    grid_cost(largest).require("give a smaller up_to")
     cases = cases_up_to(largest)
     calculator = with_armies(function).as_judged(cases[0], _number)
     right, rng, returned = exact_odds_of(largest, cases), Random(0), {}

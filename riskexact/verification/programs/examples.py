@@ -177,7 +177,7 @@ def _advantages(subject: Subject) -> dict[Hashable, float]:
         most = Losses(question.matchup.pairs, question.matchup.pairs)
         legal = [Losses(lost, most.attacker - lost) for lost in range(most.attacker + 1)]
     else:
-        most = Losses(question.start.attackers - question.stop.floor, question.start.defenders)
+        most = Losses(question.start.attackers - question.tactics.floor, question.start.defenders)
         legal = [Losses(lost, most.defender) for lost in range(most.attacker)]
         legal += [Losses(most.attacker, lost) for lost in range(most.defender)]
     spare = max(question.rules.most_dice)  # a wrong program may take more than the rules can

@@ -7,15 +7,16 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 from riskexact.core.errors import RiskError, quoted
-from riskexact.game.armies import Losses, State
+from riskexact.game.armies import Losses
+from riskexact.game.questions import BattleQuestion
 
 
 class Returns(NamedTuple):
-    """One kind of result: how to read it, and what it is when the armies have had these losses."""
+    """One kind of result: how to read it, and what it is when a battle has had these losses."""
 
     name: str
     read: Callable[[Any], Hashable]
-    from_losses: Callable[[State, Losses], Hashable]
+    from_losses: Callable[[BattleQuestion, Losses], Hashable]
     meaning: str
     verb: str  # what dice do to give it
 
@@ -99,13 +100,15 @@ def _won(result: Any) -> bool:
 _WRAP = "wrap it in a lambda that does"
 _LOST, _LEFT, _WON = "los|cas|killed|dead", "left|surv|remain|end|final", "wins|won|kills|hits"
 _LOSSES, _SURVIVORS = "the attacker's and the defender's losses", "the attackers and the defenders that are left"
-LOSSES = Returns("losses", _pair_reader(_LOSSES, _LOST, _LEFT), lambda armies, lost: tuple(lost), _LOSSES, "cost")
+LOSSES = Returns("losses", _pair_reader(_LOSSES, _LOST, _LEFT), lambda battle, lost: tuple(lost), _LOSSES, "cost")
 SURVIVORS = Returns(
     "survivors",
     _pair_reader(_SURVIVORS, _LEFT, _LOST),
-    lambda armies, lost: tuple(armies.after(lost)),
+    lambda battle, lost: tuple(battle.start.after(lost)),
     _SURVIVORS,
     "leave",
 )
-WON = Returns("won", _won, lambda armies, lost: lost.defender >= armies.defenders, "whether the attacker won", "give")
+WON = Returns(
+    "won", _won, lambda battle, lost: battle.is_won(battle.start.after(lost)), "whether the attacker won", "give"
+)
 RETURNS = {returns.name: returns for returns in (LOSSES, SURVIVORS, WON)}

@@ -3,6 +3,7 @@
 from enum import Enum, auto
 
 from riskexact.core import limits
+from riskexact.core.budget import Cost
 
 
 class Kind(Enum):
@@ -24,10 +25,15 @@ class Obstacle(Exception):
         self.kind = kind
 
 
+def most_paths() -> int:
+    """How many paths the budget allows. Each is run with hidden dice and again with real ones, and is kept."""
+    return Cost(seconds=0.0006, megabytes=0.002).affordable
+
+
 def too_many_paths(most: int) -> Obstacle:
-    if most < limits.PROOF_PATHS.in_force:
+    if most < most_paths():
         return Obstacle("it has too many paths for a quick proof", Kind.PATHS)
-    return Obstacle(str(limits.PROOF_PATHS.refusal("it has too many paths")), Kind.PATHS)
+    return Obstacle(str(limits.WORK.refusal(f"it has too many paths, over {most:,}")), Kind.PATHS)
 
 
 def too_many_draws() -> Obstacle:

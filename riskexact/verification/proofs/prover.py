@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from riskexact.core import limits
 from riskexact.core.errors import RiskError, UsersError, guarded
-from riskexact.verification.proofs import replay
+from riskexact.verification.proofs import obstacles, replay
 from riskexact.verification.proofs.director import Director
 from riskexact.verification.proofs.hidden_dice import HidingScript, uncovered
 from riskexact.verification.proofs.inspection import Inspection
@@ -38,6 +38,7 @@ class Call(NamedTuple):
 
 # It raises, returns what cannot be read, or cannot be followed.
 FAULTS_OF_A_PROGRAM = UsersError, RiskError, Obstacle
+REAL_PATHS = 500_000  # beyond which hidden dice are tried
 _OBSERVED_CALLS = 40  # a single fair coin falls alike in all of them once in 5 * 10^11 times
 
 
@@ -75,8 +76,8 @@ class Prover:
         return self._with_hidden_dice(call, hidden_paths)
 
     def prove_within_limits(self, call: Call) -> Proof:
-        """The distribution of a call, for someone who will wait as long as the limit on paths allows."""
-        usual, most = limits.PROOF_PATHS.most, limits.PROOF_PATHS.in_force
+        """The distribution of a call, for someone who will wait as long as the budget allows."""
+        usual, most = REAL_PATHS, obstacles.most_paths()
         try:
             return self.prove(call, usual, most)
         except Obstacle as obstacle:
@@ -84,7 +85,7 @@ class Prover:
                 raise
             if most > usual:
                 return self._with_real_faces(call, most)
-            paths = limits.PROOF_PATHS.refusal("with real faces it has too many paths")
+            paths = limits.WORK.refusal("with real faces it has too many paths")
             raise Obstacle(f"{obstacle}, and {paths}", obstacle.kind) from None
 
     @contextmanager

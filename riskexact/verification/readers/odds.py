@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from riskexact.core import limits
+from riskexact.core import budget
 from riskexact.core.errors import RiskError
 from riskexact.verification.readers import cells
 from riskexact.verification.readers.choices import Choices
@@ -24,7 +24,7 @@ def read_odds(lines: Iterator[str], choices: Choices) -> list[OddsTable]:
         for note in notes[:1]
         if note.number < body[:2][-1].number and len(note.cells) == 1 and sides_in(note.cells[0])
     ]
-    limits.TABLE_CELLS.check(sum(len(line.cells) - 1 for line in body) / 2)
+    budget.held(sum(len(line.cells) for line in body), overhead=600).require("check a smaller table")
     header = above[-1].cells if above else []
     has_corner = len(body) > 1 and 0 < len(labels_across(body[0].cells)) < len(body[0].cells)
     if (choices.roles or not has_corner) and (places := columns_of_rows(header, body, choices)):

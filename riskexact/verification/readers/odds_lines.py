@@ -36,8 +36,8 @@ def lines_as_cells(lines: Iterator[str]) -> list[Line]:
             texts[number] = text.removesuffix("\\\\").replace("\u2502", "|").replace("\u00a0", " ")
             if "[" in text or " v" in text:
                 texts[number] = _SENTENCE.sub(r"\1 \2 ", _R_LABEL.sub(r"\1", texts[number]))
-            limits.TABLE_CELLS.check(len(texts))
-            limits.PRINTED_DIGITS.check(size := size + len(text))
+            size += 1_000 + 5 * len(text)  # in bytes, once it is split into cells
+            limits.MEMORY.check(size / 1e6, "check a smaller table")
     if not texts:
         raise RiskError("the file is empty, so there is nothing to check")
     if next(iter(texts.values())).startswith("{"):

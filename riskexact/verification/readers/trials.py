@@ -94,7 +94,7 @@ class BattleReader(_Reader):
 
     def __init__(self, columns: Columns, question: BattleQuestion) -> None:
         super().__init__(columns)
-        self._start, roles = question.start, columns.roles
+        self._question, self._start, roles = question, question.start, columns.roles
         if any(role in roles for role in (*DICE, "pairs_won")) or not columns.has_results:
             raise RiskError(
                 "dice and pairs belong to one roll, and a battle's log has a row a battle; use --roll or --rolls"
@@ -112,19 +112,22 @@ class BattleReader(_Reader):
     @property
     def reshape(self) -> Callable[[Losses], Hashable] | None:
         """How an outcome follows from the losses, unless it is the losses."""
-        return None if all(self._knows) else lambda lost: self._outcome(*lost, lost[1] >= self._start.defenders)
+        return None if all(self._knows) else lambda lost: self._outcome(*lost, self._is_won(lost[1]))
 
     def trial(self, row: Row) -> Trial:
         weight, claims = self._weight(row), list(self._losses(row))
         for role, side, start in zip(LEFT, SIDES, self._start):
             claims += (_Claim(role, **{side: start - cells.number(*cell)}) for cell in self._cells(row, role))  # type: ignore[arg-type]
-        claims = [c if c.defender is None else c._replace(won=c.defender >= self._start.defenders) for c in claims]
+        claims = [c if c.defender is None else c._replace(won=self._is_won(c.defender)) for c in claims]
         for cell in self._cells(row, "outcome"):
             if (word := _WON.get(cells.bare(cell[0]).lower()) or cells.outcome(*cell)) not in ("Attacker", "Defender"):
                 raise RiskError(f"{cell[1]} is {quoted(cell[0])}, but a battle is won by the Attacker or the Defender")
             claims.append(_Claim("outcome", won=word == "Attacker"))
         known, fault = self._combined(claims)
         return Trial(None, self._outcome(known.attacker, known.defender, known.won), (), weight, fault)
+
+    def _is_won(self, defenders_lost: int) -> bool:
+        return self._question.is_won(self._start.after(Losses(0, defenders_lost)))
 
     def _outcome(self, attacker: int | None, defender: int | None, won: bool | None) -> Hashable:
         if all(self._knows):

@@ -1,0 +1,49 @@
+"""The public names. This is their one list: type checkers read it, and so does __init__.py."""
+
+from riskexact.battles.armies_needed import armies_needed as armies_needed
+from riskexact.battles.armies_needed import need as need
+from riskexact.battles.battle import Battle as Battle
+from riskexact.battles.battle import battle as battle
+from riskexact.battles.campaigns import Campaign as Campaign
+from riskexact.battles.campaigns import campaign as campaign
+from riskexact.battles.chain import chain as chain
+from riskexact.battles.grids import grid as grid
+from riskexact.battles.need_tables import need_table as need_table
+from riskexact.core.decimals import as_decimal as as_decimal
+from riskexact.core.decimals import as_fraction as as_fraction
+from riskexact.core.distribution import Distribution as Distribution
+from riskexact.core.errors import RiskError as RiskError
+from riskexact.core.limits import unlimited as unlimited
+from riskexact.core.progress import no_progress as no_progress
+from riskexact.decisions.assault import best_assault as best_assault
+from riskexact.decisions.defence import best_defence as best_defence
+from riskexact.decisions.stopping import best_stop as best_stop
+from riskexact.formulas.asymptotics import asymptotics as asymptotics
+from riskexact.formulas.closed_forms import formula as formula
+from riskexact.formulas.closed_forms import generating_function as generating_function
+from riskexact.formulas.closed_forms import loss_formula as loss_formula
+from riskexact.formulas.closed_forms import win_formula as win_formula
+from riskexact.formulas.long_run import long_run_defence as long_run_defence
+from riskexact.formulas.long_run import loss_ratio as loss_ratio
+from riskexact.game.armies import Losses as Losses
+from riskexact.game.editions import editions as editions
+from riskexact.game.editions import named_rules as named_rules
+from riskexact.game.rules import Rules as Rules
+from riskexact.markov.absorbing import solve as solve
+from riskexact.presentation.comparisons import compare as compare
+from riskexact.presentation.frames import to_pandas as to_pandas
+from riskexact.presentation.page.html_file import page as page
+from riskexact.presentation.plotting import plot as plot
+from riskexact.presentation.rendering import render as render
+from riskexact.rolls.derivation import derivation as derivation
+from riskexact.rolls.ranked_dice import joint_order_statistics as joint_order_statistics
+from riskexact.rolls.ranked_dice import order_statistic as order_statistic
+from riskexact.rolls.roll import Roll as Roll
+from riskexact.rolls.roll import roll as roll
+from riskexact.rolls.roll import roll_table as roll_table
+from riskexact.verification.report import report as report
+from riskexact.verification.simulations import simulate_battles as simulate_battles
+from riskexact.verification.simulations import simulate_rolls as simulate_rolls
+from riskexact.verification.verify import verify as verify
+
+__version__: str

@@ -1,0 +1,1 @@
+"""Fast paths for large battles. Each is tested equal to the definition."""

@@ -1,0 +1,166 @@
+"""A battle as a process. This is the definition.
+
+A state is the armies left. Wherever the battle goes on there is one action, the roll, which leads
+to the state after each of its outcomes. Every roll removes an army, so the armies are the level.
+"""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cache, cached_property
+from itertools import repeat
+
+from riskexact.battles.fights import Fighting
+from riskexact.core import budget
+from riskexact.core.budget import Cost
+from riskexact.core.progress import progress
+from riskexact.core.ratios import Ratio
+from riskexact.game.armies import Losses, State, Survivors
+from riskexact.game.dice import count_throws
+from riskexact.game.policies import Response
+from riskexact.game.questions import BattleQuestion
+from riskexact.game.rules import DiceCounts, Rules, matchup, require_numeric
+from riskexact.markov.processes import Action, Decision, Lottery, Size
+from riskexact.rolls.by_throw import cases_in, splits, splits_cost
+from riskexact.rolls.methods import Method, Outcomes, by_recursion, roll_cost, roll_outcomes
+
+EVERYDAY_STATES = 1_024  # as 31 v 31 has
+
+
+class RollLottery(Lottery):
+    """A roll with known dice. Each outcome costs the armies that are lost."""
+
+    def __init__(self, outcomes: Outcomes) -> None:
+        self.losses = tuple(outcomes)
+        super().__init__(list(outcomes.values()), list(map(sum, outcomes)))
+
+
+class RollDecision(Decision):
+    """A roll in which the defender sees the attacker's `shown` highest dice. His replies are his dice, most first."""
+
+    def __init__(self, rules: Rules, most: DiceCounts, shown: int) -> None:
+        tables = [splits(matchup(rules, most.attack, dice), shown) for dice in range(most.defend, 0, -1)]
+        by_reply = []
+        for table in tables:
+            pairs, cases = len(table[0].defender_ways) - 1, cases_in(table)
+            by_reply.append(
+                [
+                    Counter({Losses(pairs - won, won): Ratio(ways * more, cases) for won, more in enumerate(split)})
+                    for _, ways, split in table
+                ]
+            )
+        self.most, self.throws = most, tuple(split.throw for split in tables[0])
+        self.losses = tuple(sorted({losses for by_throw in by_reply for losses in by_throw[0]}))
+        costs = list(map(sum, self.losses))
+        super().__init__(
+            [
+                [Lottery([reply[losses] or Ratio(0) for losses in self.losses], costs) for reply in replies]
+                for replies in zip(*by_reply)
+            ]
+        )
+
+    def response(self, replies: Sequence[int]) -> Response:
+        return Response(self.most, self.throws, tuple(self.most.defend - reply for reply in replies))
+
+    def under(self, response: Response) -> RollLottery:
+        """The roll when the defender plays this response."""
+        chances = self.chances([self.most.defend - dice for dice in response.dice])
+        return RollLottery({losses: chance for losses, chance in zip(self.losses, chances) if chance})
+
+
+class BattleProcess(Fighting[State]):
+    """A battle, whose payoff is 1 for a win. It is a chain, unless a defender who chooses has no policy yet."""
+
+    def __init__(self, question: BattleQuestion, method: Method = by_recursion) -> None:
+        self.question, self._method = question, method
+        self.start = self.armies = question.start
+        self._policy = question.policy
+        # A battle has many states but few different rolls. This gives the key of a state's roll.
+        self.roll_in = question.dice if self._policy is None else self._policy.index.__getitem__
+
+    @cached_property
+    def rolls(self) -> dict[Hashable, RollLottery | RollDecision]:
+        question = self.question
+        decision = cache(lambda most, shown: RollDecision(question.rules, most, shown))
+        if self._policy is not None:
+            responses = self._policy.responses
+            return dict(enumerate(decision(each.most, len(each.throws[0])).under(each) for each in responses))
+        if question.rules.defender_chooses:
+            return {dice: decision(dice, min(dice.attack, question.rules.most_pairs)) for dice in question.matchups}
+        return {dice: RollLottery(self._method(each)) for dice, each in progress(question.matchups.items(), "rolls")}
+
+    def roll(self, state: State) -> RollLottery | RollDecision | None:
+        """The roll that is made in this state, or None if the battle is over."""
+        return None if self.question.is_over(state) else self.rolls[self.roll_in(state)]
+
+    def lottery(self, state: State) -> RollLottery:
+        """The same, in a state where a chain goes on."""
+        roll = self.roll(state)
+        assert isinstance(roll, RollLottery)
+        return roll
+
+    def actions(self, state: State) -> Sequence[Action[State]]:
+        if (roll := self.roll(state)) is None:
+            return ()
+        attackers, defenders = state
+        # State(...), but twice as quick.
+        return [Action([tuple.__new__(State, (attackers - lost, defenders - won)) for lost, won in roll.losses], roll)]
+
+    def level(self, state: State) -> int:
+        return state.attackers + state.defenders
+
+    def lotteries(self) -> Iterable[Lottery | Decision]:
+        return self.rolls.values()
+
+    @property
+    def fewest_attackers(self) -> int:
+        """Of the states to solve."""
+        return min(self.question.fewest_attackers, self.start.attackers)
+
+    @property
+    def levels(self) -> range:
+        return range(self.fewest_attackers, self.start.armies + 1)
+
+    def states(self, level: int) -> Iterable[State]:
+        """All those up to the start, reachable or not, so that the solution serves every smaller battle."""
+        most = self.start
+        attackers = range(max(self.fewest_attackers, level - most.defenders), min(most.attackers, level) + 1)
+        return map(tuple.__new__, repeat(State), zip(attackers, range(level - attackers.start, -1, -1)))
+
+    def is_won(self, end: State) -> bool:
+        return self.question.is_won(end)
+
+    def survivors(self, end: State) -> Survivors:
+        return Survivors(*end)
+
+    def losses(self, end: State) -> Losses:
+        return self.start.losses_to(end)
+
+
+def is_everyday(*battles: BattleQuestion) -> bool:
+    """Whether these battles are solved on their graph. The fast paths need numbers, so formulas always are."""
+    return sum(each.state_count for each in battles) <= EVERYDAY_STATES or not battles[0].rules.is_numeric
+
+
+def method_for(*battles: BattleQuestion) -> Method:
+    """To derive the rolls' order statistics would take longer than all the rest of a large battle."""
+    return roll_outcomes if is_everyday(*battles) else by_recursion
+
+
+def size_of(question: BattleQuestion, with_choices: bool = False) -> Size:
+    """The size of the battle's process: as a chain, or with all the replies of a defender who chooses."""
+    pairs = question.rules.most_pairs
+    products = pairs + 1
+    if with_choices and question.rules.defender_chooses and not question.tactics.policy:
+        full = [each for dice, each in question.matchups.items() if dice.attack == question.dice(question.start).attack]
+        products = sum(count_throws(each.attack.dice, pairs) * (each.pairs + 1) for each in full)
+    shorter = min(question.start.attackers - question.tactics.floor, question.start.defenders)
+    return Size(question.state_count, products, question.bits, (pairs + 1) * max(1, shorter + 1))
+
+
+def rolls_cost(question: BattleQuestion) -> Cost:
+    """The cost of a process's `rolls`."""
+    if not question.rules.defender_chooses:
+        return budget.total(map(roll_cost, question.matchups.values()))
+    require_numeric(question.rules, "the defender's choice")
+    most = question.rules.most_dice.attack if question.tactics.policy else question.rules.most_pairs
+    return budget.total(splits_cost(each, min(dice.attack, most)) for dice, each in question.matchups.items())

@@ -1,0 +1,73 @@
+"""What there is to say about a command. The parser, the help and the running of it all follow from that."""
+
+from argparse import Namespace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from riskexact.game.tactics import Scope
+from riskexact.presentation.names import FORMATS
+
+Answer = Callable[[Namespace], Any]
+
+USERS = TEACHER, AUTHOR, PROGRAMMER, PLAYER = "a teacher or student", "an author", "a programmer", "a player"
+
+
+class Argument(NamedTuple):
+    """A name or a flag, and what argparse's `add_argument` takes with it. Those of one `group` exclude each other."""
+
+    name: str
+    settings: dict[str, Any]
+    group: str = ""
+
+    @property
+    def key(self) -> str:
+        return self.name.lstrip("-").replace("-", "_")
+
+
+def argument(name: str, help: str | None = None, group: str = "", **settings: Any) -> Argument:
+    return Argument(name, {"help": help, **settings}, group)
+
+
+def switch(name: str, help: str, group: str = "") -> Argument:
+    return argument(name, help, group, action="store_true")
+
+
+def repeated(name: str, help: str, **settings: Any) -> Argument:
+    return argument(name, help, action="append", default=[], **settings)
+
+
+@dataclass(frozen=True)
+class Command:
+    """One command. Unless `tables` is None, what `answer` returns goes to `rx.render` with the output options."""
+
+    answer: Answer  # one call of the public API. Besides the arguments, it finds the given `tactics` as a dict
+    name: str  # such as "battle" or "best stop"
+    summary: str
+    user: str  # under whom --help lists it
+    examples: Sequence[str]
+    scope: Scope  # which of the tactics it takes, and why not the others
+    tables: str | None  # the keys that --table can pick, with spaces between
+    arguments: Sequence[Argument] = ()
+    details: Sequence[Argument] = ()  # options that go to the result's view, and not to the question
+    plot: str = ""  # what --plot draws, if anything
+    compares: bool = False  # whether it takes --compare; its view must then be a ComparableView
+    rules: str | None = "rules (a flag overrides a name)"  # the heading of --rules and its flags, if it takes them
+    formats: Sequence[str] = FORMATS
+    aliases: Sequence[str] = ()
+    defaults: Mapping[str, int] = field(default_factory=dict)  # of the tactics, where they are not the usual ones
+    finish: Callable[[Namespace, Any], int] = lambda args, result: 0  # runs last, and gives the exit status
+
+
+COMMANDS: dict[str, Command] = {}
+GROUPS = {"best": "the best stop, assault or defence"}  # first words of several commands, and their summaries
+
+
+def command(name: str, summary: str, **about: Any) -> Callable[[Answer], Answer]:
+    """Declare the decorated function to be a command's `answer`. `about` gives the other fields of `Command`."""
+
+    def declare(answer: Answer) -> Answer:
+        COMMANDS[name] = Command(answer, name, summary, **about)
+        return answer
+
+    return declare

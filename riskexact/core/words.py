@@ -1,0 +1,13 @@
+"""Counts and lists in English."""
+
+from collections.abc import Sequence
+
+
+def plural(count: object, noun: str) -> str:
+    return f"{count} {noun if count == 1 else noun[:-1] + 'ies' if noun.endswith('y') else noun + 's'}"
+
+
+def listed(items: Sequence[object], word: str = "and") -> str:
+    """The items as in "5, 3 and 2"."""
+    *others, last = map(str, items)
+    return f"{', '.join(others)} {word} {last}" if others else last

@@ -1,1 +1,0 @@
-"""The time and memory that a question would take, found from the question alone, before the work starts."""
