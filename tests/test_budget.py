@@ -37,7 +37,6 @@ HUGE = {
         "roll " + "+".join(f"d{n}" for n in range(2, 22)) + " 20d6",
         "roll 50dn 50dn",
         "roll da+db+dc dd+de",
-        "roll 12dm 12dn --table independent",
         "roll 3d1000 2 --by-throw",
         "order da+db+dc+dd+de",
         "order 5d1000 --rank 1,2,3",
@@ -138,7 +137,9 @@ def test_python_has_the_same_budget(call):
 
 def test_questions_that_are_quick_are_answered():
     assert at(rx.roll("13dn", "1dn"), {n: 2}) == oracle.roll(Game((d(2),) * 13, (d(2),)))
-    assert fraction(rx.best_assault([2] * 5, 4).win_probability) == max(plain_search.assault(Game())((2,) * 5, 4))
+    assert fraction(rx.best_assault([2] * 5, 4).win_probability) == max(
+        plain_search.assault(Game())((2,) * 5, 4).values()
+    )
     assert fraction(rx.win_formula("a", 41).subs(a, 5)) == oracle.win(Game(), 5, 41)
     assert isinstance(rx.battle(800, 800, stop_when="a < d"), rx.Battle)
 
@@ -162,3 +163,9 @@ def test_steps_that_a_bonus_adds_are_counted_as_they_come(monkeypatch):
     monkeypatch.setattr(limits, "WORK", limits.Limit("seconds", 6))
     with pytest.raises(rx.RiskError, match="no end in sight"):
         rx.roll("7d9", "7d9", rx.Rules(attack_bonus=(-9, -9, -9, 5)))
+
+
+def test_a_further_result_of_an_affordable_roll_is_judged_when_it_is_asked_for():
+    roll = rx.roll("7dm", "7dn")
+    with no_work(), pytest.raises(rx.RiskError, match="the limit on estimated"):
+        _ = roll.if_independent

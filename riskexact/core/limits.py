@@ -79,6 +79,7 @@ PAGE_TERRITORIES = Limit("territories on the page", 40, can_be_lifted=False)
 
 ARMIES = Limit("armies a side", 100_000)
 PATH = Limit("territories on a path", 200)
+STACKS = Limit("stacks of an assault", 200)
 REPORT_ROWS = Limit("simulated rows of a report", 100)
 WORKBOOK = Limit("MB that a workbook unpacks to", 300)
 PAGE_SIZE = Limit("kB of a page", 200)

@@ -231,7 +231,7 @@ class Assault(Fight):
 def _read_stacks(given: object) -> Stacks:
     if isinstance(given, str | bytes | Mapping | set | frozenset) or not (sizes := inputs.one_or_many(given)):
         raise RiskError(f"stacks lists the attackers in each, such as [5, 3], not {quoted(given)}")
-    limits.PATH.check(len(sizes))
+    limits.STACKS.check(len(sizes))
     return tuple(inputs.armies(size, "the attackers in a stack") for size in sizes)
 
 

@@ -223,3 +223,8 @@ class Pool:
 
     def __repr__(self) -> str:
         return f"<Pool {self}>"
+
+
+def is_plain(die: AnyDie) -> bool:
+    """Whether the die shows each of the faces 1 to n equally often, where n may be a letter."""
+    return isinstance(die, SymbolicDie) or (isinstance(die, Die) and die.is_plain and not die.reroll)

@@ -1,7 +1,7 @@
 """The entry point for a roll's derivation."""
 
 from riskexact.core.errors import RiskError
-from riskexact.game.dice import AnyDie, Die, SymbolicDie, faces_of, symbolic_sides
+from riskexact.game.dice import faces_of, is_plain, symbolic_sides
 from riskexact.game.editions import RulesLike
 from riskexact.game.notation import PoolLike
 from riskexact.game.questions import RollQuestion
@@ -43,7 +43,7 @@ def derivation(attack: PoolLike | None = None, defend: PoolLike | None = None, r
     each = question.matchup
     are_alike = all(len(set(hand.dice)) == 1 and len(hand.dice) <= _MOST_DICE for hand in (each.attack, each.defend))
     if each.pairs <= 2 and are_alike and not (each.attack.bonus or each.defend.bonus):
-        if all(map(_is_plain, each.dice)):
+        if all(map(is_plain, each.dice)):
             return Derivation(question)
         faces = faces_of(each.dice)
         if not symbolic_sides(each.dice) and max(faces) - min(faces) < _MOST_FACES:
@@ -52,7 +52,3 @@ def derivation(attack: PoolLike | None = None, defend: PoolLike | None = None, r
         f"a derivation covers one or two pairs with no bonus, and up to {_MOST_DICE} like dice a side, whose faces are "
         f"1 to n or lie within {_MOST_FACES} numbers; for other numbered dice, --by-throw shows the working"
     )
-
-
-def _is_plain(die: AnyDie) -> bool:
-    return isinstance(die, SymbolicDie) or (isinstance(die, Die) and die.is_plain and not die.reroll)

@@ -18,9 +18,10 @@ from riskexact.core.display import Displayed
 from riskexact.core.factoring import scaled
 from riskexact.core.values import Value
 from riskexact.game.armies import Losses
-from riskexact.game.dice import symbolic_sides
+from riskexact.game.dice import AnyDie, symbolic_sides
 from riskexact.game.questions import RollQuestion
 from riskexact.game.rules import Hand
+from riskexact.rolls.order_statistics import die_cdf, joint_pmf_formula, plain_pmf, unknown_cdf
 from riskexact.rolls.symbolic_sides import polynomial_sum
 
 # The attacker's and the defender's joint pmf, and their dice's distribution functions.
@@ -66,15 +67,17 @@ class Derivation(Displayed):
     def cdfs(self) -> list[Equality]:
         """Each side's distribution function, or just one if the sides' dice are alike."""
         k, face = self.variables.k, self.variables.x
-        sums = {name: Sum(1 / sides, (face, 1, k)) for name, sides in zip(self._cdf_names, self.sides)}
-        return [Equality(name(k), total, self._evaluated(total)) for name, total in sums.items()]
+        return [
+            Equality(name(k), Sum(plain_pmf(die, face), (face, 1, k)), die_cdf(die, k))
+            for name, die in self._dice.items()
+        ]
 
     @cached_property
     def pmfs(self) -> tuple[list[Equality], list[Equality]]:
         """The joint pmf of each side's compared dice: with two pairs, for different values and then for equal ones."""
         x, y, u, v, _ = self.variables
         attack, defend = (
-            list(self._pmf(name, cdf, len(hand.dice), *values))
+            list(self._pmf(name, cdf, hand.dice, *values))
             for name, cdf, hand, values in zip((f, g), self._cdf_names, self._hands, ((x, y), (u, v)))
         )
         return attack, defend
@@ -140,19 +143,24 @@ class Derivation(Displayed):
     def __reduce__(self) -> tuple[type, tuple[RollQuestion]]:
         return type(self), (self.question,)
 
-    def _pmf(self, name: Any, cdf: Any, dice: int, first: Expr, second: Expr) -> Iterator[Equality]:
-        def highest(count: int, face: Expr) -> Expr:
-            return cdf(face) ** count - cdf(face - 1) ** count
+    def _pmf(self, name: Any, cdf: Any, dice: tuple[AnyDie, ...], first: Expr, second: Expr) -> Iterator[Equality]:
+        """The formulas of order_statistics.py, with the chance that one die shows the first value as a factor."""
 
+        def formula(*throw: Expr) -> Expr:
+            return sympy.expand(joint_pmf_formula(dice, throw).replace(unknown_cdf(dice[0], first).func, cdf))
+
+        def with_one_die(chance: Expr) -> Expr:
+            one_die = cdf(first) - cdf(first - 1)
+            ways, others = sympy.cancel(chance / one_die).as_content_primitive()
+            return sympy.Mul(ways, one_die, others)
+
+        highest = formula(first)
         if self.question.matchup.pairs == 1:
-            forms = {name(first): highest(dice, first)}
+            forms = {name(first): highest}
         else:
-            # One die shows the first value, and the highest of the rest the second. For equal values, take
-            # from all throws with that highest value those in which only one die shows it.
-            one = dice, highest(1, first)
             forms = {
-                name(first, second): sympy.Mul(*one, highest(dice - 1, second)),
-                name(first, first): highest(dice, first) - sympy.Mul(*one, cdf(first - 1) ** (dice - 1)),
+                name(first, second): with_one_die(formula(first, second)),
+                name(first, first): highest - with_one_die(highest - formula(first, first)),
             }
         yield from (Equality(left, form, self._in_closed_form(form, cdf)) for left, form in forms.items())
 
@@ -238,6 +246,11 @@ class Derivation(Displayed):
     @property
     def _hands(self) -> tuple[Hand, Hand]:
         return self.question.matchup.attack, self.question.matchup.defend
+
+    @property
+    def _dice(self) -> dict[Any, AnyDie]:
+        """The die behind each distribution function."""
+        return {name: hand.dice[0] for name, hand in zip(self._cdf_names, self._hands)}
 
     @property
     def _cdf_names(self) -> tuple[Any, Any]:

@@ -25,8 +25,8 @@ from riskexact.game.variables import density_of, variable_of
 Cdf = Callable[[AnyDie, Any], Any]
 
 
-def joint_pmf(dice: tuple[AnyDie, ...], throw: Sequence[Any]) -> Expr:
-    """The chance that the highest dice show `throw`, highest first.
+def joint_pmf(dice: tuple[AnyDie, ...], throw: Sequence[Any], ranks: tuple[int, ...] = ()) -> Expr:
+    """The chance that the highest dice, or those of these ranks, show `throw`, highest first.
 
     Different symbols are taken to be strictly decreasing. Repeat a symbol for a tie.
 
@@ -37,7 +37,7 @@ def joint_pmf(dice: tuple[AnyDie, ...], throw: Sequence[Any]) -> Expr:
     3*(2*k - 1)/n**3
     """
     symbols = {value: sympy.Symbol(f"x{place}") for place, value in enumerate(dict.fromkeys(throw), 1)}
-    formula = joint_pmf_formula(dice, tuple(symbols[value] for value in throw))
+    formula = joint_pmf_formula(dice, tuple(symbols[value] for value in throw), ranks)
     known = {
         unknown_cdf(die, symbol - step): die_cdf(die, value - step)
         for die in set(dice)
@@ -49,14 +49,14 @@ def joint_pmf(dice: tuple[AnyDie, ...], throw: Sequence[Any]) -> Expr:
 
 
 @lru_cache(maxsize=1024)
-def joint_pmf_formula(dice: tuple[AnyDie, ...], throw: tuple[Expr, ...]) -> Expr:
-    """The joint pmf of the highest dice in terms of each die's F, for one pattern of ties such as (x1, x1, x2).
+def joint_pmf_formula(dice: tuple[AnyDie, ...], throw: tuple[Expr, ...], ranks: tuple[int, ...] = ()) -> Expr:
+    """The same joint pmf in terms of each die's F, for one pattern of ties such as (x1, x1, x2).
 
     >>> from riskexact.game.notation import read_pool
     >>> joint_pmf_formula(read_pool("3d6").dice, sympy.symbols("x,")).expand()
     F_d6(x)**3 - F_d6(x - 1)**3
     """
-    bounds = showing(range(1, len(throw) + 1), throw)
+    bounds = showing(ranks or range(1, len(throw) + 1), throw)
     return sympy.Add(chance_of(bounds, dice, unknown_cdf))
 
 
@@ -67,14 +67,19 @@ def unknown_cdf(die: AnyDie, x: Expr) -> Expr:
 
 @lru_cache(maxsize=4096)
 def die_cdf(die: AnyDie, x: Any) -> Expr:
-    """P(die <= x), from the die's `sympy.stats` variable. With n sides, it holds for x from 0 to n."""
-    if isinstance(die, SymbolicDie):
-        from sympy import stats
-
+    """P(die <= x), from the die's `sympy.stats` variable. A formula is for the faces 1 to n, and x from 0 to n."""
+    if x is sympy.oo:
+        return sympy.S.One
+    if isinstance(die, SymbolicDie) or getattr(x, "free_symbols", None):
         face = sympy.Dummy("face")
-        on_its_faces = stats.density(variable_of(die))(face).args[0]  # elsewhere the density is 0
-        return sympy.summation(on_its_faces.expr, (face, 1, x))
+        return sympy.summation(plain_pmf(die, face), (face, 1, x))
     return sympy.Add(*(chance for face, chance in _density(die).items() if face <= x))
+
+
+def plain_pmf(die: AnyDie, face: Expr) -> Expr:
+    """P(die = face) on the faces 1 to n of a plain die, from its `sympy.stats` variable."""
+    on_its_faces = variable_of(die).pspace.distribution.pmf(face).args[0]  # elsewhere it is 0
+    return on_its_faces.expr
 
 
 @lru_cache(maxsize=256)

@@ -2,11 +2,14 @@
 
 A distribution function is linear on each run of faces. So at symbolic values the answer is a
 Piecewise, with one piece for each case, each pattern of ties and each choice of a run for each value.
+
+A few dice with few faces go by the definition, on their `sympy.stats` variables. For any others the
+same events are worked out in whole weights and in a ring of polynomials, which is much quicker.
 """
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from itertools import accumulate, combinations_with_replacement, pairwise, product
 from math import comb, prod
 from typing import Any
@@ -20,13 +23,15 @@ from riskexact.core.budget import Cost
 from riskexact.core.progress import progress
 from riskexact.core.rational_functions import RationalFunction
 from riskexact.core.ratios import Ratio
-from riskexact.core.values import Unreduced, Weight, exact
-from riskexact.game.dice import AnyDie, Pool, count_throws, faces_of, symbolic_sides, symbols_in
+from riskexact.core.values import Unreduced, Weight, exact, ratio
+from riskexact.game.dice import AnyDie, Pool, count_throws, faces_of, is_numeric, is_plain, symbolic_sides, symbols_in
 from riskexact.rolls.cases import Case, Run, cases_of
 from riskexact.rolls.formula_sizes import cases_cost, count_cases, count_runs
-from riskexact.rolls.order_statistics import Bound, Cdf, at_most, chance_of, showing
+from riskexact.rolls.order_statistics import Bound, Cdf, at_most, chance_of, die_cdf, joint_pmf, showing
 from riskexact.rolls.polynomials import DiceRing
 from riskexact.rolls.symbolic_sides import polynomial_sum
+
+_MOST_DICE, _MOST_FACES = 4, 20  # for the definition
 
 
 class RankFormulas:
@@ -37,6 +42,9 @@ class RankFormulas:
         self._sides, self.symbols = symbolic_sides(pool.dice), symbols_in(pool.dice)
         self._ring = DiceRing(pool.dice)
         self._known_weights: dict[int, Weight] = {}
+        are_few = len(pool.dice) <= _MOST_DICE
+        self._has_defined_numbers = are_few and is_numeric(pool.dice) and len(faces_of(pool.dice)) <= _MOST_FACES
+        self._has_defined_formulas = are_few and len(set(pool.dice)) == 1 and is_plain(pool.dice[0])
 
     @cached_property
     def only_run(self) -> Run | None:
@@ -47,8 +55,7 @@ class RankFormulas:
     def pmf(self, points: list[Expr]) -> Expr:
         """The chance that the ranks show these values."""
         if len(points) == 1 and self._is_listed(points):
-            face = int(points[0])
-            return exact(self._share(self._up_to(face) - self._up_to(face - 1), self._ring))
+            return exact(self._chance_of_face(int(points[0])))
         pieces = []
         possible_ties = [[high == low] if (high - low).is_number else [False, True] for high, low in pairwise(points)]
         for ties in product(*possible_ties):
@@ -59,26 +66,31 @@ class RankFormulas:
             for tie, point in zip(ties, points[1:]):
                 values.append(values[-1] if tie else point)
             if len(set(values)) == 1 + ties.count(False):  # or else some value would be above itself
-                event = showing(self._ranks, values)
-                pieces += [
-                    (chance, order & where) for chance, where in self._pieces(event, list(dict.fromkeys(values)))
-                ]
+                event, defined = showing(self._ranks, values), partial(joint_pmf, self._dice, values, self._ranks)
+                found = self._pieces(event, list(dict.fromkeys(values)), defined)
+                pieces += [(chance, order & where) for chance, where in found]
         return sympy.Piecewise(*pieces, (0, True))
 
     def cdf(self, point: Expr) -> Expr:
         """The chance that the first rank shows at most this value."""
+        event = at_most(self._ranks[0], point)
+        defined = partial(chance_of, event, self._dice, die_cdf)
         if self._is_listed([point]):
-            return exact(self._share(self._up_to(int(point)), self._ring))
+            return (
+                sympy.Add(defined())
+                if self._has_defined_numbers
+                else exact(self._share(self._up_to(int(point)), self._ring))
+            )
         lowest = cases_of(self._dice, self._ring)[0].runs[0].low
-        pieces = self._pieces(at_most(self._ranks[0], point), [point])
+        pieces = self._pieces(event, [point], defined)
         return sympy.Piecewise(*pieces, (0, self._settled(point <= lowest)), (1, True))
 
     def listed_pmf(self) -> dict[int, Unreduced]:
         """The chance of each value that the first rank can show, for dice whose faces are listed."""
-        faces = sorted(faces_of(self._dice))
-        weights = [self._up_to(face) for face in progress(faces, "order statistic")]
-        steps = zip(faces, pairwise([0, *weights]))
-        return {face: self._share(high - low, self._ring) for face, (low, high) in steps if high != low}
+        chances = {
+            face: self._chance_of_face(face) for face in progress(sorted(faces_of(self._dice)), "order statistic")
+        }
+        return {face: chance for face, chance in chances.items() if chance}
 
     def moments(self) -> tuple[RationalFunction, RationalFunction]:
         """The means of the first rank and of its square, for dice with a symbol for their sides."""
@@ -88,6 +100,12 @@ class RankFormulas:
         rational = ring.ring.clone(domain=sympy.QQ)  # Faulhaber's formula has fractions in it
 
         def moment(case: Case, power: int) -> Any:
+            if self._has_defined_formulas:
+                return field(
+                    sympy.summation(
+                        (k**power * joint_pmf(self._dice, [k], self._ranks)).expand(), (k, 1, self._sides[0])
+                    )
+                )
             whole = rational.zero
             for index, run in enumerate(case.runs):
                 cdf = _cdf_on_runs(case, {k: index}, ring)
@@ -125,16 +143,30 @@ class RankFormulas:
             return self.moments_cost()
         return (self.chance_cost(len(self._ranks), set()) + Cost(0.0003)) * throws + budget.held(throws, overhead=1_000)
 
-    def _pieces(self, event: list[Bound], points: list[Expr]) -> Iterator[tuple[Expr, Boolean]]:
-        """The chance of an event, under each condition on where its falling points lie."""
+    def _chance_of_face(self, face: int) -> Unreduced:
+        if self._has_defined_numbers:
+            return ratio(joint_pmf(self._dice, [face], self._ranks))
+        return self._share(self._up_to(face) - self._up_to(face - 1), self._ring)
+
+    def _pieces(
+        self, event: list[Bound], points: list[Expr], defined: Callable[[], Expr]
+    ) -> Iterator[tuple[Expr, Boolean]]:
+        """The chance of an event under each condition on where its falling points lie. `defined` is its definition."""
         if self._is_listed(points):
-            yield exact(self._share(chance_of(event, self._dice, self._listed_cdf), self._ring)), sympy.true
+            if self._has_defined_numbers:
+                yield defined(), sympy.true
+            else:
+                yield exact(self._share(chance_of(event, self._dice, self._listed_cdf), self._ring)), sympy.true
             return
         ring = DiceRing(self._dice, set[sympy.Basic]().union(*(point.free_symbols for point in points)))
         for case in cases_of(self._dice, ring):
             for places in combinations_with_replacement(range(len(case.runs))[::-1], len(points)):
                 ranges = [self._within(point, case.runs[place]) for point, place in zip(points, places)]
-                if (where := sympy.And(case.condition, *ranges)) is not sympy.false:
+                if (where := sympy.And(case.condition, *ranges)) is sympy.false:
+                    continue
+                if self._has_defined_formulas:
+                    yield exact(RationalFunction((ring.ring.to_field()(defined()),), (sympy.true,))), where
+                else:
                     cdf = _cdf_on_runs(case, dict(zip(points, places)), ring)
                     yield exact(self._share(chance_of(event, self._dice, cdf), ring)), where
 

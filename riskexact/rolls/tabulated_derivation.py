@@ -77,9 +77,5 @@ class TabulatedDerivation(Derivation):
         return form
 
     @property
-    def _dice(self) -> dict[Any, AnyDie]:
-        return {name: hand.dice[0] for name, hand in zip(self._cdf_names, self._hands)}
-
-    @property
     def _cdf_names(self) -> tuple[Any, Any]:
         return (F, F) if len(set(self.question.matchup.dice)) == 1 else (F, G)

@@ -1,6 +1,5 @@
 """Which known mistake explains wrong figures. One is named only if the evidence singles it out."""
 
-import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from math import inf, log, sqrt
@@ -15,7 +14,6 @@ from riskexact.verification.significance import Expectation
 if TYPE_CHECKING:
     from riskexact.verification.wrong_programs import WrongProgram
 
-_ONE, _SEVERAL = "Likely cause: ", "These figures cannot tell several mistakes apart:"
 _RIVAL = 10  # in deviance: a mistake is a rival unless the best is e^5 times as likely
 _SHARPNESS = 20  # how many times better than the rules a mistake must fit a sample
 
@@ -101,15 +99,8 @@ def in_words(causes: list[str]) -> str:
     if not causes:
         return "No known mistake is singled out by these figures."
     if len(causes) == 1:
-        return f"{_ONE}{causes[0]}."
-    return "\n".join([_SEVERAL, *(f"- {cause}" for cause in causes)])
-
-
-def named_in(details: Iterable[str]) -> list[str]:
-    """The causes that `in_words` has put among a verdict's details."""
-    pattern = rf"^(?:line \d+: )?(?:{_ONE}(.*)\.$|{_SEVERAL}((?:\n- .*)+))"
-    found = re.findall(pattern, "\n".join(details), re.MULTILINE)
-    return list(dict.fromkeys(cause for one, several in found for cause in (one + several).split("\n- ") if cause))
+        return f"Likely cause: {causes[0]}."
+    return "\n".join(["These figures cannot tell several mistakes apart:", *(f"- {cause}" for cause in causes)])
 
 
 def _predicted(suspect: Suspect, case: object) -> Chances | None:

@@ -11,6 +11,7 @@ from riskexact.battles.fast.binary_splitting import sums_by_splitting
 from riskexact.battles.fast.jump import JumpPass
 from riskexact.battles.process import BattleProcess
 from riskexact.core import integers
+from riskexact.core.budget import Cost
 from riskexact.markov.forward import Sums
 
 
@@ -44,6 +45,7 @@ def test_a_whole_answer_is_the_same_on_both_sides_of_the_switch(cli, monkeypatch
     line = "battle 300 280 --keep 1 --stop-at 4 --lose 250 --left 30 --quantile 1% --quantile 99.9% --format json"
     plain = cli(line).json
     monkeypatch.setattr("riskexact.battles.battle._splitting_pays", lambda question: True)
+    monkeypatch.setattr("riskexact.battles.battle._splitting_cost", lambda question: Cost())
     monkeypatch.setattr(
         "riskexact.battles.fast.jump.Jump.landings", lambda jump: pytest.fail("the plain jump was used")
     )

@@ -14,6 +14,7 @@ from oracle import Game, d
 from sympy.abc import m, n
 
 import riskexact as rx
+from riskexact.battles.battle import _remembered
 
 
 @pytest.mark.parametrize("row", reference("oeis_a371949.csv"), ids=lambda row: f"{row['attackers']}v{row['defenders']}")
@@ -155,10 +156,24 @@ def test_each_result_is_the_oracles_under_any_rules(on_graph, check):
 
 @pytest.mark.parametrize("size", [10, 20])
 def test_an_everyday_battle_is_solved_on_its_chain_in_networkxs_order(monkeypatch, size):
+    _remembered.cache_clear()
     sorted_graphs, topological_sort = [], nx.topological_sort
     monkeypatch.setattr(nx, "topological_sort", lambda graph: sorted_graphs.append(graph) or topological_sort(graph))
     assert fraction(rx.battle(size, size).win_probability) == oracle.win(Game(), size, size)
-    assert nx.utils.graphs_equal(sorted_graphs[-1], rx.chain(size, size))
+    solved_on, chain = sorted_graphs[-1], rx.chain(size, size)
+    assert solved_on.edges == chain.edges
+    base = rx.battle(size, size).process.base  # an edge's weight is its chance times this for each army lost
+    for state, after, weight in solved_on.edges(data="probability"):
+        assert weight == chain[state][after]["probability"] * base ** (state.armies - after.armies)
+
+
+def test_an_everyday_battle_is_remembered_but_not_for_ever():
+    first = rx.battle(30, 30)
+    assert rx.battle(30, 30) is first
+    for attackers in range(2, 20):
+        for defenders in range(1, 9):
+            rx.battle(attackers, defenders)
+    assert rx.battle(30, 30) is not first
 
 
 IN_M_AND_N = rx.battle(5, 3, rx.Rules(attack="3dm", defend="2dn", ties="attacker"), keep=1)
@@ -182,7 +197,7 @@ def test_each_result_in_two_symbols_is_the_oracles(check):
 
 
 def test_a_refusal_is_not_mistaken_for_a_battle_that_cannot_be_won():
-    with pytest.raises(rx.RiskError, match="degree of a formula"):
+    with pytest.raises(rx.RiskError, match="limit on estimated work"):
         _ = rx.battle(100, 100, rx.Rules(attack="3dn", defend="2dn")).expected_losses_given_win
 
 

@@ -63,7 +63,7 @@ def test_the_command(cli):
         ([], "lists the attackers"),
         ("5,3", "lists"),
         ([2.5], "whole"),
-        ([1] * 5, "limit on stacks"),
+        ([1] * 201, "limit on stacks"),
         ([200] * 4, "limit"),
     ],
 )

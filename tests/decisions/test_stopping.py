@@ -129,12 +129,11 @@ def test_the_defenders_map_is_drawn_if_it_is_the_table(cli):
     assert "always 1 die" in Path("map.svg").read_text()
 
 
-@pytest.mark.parametrize("armies", [(2, 40_000), (100_000, 3)])
-def test_long_values_are_refused_for_their_memory(armies):
-    with pytest.raises(rx.RiskError, match="limit on estimated memory"):
-        rx.best_stop(*armies)
+def test_long_values_are_refused_for_their_length():
+    with pytest.raises(rx.RiskError, match="limit on estimated"):
+        rx.best_stop(400, 400, payoff=lambda a, d: Fraction(1, 1 << 10**7) if (a, d) == (7, 7) else 0)
 
 
 def test_too_large_a_question_is_refused_before_the_payoff_is_asked():
-    with pytest.raises(rx.RiskError, match="limit on states"):
-        rx.best_stop(800, 800, payoff=lambda a, d: 1 / 0)
+    with pytest.raises(rx.RiskError, match="limit on estimated"):
+        rx.best_stop(8000, 8000, payoff=lambda a, d: 1 / 0)

@@ -76,7 +76,7 @@ def test_the_long_run_ratio():
         "roll 3dnr1 2",
         "battle 3 2 --attack dn+2d6",
         "battle 500 500 --attack 3dn",
-        "roll 20dn 20dn",
+        "roll 40dn 40dn",
         "formula a 5000",
     ],
 )

@@ -31,7 +31,7 @@ def test_what_a_condition_means(text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("", "a, d or a number should come next"),
+        ("", "a, d, win or a number should come next"),
         ("a", "a comparison"),
         ("a < d or 3", "a comparison"),
         ("a < b", "in the place of 'b'"),

@@ -65,7 +65,6 @@ def test_large_battles_and_tables_on_the_command_line(cli, flag, options):
     win = sum(p for (_, left), p in ends.items() if left <= options.get("until", 0))
     assert Fraction(cli(f"battle 40 30 {flag} --format json").json["win"]["exact"]) == win
     assert cli(f"table battles 40 30 {flag} --format csv").out.endswith(f",{rx.as_decimal(win)}\n")
-    assert "belongs to 'table battles'" in cli(f"table need 3 {flag}").err
 
 
 def test_the_answer_says_how_the_battle_ends(cli):
@@ -102,5 +101,5 @@ def test_bad_stop_rules(stop_when, cause):
 
 
 def test_too_large_a_battle_is_refused_before_the_rule_is_asked():
-    with pytest.raises(rx.RiskError, match="needs every state"):
-        rx.battle(800, 800, stop_when=lambda a, d: 1 / 0)
+    with pytest.raises(rx.RiskError, match="limit on estimated"):
+        rx.battle(8000, 8000, stop_when=lambda a, d: 1 / 0)

@@ -78,7 +78,11 @@ def test_an_option_changes_the_answer_or_is_refused_with_the_reason(cli, line, o
 
 
 def test_an_unknown_keyword_is_a_type_error():
-    takers = [f for f in (getattr(rx, name) for name in rx.__all__) if "tactics" in inspect.signature(f).parameters]
+    takers = [
+        f
+        for f in filter(inspect.isfunction, (getattr(rx, name) for name in rx.__all__))
+        if "tactics" in inspect.signature(f).parameters
+    ]
     assert len(takers) >= 17
     with pytest.raises(TypeError, match="'kep'"):
         rx.battle(3, 2, kep=1)

@@ -125,7 +125,7 @@ def test_a_formula_in_the_armies_can_be_an_edge():
 def test_a_formula_with_too_many_terms_is_refused():
     symbols = [sympy.symbols(f"x{i}_0:5") for i in range(5)]
     edges = [(i, j, chance) for i, row in enumerate(symbols) for j, chance in enumerate([*row, 1 - sum(row)])]
-    with pytest.raises(rx.RiskError, match="terms of a formula"):
+    with pytest.raises(rx.RiskError, match=r"limit on estimated work.*fewer symbols"):
         rx.solve(graph_of(*edges), 0)
 
 

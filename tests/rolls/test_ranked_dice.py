@@ -11,6 +11,7 @@ from sympy import Rational, stats
 from sympy.abc import j, k, n, p
 
 import riskexact as rx
+from riskexact.rolls import order_statistics
 
 
 def test_manders_highest_die():
@@ -141,3 +142,34 @@ def test_the_variable_of_the_highest_die_has_manders_chances():
 def test_a_symbol_for_the_sides_has_no_variable():
     with pytest.raises(rx.RiskError, match="pmf gives a formula"):
         rx.order_statistic("3dn").variable("X")
+
+
+@pytest.mark.parametrize("pool", ["3d6", "3dn", "d8+2d6", "3d6r1", "2d{-1,0,0,7}"])
+def test_the_fast_path_gives_what_the_definition_does(pool, monkeypatch):
+    def answers():
+        second, both = rx.order_statistic(pool, 2), rx.joint_order_statistics(pool, (1, 2))
+        found = [f(x) for f in (second.pmf, second.cdf) for x in ("k", -1, 0, 3, 9)]
+        return [*found, second.mean, second.variance, both.pmf("j", "k"), both.pmf(5, 2), both.pmf("j", 2)]
+
+    defined = answers()
+    monkeypatch.setattr("riskexact.rolls.rank_formulas._MOST_DICE", 0)
+    assert answers() == defined
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda: rx.order_statistic("3d6", 2).pmf(4),
+        lambda: rx.order_statistic("3d6", 2).cdf("k"),
+        lambda: rx.order_statistic("3dn", 2).mean,
+        lambda: rx.joint_order_statistics("3dn", (1, 3)).pmf("j", "k"),
+        lambda: rx.derivation("3dn", "2dn").cdfs,
+        lambda: rx.derivation("3d6", "2d6").pmfs,
+    ],
+)
+def test_the_features_for_papers_rest_on_the_dice_as_sympy_variables(ask, monkeypatch):
+    order_statistics.die_cdf.cache_clear()
+    order_statistics._density.cache_clear()
+    monkeypatch.setattr(order_statistics, "variable_of", lambda die: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        ask()

@@ -10,7 +10,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import riskexact as rx
-from riskexact.verification import causes
 from riskexact.verification.readers.sources import parts_of
 from riskexact.verification.requests import Request
 
@@ -180,9 +179,18 @@ def test_saved_marks_name_the_cause(cli, ending):
     assert "Likely cause: ties go to the attacker" in " ".join(Path(f"marks.{ending}").read_text().split())
 
 
-@pytest.mark.parametrize("found", [[], ["one"], ["one", "another: 2 against 1"]])
-def test_the_causes_are_found_again_among_the_details(found):
-    assert causes.named_in(["a table", *f"line 3: {causes.in_words(found)}".splitlines(), "a remark"]) == found
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("Attacker Draw Defender\n1000 experiments 0.37200 0.33600 0.29200\nProbability 0.61934 0.25476 0.12590", {}),
+        ("attacker_losses,defender_losses,count\n0,2,61934\n1,1,25476\n2,0,12590", {"roll": (3, 2)}),
+        ("attackers,defenders,win\n1,1,0.5833\n2,1,0.8770\n1,2,0.2456", {"odds": True}),
+    ],
+)
+def test_a_verdict_names_its_causes_in_a_field(tmp_path, text, options):
+    (tmp_path / "file.txt").write_text(text)
+    (verdict,) = rx.verify(tmp_path / "file.txt", **options).verdicts
+    assert [cause[:23] for cause in verdict.causes] == ["ties go to the attacker"]
 
 
 def test_a_name_that_promises_a_workbook_gets_a_remark(cli):

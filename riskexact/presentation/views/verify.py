@@ -9,7 +9,6 @@ from riskexact.game.questions import RollQuestion
 from riskexact.presentation.document import Cell, Column, Table, printable
 from riskexact.presentation.setting import Setting, battle_setting, roll_setting, rules_as_data, rules_sentence
 from riskexact.presentation.views.base import View
-from riskexact.verification.causes import named_in
 from riskexact.verification.readers.folders import file_id
 from riskexact.verification.verdicts.coincidences import CLASS
 from riskexact.verification.verdicts.verdict import Verdict
@@ -68,8 +67,8 @@ class VerificationView(View[Verification], shows=[Verification]):
 
 def _with_causes(verdict: Verdict) -> str:
     """A table has no room for the details, but whoever marks a class wants the cause."""
-    causes = "; or ".join(named_in(verdict.details))
-    return _in_one_line(verdict) + f". Likely cause: {causes}" * bool(causes)
+    line = _in_one_line(verdict)
+    return f"{line}. Likely cause: {'; or '.join(verdict.causes)}" if verdict.causes else line
 
 
 def _in_one_line(verdict: Verdict) -> str:

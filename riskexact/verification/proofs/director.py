@@ -1,7 +1,9 @@
 """Deciding, draw by draw, whether the script answers or the real generator does."""
 
+import sys
 from collections.abc import Callable
 from functools import wraps
+from itertools import count
 from threading import current_thread, get_ident
 from typing import Any, NamedTuple
 
@@ -10,6 +12,7 @@ from riskexact.verification.proofs.obstacles import Kind, Obstacle
 from riskexact.verification.proofs.scripts import Script
 
 _ENDLESS = 1_000_000  # real draws in one call
+_LINES_BETWEEN_LOOKS = 20_000
 
 
 class Endless(BaseException):
@@ -38,6 +41,7 @@ class Director:
         self._own_thread, self._may_use_threads = get_ident(), may_use_threads
         self._is_open, self._is_running, self._real_draws = True, False, 0
         self._draws: Draws | None = None
+        self.stops_at_numpy = False  # whether a long next call is to be stopped once it has drawn from NumPy
 
     def record(self) -> Draws:
         """The real draws from here on. Their generators are put back at the end, like those of scripted ones."""
@@ -49,13 +53,29 @@ class Director:
         self.generators.begin_run()
         self.script, self._is_running, self._real_draws = script, True, 0
         try:
-            return call(*arguments)
+            return self._until_numpy_draws(call, *arguments) if self.stops_at_numpy else call(*arguments)
         except Endless:
             self.obstacle = Obstacle(f"it does not end: one call drew {_ENDLESS:,} times", Kind.ENDLESS)
             raise self.obstacle from None
         finally:
             self.script, self._is_running = None, False
             self.generators.end_run()
+
+    def _until_numpy_draws(self, call: Callable[..., Any], *arguments: Any) -> Any:
+        """Draws that are only watched are not counted, so a call that makes them for ever must be stopped otherwise."""
+        self.stops_at_numpy, lines, before = False, count(1), sys.gettrace()
+
+        def trace(*event: Any) -> Any:
+            if next(lines) % _LINES_BETWEEN_LOOKS == 0 and self.generators.has_numpy_drawn():
+                raise Endless
+            return trace
+
+        sys.settrace(trace)
+        try:
+            return call(*arguments)
+        finally:
+            sys.settrace(before)
+            (lambda: None)()  # a tracer that is written in C takes up its work again only at a call
 
     def refuse(self, obstacle: Obstacle) -> None:
         if self._is_open:

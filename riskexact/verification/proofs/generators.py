@@ -8,6 +8,7 @@ and again after each seeding: if such a number comes twice, the function's dice 
 import _random
 import pickle
 import random
+import threading
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
@@ -28,6 +29,7 @@ class Generators:
     def __init__(self, refuse: Callable[[Obstacle], None]) -> None:
         self._refuse = refuse
         self.is_looking = False  # whether it is the proof that is reading a state
+        self.has_made_numpys = False  # whether the function has made or copied one of NumPy's generators
         self._before: dict[int, _Watched] = {}  # each by its id, as in the sets below
         self._watched: dict[int, _Watched] = {}
         self._unseeded: set[int] = set()  # those that the function has neither made nor seeded
@@ -60,6 +62,7 @@ class Generators:
     def note_entropy(self, library: str) -> None:
         """A generator of "python" or of "numpy" is being seeded by the system."""
         self._entropy[library] += 1
+        self.has_made_numpys |= library == "numpy"
 
     def note_seeding(self, generator: Any) -> None:
         """The generator is about to be seeded."""
@@ -101,6 +104,15 @@ class Generators:
     def check(self) -> None:
         """Refuse if any generator has been used behind the proof's back."""
         self._check(list(self._watched))
+
+    def has_numpy_drawn(self) -> bool:
+        """Whether one of NumPy's generators has been made or has moved on, while they were only watched."""
+        watched = [(key, each) for key, each in self._before.items() if not isinstance(each.generator, _random.Random)]
+        moved = {key for key, each in watched if self._state(each.generator) != each.state}
+        self._changed_by_us |= moved
+        if any(not thread.daemon for thread in threading.enumerate() if thread is not threading.current_thread()):
+            self._changed_by_us -= moved  # the draws may be another thread's, which must not get them again
+        return self.has_made_numpys or bool(moved)
 
     def restore(self) -> None:
         """Put back the state of each generator that existed before, as far as the proof changed it."""

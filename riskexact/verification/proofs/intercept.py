@@ -1,13 +1,13 @@
 """Routing Python's and NumPy's generators through a Director for a while, and putting everything back."""
 
-import ctypes
-import gc
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
+from riskexact.verification.proofs import immutable_types
 from riskexact.verification.proofs.director import Director
 from riskexact.verification.proofs.obstacles import Obstacle
 from riskexact.verification.proofs.python_random import PythonRandom
@@ -15,41 +15,62 @@ from riskexact.verification.proofs.survey import Binding, Survey, system_sources
 
 # The generators' classes and the `random` module belong to the whole process, so checks take turns.
 ONE_AT_A_TIME = threading.RLock()
-_IMMUTABLE = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
 _ABSENT = object()
 
 
 @contextmanager
-def intercepted(survey: Survey) -> Iterator[Director]:
-    """Inside the block, the director's script makes the random choices of the calls that it runs."""
+def intercepted(survey: Survey, follows_numpy: bool) -> Iterator[Director]:
+    """Inside the block, the director's script makes the random choices of the calls that it runs.
+
+    Unless it `follows_numpy`, NumPy's classes are left alone, and its generators are only watched.
+    """
     with ONE_AT_A_TIME, ExitStack() as undo:
         director = Director(survey.may_use_threads)
         undo.callback(director.close)
         replacements = [*PythonRandom(director).replacements(), _noting_threads(director)]
-        if "numpy.random" in sys.modules:
-            from riskexact.verification.proofs.numpy_random import NumpyRandom
-
-            replacements += NumpyRandom(director).replacements()
+        if follows_numpy:
+            replacements += _of_numpy(director)
         for owner, name, method in replacements:
             undo.callback(_set_method, owner, name, vars(owner).get(name, _ABSENT))
             _set_method(owner, name, method)
         _rebind(survey.bindings, {name for _, name, _ in replacements}, director, undo)
+        if not follows_numpy:
+            _notice_new_generators(director, undo)
         director.generators.watch(survey.generators)  # last, since from here on other threads' draws are noticed
         yield director
 
 
+def _of_numpy(director: Director) -> list[tuple[type, str, Any]]:
+    from numpy.random import default_rng
+
+    from riskexact.verification.proofs.numpy_random import NumpyRandom
+
+    if immutable_types.can_replace(default_rng(0), "integers"):
+        return list(NumpyRandom(director).replacements())
+    director.refuse(Obstacle("it draws from NumPy, whose generators cannot be followed safely on this Python"))
+    return []
+
+
 def _set_method(owner: type, name: str, method: object) -> None:
-    if owner.__flags__ & _IMMUTABLE:
-        # NumPy's classes refuse setattr. The other way to reach a generator, wherever the program keeps
-        # it, would be to swap it for a stand-in in every object, and that could not be fully undone.
-        (attributes,) = gc.get_referents(vars(owner))
-        replaced, attributes[name] = attributes[name], method
-        ctypes.pythonapi.PyType_Modified(ctypes.py_object(owner))
-        del replaced  # only now, since Python's caches pointed to it
+    if immutable_types.is_immutable(owner):
+        immutable_types.replace_method(owner, name, method)
     elif method is _ABSENT:
         delattr(owner, name)
     else:
         setattr(owner, name, method)
+
+
+def _notice_new_generators(director: Director, undo: ExitStack) -> None:
+    """Each bit generator that NumPy makes, with a seed or without, fetches a lock through its module's variable."""
+    namespace = getattr(sys.modules.get("numpy.random.bit_generator"), "__dict__", {})
+
+    def noticing(real: Callable[[], Any]) -> Any:
+        director.generators.has_made_numpys |= director.is_function()
+        return real()
+
+    for name in namespace.keys() & {"Lock", "RLock"}:
+        undo.callback(namespace.__setitem__, name, namespace[name])
+        namespace[name] = partial(noticing, namespace[name])
 
 
 def _noting_threads(director: Director) -> tuple[type, str, Callable[..., Any]]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from fractions import Fraction
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from riskexact.core import limits
 from riskexact.core.errors import RiskError, UsersError, guarded
@@ -19,6 +19,8 @@ from riskexact.verification.proofs.obstacles import Kind, Obstacle, not_repeatab
 from riskexact.verification.proofs.replay import Replay, Run
 from riskexact.verification.proofs.scripts import Script
 from riskexact.verification.proofs.survey import survey
+
+T = TypeVar("T")
 
 
 class CannotProve(RiskError):
@@ -61,6 +63,7 @@ class Prover:
 
     def __init__(self, function: Callable[..., Any], takes_rng: bool) -> None:
         self._function, self._takes_rng = function, takes_rng
+        self._follows_numpy = False
         self._take_survey()
 
     def prove(self, call: Call, real_paths: int, hidden_paths: int) -> Proof:
@@ -68,9 +71,6 @@ class Prover:
         try:
             return self._with_real_faces(call, real_paths)
         except Obstacle as obstacle:
-            if self._knows_numpy != ("numpy.random" in sys.modules):  # the function has only now imported it
-                self._take_survey()
-                return self.prove(call, real_paths, hidden_paths)
             if obstacle.kind is not Kind.PATHS or not hidden_paths:
                 raise
         return self._with_hidden_dice(call, hidden_paths)
@@ -91,43 +91,48 @@ class Prover:
     @contextmanager
     def replaying(self, call: Call) -> Iterator[Replay]:
         """A way to run the call with real faces of one's choice."""
-        with intercepted(self._survey) as director:
+        self._directing(lambda director: _real_replay(director, call, self._rng)([]))  # shows what it draws from
+        with intercepted(self._survey, self._follows_numpy) as director:
             yield _real_replay(director, call, self._rng)
 
     def repeats(self, runs: Sequence[tuple[Call, Run]]) -> bool:
         """Whether these runs, of different calls, come out as before when they are made in this order."""
-        with intercepted(self._survey) as director, suppress(Obstacle):
+        with intercepted(self._survey, self._follows_numpy) as director, suppress(Obstacle):
             return all(_real_replay(director, call, self._rng)(run.picks) == run for call, run in runs)
         return False
 
     def observe(self, call: Call) -> Observation:
         """Call the function until two calls differ, and leave its generators as they were."""
-        errors, seen = [], set[Hashable]()
-        with intercepted(self._survey) as director:
-            draws = director.record()
-            for _ in range(_OBSERVED_CALLS):
-                if len(seen) > 1:
-                    break
-                draws.numbers.clear()
-                try:
-                    outcome = call.read(director.run(None, guarded(call.function), self._rng))
-                except UsersError as error:
-                    errors.append(error.__cause__)
-                except (RiskError, Obstacle):  # the check itself will say what is wrong
-                    return Observation(list(draws.generators.values()), True, None)
-                else:
-                    seen.add((outcome, *draws.numbers))
-        if self._knows_numpy != ("numpy.random" in sys.modules):  # the function has only now imported it
-            self._take_survey()
-            return self.observe(call)
-        varies = len(seen) > 1 or bool(seen and errors)
-        return Observation(list(draws.generators.values()), varies, None if seen else errors[0])
+        seen = self._directing(lambda director: _observed(director, call, self._rng))
+        if seen.generators or seen.varies or seen.error or self._follows_numpy or not self._knows_numpy:
+            return seen
+        self._follows_numpy = True  # a draw with only one possible value does not move NumPy's generator
+        return self.observe(call)
 
     def warm_up(self, call: Call, times: int) -> None:
         """Call the function with really random dice, and raise Obstacle if a call does not end."""
-        with intercepted(self._survey) as director:
-            for _ in range(times):
-                director.run(None, call.function, self._rng)
+        self._directing(lambda director: [director.run(None, call.function, self._rng) for _ in range(times)])
+
+    def _directing(self, work: Callable[[Director], T], may_trace: bool = True) -> T:
+        """The work's result. It is begun again, with NumPy's generators followed, if the function draws from them."""
+        with intercepted(self._survey, self._follows_numpy) as director:
+            director.stops_at_numpy = may_trace and self._knows_numpy and not self._follows_numpy
+            try:
+                result = work(director)
+            except Exception:
+                if not self._has_met_numpy(director):
+                    raise
+            else:
+                if not self._has_met_numpy(director):
+                    return result
+        self._follows_numpy = self._knows_numpy  # if it has only now been imported, it is watched first
+        self._take_survey()
+        return self._directing(work, may_trace)
+
+    def _has_met_numpy(self, director: Director) -> bool:
+        if not self._knows_numpy:
+            return "numpy.random" in sys.modules
+        return not self._follows_numpy and director.generators.has_numpy_drawn()
 
     def _take_survey(self) -> None:
         with ONE_AT_A_TIME:
@@ -138,24 +143,52 @@ class Prover:
             self._knows_numpy = "numpy.random" in sys.modules
 
     def _with_real_faces(self, call: Call, most_paths: int) -> Proof:
-        with intercepted(self._survey) as director, _blaming_generators(director):
-            real = _real_replay(director, call, self._rng)
-            probes = replay.probe(real, most_paths)
-            _check_generators(director)
-            runs = replay.every_path(real, most_paths)
-            if replay.first_unrepeated(real, probes + runs):
-                raise not_repeatable()
-        return Proof(replay.chances(runs), runs, has_hidden_dice=False)
+        return self._directing(lambda director: _proof_with_real_faces(director, call, self._rng, most_paths))
 
     def _with_hidden_dice(self, call: Call, most_paths: int) -> Proof:
-        """Each path is run again with real faces that fit it, and must come out the same."""
-        with intercepted(self._survey) as director, _blaming_generators(director):
-            hidden, real = _HiddenReplay(director, call, self._rng), _real_replay(director, call, self._rng)
-            hidden.explore(replay.probe, most_paths)
-            _confirm(real, hidden.with_faces)
-            runs = hidden.explore(replay.every_path, most_paths)
-            _confirm(real, hidden.with_faces)
-        return Proof(replay.chances(runs), hidden.with_faces, has_hidden_dice=True)
+        return self._directing(
+            lambda director: _proof_with_hidden_dice(director, call, self._rng, most_paths), may_trace=False
+        )
+
+
+def _observed(director: Director, call: Call, rng: Random) -> Observation:
+    errors, seen, draws = [], set[Hashable](), director.record()
+    for _ in range(_OBSERVED_CALLS):
+        if len(seen) > 1:
+            break
+        draws.numbers.clear()
+        try:
+            outcome = call.read(director.run(None, guarded(call.function), rng))
+        except UsersError as error:
+            errors.append(error.__cause__)
+        except (RiskError, Obstacle):  # the check itself will say what is wrong
+            return Observation(list(draws.generators.values()), True, None)
+        else:
+            seen.add((outcome, *draws.numbers))
+    varies = len(seen) > 1 or bool(seen and errors)
+    return Observation(list(draws.generators.values()), varies, None if seen else errors[0])
+
+
+def _proof_with_real_faces(director: Director, call: Call, rng: Random, most_paths: int) -> Proof:
+    with _blaming_generators(director):
+        real = _real_replay(director, call, rng)
+        probes = replay.probe(real, most_paths)
+        _check_generators(director)
+        runs = replay.every_path(real, most_paths)
+        if replay.first_unrepeated(real, probes + runs):
+            raise not_repeatable()
+    return Proof(replay.chances(runs), runs, has_hidden_dice=False)
+
+
+def _proof_with_hidden_dice(director: Director, call: Call, rng: Random, most_paths: int) -> Proof:
+    """Each path is run again with real faces that fit it, and must come out the same."""
+    with _blaming_generators(director):
+        hidden, real = _HiddenReplay(director, call, rng), _real_replay(director, call, rng)
+        hidden.explore(replay.probe, most_paths)
+        _confirm(real, hidden.with_faces)
+        runs = hidden.explore(replay.every_path, most_paths)
+        _confirm(real, hidden.with_faces)
+    return Proof(replay.chances(runs), hidden.with_faces, has_hidden_dice=True)
 
 
 def _real_replay(director: Director, call: Call, rng: Random) -> Replay:

@@ -57,7 +57,8 @@ class LogCheck:
             return Verdict("unreadable", doubts.a_failure, tuple(log.remarks))
         if tests.faults:
             first, *others = tests.faults
-            return Verdict("inconsistent", first, (*others, *tests.notes, *tests.tables, *log.remarks), tally.trials)
+            details = *others, *tests.notes, *tests.tables, *log.remarks
+            return Verdict("inconsistent", first, details, tally.trials, causes=tuple(dict.fromkeys(tests.causes)))
         if doubts.a_pass:
             return Verdict("unreadable", doubts.a_pass, tuple(log.remarks))
         return Verdict("consistent", tests.summary(), (*tests.notes, *log.remarks), tally.trials)
@@ -69,9 +70,10 @@ class _Tests:
     def __init__(self, check: LogCheck, log: Log, tally: Tally, expected: Expected) -> None:
         self._check, self._log, self._tally, self._expected = check, log, tally, expected
         self._share = check.alpha / 3 if log.columns.has_faces else check.alpha
-        self.faults = [f"{tally.first_fault} ({tally.faulty_trials:,} trials cannot be right)"] * bool(
-            tally.first_fault
-        )
+        self.faults: list[str] = []
+        if tally.first_fault:
+            self.faults.append(f"{tally.first_fault} ({tally.faulty_trials:,} trials cannot be right)")
+        self.causes: list[str] = []
         self.notes: list[str] = []
         self.tables: list[str] = []
         self._findings: list[Finding] = []
@@ -125,7 +127,8 @@ class _Tests:
                 self.tables += [f"{title}:", side_by_side.counts_table(counts, expected.unreduced)]
             if fault:
                 self.faults.append(", ".join(filter(None, [where, fault])))
-                self.tables.append(causes.in_words(self._causes(counts, expected)))
+                self.causes += (found := self._causes(counts, expected))
+                self.tables.append(causes.in_words(found))
         if subject.is_mixed and not self._check.is_exact:
             luck = Luck.of((self._expected(thrown), counts) for thrown, counts in outcomes)
             assumed = "" if self._log.columns.has_results else ", if each roll cost what the rules say"

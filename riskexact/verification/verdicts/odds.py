@@ -89,24 +89,31 @@ class OddsCheck:
             [str(cell.line), *map(str, cell.armies), shown(cell.figure), right(cell)] for cell in wrong[:_MOST_LISTED]
         ]
         listed = aligned(["line", "attackers", "defenders", "shown", "right"], rows, is_words=[False] * 5)
-        more = [f"and {len(wrong) - len(rows):,} more"] * (len(wrong) > len(rows))
-        details = self._cause(wrong, table.cells, precision, odds), "\n".join([*listed, *more]), *table.remarks
-        return Verdict("inconsistent", summary, details, self.trials)
+        if len(wrong) > len(rows):
+            listed = [*listed, f"and {len(wrong) - len(rows):,} more"]
+        found = self._causes(wrong, table.cells, precision, odds)
+        if not found and self._looks_simulated(wrong, table.cells, precision, odds):
+            explanation = "If each cell is a simulation, give its number of trials with --trials."
+        else:
+            explanation = causes.in_words(found)
+        details = explanation, "\n".join(listed), *table.remarks
+        return Verdict("inconsistent", summary, details, self.trials, causes=tuple(found))
 
-    def _cause(self, wrong: Sequence[Cell], cells: Sequence[Cell], precision: Precision, odds: Odds) -> str:
+    def _causes(self, wrong: Sequence[Cell], cells: Sequence[Cell], precision: Precision, odds: Odds) -> list[str]:
         fits, by_armies = self._fitting(precision, len(cells)), {cell.armies: cell for cell in [*cells, *wrong]}
         largest = self.battle.starting_at(*State(*map(max, zip(*by_armies))))
         found = causes_of(largest, by_armies, {cell.armies for cell in wrong}, lambda case, p: fits(by_armies[case], p))
         if len(found) == 1 or self.trials or len(wrong) < 3:
-            return causes.in_words(found if len(found) == 1 else [])
+            return found if len(found) == 1 else []
 
         def is_cut_off(cell: Cell) -> bool:
             low, high = precision.bounds(cell.column, cell.figure)
             return cell.figure.value <= odds(cell.armies) < cell.figure.value + high - low
 
-        if all(map(is_cut_off, cells)):
-            return causes.in_words(["the chances are cut off, and not rounded"])
+        return ["the chances are cut off, and not rounded"] if all(map(is_cut_off, cells)) else []
+
+    def _looks_simulated(self, wrong: Sequence[Cell], cells: Sequence[Cell], precision: Precision, odds: Odds) -> bool:
+        if self.trials or len(wrong) < 3 or 4 * len(wrong) <= len(cells):
+            return False
         is_like_a_sample = replace(self, trials=100)._fitting(precision, len(cells))
-        if 4 * len(wrong) > len(cells) and all(is_like_a_sample(cell, odds(cell.armies)) for cell in wrong):
-            return "If each cell is a simulation, give its number of trials with --trials."
-        return causes.in_words([])
+        return all(is_like_a_sample(cell, odds(cell.armies)) for cell in wrong)

@@ -24,6 +24,13 @@ class Marked(NamedTuple):
     simulated: tuple[Row, ...] = ()
 
 
+class _Fault(NamedTuple):
+    """What is wrong with a row, and the known mistakes that explain it."""
+
+    text: str
+    causes: Sequence[str] = ()
+
+
 @dataclass(frozen=True)
 class TableCheck:
     """How tables are to be checked. `required` are the trials of the rows that each must have."""
@@ -49,21 +56,26 @@ class TableCheck:
             faults.append("the layout lacks a row such as '1000 experiments'")
         if all(row.trials or "/" in row.shown[0] for row in table.rows):
             faults.append("the layout lacks the row 'Probability'")
-        simulations_fit = True
+        simulations_fit, mistakes = True, list[str]()
         for row in table.rows:
             if row.trials:
-                found = list(_simulated_faults(row, list(columns), self.expected, self.alpha / len(simulated)))
-                simulations_fit &= not found
+                fault = _simulated_fault(row, list(columns), self.expected, self.alpha / len(simulated))
+                simulations_fit &= not fault
             else:
-                found = list(_exact_faults(row, list(columns), self.expected))
-            faults += (f"line {row.line}: {fault}" for fault in found)
+                fault = _exact_fault(row, list(columns), self.expected)
+            if fault:
+                faults.append(f"line {row.line}: {fault.text}")
+            if fault and fault.causes:
+                faults.append(f"line {row.line}: {causes.in_words(list(fault.causes))}")
+                mistakes += fault.causes
         trials = sum(row.trials or 0 for row in simulated)
         summary, *rest = "\n".join(faults or ["the layout, the exact row and each simulated row fit"]).splitlines()
-        verdict = Verdict("inconsistent" if faults else "consistent", summary, (*rest, *table.remarks), trials)
+        details, named = (*rest, *table.remarks), tuple(dict.fromkeys(mistakes))
+        verdict = Verdict("inconsistent" if faults else "consistent", summary, details, trials, causes=named)
         return Marked(verdict, tuple(simulated) if simulations_fit else ())
 
 
-def _exact_faults(row: Row, outcomes: list[Any], expected: Distribution[Any]) -> Iterator[str]:
+def _exact_fault(row: Row, outcomes: list[Any], expected: Distribution[Any]) -> _Fault | None:
     def printed(chances: side_by_side.Chances) -> list[str]:
         return [decimals.written(decimals.plain(PLACES), chances.get(outcome, 0)) for outcome in outcomes]
 
@@ -77,29 +89,23 @@ def _exact_faults(row: Row, outcomes: list[Any], expected: Distribution[Any]) ->
                 return False
         return True
 
-    if not is_right(expected.unreduced):
-        found = list(dict.fromkeys(name for name, chances in causes.predictions(expected) if is_right(chances)))
-        right = " ".join(printed(expected.unreduced))
-        yield f"the exact row is {' '.join(row.shown)}, but to five places it should be {right}"
-        if found:
-            yield causes.in_words(found)
+    if is_right(expected.unreduced):
+        return None
+    found = list(dict.fromkeys(name for name, chances in causes.predictions(expected) if is_right(chances)))
+    right = " ".join(printed(expected.unreduced))
+    return _Fault(f"the exact row is {' '.join(row.shown)}, but to five places it should be {right}", found)
 
 
-def _simulated_faults(row: Row, outcomes: list[Any], expected: Distribution[Any], alpha: float) -> Iterator[str]:
+def _simulated_fault(row: Row, outcomes: list[Any], expected: Distribution[Any], alpha: float) -> _Fault | None:
     trials = row.trials or 1
     if any((value * 10**PLACES).denominator > 1 for value in row.values):
-        yield f"the layout has five decimals, but the row shows {' '.join(row.shown)}"
-        return
+        return _Fault(f"the layout has five decimals, but the row shows {' '.join(row.shown)}")
     ranges = [counts_behind(value, trials) for value in row.values]
     if not all(ranges):
         stray = next(shown for shown, span in zip(row.shown, ranges) if not span)
-        yield f"no whole number of {trials:,} experiments gives the frequency {stray}"
-    elif not sum(span[0] for span in ranges) <= trials <= sum(span[-1] for span in ranges):
-        yield f"the frequencies {' '.join(row.shown)} do not add up to 1"
-    else:
-        counts, shown = dict(zip(outcomes, ranges)), dict(zip(outcomes, row.shown))
-        finding = Expectation(expected.unreduced).test_ranges(counts, shown, trials, alpha)
-        if not finding.consistent:
-            yield finding.reason
-            if found := causes.likely_causes(finding.counts, expected):
-                yield causes.in_words(found)
+        return _Fault(f"no whole number of {trials:,} experiments gives the frequency {stray}")
+    if not sum(span[0] for span in ranges) <= trials <= sum(span[-1] for span in ranges):
+        return _Fault(f"the frequencies {' '.join(row.shown)} do not add up to 1")
+    counts, shown = dict(zip(outcomes, ranges)), dict(zip(outcomes, row.shown))
+    finding = Expectation(expected.unreduced).test_ranges(counts, shown, trials, alpha)
+    return None if finding.consistent else _Fault(finding.reason, causes.likely_causes(finding.counts, expected))

@@ -13,6 +13,7 @@ class Verdict:
     details: tuple[str, ...] = ()
     trials: int | None = None
     warnings: tuple[str, ...] = ()
+    causes: tuple[str, ...] = ()  # the known mistakes that explain the figures
 
     @property
     def status(self) -> int:

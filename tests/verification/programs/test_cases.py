@@ -161,7 +161,7 @@ def test_rng_may_stand_anywhere(program):
         (lambda: assert_battles(lambda a, d: "attacker", returns="won"), "True or False"),
         (lambda: assert_battles(plain, returns="winner"), "returns must be"),
         (lambda: assert_battles(plain, up_to=(1, 5), keep=1), "nothing to check"),
-        (lambda: assert_battles(plain, up_to=(1000, 1000)), "limit on rolls or battles"),
+        (lambda: assert_battles(plain, up_to=(1000, 1000)), "give a smaller up_to"),
         (lambda: assert_battles(plain, alpha=2), "alpha must be"),
     ],
 )

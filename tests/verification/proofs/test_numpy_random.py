@@ -1,4 +1,5 @@
 import itertools
+import random
 import subprocess
 import sys
 from collections import Counter
@@ -8,8 +9,10 @@ import numpy as np
 import pytest
 from helpers import fractions
 from numpy.random import choice, randint
+from programs import roll
 
-from riskexact.testing import distribution_of
+from riskexact.testing import CannotProve, assert_rolls, distribution_of
+from riskexact.verification.proofs import immutable_types
 
 RNG, LEGACY = np.random.default_rng(1), np.random.RandomState(1)
 
@@ -90,3 +93,47 @@ def test_numpy_is_optional_and_may_be_imported_by_the_function():
 def test_a_bound_may_have_more_axes_than_the_result(size):
     found = distribution_of(lambda: np.random.default_rng().integers(np.array([2]), 4, size=size).item())
     assert dict(found) == {2: Fraction(1, 2), 3: Fraction(1, 2)}
+
+
+def test_numpys_types_are_left_alone_unless_the_function_draws_from_them(monkeypatch):
+    monkeypatch.setattr(immutable_types, "replace_method", lambda *arguments: pytest.fail("a type was changed"))
+    assert len(distribution_of(lambda: np.sort([random.randint(1, 2), 5])[0])) == 2
+    assert len(assert_rolls(lambda a, d, rng=None: np.array(roll(rng or random, a, d)), up_to=(2, 1)).proved) == 2
+    with pytest.raises(pytest.fail.Exception):
+        distribution_of(lambda: RNG.integers(2))
+
+
+@pytest.mark.parametrize("draw", [lambda: RNG.integers(2), lambda: np.random.default_rng().integers(2)])
+def test_a_draw_from_numpy_on_one_rare_path_is_followed(draw):
+    found = fractions(distribution_of(lambda: draw() if random.randrange(5000) == 4321 else 0))
+    assert found == {0: Fraction(9999, 10_000), 1: Fraction(1, 10_000)}
+
+
+def test_a_new_generator_with_a_fixed_seed_is_noticed():
+    with pytest.raises(CannotProve, match="same value on each call"):
+        distribution_of(lambda: random.randint(0, 1) + np.random.default_rng(7).integers(2))
+
+
+@pytest.mark.slow
+def test_a_function_that_draws_from_numpy_for_ever_is_stopped(monkeypatch):
+    monkeypatch.setattr("riskexact.verification.proofs.director._ENDLESS", 1000)
+
+    def endless():
+        while RNG.integers(6) < 6:
+            pass
+
+    with pytest.raises(CannotProve, match="does not end"):
+        distribution_of(endless)
+
+
+def test_where_numpy_cannot_be_followed_safely_a_check_samples_and_says_why(monkeypatch):
+    monkeypatch.setattr(sys, "_is_gil_enabled", lambda: False, raising=False)
+    monkeypatch.setattr(immutable_types, "replace_method", lambda *arguments: pytest.fail("a type was changed"))
+
+    class Dice:
+        def randint(self, low, high):
+            return int(RNG.integers(low, high + 1))
+
+    summary = assert_rolls(lambda a, d: roll(Dice(), a, d), up_to=(1, 1), trials=2000, seed=1)
+    assert (summary.proved, len(summary.sampled)) == ([], 1)
+    assert "cannot be followed safely on this Python" in str(summary)
