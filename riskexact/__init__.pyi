@@ -18,6 +18,7 @@ from riskexact.core.progress import no_progress as no_progress
 from riskexact.decisions.assault import best_assault as best_assault
 from riskexact.decisions.defence import best_defence as best_defence
 from riskexact.decisions.stopping import best_stop as best_stop
+from riskexact.files.verify import verify as verify
 from riskexact.formulas.asymptotics import asymptotics as asymptotics
 from riskexact.formulas.closed_forms import formula as formula
 from riskexact.formulas.closed_forms import generating_function as generating_function
@@ -35,15 +36,14 @@ from riskexact.presentation.frames import to_pandas as to_pandas
 from riskexact.presentation.page.html_file import page as page
 from riskexact.presentation.plotting import plot as plot
 from riskexact.presentation.rendering import render as render
+from riskexact.reports import report as report
 from riskexact.rolls.derivation import derivation as derivation
 from riskexact.rolls.ranked_dice import joint_order_statistics as joint_order_statistics
 from riskexact.rolls.ranked_dice import order_statistic as order_statistic
 from riskexact.rolls.roll import Roll as Roll
 from riskexact.rolls.roll import roll as roll
 from riskexact.rolls.roll import roll_table as roll_table
-from riskexact.verification.report import report as report
-from riskexact.verification.simulations import simulate_battles as simulate_battles
-from riskexact.verification.simulations import simulate_rolls as simulate_rolls
-from riskexact.verification.verify import verify as verify
+from riskexact.simulations import simulate_battles as simulate_battles
+from riskexact.simulations import simulate_rolls as simulate_rolls
 
 __version__: str

@@ -18,21 +18,21 @@ from riskexact.core import budget, inputs, limits
 from riskexact.core.distribution import Distribution
 from riskexact.core.integers import digits
 from riskexact.core.outcomes import as_key
+from riskexact.evidence import causes, side_by_side
+from riskexact.evidence.significance import Expectation, Finding, read_alpha
 from riskexact.game.editions import RulesLike, read_rules
 from riskexact.game.tactics import BATTLE, OtherTactics
-from riskexact.verification import causes, side_by_side
-from riskexact.verification.expected import read_expected
-from riskexact.verification.programs import explanations
-from riskexact.verification.programs.calculators import check_calculator
-from riskexact.verification.programs.calls import Program, with_armies, without_armies
-from riskexact.verification.programs.cases import Summary, check
-from riskexact.verification.programs.plans import Plan, read_largest
-from riskexact.verification.programs.returns import LOSSES, read_returns
-from riskexact.verification.programs.sampling import read_seed, sampled, seeded, seeding
-from riskexact.verification.proofs.obstacles import Obstacle
-from riskexact.verification.proofs.prover import Call, CannotProve, Proof, Prover
-from riskexact.verification.samples import read_sample
-from riskexact.verification.significance import Expectation, Finding, read_alpha
+from riskexact.programs import explanations
+from riskexact.programs.calculators import check_calculator
+from riskexact.programs.calls import Program, with_armies, without_armies
+from riskexact.programs.cases import Summary, check
+from riskexact.programs.expected import read_expected
+from riskexact.programs.plans import Plan, read_largest
+from riskexact.programs.proofs.obstacles import Obstacle
+from riskexact.programs.proofs.prover import Call, CannotProve, Proof, Prover
+from riskexact.programs.returns import LOSSES, read_returns
+from riskexact.programs.samples import read_sample
+from riskexact.programs.sampling import read_seed, sampled, seeded, seeding
 
 __all__ = [
     "CannotProve",

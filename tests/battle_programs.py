@@ -6,7 +6,7 @@ import secrets
 from dataclasses import dataclass
 
 import numpy as np
-from programs import losses
+from plain_programs import losses
 from roll_programs import GENERATOR, compared_in_numpy, d6
 from roll_programs import plain as plain_roll
 

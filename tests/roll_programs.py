@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from random import choice, randint
 
 import numpy as np
-from programs import losses
+from plain_programs import losses
 
 GENERATOR = np.random.default_rng(1)
 OWN = random.Random(1)

@@ -8,7 +8,7 @@ from random import choices, randint
 
 import numpy as np
 import pytest
-from programs import battle, losses, roll
+from plain_programs import battle, losses, roll
 
 import riskexact as rx
 from riskexact.testing import assert_exact, assert_matches, assert_odds, assert_rolls, distribution_of
@@ -310,7 +310,7 @@ def test_a_verdict_does_not_depend_on_whether_numpy_was_imported(first):
     assert "not those of the rules" in ran.stderr
 
 
-@pytest.mark.parametrize("ours", ["programs.examples.roles_of", "wrong_rolls.ties_flipped"])
+@pytest.mark.parametrize("ours", ["programs.examples.roles_of", "evidence.wrong_rolls.ties_flipped"])
 @pytest.mark.parametrize(
     "check",
     [
@@ -319,7 +319,7 @@ def test_a_verdict_does_not_depend_on_whether_numpy_was_imported(first):
     ],
 )
 def test_a_bug_of_ours_is_not_taken_for_a_missing_explanation(monkeypatch, ours, check):
-    monkeypatch.setattr(f"riskexact.verification.{ours}", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr(f"riskexact.{ours}", lambda *_, **__: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         check()
 

@@ -8,7 +8,7 @@ from riskexact.core import decimals
 from riskexact.core.progress import progress
 from riskexact.core.ratios import Enclosure
 from riskexact.core.values import Value, is_number
-from riskexact.presentation.document import Amount, Cell, Column, Figure, Table, value_of
+from riskexact.presentation.document import Amount, Cell, Column, Numeral, Table, value_of
 from riskexact.presentation.output import Output
 
 T = TypeVar("T")
@@ -39,7 +39,7 @@ def write_cells(table: Table, output: Output, writer: CellWriter[T]) -> WrittenT
     chance, amount = writer.chances(output.digits, style == "percent"), decimals.plain(output.digits)
 
     def in_full(cell: Cell) -> T:
-        if isinstance(cell, Figure):
+        if isinstance(cell, Numeral):
             return writer.figure(cell)
         if cell is None or isinstance(cell, str):
             return writer.words(cell or "")
@@ -62,7 +62,7 @@ def write_cells(table: Table, output: Output, writer: CellWriter[T]) -> WrittenT
     by_column = list(zip(*table.rows))
     for column, cells in progress(list(zip(table.columns, by_column)), "writing"):
         first = in_full if style in ("both", "fraction") else rounded
-        is_words = all(cell is None or (isinstance(cell, str) and not isinstance(cell, Figure)) for cell in cells)
+        is_words = all(cell is None or (isinstance(cell, str) and not isinstance(cell, Numeral)) for cell in cells)
         heading = "value" if table.shape == "facts" and first is rounded and parts else column.heading
         parts.append((Column(column.key, heading), list(map(first, progress(cells, "writing"))), is_words))
         if style == "both" and any(map(_is_fraction, cells)):

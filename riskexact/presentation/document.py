@@ -14,7 +14,7 @@ class Amount(NamedTuple):
     value: Value
 
 
-class Figure(str):
+class Numeral(str):
     """A decimal that is no exact value, such as an approximation's. It is set as a number and not as words."""
 
 

@@ -21,7 +21,7 @@ from riskexact.rolls.polynomials import DiceRing
 
 
 @dataclass(frozen=True)
-class Run:
+class FaceRun:
     """The faces above `low` up to `high`, and each die's weight on every one of them."""
 
     low: Expr
@@ -34,7 +34,7 @@ class Case:
     """One ordering of the symbols, and the runs of faces under it, lowest first."""
 
     condition: Boolean
-    runs: tuple[Run, ...]
+    runs: tuple[FaceRun, ...]
 
 
 def cases_of(dice: Iterable[AnyDie], ring: DiceRing) -> list[Case]:
@@ -78,7 +78,7 @@ def _condition(order: list[Expr]) -> Boolean:
     return sympy.And(*(sympy.Le(low, high).canonical for low, high in pairwise(order)))
 
 
-def _runs(cuts: list[Expr], kinds: list[AnyDie], ring: DiceRing) -> Iterator[Run]:
+def _runs(cuts: list[Expr], kinds: list[AnyDie], ring: DiceRing) -> Iterator[FaceRun]:
     listed = {die: ring.weights(die) for die in kinds}
 
     def weight(die: AnyDie, end: int) -> Weight:
@@ -89,4 +89,4 @@ def _runs(cuts: list[Expr], kinds: list[AnyDie], ring: DiceRing) -> Iterator[Run
         return 0 if next_number is None else listed[die].get(next_number, 0)
 
     for end, (low, high) in enumerate(pairwise(cuts), 1):
-        yield Run(low, high, {die: weight(die, end) for die in kinds})
+        yield FaceRun(low, high, {die: weight(die, end) for die in kinds})

@@ -25,7 +25,7 @@ from riskexact.core.rational_functions import RationalFunction
 from riskexact.core.ratios import Ratio
 from riskexact.core.values import Unreduced, Weight, exact, ratio
 from riskexact.game.dice import AnyDie, Pool, count_throws, faces_of, is_numeric, is_plain, symbolic_sides, symbols_in
-from riskexact.rolls.cases import Case, Run, cases_of
+from riskexact.rolls.cases import Case, FaceRun, cases_of
 from riskexact.rolls.formula_sizes import cases_cost, count_cases, count_runs
 from riskexact.rolls.order_statistics import Bound, Cdf, at_most, chance_of, die_cdf, joint_pmf, showing
 from riskexact.rolls.polynomials import DiceRing
@@ -47,7 +47,7 @@ class RankFormulas:
         self._has_defined_formulas = are_few and len(set(pool.dice)) == 1 and is_plain(pool.dice[0])
 
     @cached_property
-    def only_run(self) -> Run | None:
+    def only_run(self) -> FaceRun | None:
         """The run of faces, if all dice have the same faces and weigh them evenly."""
         runs = [run for case in cases_of(self._dice, self._ring) for run in case.runs]
         return runs[0] if len(runs) == 1 else None
@@ -170,7 +170,7 @@ class RankFormulas:
                     cdf = _cdf_on_runs(case, dict(zip(points, places)), ring)
                     yield exact(self._share(chance_of(event, self._dice, cdf), ring)), where
 
-    def _within(self, point: Expr, run: Run) -> Boolean:
+    def _within(self, point: Expr, run: FaceRun) -> Boolean:
         if self.only_run and not point.free_symbols <= self.symbols:
             return sympy.true  # the result's `valid` states the only range there is
         return sympy.And(self._settled(point > run.low), self._settled(point <= run.high))

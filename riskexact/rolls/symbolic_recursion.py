@@ -21,7 +21,7 @@ from riskexact.core.rational_functions import RationalFunction
 from riskexact.core.values import Weight
 from riskexact.game.dice import symbolic_sides
 from riskexact.game.rules import Hand, Matchup
-from riskexact.rolls.cases import Case, Run, cases_of
+from riskexact.rolls.cases import Case, FaceRun, cases_of
 from riskexact.rolls.face_recursion import Joint, TimesZ, attack_step, defence_step, wins_polynomial
 from riskexact.rolls.formula_sizes import count_cases, count_runs, count_terms, formulas_cost
 from riskexact.rolls.partial_throws import Layer, ThrowChain, ThrowSteps, chain_size, joint_steps, placements
@@ -78,7 +78,7 @@ class _Unplaced:
         self.shown = [min(pairs, len(hand.dice) - sum(unplaced)) for unplaced in states]
         self.all_placed = len(states) - 1
 
-    def layer(self, run: Run) -> Layer:
+    def layer(self, run: FaceRun) -> Layer:
         """The steps at any one face of the run."""
         weights = [run.weights[die] for die in self._kinds]
         return {

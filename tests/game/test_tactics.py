@@ -14,7 +14,7 @@ from helpers import any_games, examples, fraction, fractions, rules_of, solved, 
 from hypothesis import given
 from hypothesis import strategies as st
 from oracle import Game
-from programs import roll
+from plain_programs import roll
 
 import riskexact as rx
 from riskexact.cli.commands import COMMANDS

@@ -91,9 +91,11 @@ def _set(equation: Equation, names: _Names | None) -> Iterator[_Rows]:
         head, *rest = _chunks(side, room - 2, names, _has_long_coefficients([side], room))
         chunks += [_Chunk(f"{relation} {head.code}", head.width + 3), *rest]
         if place == len(later):
-            chunks += [_Chunk(rf"\approx {equation.decimal}", len(equation.decimal) + 3)] * bool(equation.decimal)
+            if equation.decimal:
+                chunks.append(_Chunk(rf"\approx {equation.decimal}", len(equation.decimal) + 3))
             condition = _Chunk(rf"\qquad ({equation.condition})", tex_width(equation.condition) + 7)
-            chunks += [condition] * bool(equation.condition)
+            if equation.condition:
+                chunks.append(condition)
         if is_long or place == len(later):
             lines, chunks = lines + _wrapped(chunks, room + 3), []
     rows = [" ".join(chunk.code for chunk in line) for line in lines]

@@ -72,7 +72,8 @@ def _numbered(title: str, notes: str, pieces: Sequence[Block], output: Output) -
         continued = r"\addtocounter{table}{-1}\caption[]{continued}"
         lines = [r"\begin{table}[htbp]", continued if place else rf"\caption{{{title}}}{label_of(output)}"]
         lines += [block.code for block in page]
-        lines += [paragraph(rf"\footnotesize {notes}")] * bool(notes and page is pages[-1])
+        if notes and page is pages[-1]:
+            lines.append(paragraph(rf"\footnotesize {notes}"))
         floats.append(
             "\n".join([*lines, r"\end{table}" + r"\clearpage" * (place % _WAITING_FLOATS == _WAITING_FLOATS - 1)])
         )
@@ -94,7 +95,8 @@ def _passage(passage: Passage, label: str) -> Iterator[str]:
         yield _with_mathematics(passage.sentence)
     main, definitions = displays(passage.equations)
     yield from (_display(display, label * (display is main[0])) for display in main)
-    yield from ["where"] * bool(definitions)
+    if definitions:
+        yield "where"
     yield from (_display(display, "") for display in definitions)
 
 

@@ -12,12 +12,12 @@ _ENOUGH = 0.14  # a gap that needs no widening
 _ALONG = [share / 50 for share in range(8, 43)]
 
 
-class Size(NamedTuple):
+class Dimensions(NamedTuple):
     width: float
     height: float
 
 
-class Edge(NamedTuple):
+class Arrow(NamedTuple):
     """A cubic Bezier curve from the rim of one state to the rim of another."""
 
     start: complex
@@ -35,21 +35,21 @@ class _Obstacle(NamedTuple):
     """A box with rounded corners. It belongs to an edge if it is a point on that edge's line."""
 
     centre: complex
-    size: Size
+    size: Dimensions
     radius: float
     edge: int | None = None
 
 
-def curve(tail: complex, head: complex, is_bent: bool) -> Edge:
+def curve(tail: complex, head: complex, is_bent: bool) -> Arrow:
     """The edge between two states' centres. A bent one bulges upwards or to the left, away from the later states."""
     line = head - tail
     bulge = 0.22 * line * (-1j if abs(line.real) >= abs(line.imag) else 1j) * is_bent
     first, second = tail + line / 3 + bulge, head - line / 3 + bulge
     start, end = (z + RADIUS * (to - z) / abs(to - z) if line else z for z, to in ((tail, first), (head, second)))
-    return Edge(start, first, second, end, is_bent)
+    return Arrow(start, first, second, end, is_bent)
 
 
-def label_places(states: Sequence[complex], edges: Sequence[Edge], sizes: Sequence[Size]) -> list[complex]:
+def label_places(states: Sequence[complex], edges: Sequence[Arrow], sizes: Sequence[Dimensions]) -> list[complex]:
     """For each edge, the point on it nearest to its middle where its label is clear of all else, or is clearest."""
     cell = max((max(size) for size in sizes), default=0) + RADIUS + _ENOUGH
     near: dict[tuple[int, int], list[_Obstacle]] = defaultdict(list)
@@ -77,8 +77,8 @@ def label_places(states: Sequence[complex], edges: Sequence[Edge], sizes: Sequen
     return places
 
 
-def _obstacles(states: Sequence[complex], edges: Sequence[Edge]) -> Iterator[_Obstacle]:
-    point = Size(0, 0)
+def _obstacles(states: Sequence[complex], edges: Sequence[Arrow]) -> Iterator[_Obstacle]:
+    point = Dimensions(0, 0)
     yield from (_Obstacle(state, point, RADIUS) for state in states)
     for index, edge in enumerate(edges):
         steps = min(100, max(1, round(abs(edge.end - edge.start) / _STEP)))
@@ -87,7 +87,7 @@ def _obstacles(states: Sequence[complex], edges: Sequence[Edge]) -> Iterator[_Ob
             yield _Obstacle(place, point, 0, None if is_an_end else index)
 
 
-def _distance(centre: complex, size: Size, obstacle: _Obstacle) -> float:
+def _distance(centre: complex, size: Dimensions, obstacle: _Obstacle) -> float:
     """How far a box is from the obstacle. It is negative if they overlap."""
     across = abs((centre - obstacle.centre).real) - (size.width + obstacle.size.width) / 2
     down = abs((centre - obstacle.centre).imag) - (size.height + obstacle.size.height) / 2

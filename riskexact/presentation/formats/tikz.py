@@ -9,7 +9,7 @@ from riskexact.presentation.formats import formulas
 from riskexact.presentation.formats.graphs import Graph, is_of_armies, name
 from riskexact.presentation.formats.latex import label_of
 from riskexact.presentation.formats.latex_text import escaped, paragraph, whole_document
-from riskexact.presentation.formats.placing import RADIUS, Edge, Size, curve, label_places
+from riskexact.presentation.formats.placing import RADIUS, Arrow, Dimensions, curve, label_places
 from riskexact.presentation.output import Output
 
 _SPACING = 2.7  # centimetres between neighbouring states, at least
@@ -21,7 +21,7 @@ def write(graph: Graph, title: str, setting: Sequence[str], label: Callable[[Exp
     if not is_of_armies(graph):
         raise RiskError("TikZ places each node by its armies, so all must be pairs such as (3, 2); DOT takes any")
     # In centimetres: a page made to measure, within half of TeX's largest length, or that of an article.
-    picture, size = _picture(graph, label, Size(250, 250) if output.standalone else Size(12, 16))
+    picture, size = _picture(graph, label, Dimensions(250, 250) if output.standalone else Dimensions(12, 16))
     notes = "" if output.bare else escaped(" ".join(setting))
     if output.is_numbered:
         caption = escaped(output.caption or title) if output.latex_caption is None else output.latex_caption
@@ -39,14 +39,14 @@ def write(graph: Graph, title: str, setting: Sequence[str], label: Callable[[Exp
     return whole_document(body, "amsmath,tikz,geometry", rf"\geometry{{{page}}}\pagestyle{{empty}}")
 
 
-def _picture(graph: Graph, label: Callable[[Expr], str], room: Size) -> tuple[str, Size]:
+def _picture(graph: Graph, label: Callable[[Expr], str], room: Dimensions) -> tuple[str, Dimensions]:
     chances = {(state, after): data["probability"] for state, after, data in graph.edges(data=True)}
     sizes = {edge: _size(chance, label(chance)) for edge, chance in chances.items()}
     spacing = max([_SPACING, *(1.1 * size.width + 1.9 for size in sizes.values())])
     top = [max(state[side] for state in graph) for side in (0, 1)]
     places = {state: spacing * complex(top[0] - state[0], top[1] - state[1]) for state in graph}
     width, height = max(z.real for z in places.values()), max(z.imag for z in places.values())
-    whole = Size(width + spacing * 0.85, height + spacing * 0.85)
+    whole = Dimensions(width + spacing * 0.85, height + spacing * 0.85)
     scale = min(1, room.width / whole.width, room.height / whole.height)
     edges = {edge: curve(places[edge[0]], places[edge[1]], _passes_a_state(graph, *edge)) for edge in chances}
 
@@ -57,7 +57,7 @@ def _picture(graph: Graph, label: Callable[[Expr], str], room: Size) -> tuple[st
     def at(point: complex) -> str:
         return f"({point.real * scale:.3f}, {-point.imag * scale + 0:.3f})"
 
-    def path(edge: Edge) -> str:
+    def path(edge: Arrow) -> str:
         return f".. controls {at(edge.first)} and {at(edge.second)} .." if edge.is_bent else "--"
 
     lines = [
@@ -73,13 +73,13 @@ def _picture(graph: Graph, label: Callable[[Expr], str], room: Size) -> tuple[st
     for chance, centre in zip(chances.values(), centres):
         text = shrunk(rf"$\displaystyle {label(chance)}$")
         lines.append(rf"\node[chance] at {at(centre)} {{{text}}};")
-    return "\n".join([*lines, r"\end{tikzpicture}"]), Size(whole.width * scale, whole.height * scale)
+    return "\n".join([*lines, r"\end{tikzpicture}"]), Dimensions(whole.width * scale, whole.height * scale)
 
 
-def _size(chance: Expr, code: str) -> Size:
+def _size(chance: Expr, code: str) -> Dimensions:
     is_stacked = r"\frac" in code
     digits = formulas.width(chance) - 0.9 if is_stacked or not chance.is_number else len(code)
-    return Size(_DIGIT * digits + 0.12, 0.62 if is_stacked else 0.3)
+    return Dimensions(_DIGIT * digits + 0.12, 0.62 if is_stacked else 0.3)
 
 
 def _passes_a_state(graph: Graph, state: tuple[int, int], after: tuple[int, int]) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from riskexact.battles.armies_needed import Need
 from riskexact.core.words import plural
@@ -13,9 +12,6 @@ from riskexact.presentation.setting import (
     path_setting,
 )
 from riskexact.presentation.views.base import Asked, ComparableView
-
-if TYPE_CHECKING:
-    pass
 
 
 class NeedView(ComparableView[Need], shows=[Need]):

@@ -8,7 +8,7 @@ import sympy
 
 from riskexact.core import decimals, inputs
 from riskexact.formulas.asymptotics import Asymptotics, open_chance
-from riskexact.presentation.document import Amount, Cell, Column, Equation, Figure, Passage, Table, facts
+from riskexact.presentation.document import Amount, Cell, Column, Equation, Numeral, Passage, Table, facts
 from riskexact.presentation.formats.formulas import as_text
 from riskexact.presentation.output import Output
 from riskexact.presentation.setting import Setting, fighting_setting, in_percent
@@ -109,7 +109,7 @@ class AsymptoticsView(View[Asymptotics], shows=[Asymptotics]):
     def _errors(self) -> Table:
         places = min(self.output.digits, 10)  # the approximation is worked out in floats
         rows: list[list[Cell]] = [
-            [d, a, exact, Figure(f"{approximate:.{places}f}"), Figure(f"{approximate - float(exact):.{places}f}")]
+            [d, a, exact, Numeral(f"{approximate:.{places}f}"), Numeral(f"{approximate - float(exact):.{places}f}")]
             for d, a, exact, approximate in self.result.largest_errors
         ]
         chances = [Column("win", "exact"), Column("approximate_win", "approximate"), Column("error", "error")]
@@ -120,7 +120,7 @@ class AsymptoticsView(View[Asymptotics], shows=[Asymptotics]):
 
     def _thresholds(self) -> Table:
         rows: list[list[Cell]] = [
-            [in_percent(level), d, Figure(f"{self.result.threshold(d, level).evalf():.1f}"), self._fewest(d, level)]
+            [in_percent(level), d, Numeral(f"{self.result.threshold(d, level).evalf():.1f}"), self._fewest(d, level)]
             for level in self._levels
             for d in self.result.exact_chances
         ]

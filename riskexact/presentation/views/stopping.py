@@ -85,7 +85,9 @@ class StopView(FightView[StopPlan], shows=[StopPlan]):
                 f"You {winning} {self.percent(plan.win_probability)} of the time.",
             ]
         has_hint = not self._shows_map and min(self._question.start) > 0
-        return sentences + ["The map is large, so add --table map or --plot FILE to see it."] * has_hint
+        if has_hint:
+            return [*sentences, "The map is large, so add --table map or --plot FILE to see it."]
+        return sentences
 
     def tables(self) -> list[Table]:
         plan, question = self.result, self._question

@@ -1,0 +1,1 @@
+"""What figures say about the dice behind them: significance, known mistakes and likely causes."""

@@ -1,0 +1,1 @@
+"""Checks of other people's files: reading their rows, and a verdict on each."""

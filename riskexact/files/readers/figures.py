@@ -1,0 +1,136 @@
+"""A chance as a table prints it, and which exact chances could be printed so."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from decimal import Context, Decimal
+from fractions import Fraction
+from typing import NamedTuple
+
+from riskexact.files.readers import cells
+
+_DECIMAL = r"(?:\d{1,15}(?:[.,]\d{0,1100})?|[.,]\d{1,1100})(?:[eE][-+]?\d{1,5})?"
+_FIGURE = re.compile(
+    rf"(?P<top>\d+) ?/ ?(?P<bottom>0*[1-9]\d*)"
+    rf"|(?:[<>] ?{_DECIMAL} ?% \()?(?P<from_one>1 - )?(?P<near>{_DECIMAL})\)"
+    rf"|(?P<bound>[<>] ?)?(?P<one_less>1 - )?(?P<sign>[-+])?(?P<number>{_DECIMAL}) ?(?P<percent>\\?%)?",
+    re.ASCII,
+)
+_FLOAT_DIGITS = range(14, 21)  # a table with so many digits prints floats in full
+_FLOAT = Context(prec=15)
+_FLOAT_ERROR = Fraction(1, 10**12)
+
+
+class Figure(NamedTuple):
+    """`places` and `digits` are the decimal places of the chance and its significant digits; None for a fraction."""
+
+    text: str
+    value: Fraction
+    places: int | None
+    digits: int | None
+    is_percent: bool = False
+    bound: str = ""  # "<" or ">"
+    is_scientific: bool = False
+
+    @property
+    def is_whole(self) -> bool:
+        return self.places == 0 and not self.is_percent and not self.bound
+
+    def as_percent(self) -> "Figure":
+        """The same figure, in a table that leaves out its percent signs."""
+        if self.places is None or self.is_percent:
+            return self
+        return self._replace(value=self.value / 100, places=self.places + 2, is_percent=True)
+
+
+def figure_of(cell: str) -> Figure | None:
+    """A decimal, a percentage or a fraction, or one of riskexact's forms such as `<0.00001` and `1 - 1.57e-7`."""
+    text = " ".join(cells.bare(cell).strip("*$").split())
+    if not (match := _FIGURE.fullmatch(text)):
+        return None
+    if match["top"]:  # through Decimal, since int() refuses thousands of digits
+        return Figure(text, Fraction(*(int(Decimal(match[part])) for part in ("top", "bottom"))), None, None)
+    written = (match["near"] or match["number"]).replace(",", ".")
+    number = Decimal(written)
+    if len(number.as_tuple().digits) in (16, 17) and len((short := _FLOAT.normalize(number)).as_tuple().digits) <= 8:
+        number = short  # a rounded float that was then scaled, such as 41.699999999999996
+    _, digits, exponent = number.as_tuple()
+    value = -Fraction(number) if match["sign"] == "-" else Fraction(number)
+    is_from_one = bool(match["from_one"] or match["one_less"])
+    figure = Figure(text, 1 - value if is_from_one else value, max(0, -int(exponent)), len(digits))
+    figure = figure._replace(bound=(match["bound"] or "").strip(), is_scientific="e" in written.lower())
+    return figure.as_percent() if match["percent"] else figure
+
+
+@dataclass(frozen=True)
+class Precision:
+    """One way in which a table may have been rounded. A figure that shows more places is held to those."""
+
+    in_words: str
+    least_places: Callable[[int, Figure], int | None]  # from a figure's column and the figure; None is exact
+    places_of_bounds: int | None  # the table's usual places; None if it is exact
+    float_error: Fraction = Fraction(0)
+
+    def places_of(self, column: int, figure: Figure) -> int | None:
+        least = self.least_places(column, figure)
+        return None if figure.places is None or least is None else max(figure.places, least)
+
+    def is_loose(self, column: int, figure: Figure) -> bool:
+        """Whether the figure is a bound that leaves more room than one unit of the table's last place."""
+        if not figure.bound:
+            return False
+        (low, high), places = self.bounds(column, figure), self.places_of_bounds
+        return places is None or high - low > Fraction(1, 10**places)
+
+    def bounds(self, column: int, figure: Figure) -> tuple[Fraction, Fraction]:
+        """The least and the greatest chance that may be printed so. One exactly halfway may go either way."""
+        if figure.bound:
+            return (Fraction(0), figure.value) if figure.bound == "<" else (figure.value, Fraction(1))
+        places = self.places_of(column, figure)
+        half = Fraction(0) if places is None else max(Fraction(1, 2 * 10**places), self.float_error)
+        return figure.value - half, figure.value + half
+
+
+def precisions(figures: Sequence[tuple[int, Figure]]) -> Iterator[Precision]:
+    """The roundings that could have given these figures, each with its column. Zeros at the end may be dropped."""
+    decimals = [(column, figure) for column, figure in figures if figure.places is not None and not figure.bound]
+    if all(figure.is_whole for _, figure in decimals):
+        if any(figure.places is None for _, figure in figures):
+            yield Precision("exactly right", lambda column, figure: None, None)
+            return
+        if bounds := [(column, figure) for column, figure in figures if figure.bound]:  # only they show its places
+            places = max(1, *(figure.places or 0 for _, figure in bounds))
+            yield Precision(f"right to {places} place{'s' * (places != 1)}", lambda column, figure: places, places)
+            return
+    most_digits = max(figure.digits or 0 for _, figure in decimals)
+    usual = _usual_places([figure for _, figure in decimals])
+    is_percent = all(figure.is_percent for _, figure in decimals)
+    shown = usual - 2 * is_percent
+    words = f"right to {shown} place{'s' * (shown != 1)}" + " of a percentage" * is_percent
+    fixed = Precision(words, lambda column, figure: usual, usual)
+    yield fixed
+    if most_digits in _FLOAT_DIGITS:
+        yield replace(fixed, in_words="right to 12 places", float_error=_FLOAT_ERROR)
+        return
+    if between := [figure for _, figure in decimals if 0 < figure.value < 1]:
+        digits = max(figure.digits or 0 for figure in between)
+
+        def by_digits(column: int, figure: Figure) -> int:
+            if figure.value in (0, 1):
+                return digits if figure.value else usual
+            return (figure.places or 0) + digits - (figure.digits or 0)
+
+        yield Precision(f"right to {digits} significant digits", by_digits, usual)
+    in_column: dict[int, list[int | None]] = defaultdict(list)
+    for column, figure in decimals:
+        in_column[column] += [figure.places] * (not figure.is_scientific)
+    if all(len(set(places)) == 1 and len(places) > 2 for places in in_column.values() if places):
+        yield Precision("right to the places of their columns", lambda column, figure: figure.places, usual)
+
+
+def _usual_places(figures: Sequence[Figure]) -> int:
+    """The commonest number of places, and of several the largest. Zeros and ones may be written short."""
+    telling = [figure for figure in figures if figure.value not in (0, 1) and not figure.is_scientific] or figures
+    places = sorted((figure.places or 0 for figure in telling), reverse=True)
+    return Counter(places).most_common(1)[0][0]

@@ -1,0 +1,113 @@
+"""The header and the rows of a log in CSV, TSV or JSON Lines."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain, islice, takewhile
+from typing import Any, NamedTuple
+
+from riskexact.core.errors import RiskError
+from riskexact.files.readers import cells
+from riskexact.files.readers.choices import Choices
+from riskexact.files.readers.headers import DELIMITERS, find_header, reader, some_rows
+from riskexact.files.readers.json_lines import JsonLines
+
+_LOOK_AHEAD = 200  # lines searched for the header, and then read to settle what it leaves open
+
+
+class Span(NamedTuple):
+    """The lines of a row with a cell that has several. Two stray quotes make one of all the rows between them."""
+
+    first: int
+    last: int
+    holds_rows: bool  # whether a line within the cell has as many cells as a row
+
+
+@dataclass(frozen=True)
+class Records:
+    headings: list[str]  # "" for a column that has none
+    header_line: int
+    titles: int  # lines of text above the header
+    first_rows: list[list[str]]  # each at least as wide as the header
+    rows: Callable[[Iterable[int]], Iterator[list[str]]]  # all of them, given the columns that will be read
+    line: Callable[[], int]  # of the row that was read last
+    spans: dict[int, Span] = field(default_factory=dict)  # by its column, an unread cell of several lines, once read
+
+
+def read_records(lines: Iterator[str], choices: Choices) -> Records:
+    numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip(DELIMITERS + '\n"'))
+    if not (read := dict(islice(numbered, 2 * _LOOK_AHEAD))):
+        raise RiskError("the log is empty, so there is nothing to check")
+    numbers, texts = list(read), list(read.values())
+
+    def again(first: int) -> Iterator[str]:
+        """The lines from this number on, with the blank ones put back so that the numbers stay right."""
+        return chain((read.get(number, "\n") for number in range(first, numbers[-1] + 1)), lines)
+
+    above = list(takewhile(lambda line: not line.lstrip().startswith("{"), texts[:_LOOK_AHEAD]))
+    if len(above) < len(texts[:_LOOK_AHEAD]) and not _has_header(above, numbers):
+        first = numbers[len(above)]
+        ahead = list(islice(again(first), min(_LOOK_AHEAD, numbers[-1] + 1 - first)))
+        objects = JsonLines(ahead, first)
+        first_rows = list(objects.rows(ahead))
+        return Records(
+            objects.headings,
+            first,
+            len(above),
+            first_rows,
+            lambda used: objects.rows(again(first), used),
+            lambda: objects.line,
+        )
+    titles, delimiter, headings = find_header(texts[:_LOOK_AHEAD], numbers, choices)
+    below = texts[titles + (headings is not None) :][:_LOOK_AHEAD]
+    first_rows, before = some_rows(below, delimiter), numbers[titles] - (headings is None)
+    if headings is None:
+        headings = [""] * max(map(len, first_rows), default=0)
+    elif _have_row_names(below, first_rows, len(headings)):
+        headings = ["", *headings]
+    rows, spans, width = reader(again(before + 1), delimiter), dict[int, Span](), len(headings)
+    return Records(
+        list(map(cells.bare, headings)),
+        numbers[titles],
+        titles,
+        [[*row, *[""] * (len(headings) - len(row))] for row in first_rows],
+        lambda used: rows if len(set(used)) == width else _noting_spans(rows, before, spans),
+        lambda: before + rows.line_num,
+        spans,
+    )
+
+
+def _noting_spans(rows: Any, before: int, spans: dict[int, Span]) -> Iterator[list[str]]:
+    """The reader's rows, which begin after so many lines. Each column's most doubtful span is noted."""
+    last = 0
+    for row in rows:
+        last += 1
+        if rows.line_num != last:
+            first, last, delimiter = last, rows.line_num, rows.dialect.delimiter
+            for place, (_, *later) in enumerate(cell.split("\n") for cell in row):
+                # The line with the closing quote has only the cells up to this one.
+                widths = [len(row)] * (len(later) - 1) + [place + 1]
+                holds_rows = any(line.count(delimiter) + 1 >= max(2, width) for line, width in zip(later, widths))
+                if later and (place not in spans or holds_rows > spans[place].holds_rows):
+                    spans[place] = Span(before + first, before + last, holds_rows)
+        yield row
+
+
+def _has_header(lines: list[str], numbers: list[int]) -> bool:
+    """Whether the lines above a JSON object hold rows of their own, so that they are no mere title."""
+    try:
+        header = find_header(lines, numbers, Choices())
+    except RiskError:
+        return sum(line.lstrip()[:1].isdigit() for line in lines) > 2
+    return header.delimiter != " " or header.titles < len(lines) - 1
+
+
+def _have_row_names(lines: list[str], rows: list[list[str]], headings: int) -> bool:
+    """Whether each row begins with a name that the header has no cell for, as R's write.table saves them."""
+    if not rows or len(rows[0]) != headings + 1 or not rows[0][-1].strip():
+        return False
+    names = [row[0] for row in rows]
+    are_serial = len(rows) > 3 and names == [str(number) for number in range(1, len(rows) + 1)]
+    # R quotes the names and no number. If numbers are quoted too, the quotes say nothing.
+    are_quoted = all(line.lstrip().startswith('"') and not re.search(r'."\d+"', line.strip()) for line in lines)
+    return are_serial or (are_quoted and len(set(names)) == len(names))

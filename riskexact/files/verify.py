@@ -1,0 +1,194 @@
+"""A verdict on each of someone else's files."""
+
+import os
+import stat
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field, replace
+from typing import Any, BinaryIO, NamedTuple, Unpack
+
+from riskexact.core import inputs
+from riskexact.core.errors import RiskError, quoted
+from riskexact.core.progress import progress
+from riskexact.evidence.significance import read_alpha
+from riskexact.files.readers.folders import FileId, file_id, files_in
+from riskexact.files.readers.sources import parts_of
+from riskexact.files.requests import Check, Request
+from riskexact.files.verdicts.coincidences import SimulatedRows, unjudged_in, warnings_for
+from riskexact.files.verdicts.tables import Marked, TableCheck
+from riskexact.files.verdicts.verdict import Verdict
+from riskexact.game.editions import RulesLike
+from riskexact.game.questions import Question
+from riskexact.game.tactics import TacticsOptions
+
+FileName = str | os.PathLike[str]
+
+
+def verify(
+    files: FileName | Iterable[FileName],
+    rules: RulesLike = None,
+    *,
+    roll: Sequence[Any] | None = None,
+    battle: Sequence[int] | None = None,
+    alpha: float = 1e-6,
+    rolls: bool = False,
+    odds: bool = False,
+    exact: bool = False,
+    columns: Mapping[str, str | Sequence[str]] | None = None,
+    ignore: str | Sequence[str] = (),
+    trials: int | Sequence[int] = (),
+    strict: bool = False,
+    **tactics: Unpack[TacticsOptions],
+) -> "Verification":
+    """Check logs, tables of odds, or tables in the report's layout, as `riskexact verify` does.
+
+    Parameters
+    ----------
+    files : path or sequence of paths
+        A folder stands for the files in it and below it, and "-" for standard input.
+    rules, **tactics
+        As `battle` takes them. The dice must be numbered.
+    roll : (attack, defend), optional
+        The files are logs of this roll.
+    battle : (attackers, defenders), optional
+        The files are logs of this battle.
+    rolls : bool
+        The files are logs of any mix of match-ups.
+    odds : bool
+        The files are tables of win chances. With none of these four, they are tables in the report's layout.
+    exact : bool
+        A log's counts claim to be all cases, and not a sample.
+    columns : mapping, optional
+        For a role such as "count", the heading of its column, a position such as "#2", or a list of those.
+    ignore : str or sequence of str
+        Columns that do not matter.
+    trials : int or sequence of int
+        The rows that a report's table must have, or the trials behind each cell of a table of odds.
+    strict : bool
+        Whether a warning makes a file inconsistent.
+    alpha : float
+        Right dice are called inconsistent with at most this chance a file.
+
+    Returns
+    -------
+    Verification
+        It has `files`, their `verdicts`, and the worst `status`: 0 consistent, 1 inconsistent,
+        2 unreadable. It is true only if every file is consistent.
+
+    Raises
+    ------
+    RiskError
+        If an argument cannot be read. A file that cannot be read gets a verdict instead.
+
+    Examples
+    --------
+    >>> verify("no-such-log.csv", roll=(3, 2)).verdicts[0].word
+    'unreadable'
+    """
+    alpha, strict = read_alpha(alpha), inputs.switch(strict, "strict")
+    listed = [found for name in _names(files) for found in files_in(name)]
+    request = Request(rules, roll, battle, rolls, odds, tactics, alpha, exact, columns, ignore, trials)
+    question, check = request.check()
+    results = [
+        result
+        for path, fault in progress(listed, "files")
+        for result in ([_Result(path, Marked(Verdict("unreadable", fault)))] if fault else _results(path, check))
+    ]
+    verdicts = [result.marked.verdict for result in results]
+    if isinstance(check, TableCheck):
+        handed = [
+            SimulatedRows(each.name, (each.file or each.name, each.sheet), each.marked.simulated) for each in results
+        ]
+        found = zip(verdicts, warnings_for(handed, check.chances), unjudged_in(handed, check.chances))
+        verdicts = [_warned(verdict, warnings, unjudged, strict) for verdict, warnings, unjudged in found]
+    read = frozenset(result.file for result in results if result.file)
+    return Verification(question, alpha, tuple(result.name for result in results), tuple(verdicts), read, request.kind)
+
+
+@dataclass(frozen=True, repr=False)
+class Verification:
+    """The verdicts on some files."""
+
+    question: Question
+    alpha: float
+    files: tuple[str, ...]
+    verdicts: tuple[Verdict, ...]
+    file_ids: frozenset[FileId] = field(compare=False)  # so that no answer is written over one of them
+    kind: str = "log"  # or "rolls", "odds" or "tables"
+
+    @property
+    def status(self) -> int:
+        """The worst verdict's: 0 consistent, 1 inconsistent, 2 unreadable."""
+        return max(verdict.status for verdict in self.verdicts)
+
+    def __bool__(self) -> bool:
+        return self.status == 0  # or `assert rx.verify(...)` would pass anything
+
+    def __repr__(self) -> str:
+        from riskexact.presentation.rendering import render
+
+        return render(self)
+
+
+def _names(files: object) -> list[str]:
+    given: list[Any] = list(files) if isinstance(files, Iterable) and not isinstance(files, str | bytes) else [files]
+    if not given or hasattr(files, "read") or not all(isinstance(name, str | os.PathLike) for name in given):
+        raise RiskError(f"give the name of a file or a folder to check, or a list of names, not {quoted(files)}")
+    return list(map(os.fsdecode, given))
+
+
+class _Result(NamedTuple):
+    name: str
+    marked: Marked
+    file: FileId | None = None
+    sheet: str = ""
+
+
+def _results(path: str, check: Check) -> Iterator[_Result]:
+    """The verdict on a file, or on each sheet of a workbook. `book.xlsx:Sheet1` names one sheet."""
+    filename, wanted, file = path, None, None
+    if not os.path.lexists(path) and os.path.isfile(path.rpartition(":")[0]):
+        filename, _, wanted = path.rpartition(":")
+    try:
+        with _opened(filename) as stream:
+            file = _regular_file_behind(stream, filename)
+            for sheet, lines in parts_of(stream, wanted):
+                yield _Result(f"{path}:{sheet}" if sheet else path, _marked(check, lines), file, wanted or sheet)
+    except OSError as error:
+        yield _Result(path, Marked(Verdict("unreadable", error.strerror or str(error))), file)
+    except RiskError as error:
+        yield _Result(path, Marked(Verdict("unreadable", str(error))), file)
+
+
+def _marked(check: Check, lines: Iterator[str]) -> Marked:
+    try:
+        found = check(lines)
+    except RiskError as error:
+        return Marked(Verdict("unreadable", str(error)))
+    return found if isinstance(found, Marked) else Marked(found)
+
+
+def _warned(verdict: Verdict, warnings: list[str], unjudged: list[str], strict: bool) -> Verdict:
+    verdict = replace(verdict, warnings=tuple(warnings), details=(*verdict.details, *(() if warnings else unjudged)))
+    if strict and warnings and verdict.word == "consistent":
+        return replace(
+            verdict, word="inconsistent", summary="the figures fit, but with --strict a warning fails a file"
+        )
+    return verdict
+
+
+def _opened(path: str) -> AbstractContextManager[BinaryIO]:
+    if path != "-":
+        return open(path, "rb")
+    if getattr(sys.stdin, "buffer", None) is None or sys.stdin.closed:
+        raise RiskError("standard input is closed")
+    return nullcontext(sys.stdin.buffer)
+
+
+def _regular_file_behind(stream: BinaryIO, path: str) -> FileId | None:
+    try:
+        status = os.fstat(stream.fileno())
+    except OSError:  # a stream in memory
+        return None
+    return file_id(status, path) if stat.S_ISREG(status.st_mode) else None

@@ -1,0 +1,217 @@
+"""One program against every roll or battle up to a size: proved where that is quick, and sampled elsewhere."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+from random import Random
+from typing import NamedTuple
+
+from riskexact.core.integers import digits
+from riskexact.core.progress import progress
+from riskexact.evidence import causes, side_by_side
+from riskexact.evidence.causes import Evidence
+from riskexact.evidence.significance import Expectation, Finding
+from riskexact.game.armies import State
+from riskexact.programs.calls import Program
+from riskexact.programs.examples import example, in_words
+from riskexact.programs.plans import Effort, Plan
+from riskexact.programs.proofs.obstacles import Kind, Obstacle, not_repeatable
+from riskexact.programs.proofs.prover import FAULTS_OF_A_PROGRAM, Call, Proof
+from riskexact.programs.sampling import sampled, seeded, seeding
+
+# A proof that gives up may leave up to 200 scripted dice in a buffer of the program's. These calls use them up.
+_WARM_UP = 200
+_RUNS_KEPT = 100  # of each case that is right
+_FOR_A_CAUSE = Effort(real_paths=2_000, hidden_paths=1_500, trials=5_000)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Which cases of a program were proved, and which were sampled. `str()` of it says so in words.
+
+    Attributes
+    ----------
+    proved, sampled : list of (attackers, defenders)
+        Smallest first.
+    with_hidden_dice : list of (attackers, defenders)
+        Those of the proved cases that needed hidden dice. The others were proved with real faces.
+    reasons : dict
+        Why each sampled case could not be proved.
+    findings : dict
+        The `Finding` of each sampled case.
+    alpha : float
+        A right program fails the whole check with at most this chance.
+    seed : int
+        It repeats the samples.
+    call : str
+        Which call was judged, in words, if the function has an `rng`.
+
+    Examples
+    --------
+    >>> from riskexact.testing import assert_rolls
+    >>> duel = lambda attackers, defenders, rng: (0, 1) if rng.randint(1, 6) > rng.randint(1, 6) else (1, 0)
+    >>> assert_rolls(duel, up_to=(1, 1))
+    Proved with real faces: 1 v 1.
+    Judged with a random.Random as `rng`.
+    """
+
+    proved: list[State] = field(hash=False)
+    sampled: list[State] = field(hash=False)
+    with_hidden_dice: list[State] = field(hash=False)
+    reasons: dict[State, str] = field(hash=False)
+    findings: dict[State, Finding] = field(hash=False)
+    alpha: float
+    seed: int
+    call: str = ""
+
+    def __repr__(self) -> str:
+        with_real_faces = [case for case in self.proved if case not in self.with_hidden_dice]
+        ways = {"Proved with real faces": with_real_faces, "Proved with hidden dice": self.with_hidden_dice}
+        for case in self.sampled:
+            ways.setdefault(f"Sampled, since {self.reasons[case]}", []).append(case)
+        lines = [f"{way}: {', '.join(f'{a} v {d}' for a, d in cases)}." for way, cases in ways.items() if cases]
+        if self.findings:
+            bias = max(finding.detectable_bias for finding in self.findings.values())
+            lines.append(
+                f"Each sample would show a bias of {bias:.2g} (alpha={self.alpha:g} in all, seed={digits(self.seed)})."
+            )
+        return "\n".join(filter(None, [*lines, self.call]))
+
+
+class _Result(NamedTuple):
+    """What was seen in one case: a proof, or else an obstacle and a sample."""
+
+    evidence: Evidence
+    proof: Proof | None = None
+    obstacle: Obstacle | None = None
+
+
+def check(program: Program, plan: Plan, alpha: float, seed: int) -> Summary:
+    """Raise AssertionError at the smallest case that is wrong."""
+    __tracebackhide__ = True
+    with seeded(seed) as rng:
+        examiner = _Examiner(program.as_judged(plan.cases[0], plan.returns.read), plan, rng)
+        summary = _check_cases(examiner, plan, alpha, seed)
+        examiner.look_for_state_between_cases()
+        if examiner.keeps_state and summary.proved:  # its influence may have slipped past the proofs
+            summary = _check_cases(examiner, plan, alpha, seed)
+        return summary
+
+
+def _check_cases(examiner: "_Examiner", plan: Plan, alpha: float, seed: int) -> Summary:
+    __tracebackhide__ = True
+    summary = Summary([], [], [], {}, {}, alpha, seed, examiner.program.in_words)
+    for case in progress(plan.cases, "cases"):
+        evidence, proof, obstacle = examiner.examine(case, plan.effort(case))
+        if proof:
+            if differing := side_by_side.differing(proof.chances, evidence.right):
+                table = side_by_side.chances_table(proof.chances, evidence.right, differing)
+                raise examiner.failure(case, "its exact chances are not those of the rules", table, summary)
+            summary.proved.append(case)
+            if proof.has_hidden_dice:
+                summary.with_hidden_dice.append(case)
+            continue
+        counts = evidence.counts or {}
+        # Each case gets an equal share of alpha, so by Bonferroni's inequality the whole call keeps to it.
+        finding = Expectation(evidence.right).test(counts, alpha / len(plan.cases))
+        if not finding.consistent:
+            fault = f"{finding.reason} (alpha={alpha:g}, seed={digits(seed)}).\nIt was sampled, since {obstacle}."
+            raise examiner.failure(case, fault, side_by_side.counts_table(counts, evidence.right), summary)
+        summary.sampled.append(case)
+        summary.reasons[case], summary.findings[case] = str(obstacle), finding
+    return summary
+
+
+class _Examiner:
+    def __init__(self, program: Program, plan: Plan, rng: Random) -> None:
+        self.program, self._prover, self._plan, self._rng = program, program.prover(), plan, rng
+        self._results: dict[State, _Result] = {}
+        self.keeps_state = False
+
+    def examine(self, case: State, effort: Effort) -> _Result:
+        """Prove or sample a case. None is sampled twice, since that would spend its share of alpha twice."""
+        __tracebackhide__ = True
+        if case in self._results and not self._results[case].proof:
+            return self._results[case]
+        try:
+            self._results[case] = self._result(case, self._call(case), effort)
+        except Obstacle as endless:
+            raise AssertionError(f"the {self._plan.noun} is wrong with {in_words(case)}: {endless}") from None
+        except Exception as error:
+            error.add_note(f"This was with {in_words(case)}.")
+            if self.program.gets_python_generator and isinstance(error, AttributeError | TypeError):
+                error.add_note("Its `rng` was a random.Random. If it needs NumPy's, wrap it in a lambda without `rng`.")
+            raise
+        return self._results[case]
+
+    def look_for_state_between_cases(self) -> None:
+        """Mix runs of all the proved cases. A large roll may leave dice behind that only a smaller one then uses."""
+        proofs = {case: result.proof for case, result in self._results.items() if result.proof}
+        runs = [(self._call(case), run) for case, proof in proofs.items() for run in proof.runs] * 2
+        if runs and not self.keeps_state:
+            self.keeps_state = not self._prover.repeats(Random(0).sample(runs, len(runs)))
+
+    def failure(self, case: State, fault: str, table: str, so_far: Summary) -> AssertionError:
+        _, proof, obstacle = self._results[case]
+        parts = [f"the {self._plan.noun} is wrong with {in_words(case)}: {fault}"]
+        if obstacle and obstacle.kind is Kind.FIXED_SEED and self._never_changes(self._call(case)):
+            parts.append("Likely cause: it seeds its generator on each call, so its dice never change. Seed it once.")
+        else:
+            shown = example(self._prover, self._call(case), self._plan.subject(case), proof.runs if proof else ())
+            found = causes.fitting(self._plan.suspects(), self._evidence(case))
+            parts += [shown or "", f"Outcomes are {self._plan.returns.meaning}.\n{table}"]
+            parts.append(causes.in_words(found if len(found) == 1 else []))
+        passed = f"The smaller cases passed.\n{so_far}" if so_far.proved or so_far.sampled else so_far.call
+        return AssertionError("\n\n".join(filter(None, [*parts, passed])))
+
+    def _result(self, case: State, call: Call, effort: Effort) -> _Result:
+        """Raises Obstacle only for a function that does not end."""
+        right = self._plan.right(case)
+        try:
+            if self.keeps_state:
+                raise not_repeatable()
+            proof = self._prover.prove(call, effort.real_paths, effort.hidden_paths)
+        except Obstacle as obstacle:
+            if obstacle.kind is Kind.ENDLESS:
+                raise
+            self.keeps_state |= obstacle.kind is Kind.STATE
+            self._prover.warm_up(call, _WARM_UP)
+            is_constant = obstacle.kind is Kind.FIXED_SEED and self._never_changes(call)
+            trials = min(effort.trials, _FOR_A_CAUSE.trials) if is_constant else effort.trials
+            with seeding(self.program.generators, self._rng):
+                call = self._among_others(call) if self.keeps_state else call
+                counts = sampled(call, self._rng, trials, right, is_known=lambda outcome: True)
+            return _Result(Evidence(case, right, counts=counts), obstacle=obstacle.with_traceback(None))
+        is_right = not side_by_side.differing(proof.chances, right)
+        kept = Random(0).choices(proof.runs, k=_RUNS_KEPT) if is_right else proof.runs
+        return _Result(Evidence(case, right, proved=proof.chances), proof._replace(runs=kept))
+
+    def _evidence(self, failed: State) -> Iterator[Evidence]:
+        """The failed case, the smaller ones and then larger ones, since one case seldom tells mistakes apart."""
+        yield self._results[failed].evidence
+        yield from (result.evidence for case, result in self._results.items() if case != failed)
+        for case in self._plan.telling_cases():
+            if case not in self._results:
+                try:
+                    yield self._result(case, self._call(case).guarded(), _FOR_A_CAUSE).evidence
+                except FAULTS_OF_A_PROGRAM:  # no known mistake makes a program crash
+                    yield Evidence(case, self._plan.right(case), proved={})
+
+    def _among_others(self, call: Call) -> Call:
+        """The same call, now and then after one of a case that was examined before, as happens in a game."""
+        others = [self.program.given(case) for case in self._results]
+
+        def function(rng: Random) -> object:
+            if others and rng.random() < 0.1:
+                rng.choice(others)(rng)
+            return call.function(rng)
+
+        return Call(function, call.read)
+
+    def _never_changes(self, call: Call) -> bool:
+        function, read = call
+        outcomes: Counter[Hashable] = Counter(read(function(self._rng)) for _ in range(_WARM_UP))
+        return len(outcomes) == 1
+
+    def _call(self, case: State) -> Call:
+        return Call(self.program.given(case), self._plan.returns.read)

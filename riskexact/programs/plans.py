@@ -1,0 +1,139 @@
+"""The cases in which a program is checked, what is right in each, and how much work each is worth."""
+
+from collections.abc import Callable, Hashable, Iterator
+from functools import partial
+from itertools import product
+from typing import Any, NamedTuple
+
+from riskexact.battles.battle import battle_of, require_runs
+from riskexact.battles.tabulation import tabulated
+from riskexact.core import inputs
+from riskexact.core.budget import Cost
+from riskexact.core.distribution import Distribution
+from riskexact.core.errors import RiskError, quoted
+from riskexact.evidence.causes import Suspect
+from riskexact.evidence.mistakes import SWAPPED, wrong_programs
+from riskexact.evidence.side_by_side import Chances
+from riskexact.game.armies import Losses, State
+from riskexact.game.questions import BattleQuestion, Question, RollQuestion
+from riskexact.game.rules import require_numeric
+from riskexact.game.tactics import Tactics
+from riskexact.programs.examples import Task
+from riskexact.programs.proofs.prover import REAL_PATHS
+from riskexact.programs.returns import LOSSES, SURVIVORS, WON, Returns
+from riskexact.rolls.methods import require_rolls
+from riskexact.rolls.roll import Roll
+
+Shape = Callable[[State, Losses], Hashable]  # what is returned when the armies have had these losses
+
+
+class Effort(NamedTuple):
+    """The most paths of a proof with real faces and with hidden dice, and the trials of a sample."""
+
+    real_paths: int
+    hidden_paths: int
+    trials: int
+
+
+_A_CASE = Cost(seconds=0.12)  # at the least, to prove or sample it
+_ROLL = Effort(REAL_PATHS, 60_000, 100_000)
+_SMALL_BATTLE = Effort(30_000, 60_000, 50_000)
+_LARGER_BATTLE = Effort(30_000, 3_000, 10_000)
+
+
+def read_largest(up_to: Any, rules: Any, tactics: Tactics) -> BattleQuestion:
+    """The largest case that a user asked for, checked."""
+    if not isinstance(up_to, list | tuple) or len(up_to) != 2:
+        raise RiskError(f"up_to must be the most attackers and defenders, such as (6, 6), not {quoted(up_to)}")
+    attackers, defenders = (inputs.armies(armies, "each of up_to", 1) for armies in up_to)
+    largest = BattleQuestion.read(attackers, defenders, rules, tactics)
+    require_numeric(largest.rules, "a check of a program")
+    if attackers <= tactics.floor:
+        raise RiskError(f"up_to={largest.start} leaves nothing to check, since {attackers} attackers never roll")
+    return largest
+
+
+def cases_up_to(largest: BattleQuestion) -> list[State]:
+    """The armies that are above the attacker's floor, smallest first."""
+    attackers, defenders = range(largest.tactics.floor + 1, largest.start.attackers + 1), largest.start.defenders
+    return sorted(map(State._make, product(attackers, range(1, defenders + 1))), key=lambda case: case.armies)
+
+
+class Plan:
+    """A check of one "roll", or of the whole "battle", from each case up to the largest."""
+
+    def __init__(self, noun: str, largest: BattleQuestion, returns: Returns, trials: int | None) -> None:
+        cases = (largest.start.attackers - largest.tactics.floor) * largest.start.defenders
+        (_A_CASE * cases).require("give a smaller up_to")
+        if noun == "battle":
+            require_runs(largest, 4)
+        elif largest.rules.defender_chooses:
+            raise RiskError("a single roll has no best choice of dice outside a battle; use assert_battles")
+        else:
+            require_rolls(largest.matchups.values())
+        self.noun, self.largest, self.returns = noun, tabulated(largest), returns
+        self.trials = trials  # of each sample, if the user gave them
+
+    @property
+    def cases(self) -> list[State]:
+        """A battle may end before its first roll, but a roll that the rules forbid has no right answer."""
+        return [case for case in cases_up_to(self.largest) if self.noun == "battle" or not self.largest.is_over(case)]
+
+    def telling_cases(self) -> list[State]:
+        """A few cases that between them tell the known mistakes apart."""
+        return [case for case in self.cases if self._is_small(case) or case == self.largest.start]
+
+    def right(self, case: State) -> Chances:
+        """The chance of each outcome that the function should return."""
+        return self._losses(case).map(partial(self._returned, case)).unreduced
+
+    def effort(self, case: State) -> Effort:
+        effort = _ROLL if self.noun == "roll" else _SMALL_BATTLE if self._is_small(case) else _LARGER_BATTLE
+        return effort._replace(trials=self.trials or effort.trials)
+
+    def subject(self, case: State) -> Task:
+        return Task(self._question(case), case, partial(self._returned, case), self.returns.verb)
+
+    def suspects(self) -> Iterator[Suspect]:
+        """The known mistakes in the dice, and in what is returned."""
+        shapes: list[Shape]
+        shapes, floor = [self._returned], self.largest.tactics.floor
+        if self.returns is WON:  # a wrong program may wipe out both sides, and ask about either
+            shapes.append(lambda case, lost: case.after(lost).attackers > floor)
+        for program, shape in product(wrong_programs(self.largest.rules, self.largest.tactics, self.noun), shapes):
+            yield _suspect(program.mistake, program.roll if self.noun == "roll" else program.battle, shape)
+        for mistake, shape in self._wrong_returns():
+            yield _suspect(mistake, lambda case: self._losses(case).unreduced, shape)
+
+    def _wrong_returns(self) -> Iterator[tuple[str, Shape]]:
+        shape: Any = self._returned
+        if self.returns is WON:
+            yield "it returns whether the defender won", lambda case, lost: not shape(case, lost)
+            return
+        other = SURVIVORS if self.returns is LOSSES else LOSSES
+        advice = f"; give returns={other.name!r}" if self.noun == "battle" else ", and not the losses"
+        yield (
+            f"it returns {other.meaning}{advice}",
+            lambda case, lost: other.from_losses(self.largest.starting_at(*case), lost),
+        )
+        yield SWAPPED, lambda case, lost: shape(case, lost)[::-1]
+
+    def _returned(self, case: State, lost: Losses) -> Hashable:
+        return self.returns.from_losses(self.largest.starting_at(*case), lost)
+
+    def _losses(self, case: State) -> Distribution[Losses]:
+        question = self._question(case)
+        return Roll(question) if isinstance(question, RollQuestion) else battle_of(question).losses
+
+    def _question(self, case: State) -> Question:
+        battle = self.largest.starting_at(*case)
+        return battle if self.noun == "battle" else RollQuestion(battle.rules, battle.dice(case))
+
+    def _is_small(self, case: State) -> bool:
+        """Whether the case is within the smallest battle that can make the roll of all the dice twice."""
+        corner = self.largest.full_dice_corner
+        return case.attackers <= corner.attackers + 1 and case.defenders <= corner.defenders + 1
+
+
+def _suspect(mistake: str, losses: Callable[[State], Any], shape: Shape) -> Suspect:
+    return Suspect(mistake, lambda case: Distribution(losses(case)).map(partial(shape, case)).unreduced)

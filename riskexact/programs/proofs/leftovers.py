@@ -1,0 +1,64 @@
+"""Turning the hidden dice that a program has kept, as in a history of its rolls, into real numbers."""
+
+import gc
+import sys
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from types import CellType, MemberDescriptorType
+from typing import Any
+
+from riskexact.programs.proofs.hidden_dice import HiddenDie, released
+
+_DEEPEST = 3  # tuples within tuples
+
+
+@contextmanager
+def leaving_no_hidden_dice() -> Iterator[None]:
+    """Afterwards, the program's containers and objects hold numbers again. Only arrays of objects are missed."""
+    before = sys.getrefcount(HiddenDie)  # each instance holds its class, so this counts them without a search
+    try:
+        yield
+    finally:
+        if sys.getrefcount(HiddenDie) > before:
+            _replace_hidden_dice()
+
+
+def _replace_hidden_dice() -> None:
+    things = gc.get_objects()
+    real = {id(thing): released(thing) for thing in things if type(thing) is HiddenDie}
+
+    def holding(among: list[Any]) -> list[Any]:
+        return [thing for thing in among if not real.keys().isdisjoint(map(id, gc.get_referents(thing)))]
+
+    tuples = [thing for thing in things if issubclass(type(thing), tuple)]
+    for _ in range(_DEEPEST):  # a tuple cannot change, so whatever holds it gets a new one
+        for old in holding(tuples):
+            real[id(old)] = tuple.__new__(type(old), (real.get(id(item), item) for item in old))
+    for holder in holding(things):
+        if not issubclass(type(holder), tuple | HiddenDie):
+            _replace_in(holder, real)
+
+
+def _replace_in(holder: Any, real: dict[int, Any]) -> None:
+    if isinstance(holder, list | deque):
+        for place in [place for place, item in enumerate(holder) if id(item) in real]:
+            holder[place] = real[id(holder[place])]
+    elif isinstance(holder, dict):
+        items = [(real.get(id(key), key), real.get(id(value), value)) for key, value in holder.items()]
+        if not real.keys().isdisjoint(map(id, holder)):
+            holder.clear()
+        for key, value in items:
+            holder[key] = value
+    elif isinstance(holder, set):
+        members = [real.get(id(member), member) for member in holder]
+        holder.clear()
+        holder.update(members)
+    elif isinstance(holder, CellType):
+        holder.cell_contents = real[id(holder.cell_contents)]
+    else:
+        attributes = [item for kind in type(holder).__mro__ for item in vars(kind).items()]
+        for name in [*getattr(holder, "__dict__", ()), *(n for n, a in attributes if type(a) is MemberDescriptorType)]:
+            with suppress(AttributeError):  # an empty slot, or one that is read-only
+                if id(value := getattr(holder, name)) in real:
+                    object.__setattr__(holder, name, real[id(value)])

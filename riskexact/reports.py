@@ -1,0 +1,133 @@
+"""The five-decimal report: exact chances and simulated rows, each checked before anything is shown."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from random import Random
+
+from riskexact.core import inputs, limits
+from riskexact.core.display import Displayed
+from riskexact.core.errors import CheckFailed, RiskError
+from riskexact.core.ratios import Ratio
+from riskexact.core.values import Value
+from riskexact.core.writing import in_short
+from riskexact.evidence.layout import headings
+from riskexact.evidence.significance import Expectation
+from riskexact.game.armies import Losses
+from riskexact.game.editions import RulesLike
+from riskexact.game.notation import PoolLike
+from riskexact.game.questions import RollQuestion
+from riskexact.rolls.roll import Roll, roll
+from riskexact.simulation import referee, simulator
+
+FALSE_ALARMS = 1e-9  # for all rows together
+
+
+def report(
+    attack: PoolLike | None = None,
+    defend: PoolLike | None = None,
+    rules: RulesLike = None,
+    *,
+    seed: int | None = None,
+    trials: int | Iterable[int] = (1000, 1_000_000),
+) -> "Report":
+    """Derive a roll's exact chances, confirm them on every case, and test a simulation against them.
+
+    Parameters
+    ----------
+    attack, defend, rules
+        As `roll` takes them. The dice must be numbered.
+    seed : int, optional
+        Repeats a simulation. Without it a fresh one is used, and kept as the report's `seed`.
+    trials : int or sequence of int
+        The rolls in each simulated row.
+
+    Returns
+    -------
+    Report
+        `str` of it is the five-decimal table.
+
+    Raises
+    ------
+    AssertionError
+        If a check fails. Right dice fail in at most one run in 10^9.
+    RiskError
+        If an argument cannot be read, or the work is over a limit.
+
+    Examples
+    --------
+    >>> print(report(seed=1, trials=1000), end="")
+                      Attacker  Draw      Defender
+    1000 experiments  0.39600   0.31500   0.28900
+    Probability       0.37166   0.33578   0.29257
+    """
+    matchup, rows = RollQuestion.read(attack, defend, rules).matchup, _read_trials(trials)
+    seed = inputs.written_whole(inputs.seed(seed), "the seed", None)
+    referee.examining_cost(matchup).require("'roll' gives the exact chances without examining every case")
+    simulator.tallies_cost(matchup, sum(rows)).require("use fewer trials")
+    derived = roll(attack, defend, rules)
+
+    examined, cases = referee.examine(matchup), referee.count_cases(matchup)
+    if {losses: Ratio(weight, examined.total()) for losses, weight in examined.items()} != derived.unreduced:
+        raise CheckFailed(f"the order statistics give {derived!r}, but the {cases:,} cases give {dict(examined)}")
+
+    rng, expectation = Random(seed), Expectation(derived.unreduced)
+    runs = tuple(simulator.running_tallies(matchup, count, rng) for count in rows)
+    for count, run in zip(rows, runs):
+        finding = expectation.test(run[-1], FALSE_ALARMS / len(rows))
+        if finding.trials != count or not finding.consistent:
+            reason = finding.reason if finding.trials == count else f"it made {finding.trials:,}"
+            raise CheckFailed(
+                f"the simulation of {count:,} rolls (seed {seed}) does not fit the exact chances: {reason}"
+            )
+    return Report(derived, seed, cases, runs)
+
+
+def _read_trials(given: object) -> list[int]:
+    rows: list[int] = []
+    for count in given if isinstance(given, Iterable) and not isinstance(given, str) else [given]:
+        rows.append(inputs.whole(count, "each of the trials", 1))
+        limits.REPORT_ROWS.check(len(rows))
+    if not rows:
+        raise RiskError("a report needs at least one simulated row, as in trials=[1000]")
+    return rows
+
+
+@dataclass(frozen=True, repr=False)
+class Report(Displayed):
+    """A roll whose exact chances and simulations have passed their checks."""
+
+    roll: Roll
+    seed: int
+    cases: int  # that were examined one by one
+    runs: tuple[list[Counter[Losses]], ...] = field(hash=False)  # each row's tallies, at growing numbers of rolls
+
+    @property
+    def counts(self) -> list[Counter[Losses]]:
+        """How often each outcome came in each simulated row."""
+        return [run[-1].copy() for run in self.runs]
+
+    @property
+    def columns(self) -> dict[Losses, str]:
+        """Each outcome's heading."""
+        return headings(self.roll.pairs)
+
+    @property
+    def checked(self) -> str:
+        """What was checked, in words."""
+        fractions = ", ".join(in_short(self.roll[losses]) for losses in self.columns)
+        return (
+            f"the order statistics give {fractions}; all {self.cases:,} cases agree; each simulated row "
+            f"fits them (false-alarm rate at most 1e-9, seed {self.seed})"
+        )
+
+    def __repr__(self) -> str:
+        from riskexact.presentation.rendering import render
+
+        return render(self)
+
+    def equations(self) -> list[tuple[str, Value]]:
+        return [(rf"P(\text{{{name}}})", self.roll[losses]) for losses, name in self.columns.items()]
+
+    def _repr_latex_(self) -> None:
+        return None  # so that Jupyter shows the table itself
