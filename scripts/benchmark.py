@@ -5,7 +5,7 @@
     python scripts/benchmark.py formulas   the slowest formula in the armies, under each of several editions
     python scripts/benchmark.py capital    only the goals with that word
 
-Every measurement is a new process, so it times a first call and never a cache. A row that says
+Every measurement is a new process, so it times a first call, unless its row says "warm". A row that says
 "process" is timed from outside, start-up included; any other leaves out the imports, on both sides.
 The two sides take turns for five rounds, or for three if one takes over five seconds. Each round
 gives a ratio, and the median of those decides. gmpy2 is hidden, except from rows that name it.
@@ -164,7 +164,14 @@ def goals(folder: str) -> list[Goal]:
     def near(*job: Any) -> Callable[[float], bool]:
         return lambda found: close(found, call(*job))
 
+    def everyday(work: str, is_repeated: bool, most: float) -> Goal:
+        theirs = call("warm_float_battles", 30)
+        ours = call("warm_battles", 30, is_repeated)
+        return Goal(f"{work}, warm", ours, "float recurrence, 30 v 30", theirs, most, near("float_battle", 30, 30))
+
     return [
+        everyday("a new question of 30 v 30", False, 8),
+        everyday("the same question again", True, 1 / 10),
         by_icepool("win chance, 200 v 200", call("exact_battle", 200, 200), call("icepool_battle", 200, 200), 1 / 100),
         by_floats("win chance, 1,000 v 1,000", call("battle", 1000, 1000), 1 / 20, near("float_battle", 1000, 1000)),
         by_floats(
@@ -299,7 +306,7 @@ def measure_growth() -> None:
 
 
 def scan_formulas(editions: list[str]) -> None:
-    """Time the formula for every fixed side that is accepted, in one process for each edition."""
+    """Time the formula for every fixed side up to 40, in one process for each edition."""
     rows = []
     for rules in editions:
         times = answer(call("every_formula", rules))
@@ -308,7 +315,7 @@ def scan_formulas(editions: list[str]) -> None:
             seconds, _, line = max(timed for timed in times if timed[1] <= most)
             row += [f"`{line}`", f"{seconds:.1f}"]
         rows.append(row)
-    print_table(["rules", "formulas", "slowest up to 25", "s", "slowest of all", "s"], rows)
+    print_table(["rules", "formulas", "slowest up to 25", "s", "slowest up to 40", "s"], rows)
 
 
 def print_table(headings: list[str], rows: list[list[str]]) -> None:

@@ -13,15 +13,15 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from importlib import import_module
-from itertools import count, product
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 Work = Callable[[], Any]
 PRIME = 1_000_000_007
+WARM_CALLS = 50
 _ASK_THE_PAGE = """async (address) => {
   const nextFrame = () => new Promise(requestAnimationFrame);
   location.hash = address;
@@ -36,6 +36,17 @@ def battle(attackers: int, defenders: int, rules: str | None = None) -> Work:
     from riskexact import battle
 
     return lambda: float(battle(attackers, defenders, rules).win_probability)
+
+
+def warm_battles(armies: int, is_repeated: bool) -> Work:
+    """Battles of one size, in a process that has solved another. Kept armies make each a new question."""
+    from riskexact import battle
+
+    def win(keep: int) -> Any:
+        return battle(armies + keep, armies, keep=keep).win_probability
+
+    win(0)
+    return lambda: float([win(0 if is_repeated else keep) for keep in range(1, WARM_CALLS + 1)][-1])
 
 
 def exact_battle(attackers: int, defenders: int) -> Work:
@@ -68,17 +79,16 @@ def roll(dice: int, sides: int) -> Work:
 
 
 def every_formula(rules: str) -> Work:
-    """The time to find and write each formula in one side's armies, up to the first that is refused."""
-    from riskexact import RiskError, formula, render
+    """The time to find and write each formula in one side's armies, with up to 40 on the other."""
+    from riskexact import formula, render
 
     def work() -> list[tuple[float, int, str]]:
         times = []
-        with suppress(RiskError):
-            for fixed in count(1):
-                for a, d in (("a", fixed), (fixed, "d")):
-                    start = time.perf_counter()
-                    render(formula(a, d, rules))
-                    times.append((time.perf_counter() - start, fixed, f"formula {a} {d}"))
+        for fixed in range(1, 41):
+            for a, d in (("a", fixed), (fixed, "d")):
+                start = time.perf_counter()
+                render(formula(a, d, rules))
+                times.append((time.perf_counter() - start, fixed, f"formula {a} {d}"))
         return times
 
     return work
@@ -148,6 +158,12 @@ def float_recurrence(most_defence: int) -> Callable[[list[float], int], list[flo
 def float_battle(attackers: int, defenders: int, most_defence: int = 2) -> Work:
     solve = float_recurrence(most_defence)
     return lambda: solve([1.0] * (attackers + 1), defenders)[-1]
+
+
+def warm_float_battles(armies: int) -> Work:
+    once = float_battle(armies, armies)
+    once()
+    return lambda: [once() for _ in range(WARM_CALLS)][-1]
 
 
 def float_campaign(attackers: int, path: list[int]) -> Work:
