@@ -174,6 +174,7 @@ class Scope(NamedTuple):
         if unknown := given.keys() - OPTIONS.keys():
             known = ", ".join(filter(self.takes, OPTIONS))
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}; the tactics of {self.name} are {known}")
+        given = {name: value for name, value in given.items() if not (value is None is getattr(Tactics, name))}
         tactics = Tactics(**{name: OPTIONS[name].read(value, name) for name, value in given.items()})
         for name in tactics.used:
             if not self.takes(name):

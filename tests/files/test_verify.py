@@ -184,7 +184,7 @@ def test_saved_marks_name_the_cause(cli, ending):
     [
         ("Attacker Draw Defender\n1000 experiments 0.37200 0.33600 0.29200\nProbability 0.61934 0.25476 0.12590", {}),
         ("attacker_losses,defender_losses,count\n0,2,61934\n1,1,25476\n2,0,12590", {"roll": (3, 2)}),
-        ("attackers,defenders,win\n1,1,0.5833\n2,1,0.8770\n1,2,0.2456", {"odds": True}),
+        ("attackers,defenders,win\n1,1,0.5833\n2,1,0.8939\n1,2,0.2458", {"odds": True}),
     ],
 )
 def test_a_verdict_names_its_causes_in_a_field(tmp_path, text, options):

@@ -7,6 +7,7 @@ from functools import cache
 from itertools import product
 from pathlib import Path
 
+import helpers
 import oracle
 import plain_search
 import pytest
@@ -50,7 +51,11 @@ TAKES = {
 
 
 def test_the_table_has_every_command_and_every_option():
-    assert all(any(line.startswith(name) for line in TAKES) for name in COMMANDS)
+    def missing_from(lines):
+        return {name for name in COMMANDS if not any(line.startswith(name) for line in lines)}
+
+    assert missing_from(TAKES) == set()
+    assert missing_from(helpers.COMMANDS) <= {"page", "verify"}  # which have no tables, or need files
     assert OPTIONS.keys() == TacticsOptions.__annotations__.keys()
     assert FLAGS.keys() == {name for name, option in OPTIONS.items() if option.help}
 

@@ -3,7 +3,7 @@ from itertools import count, cycle
 import pytest
 
 import riskexact as rx
-from riskexact.evidence import samples
+from riskexact.programs import samples
 from riskexact.testing import assert_matches
 
 FAIR = [(0, 1)] * 5 + [(1, 0)] * 7
