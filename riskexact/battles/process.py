@@ -6,7 +6,7 @@ to the state after each of its outcomes. Every roll removes an army, so the armi
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import repeat
 
 from riskexact.battles.fights import Fighting
@@ -18,7 +18,7 @@ from riskexact.game.armies import Losses, State, Survivors
 from riskexact.game.dice import count_throws
 from riskexact.game.policies import Response
 from riskexact.game.questions import BattleQuestion
-from riskexact.game.rules import DiceCounts, Rules, matchup, require_numeric
+from riskexact.game.rules import DiceCounts, Matchup, Rules, matchup, require_numeric
 from riskexact.markov.processes import Action, Decision, Lottery, Size
 from riskexact.rolls.by_throw import cases_in, splits, splits_cost
 from riskexact.rolls.methods import Method, Outcomes, by_recursion, roll_cost, roll_outcomes
@@ -32,6 +32,11 @@ class RollLottery(Lottery):
     def __init__(self, outcomes: Outcomes) -> None:
         self.losses = tuple(outcomes)
         super().__init__(list(outcomes.values()), list(map(sum, outcomes)))
+
+
+@lru_cache(maxsize=256)
+def _lottery_of(each: Matchup, method: Method) -> RollLottery:
+    return RollLottery(method(each))
 
 
 class RollDecision(Decision):
@@ -86,7 +91,7 @@ class BattleProcess(Fighting[State]):
             return dict(enumerate(decision(each.most, len(each.throws[0])).under(each) for each in responses))
         if question.rules.defender_chooses:
             return {dice: decision(dice, min(dice.attack, question.rules.most_pairs)) for dice in question.matchups}
-        return {dice: RollLottery(self._method(each)) for dice, each in progress(question.matchups.items(), "rolls")}
+        return {dice: _lottery_of(each, self._method) for dice, each in progress(question.matchups.items(), "rolls")}
 
     def roll(self, state: State) -> RollLottery | RollDecision | None:
         """The roll that is made in this state, or None if the battle is over."""

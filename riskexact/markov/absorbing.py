@@ -53,6 +53,7 @@ class OnGraph(ForwardPass[S]):
         graph = graph_of(chain, lambda lottery: lottery.weights(chain.base))
         weights = expected_visits(graph, chain.start)
         visits = [(state, chain.level(state), weights[state], not after) for state, after in graph.adjacency()]
+        graph.clear()  # it refers to itself, and would wait for the garbage collector
         return sorted(visits, key=itemgetter(1), reverse=True)
 
 

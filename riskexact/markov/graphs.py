@@ -19,17 +19,14 @@ S = TypeVar("S", bound=Hashable)
 
 def explore(start: S, transition: Callable[[S], Iterable[tuple[S, Any]]]) -> "nx.DiGraph[S]":
     """The chain of all states that can be reached, where `transition(state)` gives each next state with its chance."""
-    found, steps = {start: None}, []
-    waiting = [start]
+    graph: nx.DiGraph[S] = nx.DiGraph()
+    graph.add_node(start)
+    found, waiting = {start: start}, [start]
     for state in progress(iter(waiting), "chain"):  # which grows meanwhile
         for after, chance in transition(state):
-            steps.append((state, after, {"probability": chance}))
-            if after not in found:
-                found[after] = None
-                waiting.append(after)
-    graph: nx.DiGraph[S] = nx.DiGraph()
-    graph.add_nodes_from(found)
-    graph.add_edges_from(steps)
+            if (node := found.get(after)) is None:  # one object for each state is quicker to look up and to collect
+                waiting.append(node := found.setdefault(after, after))
+            graph.add_edge(state, node, probability=chance)
     return graph
 
 
