@@ -7,18 +7,22 @@
 ...     return wins.count(False), wins.count(True)
 >>> assert_rolls(my_roll)
 Proved with real faces: 1 v 1, 1 v 2, 2 v 1, 2 v 2, 3 v 1, 3 v 2.
+The cap on dice was not tested. If the function takes armies, up_to=(4, 3) tests it.
 """
 
 import warnings
-from collections.abc import Callable, Hashable
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple, Unpack
 
 from riskexact.core import budget, inputs, limits
 from riskexact.core.distribution import Distribution
+from riskexact.core.errors import RiskError
 from riskexact.core.integers import digits
 from riskexact.core.outcomes import as_key
 from riskexact.evidence import causes, side_by_side
+from riskexact.evidence.shares import finding_on
 from riskexact.evidence.significance import Expectation, Finding, read_alpha
 from riskexact.game.editions import RulesLike, read_rules
 from riskexact.game.tactics import BATTLE, OtherTactics
@@ -26,13 +30,15 @@ from riskexact.programs import explanations
 from riskexact.programs.calculators import check_calculator
 from riskexact.programs.calls import Program, with_armies, without_armies
 from riskexact.programs.cases import Summary, check
+from riskexact.programs.definitions import definitions_in
 from riskexact.programs.expected import read_expected
-from riskexact.programs.plans import Plan, read_largest
-from riskexact.programs.proofs.obstacles import Obstacle
+from riskexact.programs.plans import Cases, Plan
+from riskexact.programs.proofs.obstacles import Kind, Obstacle
 from riskexact.programs.proofs.prover import Call, CannotProve, Proof, Prover
 from riskexact.programs.returns import LOSSES, read_returns
-from riskexact.programs.samples import read_sample
+from riskexact.programs.samples import read_sample, read_shares
 from riskexact.programs.sampling import read_seed, sampled, seeded, seeding
+from riskexact.programs.shapes import OF_A_FUNCTION, require_shape
 
 __all__ = [
     "CannotProve",
@@ -43,11 +49,16 @@ __all__ = [
     "assert_matches",
     "assert_odds",
     "assert_rolls",
+    "definitions_in",
     "distribution_of",
     "trials_needed",
 ]
 
+Only = Iterable[tuple[int, int]] | None
 _DEFAULT_TRIALS = 100_000
+_OTHER_SEEDS = (
+    "If it takes a seed, give each trial another: assert_matches(lambda rng: f(seed=rng.getrandbits(32)), ...)"
+)
 
 
 def assert_rolls(
@@ -55,6 +66,7 @@ def assert_rolls(
     rules: RulesLike = None,
     up_to: tuple[int, int] | None = None,
     *,
+    only: Only = None,
     keep: int = 0,
     trials: int | None = None,
     alpha: float = 1e-6,
@@ -72,6 +84,9 @@ def assert_rolls(
     up_to : (int, int), optional
         The most attackers and defenders. Unless given, as many as can roll a die. With more, the
         function must cap its own dice.
+    only : list of (int, int), optional
+        The only attackers and defenders to check, in the place of `up_to`. For a single
+        match-up, the function need not take them.
     keep : int
         So many of the attackers never fight. `keep=1` counts as the board does.
     trials : int, optional
@@ -102,12 +117,14 @@ def assert_rolls(
     [(1, 1), (2, 1), (3, 1)]
     """
     __tracebackhide__ = True
-    if up_to is None:
+    untested = ""
+    if up_to is None and only is None:
         most = read_rules(rules).most_dice
         up_to = most.attack + inputs.armies(keep, "keep"), most.defend
-    return _checked(
-        f, Plan("roll", read_largest(up_to, rules, BATTLE.read({"keep": keep})), LOSSES, _trials(trials)), alpha, seed
-    )
+        more = up_to[0] + 1, up_to[1] + 1
+        untested = f"The cap on dice was not tested. If the function takes armies, up_to={more} tests it."
+    cases = Cases.read(up_to, only, rules, BATTLE.read({"keep": keep}))
+    return _checked(f, Plan("roll", cases, LOSSES, _trials(trials), untested), alpha, seed)
 
 
 def assert_battles(
@@ -117,6 +134,7 @@ def assert_battles(
     keep: int = 0,
     returns: str = "survivors",
     *,
+    only: Only = None,
     trials: int | None = None,
     alpha: float = 1e-6,
     seed: int | None = None,
@@ -136,7 +154,7 @@ def assert_battles(
         What the function returns: a pair with the attacker's number first, or whether the attacker won.
     trials : int, optional
         The calls in each battle that has to be sampled. Unless given, 50,000 up to 4 v 3 and 10,000 beyond.
-    alpha, seed
+    only, alpha, seed
         As `assert_rolls` takes them.
 
     Returns
@@ -163,13 +181,8 @@ def assert_battles(
     6
     """
     __tracebackhide__ = True
-    plan = Plan(
-        "battle",
-        read_largest(up_to, rules, BATTLE.read({"keep": keep, **tactics})),
-        read_returns(returns),
-        _trials(trials),
-    )
-    return _checked(f, plan, alpha, seed)
+    cases = Cases.read(up_to, only, rules, BATTLE.read({"keep": keep, **tactics}))
+    return _checked(f, Plan("battle", cases, read_returns(returns), _trials(trials)), alpha, seed)
 
 
 def assert_odds(
@@ -178,18 +191,25 @@ def assert_odds(
     up_to: tuple[int, int] = (10, 10),
     keep: int = 0,
     places: int = 9,
+    *,
+    only: Only = None,
+    trials: int | None = None,
+    alpha: float = 1e-6,
+    seed: int | None = None,
     **tactics: Unpack[OtherTactics],
 ) -> None:
-    """Check a calculator of win chances in every battle up to a size.
+    """Check a calculator or a simulator of win chances in every battle up to a size.
 
     Parameters
     ----------
     f : callable
         `f(attackers, defenders)` returns the attacker's win chance, from 0 to 1, as a float or any other number.
-    rules, up_to, keep, **tactics
+    rules, up_to, keep, only, alpha, seed, **tactics
         As `assert_battles` takes them.
     places : int
         Each chance must be within half a unit of this decimal place.
+    trials : int, optional
+        The battles behind each chance, if it is simulated. It then has to fit so many trials.
 
     Returns
     -------
@@ -207,11 +227,10 @@ def assert_odds(
     >>> assert_odds(lambda attackers, defenders: {1: 0.417, 2: 0.754}[attackers], up_to=(2, 1), places=3)
     """
     __tracebackhide__ = True
-    check_calculator(
-        f,
-        read_largest(up_to, rules, BATTLE.read({"keep": keep, **tactics})),
-        inputs.whole(places, "places", 1, limits.DIGITS),
-    )
+    cases = Cases.read(up_to, only, rules, BATTLE.read({"keep": keep, **tactics}))
+    places = inputs.whole(places, "places", 1, limits.DIGITS)
+    trials = None if trials is None else inputs.whole(trials, "trials", 1, limits.COUNTED_TRIALS)
+    check_calculator(with_armies(f, cases.size == 1), cases, places, trials, read_alpha(alpha), read_seed(seed))
 
 
 def distribution_of(function: Callable[..., Any]) -> Distribution[Any]:
@@ -273,6 +292,7 @@ def assert_exact(function: Callable[..., Any], expected: Any) -> None:
     __tracebackhide__ = True
     wanted = read_expected(expected)
     program, prover, call, proof = _proved(function)
+    require_shape(proof.chances, wanted, OF_A_FUNCTION)
     if differing := side_by_side.differing(proof.chances, wanted.unreduced):
         table = side_by_side.chances_table(proof.chances, wanted.unreduced, differing)
         advice = f"{explanations.of_proof(prover, call, proof, wanted)}\n{program.in_words}".strip()
@@ -282,17 +302,19 @@ def assert_exact(function: Callable[..., Any], expected: Any) -> None:
 def assert_matches(
     sample: Any, expected: Any, *, trials: int | None = None, alpha: float = 1e-6, seed: int | None = None
 ) -> Finding:
-    """Test a function, counts or a list of outcomes against exact chances.
+    """Test a function, counts, shares or a list of outcomes against exact chances.
 
     Parameters
     ----------
     sample : callable, mapping or iterable
         A function as `distribution_of` takes it, the count of each outcome, or the outcomes themselves.
+        Or the share of each outcome: as a dict, or as a list in the order of `expected`.
     expected
         As `assert_exact` takes it.
     trials : int, optional
         How often a function is called: 100,000 times unless given. From a generator or other
         stream, how many outcomes to read: unless given, at most 10,000,000, with a warning if it has that many.
+        With shares, the trials behind them.
     alpha : float
         Right dice fail with at most this chance.
     seed : int, optional
@@ -332,9 +354,18 @@ def assert_matches(
             program, call = _program(sample)
             with seeding(program.generators, rng):
                 counts = sampled(call, rng, trials or _DEFAULT_TRIALS, wanted, is_known)
+        require_shape(counts, wanted, OF_A_FUNCTION)
+        finding = expectation.test(counts, alpha)
+        if len(counts) == 1 and not finding.consistent and program.prover().observe(call).repeats_its_draws:
+            raise RiskError(
+                f"the function seeds its generator alike on each call, so it makes one trial. {_OTHER_SEEDS}"
+            )
+    elif shares := read_shares(sample, trials, wanted):
+        finding = finding_on(shares, wanted.unreduced, trials or 0, alpha)
+        counts = Counter(finding.counts)
     else:
         counts, may_go_on = read_sample(sample, trials, wanted)
-    finding = expectation.test(counts, alpha)
+        finding = expectation.test(counts, alpha)
     if may_go_on:
         note = f"only the first {finding.trials:,} outcomes were read"
         finding = replace(finding, reason=f"{finding.reason}; {note}")
@@ -392,7 +423,7 @@ def _trials(trials: int | None) -> int | None:
 
 def _checked(f: Callable[..., Any], plan: Plan, alpha: float, seed: int | None) -> Summary:
     __tracebackhide__ = True
-    return check(with_armies(f), plan, read_alpha(alpha), read_seed(seed))
+    return check(with_armies(f, len(plan.cases) == 1), plan, read_alpha(alpha), read_seed(seed))
 
 
 def _program(function: Callable[..., Any]) -> tuple[Program, Call]:
@@ -413,6 +444,5 @@ def _proved(function: Callable[..., Any]) -> _Proved:
     try:
         return _Proved(program, prover, call, prover.prove_within_limits(call))
     except Obstacle as obstacle:
-        raise CannotProve(
-            f"cannot follow this function exactly: {obstacle}. Test it with assert_matches instead"
-        ) from None
+        way = _OTHER_SEEDS if obstacle.kind is Kind.FIXED_SEED else "Test it with assert_matches instead"
+        raise CannotProve(f"cannot follow this function exactly: {obstacle}. {way}") from None

@@ -250,6 +250,14 @@ def goals(folder: str) -> list[Goal]:
         by_floats(
             "campaign of 200 over 15 territories", call("campaign", 200, path), 2, near("float_campaign", 200, path)
         ),
+        Goal(
+            "a 200 by 200 grid as an array",
+            call("grid_array", 200),
+            "float recurrence, 200 v 200",
+            call("float_battle", 200, 200),
+            3,
+            near("float_battle", 200, 200),
+        ),
         by_floats("Dutch 50 v 50", call("battle", 50, 50, "dutch"), 2, near("float_dutch", 50, 50)),
         decision("best stop 100 100", "expected payoff", "float_best_stop", 100, 100),
         decision("best assault 20,15,10 30", "attacker wins, at best", "float_best_assault", [20, 15, 10], 30),
@@ -258,7 +266,8 @@ def goals(folder: str) -> list[Goal]:
         on_the_page(50, 1 / 20),
         by_loop("`assert_rolls`, a plain program", call("check_rolls", "plain"), 1 / 2, 3, 2),
         by_loop("`assert_rolls`, a NumPy program", call("check_rolls", "numpy"), 2, 3, 2),
-        by_loop("`assert_battles`, a plain loop", call("check_battles"), 5, 4, 3),
+        by_loop("`assert_battles`, a plain loop", call("check_battles", "plain"), 2.5, 4, 3),
+        by_loop("`assert_battles`, a NumPy loop", call("check_battles", "numpy"), 6, 4, 3),
         by_reader(1_000_000, "csv"),
         by_reader(10_000_000, "csv"),
         by_reader(1_000_000, "jsonl"),

@@ -66,6 +66,13 @@ def battle_modulo(attackers: int, defenders: int) -> Work:
     return work
 
 
+def grid_array(armies: int) -> Work:
+    import_module("numpy")
+    from riskexact import grid
+
+    return lambda: float(grid(armies, armies).to_numpy()[-1, -1])
+
+
 def campaign(attackers: int, path: list[int]) -> Work:
     from riskexact import campaign
 
@@ -369,17 +376,20 @@ def check_rolls(style: str) -> Work:
     return lambda: assert_rolls(globals()[f"{style}_roll"]).proved
 
 
-def check_battles() -> Work:
+def check_battles(style: str) -> Work:
     """The battles that are proved."""
     from riskexact.testing import assert_battles
 
-    def plain_loop(attackers: int, defenders: int) -> tuple[int, int]:
+    import_module("numpy.random" if style == "numpy" else "random")
+    one_roll = {"plain": plain_roll, "numpy": numpy_roll}[style]
+
+    def loop(attackers: int, defenders: int) -> tuple[int, int]:
         while attackers and defenders:
-            lost, won = plain_roll(min(attackers, 3), min(defenders, 2))
+            lost, won = one_roll(min(attackers, 3), min(defenders, 2))
             attackers, defenders = attackers - lost, defenders - won
         return attackers, defenders
 
-    return lambda: assert_battles(plain_loop).proved
+    return lambda: assert_battles(loop).proved
 
 
 if __name__ == "__main__":

@@ -59,7 +59,7 @@ def rules_of(game):
 def program(name):
     """The path of a program that the test needs. Without it the test skips, except in CI."""
     if not shutil.which(name) and not os.environ.get("RISKEXACT_REQUIRE_TOOLS"):
-        pytest.skip(f"{name} is not installed (Debian: texlive-latex-recommended texlive-pictures graphviz chromium)")
+        pytest.skip(f"{name} is not installed; .ci/run lists Debian's packages")
     return shutil.which(name) or name
 
 

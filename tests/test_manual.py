@@ -1,8 +1,10 @@
 import doctest
 import re
 import shlex
+import subprocess
 from pathlib import Path
 
+import helpers
 import nbformat
 import pytest
 from helpers import ROOT
@@ -48,6 +50,9 @@ def test_the_manuals_examples_and_links(cli, page):
             program, *words = shlex.split(line.removeprefix("python -m "))
             if program == "cat":  # shows a file that later examples read
                 Path(words[0]).write_text(shown)
+                continue
+            if program == "node":
+                Path(words[2]).write_bytes(subprocess.check_output([helpers.program("node"), words[0]]))
                 continue
             assert program in ("riskexact", "scripts/run")
             ran = cli("", *words)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from importlib.util import find_spec
 from itertools import product
 from typing import Any, Unpack
 
@@ -15,6 +16,7 @@ from riskexact.battles.tabulation import tabulated, tabulation_cost
 from riskexact.core import budget, inputs
 from riskexact.core.budget import Cost
 from riskexact.core.display import Displayed
+from riskexact.core.errors import RiskError
 from riskexact.core.mappings import FrozenMapping
 from riskexact.core.ratios import Enclosure, Ratio
 from riskexact.core.values import exact, ratio
@@ -97,6 +99,18 @@ class Grid(FrozenMapping[State, Expr], Displayed):
         if is_everyday(self.question):
             return self.rows()
         return enclosures(self._chain, self.quantity, digits, self._one_cell, resolves_tails)
+
+    def to_numpy(self) -> Any:
+        """The values as an array of correctly rounded floats, at [attackers - 1, defenders - 1]. It needs NumPy.
+
+        >>> float(grid(3, 3).to_numpy()[2, 1])
+        0.6559539998031296
+        """
+        if not find_spec("numpy"):
+            raise RiskError("to_numpy needs NumPy: run pip install numpy")
+        import numpy
+
+        return numpy.array([list(map(float, row)) for row in self.rows_to_round(digits=0)])
 
     def require_fractions(self) -> None:
         """Refuse to reduce every cell."""

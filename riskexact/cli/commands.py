@@ -73,9 +73,12 @@ def report(args: Namespace) -> object:
     user=TEACHER,
     examples=["roll 3d6 2d6", "roll 3dn 2dn --derivation", "roll 2 2 --by-throw"],
     arguments=[*_POOLS, switch("--derivation", "derive the chances step by step, for a paper", group="working")],
-    details=[switch("--by-throw", "show the working, by the attacker's throw", group="working")],
+    details=[
+        switch("--by-throw", "show the working, by the attacker's throw", group="working"),
+        switch("--cases", "list every throw with its losses, as a fixture for a test", group="working"),
+    ],
     scope=scopes.ROLL,
-    tables="outcomes summary pair_chances independent limits by_throw steps comparison",
+    tables="outcomes summary pair_chances independent limits by_throw cases steps comparison",
     plot="the outcomes",
     compares=True,
 )
@@ -218,18 +221,21 @@ def _report_unreadable(args: Namespace, result: Any) -> int:
         repeated(
             "--column",
             "what a column holds: attacker_loses, defender_loses, losses, outcome, pairs_won, attacker_dice, "
-            "defender_dice, attackers_left, defenders_left or count; with --odds attackers, defenders or win. "
+            "defender_dice, attackers_left, defenders_left, count or share; with --odds attackers, defenders or win. "
             "NAME is a heading, or a position such as #2",
             metavar="ROLE=NAME",
         ),
         repeated("--ignore", "a column that does not matter", metavar="NAME"),
         argument(
             "--trials",
-            "the rows that a table must have; with --odds, the trials behind each cell",
+            "the rows that a table must have; the trials behind a log's shares, or each cell of --odds",
             type=wholes,
             action="extend",
             metavar="N[,N]",
         ),
+        argument("--of", "with --odds: the table holds these means", choices=_QUANTITIES),
+        switch("--transposed", "with --odds: defenders are down, and attackers across"),
+        argument("--places", "with --odds: judge only so many decimal places", type=whole, metavar="N"),
         switch("--strict", "a warning fails the file"),
         argument("--alpha", "the most false alarms per file (default 1e-6)", type=number, default=1e-6),
     ],
@@ -244,7 +250,8 @@ def verify(args: Namespace) -> object:
         if not is_assigned:
             raise RiskError(f"--column takes a role and a column, as in count=observed, not {quoted(written)}")
         columns.setdefault(role.strip().replace("-", "_"), []).append(name)
-    names = "roll", "battle", "rolls", "odds", "exact", "ignore", "trials", "strict", "alpha"
+    kinds = "roll", "battle", "rolls", "odds"
+    names = *kinds, "exact", "ignore", "trials", "of", "transposed", "places", "strict", "alpha"
     options = {name: getattr(args, name) for name in names}
     return rx.verify(args.files, _rules(args), columns=columns, **options, **args.tactics)
 

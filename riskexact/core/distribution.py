@@ -2,26 +2,38 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import accumulate, islice
 from operator import mul
+from random import Random
 from types import MappingProxyType
 from typing import Any, Generic, TypeVar
 
 import sympy
 from sympy import Expr
 
-from riskexact.core import inputs
+from riskexact.core import budget, inputs
 from riskexact.core.convolution import convolution_power
 from riskexact.core.display import Displayed
 from riskexact.core.errors import RiskError, quoted
 from riskexact.core.mappings import FrozenMapping
 from riskexact.core.outcomes import as_key, as_vectors, label, shaped_like
 from riskexact.core.ratios import Ratio
-from riskexact.core.values import Unreduced, Value, exact, exact_expression, is_number, ratio, total, unreduced
+from riskexact.core.values import (
+    Unreduced,
+    Value,
+    exact,
+    exact_expression,
+    is_number,
+    over_common_denominator,
+    ratio,
+    total,
+    unreduced,
+)
 from riskexact.core.writing import in_short
 
 K = TypeVar("K", bound=Hashable)
@@ -143,6 +155,29 @@ class Distribution(FrozenMapping[K, Expr], Displayed, Generic[K]):
             if so_far >= level:
                 return outcome
         raise RiskError("the chances add up to less than that, so there is no such quantile")
+
+    def sample(self, rng: Random, k: int = 1) -> list[K]:
+        """A list of k outcomes, drawn with exactly these chances from a `random.Random`.
+
+        >>> import random, riskexact as rx
+        >>> len(rx.battle(10, 10).survivors.sample(random.Random(1), k=5))
+        5
+        """
+        if not hasattr(rng, "randrange"):
+            raise RiskError(f"sample draws from a random.Random, such as random.Random(1), not from {quoted(rng)}")
+        budget.held(k := inputs.whole(k, "k"), overhead=8).require("draw fewer at a time")
+        outcomes, ends = self._intervals
+        return [outcomes[bisect_right(ends, rng.randrange(ends[-1]))] for _ in range(k)]
+
+    @cached_property
+    def _intervals(self) -> tuple[list[K], list[int]]:
+        """The outcomes, and where each one's whole numbers end. It has as many as its chance has cases."""
+        if not all(map(is_number, self.unreduced.values())):
+            raise RiskError("only a distribution of exact numbers can be sampled; use numbered dice such as 3d6")
+        weights, cases = over_common_denominator(map(ratio, self.unreduced.values()))
+        if sum(weights) != cases or min(weights) < 0:
+            raise RiskError("the chances must not be negative, and must add up to 1")
+        return list(self), list(accumulate(weights))
 
     def variable(self, name: str | sympy.Symbol) -> Expr:
         """The outcome as a `sympy.stats` random variable. Give independent variables different names.

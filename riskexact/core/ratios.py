@@ -117,6 +117,11 @@ class Enclosure:
     find: Callable[[Any], Ratio]
     key: object
 
+    def __float__(self) -> float:
+        """The nearest float. Python rounds a quotient of integers correctly."""
+        nearest = self.low / self.denominator
+        return nearest if nearest == (self.low + self.slack) / self.denominator else float(self.find(self.key))
+
     def __ge__(self, other: Fractional) -> bool:
         if (self.low + self.slack) * other.denominator < other.numerator * self.denominator:
             return False

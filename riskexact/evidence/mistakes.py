@@ -15,6 +15,9 @@ from riskexact.game.rules import DiceCounts, Rules
 from riskexact.game.tactics import Tactics
 
 SWAPPED = "the sides are swapped in the result"
+NEGATED = "the losses have their signs reversed"
+SWAPPED_ARGUMENTS = "the two arguments are swapped"
+FULL_DICE = "full dice are rolled whatever the armies"
 PLENTY = State(2 * limits.DICE.most, 2 * limits.DICE.most)  # armies with which each side rolls all its dice
 
 
@@ -40,13 +43,16 @@ def mistaken_answers(question: Question) -> Iterator[WrongProgram]:
         attack, defend = question.rules.special_pools.get(question.dice, usual)
         rules, tactics = replace(question.rules, attack=attack, defend=defend, matchups=()), Tactics()
         yield from _of_any_roll(rules, tactics)
-    yield WrongProgram(SWAPPED, rules, tactics, reverses=True)
+    yield WrongProgram(SWAPPED, rules, tactics, returns=lambda lost: Losses(lost.defender, lost.attacker))
+    yield WrongProgram(NEGATED, rules, tactics, returns=lambda lost: Losses(-lost.attacker, -lost.defender))
 
 
 def _with_twin(program: WrongProgram, noun: str) -> WrongProgram:
     """Two mistakes have a twin that gives the same chances with any armies, so that nothing can tell them apart."""
     if program.method is wrong_rolls.sorted_upwards:
-        return replace(program, mistake=f"{program.mistake}, or each side rolls as many as the other should")
+        twin = "each side rolls as many as the other should"
+        twin = f"{SWAPPED_ARGUMENTS}, so that {twin}" if noun == "roll" else twin
+        return replace(program, mistake=f"{program.mistake}, or {twin}")
     if program.method is wrong_rolls.unsorted and noun == "battle":
         return replace(
             program, mistake=f"{program.mistake}, or one die is rolled against one, which ends a battle alike"
@@ -126,17 +132,25 @@ def _wrong_throwing(rules: Rules, tactics: Tactics) -> Iterator[WrongProgram]:
         def pairs_with_armies(start: State, state: State) -> Throwing:
             return Throwing(*dice(start, state), min(state.attackers - tactics.keep, state.defenders))
 
-        for throwing, stops_at_zero in ((all_pairs, False), (all_pairs, True), (pairs_with_armies, False)):
-            yield WrongProgram(mistake, rules, tactics, throwing=throwing, stops_at_zero=stops_at_zero)
+        def usual_pairs(start: State, state: State) -> Throwing:
+            return Throwing(*dice(start, state), min(right(state)))
 
-    full = "full dice are rolled whatever the armies"
-    yield from forms(full, lambda start, state: most)
-    yield from forms(f"{full}, by the attacker", lambda start, state: (most.attack, right(state).defend))
-    yield from forms(f"{full}, by the defender", lambda start, state: (right(state).attack, most.defend))
-    crossed = "the defender's dice are counted from the attacker's armies"
-    yield from forms(crossed, lambda start, state: (right(state).attack, min(most.defend, right(state).attack)))
-    if tactics.keep:
-        yield from forms(crossed, lambda start, state: (right(state).attack, min(most.defend, state.attackers)))
+        for throwing in (all_pairs, pairs_with_armies, usual_pairs):
+            yield WrongProgram(mistake, rules, tactics, throwing=throwing)
+        yield WrongProgram(mistake, rules, tactics, throwing=all_pairs, stops_at_zero=True)
+
+    yield from forms(FULL_DICE, lambda start, state: most)
+    yield from forms(f"{FULL_DICE}, by the attacker", lambda start, state: (most.attack, right(state).defend))
+    yield from forms(f"{FULL_DICE}, by the defender", lambda start, state: (right(state).attack, most.defend))
+
+    def crossed(at_home: int, cap: Callable[[State], int]) -> Iterator[WrongProgram]:
+        mistake = "the defender's dice are counted from the attacker's armies"
+        yield from forms(mistake, lambda _, state: (right(state).attack, min(state.attackers - at_home, cap(state))))
+
+    for at_home in {tactics.keep, 0}:
+        yield from crossed(at_home, lambda state: most.defend)
+        yield from crossed(at_home, lambda state: most.attack)
+        yield from crossed(at_home, lambda state: right(state).defend)
     yield from forms("the dice are counted once, from the armies at the start", lambda start, state: right(start))
     yield WrongProgram(
         "each army rolls a die, with no upper limit",

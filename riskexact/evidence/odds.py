@@ -7,6 +7,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from riskexact.battles.grids import SMALLER_TABLE, Grid, grid_cost
+from riskexact.battles.quantities import QUANTITIES, Quantity
 from riskexact.battles.tabulation import tabulated, tabulation_cost
 from riskexact.core.errors import RiskError
 from riskexact.core.ratios import Ratio
@@ -25,16 +26,16 @@ _FEWEST_TO_EXPLAIN = 3  # wrong values; one number fits many mistakes
 _MOST_COMPARED = 100  # battles, for a cause
 
 
-def exact_odds_of(battle: BattleQuestion, cases: Collection[State]) -> Odds:
-    """The win chance in each of the cases, under the battle's rules. A side may have no army."""
-    largest = battle.starting_at(*(max(1, *armies) for armies in zip(*cases)))
+def exact_odds_of(battle: BattleQuestion, cases: Collection[State], of: str = "win") -> Odds:
+    """The win chance, or the mean that `of` names, in each case under the battle's rules. A side may have no army."""
+    largest, quantity = battle.starting_at(*(max(1, *armies) for armies in zip(*cases))), QUANTITIES[of]
     if largest.state_count > 10_000 + 500 * len(cases):  # a few large battles are quicker one by one
-        chance = cache(partial(_one_battle, battle))
+        chance = cache(partial(_one_battle, battle, quantity))
     else:
         grid_cost(largest).require(SMALLER_TABLE)
-        rows = Grid(tabulated(largest), "win").rows()
+        rows = Grid(tabulated(largest), of).rows()
         chance = cache(lambda case: ratio(rows[case.attackers - 1][case.defenders - 1]))
-    return lambda case: chance(case) if all(case) else Ratio(int(battle.is_won(case)))
+    return lambda case: chance(case) if all(case) else Ratio(quantity.for_a_win * battle.is_won(case))
 
 
 def causes_of(battle: BattleQuestion, cases: Collection[State], wrong: Collection[State], fits: Fits) -> list[str]:
@@ -67,7 +68,7 @@ def _suspects(battle: BattleQuestion, cases: list[State]) -> Iterator[tuple[str,
     yield f"{_TRANSPOSED}, and the army at home is counted, as keep={keep} does", moved(at_home, turned)
     yield "these are the defender's chances", lambda case: 1 - right(case)
     yield (
-        "the armies are labelled from 0, but counted from 1",
+        "the armies are labelled from 0, but counted from 1: the labels start at 0 where 1 is meant",
         moved(battle, lambda case: State(*(n + 1 for n in case))),
     )
     largest = battle.starting_at(*(max(armies) + 1 for armies in zip(*cases)))  # a wrong program may add an attacker
@@ -84,8 +85,8 @@ def _wrong_odds(program: "WrongProgram", case: State) -> Ratio:
     return ratio(total(ratio(p) for lost, p in program.battle(case).items() if case.after(lost).defenders <= until))
 
 
-def _one_battle(battle: BattleQuestion, case: State) -> Ratio:
+def _one_battle(battle: BattleQuestion, quantity: Quantity, case: State) -> Ratio:
     from riskexact.battles.battle import battle_of, require_runs  # networkx is slow to import
 
     require_runs(question := battle.starting_at(*case), 1)
-    return ratio(battle_of(tabulated(question)).unreduced_win)
+    return ratio(quantity.battle_result(battle_of(tabulated(question))))

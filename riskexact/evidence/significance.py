@@ -10,7 +10,7 @@ Two tests share `alpha`:
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from math import ceil, exp, inf, lgamma, log, log1p, sqrt
 from numbers import Real
@@ -102,7 +102,9 @@ class Expectation:
                 log_p, _ = self._tail((place, place + 1), nearest[outcome], trials)
                 found = f"the outcome {label(outcome)} has the frequency {shown[outcome]} in {trials:,} experiments"
                 evidence.append((log_p, f"{found}, where about {exp(self.logs[outcome]):.5f} is expected"))
-        return self._finding(evidence, nearest, trials, alpha)
+        finding = self._finding(evidence, nearest, trials, alpha)
+        rounding = (max(map(len, ranges.values())) - 1) / trials  # which can hide so much more of a bias
+        return replace(finding, detectable_bias=min(1.0, finding.detectable_bias + rounding))
 
     def trials_needed(self, bias: float, alpha: float) -> int:
         """So many trials catch a shift of `bias` in any outcome's chance, with chance POWER or more.

@@ -42,7 +42,7 @@ class WrongProgram:
     rules: Rules
     tactics: Tactics
     method: Method = by_recursion  # how it resolves a roll
-    reverses: bool = False  # whether it gives the defender's losses first
+    returns: Callable[[Losses], Losses] = Losses._make  # what it makes of the losses
     extra_attackers: int = 0
     throwing: Callable[[State, State], Throwing] | None = None  # from the start and the state, if not by the rules
     stops_at_zero: bool = False  # whether a side cannot lose more than it has
@@ -117,4 +117,4 @@ class WrongProgram:
         return outcomes
 
     def _as_returned(self, losses: dict[Losses, Value]) -> dict[Losses, Value]:
-        return {Losses(*lost[::-1]): chance for lost, chance in losses.items()} if self.reverses else losses
+        return {self.returns(lost): chance for lost, chance in losses.items()}

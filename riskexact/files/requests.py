@@ -37,20 +37,28 @@ class Request:
     columns: Any = None
     ignore: Any = ()
     trials: Any = ()
+    of: Any = None
+    transposed: bool = False
+    places: Any = None
 
     def __post_init__(self) -> None:
         for name, pair in (("roll", self.roll), ("battle", self.battle)):
             if pair is not None and (not isinstance(pair, list | tuple) or len(pair) != 2):
                 raise RiskError(f"{name} must be a pair, such as (3, 2), not {quoted(pair)}")
-        for name in ("rolls", "odds", "exact"):
+        for name in ("rolls", "odds", "exact", "transposed"):
             inputs.switch(getattr(self, name), name)
         if len(given := [name for name in ("roll", "battle", "rolls", "odds") if getattr(self, name)]) > 1:
             raise RiskError(f"the files are of one kind: give {given[0]} or {given[1]}, not both")
         (BATTLE if self.battle or self.odds else ROLL).read(self.tactics)
         if self.exact and self.kind in ("odds", "tables"):
             raise RiskError("--exact is for counts of all cases; say what they count, as with --roll 3 2")
-        if self._trials and self.kind in ("log", "rolls"):
-            raise RiskError("--trials is for a report's table or for --odds; a log's trials are its rows")
+        if self._trials and self.exact:
+            raise RiskError("all cases are no sample; give --exact or --trials, not both")
+        if len(self._trials) > 1 and self.kind != "tables":
+            raise RiskError("with --odds or a log, --trials is one number: the trials behind each figure")
+        for name in ("of", "transposed", "places"):
+            if getattr(self, name) is not None and getattr(self, name) is not False and not self.odds:
+                raise RiskError(f"--{name} is for a table of odds; add --odds")
 
     @property
     def kind(self) -> str:
@@ -61,13 +69,14 @@ class Request:
         choices = Choices.read(self.columns, self.ignore, ODDS_ROLES if self.odds else LOG_ROLES)
         if self.odds:
             return self._of_odds(choices)
+        how = choices, self.alpha, self.exact, next(iter(self._trials), None)
         if self.battle:
             from riskexact.battles.battle import battle  # rolls need no networkx
 
             fight = battle(self.battle[0], self.battle[1], self.rules, **self.tactics)
             require_numeric(fight.question.rules, "verify")
             losses = fight.losses
-            return fight.question, LogCheck(Subject(fight.question), lambda _: losses, choices, self.alpha, self.exact)
+            return fight.question, LogCheck(Subject(fight.question), lambda _: losses, *how)
         rules, (attack, defend) = read_rules(self.rules), self.roll or (None, None)
         question = RollQuestion(rules, rules.most_dice) if self.rolls else RollQuestion.read(attack, defend, rules)
         require_numeric(question.rules, "verify")
@@ -75,7 +84,7 @@ class Request:
         require_rolls(each.matchup for each in subject.matchups.values())
         if self.kind != "tables":
             losses_in = cache(lambda thrown: Roll(subject.matchups[thrown]))
-            return question, LogCheck(subject, losses_in, choices, self.alpha, self.exact)
+            return question, LogCheck(subject, losses_in, *how)
         if choices:
             raise RiskError(
                 "--column and --ignore are for logs and for --odds; say what the files are, as with --roll 3 2"
@@ -84,14 +93,16 @@ class Request:
 
     def _of_odds(self, choices: Choices) -> tuple[Question, Check]:
         # Logs need none of the battles' code.
+        from riskexact.battles.quantities import read_quantity
         from riskexact.battles.tabulation import tabulated
         from riskexact.files.verdicts.odds import OddsCheck
 
-        if len(self._trials) > 1:
-            raise RiskError("with --odds, --trials is one number: the trials behind each cell")
+        of = read_quantity("win" if self.of is None else self.of, "a table of odds")
+        places = None if self.places is None else inputs.whole(self.places, "places", 1, limits.DIGITS)
         question = BattleQuestion.read(1, 1, self.rules, BATTLE.read(self.tactics))
         require_numeric(question.rules, "verify")
-        return tabulated(question), OddsCheck(question, choices, self.alpha, next(iter(self._trials), None))
+        trials = next(iter(self._trials), None)
+        return tabulated(question), OddsCheck(question, choices, self.alpha, trials, of, self.transposed, places)
 
     @property
     def _trials(self) -> list[int]:

@@ -13,6 +13,7 @@ from riskexact.core.errors import RiskError, quoted
 from riskexact.core.progress import progress
 from riskexact.evidence.significance import read_alpha
 from riskexact.files.readers.folders import FileId, file_id, files_in
+from riskexact.files.readers.foreign import foreign_kind
 from riskexact.files.readers.sources import parts_of
 from riskexact.files.requests import Check, Request
 from riskexact.files.verdicts.coincidences import SimulatedRows, unjudged_in, warnings_for
@@ -38,6 +39,9 @@ def verify(
     columns: Mapping[str, str | Sequence[str]] | None = None,
     ignore: str | Sequence[str] = (),
     trials: int | Sequence[int] = (),
+    of: str | None = None,
+    transposed: bool = False,
+    places: int | None = None,
     strict: bool = False,
     **tactics: Unpack[TacticsOptions],
 ) -> "Verification":
@@ -64,7 +68,13 @@ def verify(
     ignore : str or sequence of str
         Columns that do not matter.
     trials : int or sequence of int
-        The rows that a report's table must have, or the trials behind each cell of a table of odds.
+        The rows that a report's table must have, or the trials behind a log's shares or each cell of a table of odds.
+    of : "attacker_losses", "defender_losses" or "rolls", optional
+        A table of odds holds these means, as `grid` has them.
+    transposed : bool
+        A grid of odds has the defenders down, and the attackers across.
+    places : int, optional
+        Judge only so many decimal places of a table of odds.
     strict : bool
         Whether a warning makes a file inconsistent.
     alpha : float
@@ -88,7 +98,9 @@ def verify(
     """
     alpha, strict = read_alpha(alpha), inputs.switch(strict, "strict")
     listed = [found for name in _names(files) for found in files_in(name)]
-    request = Request(rules, roll, battle, rolls, odds, tactics, alpha, exact, columns, ignore, trials)
+    request = Request(
+        rules, roll, battle, rolls, odds, tactics, alpha, exact, columns, ignore, trials, of, transposed, places
+    )
     question, check = request.check()
     results = [
         result
@@ -153,8 +165,11 @@ def _results(path: str, check: Check) -> Iterator[_Result]:
     try:
         with _opened(filename) as stream:
             file = _regular_file_behind(stream, filename)
-            for sheet, lines in parts_of(stream, wanted):
-                yield _Result(f"{path}:{sheet}" if sheet else path, _marked(check, lines), file, wanted or sheet)
+            for sheet, lines, opening in parts_of(stream, wanted):
+                marked = _marked(check, lines)
+                if marked.verdict.status and (kind := foreign_kind(filename, opening, marked.verdict.word)):
+                    marked = Marked(Verdict("unreadable", kind))
+                yield _Result(f"{path}:{sheet}" if sheet else path, marked, file, wanted or sheet)
     except OSError as error:
         yield _Result(path, Marked(Verdict("unreadable", error.strerror or str(error))), file)
     except RiskError as error:

@@ -18,6 +18,10 @@ class Numeral(str):
     """A decimal that is no exact value, such as an approximation's. It is set as a number and not as words."""
 
 
+class Faces(str):
+    """A throw, with spaces between its faces. JSON has a list of numbers."""
+
+
 Cell: TypeAlias = "str | int | Amount | Value | None"  # a bare Value is a chance
 
 

@@ -16,6 +16,7 @@ from typing import Any
 from riskexact.core.errors import RiskError, quoted
 from riskexact.programs.proofs.prover import Call, Observation, Prover
 
+ONLY = "If it is meant for one match-up alone, say so, as with only=[(3, 2)]."
 _BY_POSITION = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
 
 
@@ -29,10 +30,11 @@ class Program:
     argument: Any = Random  # for it: this class for the check's own generator, the default, or one of NumPy's
     reason: str = ""  # why it is not called with its default
     generators: Sequence[Any] | None = None  # those that it draws from in the place of the check's own
+    takes_armies: bool = True
 
     def given(self, armies: Sequence[int] = ()) -> Callable[[Random], Any]:
         """The call with these armies, as a function of the check's own generator."""
-        function, argument = self.function, self.argument
+        function, argument, armies = self.function, self.argument, armies if self.takes_armies else ()
         if self.rng is None or (argument is self.rng.default and self.place in (None, len(armies))):
             return lambda rng: function(*armies)
         if self.place is None:
@@ -96,11 +98,11 @@ def without_armies(function: Callable[..., Any]) -> Program:
     if len(required) > 1:
         raise RiskError("the function must take no argument, or one random.Random; wrap it in a lambda")
     rng = next(iter(required or [p for p in parameters if p.name == "rng"]), None)
-    return Program(function, rng, 0 if rng and rng.kind is rng.POSITIONAL_ONLY else None)
+    return Program(function, rng, 0 if rng and rng.kind is rng.POSITIONAL_ONLY else None, takes_armies=False)
 
 
-def with_armies(function: Callable[..., Any]) -> Program:
-    """A function of the attackers and the defenders, with `rng` anywhere or nowhere."""
+def with_armies(function: Callable[..., Any], has_one_case: bool = False) -> Program:
+    """A function of the attackers and the defenders, with `rng` anywhere or nowhere. One case needs no armies."""
     parameters = _parameters(function)
     rng = next((p for p in parameters if p.name == "rng"), None)
     positions = [p for p in parameters if p.kind in _BY_POSITION][:3]
@@ -110,9 +112,12 @@ def with_armies(function: Callable[..., Any]) -> Program:
             by_name = {"rng": 1} if rng and place is None else {}
             inspect.Signature(parameters).bind(*[1] * (2 if place is None else 3), **by_name)
     except TypeError as error:
+        needs_nothing = all(p is rng or p.default is not p.empty or p.kind is p.VAR_KEYWORD for p in parameters)
+        if needs_nothing and has_one_case:
+            return without_armies(function)
+        way = ONLY if needs_nothing else "Wrap it, as in lambda attackers, defenders: ..."
         raise RiskError(
-            f"the function must take the attackers and the defenders, and may take `rng`, but: {error}. "
-            "Wrap it, as in lambda attackers, defenders: ..."
+            f"the function must take the attackers and the defenders, and may take `rng`, but: {error}. {way}"
         ) from None
     return Program(function, rng, place)
 

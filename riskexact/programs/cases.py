@@ -2,22 +2,25 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from random import Random
 from typing import NamedTuple
 
+from riskexact.core.errors import RiskError
 from riskexact.core.integers import digits
 from riskexact.core.progress import progress
 from riskexact.evidence import causes, side_by_side
 from riskexact.evidence.causes import Evidence
+from riskexact.evidence.mistakes import FULL_DICE
 from riskexact.evidence.significance import Expectation, Finding
 from riskexact.game.armies import State
-from riskexact.programs.calls import Program
+from riskexact.programs.calls import ONLY, Program
 from riskexact.programs.examples import example, in_words
 from riskexact.programs.plans import Effort, Plan
 from riskexact.programs.proofs.obstacles import Kind, Obstacle, not_repeatable
 from riskexact.programs.proofs.prover import FAULTS_OF_A_PROGRAM, Call, Proof
 from riskexact.programs.sampling import sampled, seeded, seeding
+from riskexact.programs.shapes import OF_ARMIES, require_shape
 
 # A proof that gives up may leave up to 200 scripted dice in a buffer of the program's. These calls use them up.
 _WARM_UP = 200
@@ -45,6 +48,8 @@ class Summary:
         It repeats the samples.
     call : str
         Which call was judged, in words, if the function has an `rng`.
+    untested : str
+        What the check could not see, in words.
 
     Examples
     --------
@@ -63,6 +68,7 @@ class Summary:
     alpha: float
     seed: int
     call: str = ""
+    untested: str = ""
 
     def __repr__(self) -> str:
         with_real_faces = [case for case in self.proved if case not in self.with_hidden_dice]
@@ -75,7 +81,7 @@ class Summary:
             lines.append(
                 f"Each sample would show a bias of {bias:.2g} (alpha={self.alpha:g} in all, seed={digits(self.seed)})."
             )
-        return "\n".join(filter(None, [*lines, self.call]))
+        return "\n".join(filter(None, [*lines, self.call, self.untested]))
 
 
 class _Result(NamedTuple):
@@ -95,7 +101,7 @@ def check(program: Program, plan: Plan, alpha: float, seed: int) -> Summary:
         examiner.look_for_state_between_cases()
         if examiner.keeps_state and summary.proved:  # its influence may have slipped past the proofs
             summary = _check_cases(examiner, plan, alpha, seed)
-        return summary
+        return replace(summary, untested=plan.untested)
 
 
 def _check_cases(examiner: "_Examiner", plan: Plan, alpha: float, seed: int) -> Summary:
@@ -103,6 +109,7 @@ def _check_cases(examiner: "_Examiner", plan: Plan, alpha: float, seed: int) -> 
     summary = Summary([], [], [], {}, {}, alpha, seed, examiner.program.in_words)
     for case in progress(plan.cases, "cases"):
         evidence, proof, obstacle = examiner.examine(case, plan.effort(case))
+        require_shape(evidence.proved or evidence.counts or (), evidence.right, OF_ARMIES)
         if proof:
             if differing := side_by_side.differing(proof.chances, evidence.right):
                 table = side_by_side.chances_table(proof.chances, evidence.right, differing)
@@ -115,7 +122,8 @@ def _check_cases(examiner: "_Examiner", plan: Plan, alpha: float, seed: int) -> 
         # Each case gets an equal share of alpha, so by Bonferroni's inequality the whole call keeps to it.
         finding = Expectation(evidence.right).test(counts, alpha / len(plan.cases))
         if not finding.consistent:
-            fault = f"{finding.reason} (alpha={alpha:g}, seed={digits(seed)}).\nIt was sampled, since {obstacle}."
+            why = "like the cases below" if str(obstacle) in summary.reasons.values() else f"since {obstacle}"
+            fault = f"{finding.reason} (alpha={alpha:g}, seed={digits(seed)}).\nIt was sampled, {why}."
             raise examiner.failure(case, fault, side_by_side.counts_table(counts, evidence.right), summary)
         summary.sampled.append(case)
         summary.reasons[case], summary.findings[case] = str(obstacle), finding
@@ -141,6 +149,12 @@ class _Examiner:
             error.add_note(f"This was with {in_words(case)}.")
             if self.program.gets_python_generator and isinstance(error, AttributeError | TypeError):
                 error.add_note("Its `rng` was a random.Random. If it needs NumPy's, wrap it in a lambda without `rng`.")
+            if (
+                isinstance(error, LookupError | ValueError)
+                and not isinstance(error, RiskError)
+                and self._is_first(case)
+            ):
+                error.add_note(ONLY)
             raise
         return self._results[case]
 
@@ -159,8 +173,10 @@ class _Examiner:
         else:
             shown = example(self._prover, self._call(case), self._plan.subject(case), proof.runs if proof else ())
             found = causes.fitting(self._plan.suspects(), self._evidence(case))
-            parts += [shown or "", f"Outcomes are {self._plan.returns.meaning}.\n{table}"]
-            parts.append(causes.in_words(found if len(found) == 1 else []))
+            named = found if len(found) == 1 else []
+            parts += [shown.sentence, f"Outcomes are {self._plan.returns.meaning}.\n{table}", shown.with_causes(named)]
+            if named == [FULL_DICE] and self._is_first(case):
+                parts.append(ONLY)
         passed = f"The smaller cases passed.\n{so_far}" if so_far.proved or so_far.sampled else so_far.call
         return AssertionError("\n\n".join(filter(None, [*parts, passed])))
 
@@ -207,6 +223,10 @@ class _Examiner:
             return call.function(rng)
 
         return Call(function, call.read)
+
+    def _is_first(self, case: State) -> bool:
+        """Whether no match-up has passed, though all were asked for."""
+        return self._plan.is_of_all and case == self._plan.cases[0]
 
     def _never_changes(self, call: Call) -> bool:
         function, read = call

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from riskexact.core.errors import UsersError
 from riskexact.core.outcomes import label
+from riskexact.evidence import causes
 from riskexact.game.armies import Losses, State
 from riskexact.game.dice import Die
 from riskexact.game.questions import BattleQuestion, Question, RollQuestion
@@ -45,23 +46,38 @@ class _Throw(NamedTuple):
         return " against ".join(", ".join(map(str, faces)) for faces in self)
 
 
-def example(prover: Prover, call: Call, subject: Task, runs: Sequence[Run] = ()) -> str | None:
-    """A sentence about dice that show the fault, if the draws can be recognised as dice. `runs` are a proof's."""
+class Example(NamedTuple):
+    """What the draws of a wrong program show: a sentence about dice, and a fault that is certain. Each may be empty."""
+
+    sentence: str = ""
+    fault: str = ""
+
+    def with_causes(self, found: list[str]) -> str:
+        """The known mistakes that were found, or else the certain fault."""
+        if found or not self.fault:
+            return causes.in_words(found)
+        return f"Certain cause: {self.fault}. Another mistake may show once that is mended."
+
+
+def example(prover: Prover, call: Call, subject: Task, runs: Sequence[Run] = ()) -> Example:
+    """Dice that show the fault, if the draws can be recognised as dice. `runs` are a proof's."""
     rules = subject.question.rules
     if rules.defender_chooses or any(isinstance(die, Die) and die.reroll for die in rules.dice):
-        return None  # the number of dice then depends on the throw
+        return Example()  # the number of dice then depends on the throw
     # A failure must not be lost because the function raises, or cannot be followed, on some path.
     with suppress(*FAULTS_OF_A_PROGRAM), prover.replaying(call.guarded()) as replay:
         rng = Random(0)
-        runs = runs or [replay([rng.getrandbits(30) for _ in range(MOST_FORKS // 4)]) for _ in range(_RANDOM_RUNS)]
-        shuffled = rng.sample(runs, len(runs))  # or every example would be all ones
-        return _Search(replay, subject, sorted(shuffled, key=lambda run: len(run.picks))).sentence()
-    return None
+        some = runs or [replay([rng.getrandbits(30) for _ in range(MOST_FORKS // 4)]) for _ in range(_RANDOM_RUNS)]
+        shuffled = rng.sample(some, len(some))  # or every example would be all ones
+        search = _Search(replay, subject, sorted(shuffled, key=lambda run: len(run.picks)), are_all=bool(runs))
+        return Example(search.sentence() or "", search.fault)
+    return Example()
 
 
 class _Search:
-    def __init__(self, replay: Replay, subject: Task, runs: list[Run]) -> None:
-        self._replay, self._subject, self._runs = replay, subject, runs
+    def __init__(self, replay: Replay, subject: Task, runs: list[Run], are_all: bool) -> None:
+        self._replay, self._subject, self._runs, self._are_all = replay, subject, runs, are_all
+        self.fault = ""  # one that the search has made certain
         self._advantage = _advantages(subject)
         self._readings: dict[object, list[Reading]] = {}
 
@@ -70,7 +86,7 @@ class _Search:
         if len(shortest.forks) > _MOST_DRAWS or not shortest.forks:
             return None
         if (shift := _shift(shortest.forks[: len(first.dice)], first)) is None:
-            return _wrong_faces(shortest.forks, first)
+            return self._of_wrong_faces(shortest.forks, first)
         if self._is_one_roll and all(run.forks == shortest.forks for run in self._runs):
             return self._of_one_roll(first, shortest.forks)
         if isinstance(self._subject.question, RollQuestion):
@@ -82,6 +98,19 @@ class _Search:
         found = (run for run in self._runs if self._of_battle(run, lambda state, before: (state, len(before))))
         checked = (self._of_battle(run, lambda state, before: before) for run in islice(found, _MOST_TRIES))
         return next(filter(None, checked), None)
+
+    def _of_wrong_faces(self, forks: Sequence[Fork], each: Matchup) -> str | None:
+        """A remark on a program that makes a draw for each die, but from another range."""
+        dice, faces, values = each.attack.real_dice + each.defend.real_dice, forks[0].faces, forks[0].options
+        if not (len(set(forks)) == len(set(dice)) == 1 and isinstance(faces, range)) or values == dice[0].sides:
+            return None
+        fault = f"of its draws has {values:,} values, from {faces.start:,} to {faces.stop - 1:,}"
+        fault += f", but a die has {dice[0].sides} sides"
+        # Without re-rolls, every chance is so many of values^draws. With them, a die still needs its number of values.
+        can_be_fair = pow(values, MOST_FORKS, dice[0].sides) == 0 or not self._are_all
+        if len(forks) >= len(dice) and (not can_be_fair or (len(forks) == len(dice) and values < dice[0].sides)):
+            self.fault = f"each {fault}"
+        return f"Each {fault}." if len(forks) == len(dice) or self.fault else None
 
     def _of_one_roll(self, each: Matchup, forks: tuple[Fork, ...]) -> str | None:
         if (shift := _shift(forks, each)) is None:
@@ -108,6 +137,7 @@ class _Search:
             return None
         run = self._runs[0]
         dice = f"{counts[0]} {'die' if counts[0] == 1 else 'dice'} against {counts[1]}"
+        self.fault = f"it rolls {len(used.attack)} against {len(used.defend)} where the rules have {dice}"
         return self._said([_throw(run, 0, used, shift)], run, f"by the rules it is {dice}")
 
     def _of_battle(self, run: Run, key: Callable[[State, tuple[int, ...]], object]) -> str | None:
@@ -224,13 +254,3 @@ def _only_throw(run: Run, start: int, possible: list[Reading], shift: int) -> _T
     """The throw in the run's draws from `start` on, if every reading gives each side the same faces."""
     throws = [_throw(run, start, reading, shift) for reading in possible]
     return throws[0] if len({tuple(tuple(sorted(faces)) for faces in throw) for throw in throws}) == 1 else None
-
-
-def _wrong_faces(forks: Sequence[Fork], each: Matchup) -> str | None:
-    """A remark on a program that makes one draw for each die, but from another range."""
-    dice, faces = each.attack.real_dice + each.defend.real_dice, forks[0].faces
-    is_one_each = len(set(forks)) == len(set(dice)) == 1 and len(forks) == len(dice)
-    if not is_one_each or not isinstance(faces, range) or forks[0].options == dice[0].sides:
-        return None
-    drawn = f"{forks[0].options:,} values, from {faces.start:,} to {faces.stop - 1:,}"
-    return f"Each of its draws has {drawn}, but a die has {dice[0].sides} sides."

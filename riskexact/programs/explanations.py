@@ -12,7 +12,7 @@ from riskexact.evidence.causes import Evidence
 from riskexact.evidence.side_by_side import differing
 from riskexact.game.armies import Losses
 from riskexact.game.questions import BattleQuestion
-from riskexact.programs.examples import Task, example
+from riskexact.programs.examples import Example, Task, example
 from riskexact.programs.proofs.prover import FAULTS_OF_A_PROGRAM, Call, Proof, Prover
 
 _QUICK_PATHS = 50_000
@@ -26,7 +26,7 @@ def of_proof(prover: Prover, call: Call, proof: Proof, expected: Distribution[An
 
 def of_counts(counts: Mapping[Hashable, int], expected: Distribution[Any]) -> str:
     """The likely cause of counts that do not fit."""
-    return _advice(causes.likely_causes(counts, expected), counts, expected, None)
+    return _advice(causes.likely_causes(counts, expected), counts, expected, Example())
 
 
 def of_sampled_function(prover: Prover, call: Call, counts: Mapping[Hashable, int], expected: Distribution[Any]) -> str:
@@ -39,16 +39,16 @@ def of_sampled_function(prover: Prover, call: Call, counts: Mapping[Hashable, in
     return _advice(causes.likely_causes(counts, expected), counts, expected, _example(prover, call, None, expected))
 
 
-def _example(prover: Prover, call: Call, proof: Proof | None, expected: Distribution[Any]) -> str | None:
+def _example(prover: Prover, call: Call, proof: Proof | None, expected: Distribution[Any]) -> Example:
     if (origin := expected.origin) is None or (reshape := origin.reshape) is None:
-        return None
+        return Example()
     armies = origin.question.start if isinstance(origin.question, BattleQuestion) else None
     verb = "cost" if all(isinstance(outcome, Losses) for outcome in expected) else "give"
     subject = Task(origin.question, armies, guarded(lambda lost: as_key(reshape(lost))), verb)
     return example(prover, call, subject, proof.runs if proof else ())
 
 
-def _advice(found: list[str], seen: Mapping[Hashable, Any], expected: Distribution[Any], shown: str | None) -> str:
+def _advice(found: list[str], seen: Mapping[Hashable, Any], expected: Distribution[Any], shown: Example) -> str:
     if not found and not any(outcome in expected for outcome in seen):
         return "None of these outcomes is expected. If they have another shape, use expected.map(...) to match it."
-    return "\n".join(filter(None, [shown, causes.in_words(found)]))
+    return "\n".join(filter(None, [shown.sentence, shown.with_causes(found)]))

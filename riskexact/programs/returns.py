@@ -3,12 +3,15 @@
 import dataclasses
 import re
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from contextlib import suppress
 from numbers import Real
+from operator import index
 from typing import Any, NamedTuple
 
 from riskexact.core.errors import RiskError, quoted
 from riskexact.game.armies import Losses
 from riskexact.game.questions import BattleQuestion
+from riskexact.programs.shapes import unreadable
 
 
 class Returns(NamedTuple):
@@ -33,6 +36,9 @@ def _pair_reader(meaning: str, own_words: str, other_words: str) -> Callable[[An
     def read(result: Any) -> tuple[int, int]:
         if type(result) is tuple and len(result) == 2 and type(result[0]) is type(result[1]) is int:
             return result
+        if type(result) is tuple and len(result) == 2 and bool not in map(type, result):
+            with suppress(TypeError):  # NumPy's integers, nearly as quickly
+                return index(result[0]), index(result[1])
         if (fields := _fields(result)) is not None:
             parts = _by_name(fields, own_words, other_words)
         else:
@@ -41,8 +47,7 @@ def _pair_reader(meaning: str, own_words: str, other_words: str) -> Callable[[An
             attacker, defender = map(_whole, parts)
             if attacker is not None and defender is not None:
                 return attacker, defender
-        advice = "to check a bool, use assert_battles with returns='won'" if isinstance(parts, bool) else _WRAP
-        raise RiskError(f"the function must return {meaning} as two whole numbers, not {quoted(result)}; {advice}")
+        raise unreadable(result, f"{meaning} as two whole numbers")
 
     return read
 
@@ -87,17 +92,18 @@ def _is_count(value: Any) -> bool:
 
 
 def _whole(value: Any) -> int | None:
-    number = value.tolist() if hasattr(value, "tolist") else value
+    """True and False stay so, since they may be no numbers of armies."""
+    if type(number := value.tolist() if hasattr(value, "tolist") else value) is bool:
+        return number
     return int(number) if isinstance(number, Real) and number % 1 == 0 else None  # type: ignore[call-overload]
 
 
 def _won(result: Any) -> bool:
     if (number := _whole(result)) not in (0, 1):
-        raise RiskError(f"with returns='won' the function must return True or False, not {quoted(result)}; {_WRAP}")
+        raise unreadable(result, "True or False with returns='won'")
     return bool(number)
 
 
-_WRAP = "wrap it in a lambda that does"
 _LOST, _LEFT, _WON = "los|cas|killed|dead", "left|surv|remain|end|final", "wins|won|kills|hits"
 _LOSSES, _SURVIVORS = "the attacker's and the defender's losses", "the attackers and the defenders that are left"
 LOSSES = Returns("losses", _pair_reader(_LOSSES, _LOST, _LEFT), lambda battle, lost: tuple(lost), _LOSSES, "cost")

@@ -1,13 +1,17 @@
-"""The counts of a sample that a user gave as counts, as a list of outcomes, or as a stream of them."""
+"""The counts of a sample that a user gave as counts, as shares, as a list of outcomes, or as a stream of them."""
 
 from collections import Counter
-from collections.abc import Container, Hashable, Iterable, Iterator, Mapping, Sized
+from collections.abc import Collection, Container, Hashable, Iterable, Iterator, Mapping, Sized
 from itertools import islice
 from typing import Any, NamedTuple
 
 from riskexact.core import inputs, limits
+from riskexact.core.distribution import Distribution
 from riskexact.core.errors import RiskError, quoted
-from riskexact.core.outcomes import as_key
+from riskexact.core.outcomes import as_key, label
+from riskexact.evidence.shares import Share
+from riskexact.programs.numbers import as_shares
+from riskexact.programs.shapes import FRACTION, OF_OUTCOMES, WHOLE, require_shape, shape_of
 
 MOST_STREAMED = 10_000_000  # outcomes that are read from a stream of unknown length
 _MOST_STRAYS = 1_000  # different impossible outcomes; the verdict is long settled, and more would only fill memory
@@ -18,7 +22,31 @@ class Sample(NamedTuple):
     may_go_on: bool = False  # whether reading stopped before the stream did, without the user asking for that
 
 
-def read_sample(given: Any, trials: int | None, possible: Container[Hashable]) -> Sample:
+def read_shares(given: Any, trials: int | None, expected: Distribution[Any]) -> dict[Hashable, Share] | None:
+    """The share of each outcome, if that is what was given: as a dict, or in the order of the expected outcomes."""
+    if isinstance(given, Mapping):
+        outcomes, values = list(map(as_key, given)), list(given.values())
+    elif (isinstance(given, list | tuple) or getattr(given, "ndim", 0) == 1) and len(given) == len(expected):
+        outcomes, values = list(expected), [] if hasattr(given, "iloc") else list(given)
+    else:
+        return None
+    shapes = {shape_of(as_key(value)) for value in values}
+    are_outcomes = not isinstance(given, Mapping) and all(as_key(value) in expected for value in values)
+    if FRACTION not in shapes or not shapes <= {FRACTION, WHOLE} or are_outcomes:
+        return None
+    if not all(0 <= value <= 1 for value in values):
+        raise RiskError(f"shares are from 0 to 1, and {quoted(given)} are not; divide percentages by 100")
+    if trials is None:
+        raise RiskError("these are shares, so give the trials behind them: assert_matches(shares, expected, trials=N)")
+    if set(map(shape_of, outcomes)).isdisjoint(map(shape_of, expected)):
+        raise RiskError(
+            f"the shares are of {label(outcomes[0])}, but an outcome is like {label(next(iter(expected)))}; give them "
+            f"as a list in the order {', '.join(map(label, islice(expected, 6)))}, or use expected.map(...)"
+        )
+    return dict(zip(outcomes, as_shares(values)))
+
+
+def read_sample(given: Any, trials: int | None, possible: Collection[Hashable]) -> Sample:
     """Count the outcomes. A stream gives `trials` of them; counts and lists must have just that many."""
     if isinstance(given, Mapping):
         sample = Sample(Counter())
@@ -27,7 +55,7 @@ def read_sample(given: Any, trials: int | None, possible: Container[Hashable]) -
     elif hasattr(given, "iloc"):  # to iterate over a data frame gives its headings, and a series may be counts
         raise RiskError("give pandas data as .values.tolist() if it lists outcomes, or as .to_dict() if it counts them")
     elif not isinstance(given, Iterable) or isinstance(given, str | bytes | set | frozenset):
-        raise RiskError(f"give a function, counts or a list of outcomes to test, not {quoted(given)}")
+        raise RiskError(f"give a function, counts, shares or a list of outcomes to test, not {quoted(given)}")
     elif _is_in_memory(given):
         sample = Sample(Counter(map(as_key, given)))
     else:
@@ -36,6 +64,7 @@ def read_sample(given: Any, trials: int | None, possible: Container[Hashable]) -
     if not found:
         raise RiskError("there are no trials to test")
     limits.COUNTED_TRIALS.check(found)
+    require_shape(+sample.counts, possible, OF_OUTCOMES)
     if trials not in (None, found) and not sample.may_go_on:
         raise RiskError(f"trials is {trials:,}, but {found:,} were given; leave trials out")
     return sample

@@ -1,9 +1,10 @@
 """Comparing thrown dice as players do. The exact engine has no part in it, so it can check the engine."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from math import prod
+from typing import NamedTuple
 
 from riskexact.core import budget
 from riskexact.core.budget import Cost
@@ -42,6 +43,27 @@ def judge(matchup: Matchup, attack: Iterable[int], defend: Iterable[int]) -> Los
 def count_cases(matchup: Matchup) -> int:
     """How many cases `examine` covers."""
     return prod(len(die.weights) for die in matchup.attack.real_dice + matchup.defend.real_dice)
+
+
+class Case(NamedTuple):
+    """Each side's faces in the order of its dice, what they cost, and in how many ways they come."""
+
+    attack: Sequence[int]
+    defend: Sequence[int]
+    losses: Losses
+    weight: int
+
+
+def every_case(matchup: Matchup) -> Iterator[Case]:
+    count, dice = len(matchup.attack.real_dice), matchup.attack.real_dice + matchup.defend.real_dice
+    for sides in progress(product(*(die.weights.items() for die in dice)), "cases"):
+        faces, weights = zip(*sides)
+        yield Case(faces[:count], faces[count:], judge(matchup, faces[:count], faces[count:]), prod(weights))
+
+
+def listing_cost(matchup: Matchup) -> Cost:
+    """The cost of holding and writing every case."""
+    return budget.steps(count_cases(matchup), overhead=40) + budget.held(count_cases(matchup), overhead=2_500)
 
 
 def examine(matchup: Matchup) -> Counter[Losses]:

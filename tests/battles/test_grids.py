@@ -77,3 +77,16 @@ def test_only_battles_from_one_army_to_the_size_are_keys(key):
 def test_an_unknown_quantity_is_refused():
     with pytest.raises(rx.RiskError, match="attacker_losses"):
         rx.grid(3, 2, of="losses")
+
+
+@pytest.mark.parametrize(("size", "stops"), [((6, 4), {}), ((60, 45), {}), ((45, 60), {"keep": 1}), ((1, 700), {})])
+def test_an_array_holds_the_nearest_floats(size, stops):
+    array = rx.grid(*size, **stops).to_numpy()
+    assert (array.shape, array.dtype) == (size, float)
+    right = [[float(oracle.win(Game(), a + 1, d + 1, **stops)) for d in range(size[1])] for a in range(size[0])]
+    assert array.tolist() == right
+
+
+def test_an_array_of_means_holds_the_nearest_floats():
+    right = [[float(oracle.expected_rolls(Game(), a, d)) for d in range(1, 41)] for a in range(1, 41)]
+    assert rx.grid(40, 40, of="rolls").to_numpy().tolist() == right

@@ -158,7 +158,9 @@ def test_each_result_is_the_oracles_under_any_rules(on_graph, check):
 def test_an_everyday_battle_is_solved_on_its_chain_in_networkxs_order(monkeypatch, size):
     _remembered.cache_clear()
     sorted_graphs, topological_sort = [], nx.topological_sort
-    monkeypatch.setattr(nx, "topological_sort", lambda graph: sorted_graphs.append(graph) or topological_sort(graph))
+    monkeypatch.setattr(
+        nx, "topological_sort", lambda graph: sorted_graphs.append(graph.copy()) or topological_sort(graph)
+    )
     assert fraction(rx.battle(size, size).win_probability) == oracle.win(Game(), size, size)
     solved_on, chain = sorted_graphs[-1], rx.chain(size, size)
     assert solved_on.edges == chain.edges

@@ -1,3 +1,4 @@
+import random
 from collections import Counter
 from fractions import Fraction
 from itertools import product
@@ -12,6 +13,7 @@ from sympy import Rational, stats
 from sympy.abc import m, n, p
 
 import riskexact as rx
+from riskexact.testing import assert_matches, distribution_of
 
 TRUTH = {(5 - a, 5 - left): chance for (a, left), chance in oracle.ends(Game(), 5, 5).items()}
 
@@ -149,3 +151,23 @@ def test_floats_text_and_mixed_shapes_are_refused(misuse):
 
 def test_a_users_own_floats_can_still_be_regrouped():
     assert dict(rx.Distribution({0: 0.5, 1: 0.25, 2: 0.25}).map(bool)) == {False: 0.5, True: 0.5}
+
+
+def test_a_sample_is_drawn_with_exactly_the_chances():
+    ends = rx.battle(2, 1).survivors
+    assert fractions(distribution_of(lambda rng: ends.sample(rng)[0])) == oracle.ends(oracle.Game(), 2, 1)
+    large = rx.battle(40, 40).survivors
+    drawn = large.sample(random.Random(1), k=5000)
+    assert drawn == large.sample(random.Random(1), k=5000)
+    assert assert_matches(drawn, oracle.ends(oracle.Game(), 40, 40)).trials == 5000
+
+
+def test_what_cannot_be_sampled_is_refused():
+    for call in (
+        lambda: rx.roll("1dn", "1dn").sample(random.Random(1)),
+        lambda: rx.roll(1, 1).sample(1),
+        lambda: rx.roll(1, 1).sample(random.Random(1), k=-1),
+        lambda: rx.roll(1, 1).sample(random.Random(1), k=10**12),
+    ):
+        with pytest.raises(rx.RiskError):
+            call()

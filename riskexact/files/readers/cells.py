@@ -14,7 +14,7 @@ _TRUTHS = dict.fromkeys(("true", "t", "yes", "1", "1.0"), True) | dict.fromkeys(
 _WINS = "(?: ?(?:wins?|won)(?: both| all)?)?"
 _OUTCOMES = {
     "Attacker": f"(?:the )?attack(?:er)?{_WINS}",
-    "Draw": "draw|tie|split",
+    "Draw": "draw|tie|split|(?:one|1) each|each (?:side )?(?:wins|loses) (?:one|1)|both lose (?:one|1)",
     "Defender": f"(?:the )?defen(?:der|[cs]e){_WINS}",
 }
 
@@ -97,6 +97,13 @@ def outcome(cell: str, name: str) -> str:
         if re.fullmatch(pattern, text):
             return word
     raise RiskError(f"{name} is {quoted(bare(cell))}, not Attacker, Draw or Defender")
+
+
+def is_outcome(cell: str) -> bool:
+    try:
+        return bool(outcome(cell, ""))
+    except RiskError:
+        return False
 
 
 def _parts(cell: str) -> list[str]:

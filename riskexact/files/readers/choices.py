@@ -13,7 +13,7 @@ from riskexact.files.readers import cells
 LOSES, LEFT = ("attacker_loses", "defender_loses"), ("attackers_left", "defenders_left")
 DICE = ("attacker_dice", "defender_dice")
 RESULTS = (*LOSES, "losses", "outcome", "pairs_won", *LEFT)
-LOG_ROLES = (*RESULTS, *DICE, "count")
+LOG_ROLES = (*RESULTS, *DICE, "count", "share")
 ODDS_ROLES = ("attackers", "defenders", "win")
 _OF_SEVERAL_COLUMNS = ("losses", "pairs_won", *DICE)
 

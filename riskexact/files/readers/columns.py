@@ -9,7 +9,8 @@ from itertools import pairwise
 from riskexact.core.errors import RiskError, quoted
 from riskexact.files.readers import cells
 from riskexact.files.readers.choices import DICE, LEFT, LOSES, RESULTS, Choices, describe, option_for
-from riskexact.files.readers.headers import NEEDED
+from riskexact.files.readers.figures import figure_of
+from riskexact.files.readers.headers import NoResults
 from riskexact.files.readers.headings import Meaning, meaning_of, speaks_of_an_outcome
 from riskexact.files.readers.subjects import Subject
 
@@ -79,11 +80,11 @@ def read_columns(names: Sequence[str], first_rows: Rows, subject: Subject, choic
     if not columns.has_results and not columns.has_faces:
         for place in (place for place in columns.unread if speaks_of_an_outcome(names[place])):
             found = quoted(first_rows[0][place]) if first_rows else "nothing"
-            raise RiskError(
+            raise NoResults(
                 f"the column {columns.named([place])} holds {found}, and not the words Attacker, Draw and Defender, "
-                f"nor a roll's losses such as (0, 2); {NEEDED}"
+                f"nor a roll's losses such as (0, 2)"
             )
-        raise RiskError(f"the header has no results to check; {NEEDED}")
+        raise NoResults("the header has no results to check")
     guess.count()
     return columns
 
@@ -155,14 +156,24 @@ class _Guess:
             self._give(role, Meaning("bare", side))
 
     def count(self) -> None:
-        """The column that says how many trials a row stands for. One that numbers the rows is none."""
-        if "count" in self.roles:
-            return
-        if places := self._found[Meaning("count")]:
-            if not numbers_the_rows(self._rows, places[0], fewest=10):
-                self._give("count", Meaning("count"))
+        """The column that says how many trials a row stands for, or what share. One that numbers the rows is none."""
+        if "count" in self.roles and "share" in self.roles:
+            raise RiskError("a row stands for a count or for a share; give one of them, and --ignore the other")
+        if "count" in self.roles or "share" in self.roles:
             return
         results = {tuple(row[place] for places in self.roles.values() for place in places) for row in self._rows}
+        counts, shares = self._found[Meaning("count")], self._found[Meaning("share")]
+        if len(results) == len(self._rows):  # trials would soon repeat an outcome
+            frequencies = [place for place in counts if "freq" in self._names[place].lower()]
+            if frequencies == counts and any(holds_shares(self._rows, place) for place in frequencies):
+                return self._give("share", Meaning("count"))
+            perhaps = [place for place in self._found[Meaning("perhaps count")] if is_numeric(self._rows, place)]
+            if shares and not counts and not (perhaps and DICE[0] not in self.roles):
+                return self._give("share", Meaning("share"))
+        if counts:
+            if not numbers_the_rows(self._rows, counts[0], fewest=10):
+                self._give("count", Meaning("count"))
+            return
         if DICE[0] not in self.roles and len(results) == len(self._rows):  # trials would soon repeat an outcome
             for place in self._found[Meaning("perhaps count")]:
                 if is_numeric(self._rows, place) and not numbers_the_rows(self._rows, place, fewest=2):
@@ -200,6 +211,12 @@ def is_numeric(rows: Rows, place: int) -> bool:
     values = [cells.bare(row[place]) for row in rows if not cells.is_absent(row[place])]
     amount = re.compile(r"[~\u2248]?[\d.,'_/\s]*\d(?:e[-+]?\d+)?\s?(?:%|x|k|\s[a-z]+|\s\(.*\))?", re.I)
     return 2 * len(values) > len(rows) and all(amount.fullmatch(value[:100]) for value in values)
+
+
+def holds_shares(rows: Rows, place: int) -> bool:
+    """Whether the column has percentages, or figures from 0 to 1 of which some lie between."""
+    figures = [figure for row in rows if (figure := figure_of(row[place]))]
+    return len(figures) == len(rows) and all(0 <= f.value <= 1 for f in figures) and any(f.value % 1 for f in figures)
 
 
 def mostly(values: Sequence[str], read: Callable[[str, str], object]) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from riskexact.files.readers import cells, headings
 from riskexact.files.readers.choices import LOSES, RESULTS, option_for
-from riskexact.files.readers.columns import Columns, Rows, is_numeric, mostly, numbers_the_rows
+from riskexact.files.readers.columns import Columns, Rows, holds_shares, is_numeric, mostly, numbers_the_rows
 from riskexact.files.readers.dependence import follows
 from riskexact.files.readers.figures import figure_of
 from riskexact.files.readers.headings import Meaning, meaning_of
@@ -34,9 +34,15 @@ def doubts_about(columns: Columns, subject: Subject, rows: Rows, trials: Sequenc
     is_summary = not _are_in_random_order([(trial.thrown, trial.outcome) for trial in trials])
     unread = [place for place in columns.unread if any(not cells.is_absent(row[place]) for row in rows)]
     counts = [place for place in unread if _may_count(columns, subject, rows, trials, place, is_summary)]
+    if "share" in columns.roles:
+        return Doubts(None, next(_beside_shares(columns, subject, rows, trials, unread, counts), None), None)
     others = [place for place in counts if "count" in columns.roles and not _follows_counts(rows, trials, place)]
     has_count = "count" in columns.chosen or len({trial.weight for trial in trials}) > 1
-    of_counts = [_settle(columns, place, "may or may not count trials", "count") for place in counts if not has_count]
+    of_counts = [
+        _settle(columns, place, "may or may not count trials", "share" if holds_shares(rows, place) else "count")
+        for place in counts
+        if not has_count
+    ]
     about_failing = None
     if "count" in columns.roles and "count" not in columns.chosen:
         (place,) = columns.roles["count"]
@@ -56,6 +62,16 @@ def doubts_about(columns: Columns, subject: Subject, rows: Rows, trials: Sequenc
         if headings.speaks_of_a_count(columns.names[place]) and is_summary
     ]
     return Doubts(next(iter(of_counts), None), next(iter(of_results), None), about_failing)
+
+
+def _beside_shares(
+    columns: Columns, subject: Subject, rows: Rows, trials: Sequence[Trial], unread: list[int], counts: list[int]
+) -> Iterator[str]:
+    for place in unread:
+        if place in counts or holds_shares(rows, place):
+            way = f"give {option_for(columns.names, place)} if that is all right"
+            yield f"the column {columns.named([place])} may hold frequencies too, which were not checked; {way}"
+        yield from _of_results(columns, subject, rows, trials, place)
 
 
 def _are_in_random_order(outcomes: Sequence[Hashable]) -> bool:
@@ -83,7 +99,7 @@ def _may_count(
     is_setting = len(values) == 1 and is_small
     if headings.speaks_of_a_count(name):
         return is_summary or not (is_setting or _has_other_noun(name))
-    if meaning_of(name) or columns.has_faces or is_setting:
+    if meaning_of(name) not in (None, Meaning("share")) or columns.has_faces or is_setting:
         return False
     if len({(trial.thrown, trial.outcome) for trial in trials}) == len(trials):  # each outcome has one row
         return len({row[place] for row in rows}) > 1 or not headings.is_a_label(name)

@@ -8,6 +8,8 @@ from decimal import Context, Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
+from riskexact.core.words import plural
+from riskexact.evidence.shares import Share
 from riskexact.files.readers import cells
 
 _DECIMAL = r"(?:\d{1,15}(?:[.,]\d{0,1100})?|[.,]\d{1,1100})(?:[eE][-+]?\d{1,5})?"
@@ -70,7 +72,19 @@ class Precision:
     in_words: str
     least_places: Callable[[int, Figure], int | None]  # from a figure's column and the figure; None is exact
     places_of_bounds: int | None  # the table's usual places; None if it is exact
-    float_error: Fraction = Fraction(0)
+    tolerance: Fraction = Fraction(0)  # that any figure is allowed, however many places it shows
+
+    def within(self, places: int | None) -> "Precision":
+        """The same, if no more than so many places are judged."""
+        if places is None:
+            return self
+        lenient = replace(self, tolerance=max(self.tolerance, Fraction(1, 2 * 10**places)))
+        if self.places_of_bounds is not None and self.places_of_bounds <= places:
+            return lenient
+        return replace(lenient, in_words=f"right to {plural(places, 'place')}", places_of_bounds=places)
+
+    def share(self, column: int, figure: Figure) -> Share:
+        return Share(figure.text, *self.bounds(column, figure))
 
     def places_of(self, column: int, figure: Figure) -> int | None:
         least = self.least_places(column, figure)
@@ -88,7 +102,7 @@ class Precision:
         if figure.bound:
             return (Fraction(0), figure.value) if figure.bound == "<" else (figure.value, Fraction(1))
         places = self.places_of(column, figure)
-        half = Fraction(0) if places is None else max(Fraction(1, 2 * 10**places), self.float_error)
+        half = Fraction(0) if places is None else max(Fraction(1, 2 * 10**places), self.tolerance)
         return figure.value - half, figure.value + half
 
 
@@ -111,7 +125,7 @@ def precisions(figures: Sequence[tuple[int, Figure]]) -> Iterator[Precision]:
     fixed = Precision(words, lambda column, figure: usual, usual)
     yield fixed
     if most_digits in _FLOAT_DIGITS:
-        yield replace(fixed, in_words="right to 12 places", float_error=_FLOAT_ERROR)
+        yield replace(fixed, in_words="right to 12 places", tolerance=_FLOAT_ERROR)
         return
     if between := [figure for _, figure in decimals if 0 < figure.value < 1]:
         digits = max(figure.digits or 0 for figure in between)

@@ -12,8 +12,11 @@ from riskexact.files.readers.choices import Choices
 from riskexact.files.readers.headings import has_a_side, meaning_of
 
 DELIMITERS = ",;\t| "
-NEEDED = "say which columns hold the results, as in --column attacker_loses=#2 --column defender_loses=#3"
 _VALUE = re.compile(r"[\[(]*(?:-?\d|true|false|draw|attacker|defender|t$|f$)", re.I)
+
+
+class NoResults(RiskError):
+    """Nothing says which columns of a log hold its results."""
 
 
 class Header(NamedTuple):
@@ -37,8 +40,8 @@ def find_header(lines: Sequence[str], numbers: Sequence[int], choices: Choices) 
         names = ", ".join(name for names in choices.roles.values() for name in names)
         raise RiskError(f"no line has the headings that --column gives: {names}")
     if first := next((number for number, line in zip(numbers, lines) if _is_all_numbers(line)), None):
-        raise RiskError(f"line {first}: no header that names the results comes before it; {NEEDED}")
-    raise RiskError(f"no header that names the results was found; {NEEDED}")
+        raise NoResults(f"line {first}: no header that names the results comes before it")
+    raise NoResults("no header that names the results was found")
 
 
 def reader(lines: Iterator[str], delimiter: str) -> Any:

@@ -14,6 +14,7 @@ _KINDS = {  # each with the words that may stand around it
 _OF_NO_SIDE = {
     "count": "(?:trial)?counts?(?:of[a-z]+)?|freq|frequency|times|occurrences|(?:n|num|numberof)trials",
     "perhaps count": "n|num|number|trials|weight",
+    "share": "shares?|proportion|fraction|rel(?:ative)?freq(?:uency)?|percent(?:age)?|pct|prob(?:ability)?|chance",
     "both losses": "losses|casualties",
     "result": "outcome|result|winner",
     "pairs won": "pairswon",
@@ -36,7 +37,7 @@ class Meaning(NamedTuple):
 
 
 def meaning_of(heading: str) -> Meaning | None:
-    name = re.sub("[^a-z0-9]", "", heading.lower())
+    name = re.sub("[^a-z0-9]", "", heading.lower()) or ("percent" if "%" in heading else "")
     if len(name) > 60:
         return None
     for kind, pattern in _OF_NO_SIDE.items():

@@ -74,7 +74,9 @@ def _text(value: Any) -> str:
 
 def _essential(keys: Iterable[str]) -> list[str]:
     """The keys that every line must have alike. A single die may be missing, in a log of several match-ups."""
-    return sorted(key for key in keys if (meaning := meaning_of(key)) and meaning.kind not in ("die", "result"))
+    return sorted(
+        key for key in keys if (meaning := meaning_of(key)) and meaning.kind not in ("die", "result", "share")
+    )
 
 
 def _may_matter(key: str) -> bool:

@@ -3,7 +3,7 @@
 import csv
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Hashable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -14,12 +14,14 @@ from riskexact.core.outcomes import label
 from riskexact.files.readers.choices import Choices, option_for
 from riskexact.files.readers.columns import Columns, read_columns
 from riskexact.files.readers.doubts import Doubts, doubts_about
+from riskexact.files.readers.figures import Figure
 from riskexact.files.readers.records import Records, read_records
 from riskexact.files.readers.subjects import Subject, Thrown
 from riskexact.files.readers.trials import BattleReader, RollReader, Trial, trial_reader
 
 _REMEMBERED_ROWS = 100_000
 _STRAY_VALUES = 20  # impossible outcomes or faces that are told apart; more would let memory grow
+Shares = dict[Thrown | None, dict[Hashable, Figure]]
 
 
 class Dice(NamedTuple):
@@ -48,7 +50,7 @@ class Log:
             self.columns: Columns = read_columns(self._records.headings, rows, subject, choices)
             self.reader: RollReader | BattleReader = trial_reader(self.columns, subject, rows)
         except RiskError as error:
-            raise RiskError(f"line {self._records.header_line}: {error}") from None
+            raise type(error)(f"line {self._records.header_line}: {error}") from None
         self._strays: set[Hashable] = set()
 
     @property
@@ -78,16 +80,45 @@ class Log:
     def tally(self, possible: Callable[[Thrown | None], Container[Hashable]]) -> Tally:
         """Read all the rows. `possible` gives the outcomes that a match-up, or the battle, can have."""
         tally = Tally()
-        try:
+        with self._reading():
             for trial, repeats in self._trials(possible):
                 if times := trial.weight * repeats:
                     self._add(tally, trial, times)
-        except csv.Error as error:
-            raise RiskError(f"line {self._records.line()}: the row is broken ({error}); check its quotes") from None
         if not tally.trials:
             raise RiskError("the log is empty below its header, so there is nothing to check")
         limits.COUNTED_TRIALS.check(tally.trials)
         return tally
+
+    def shares(self) -> Shares:
+        """Read all the rows of a log of shares: for each match-up, or for the battle, the share of each outcome."""
+        if self.columns.has_faces:
+            raise RiskError("shares are checked for outcomes, and not for the faces of dice; log counts, or no faces")
+        found: Shares = defaultdict(dict)
+        with self._reading():
+            for cells in self._records.rows(self.columns.used):
+                if any(cell.strip() for cell in cells):
+                    self._add_share(found, _fitted(cells, len(self._records.headings), self._records.line()))
+        if not found:
+            raise RiskError("the log is empty below its header, so there is nothing to check")
+        if all(sum(figure.value for figure in each.values() if not figure.is_percent) > 50 for each in found.values()):
+            return {thrown: {o: figure.as_percent() for o, figure in each.items()} for thrown, each in found.items()}
+        return found
+
+    def _add_share(self, found: Shares, row: list[str]) -> None:
+        try:
+            trial, figure = self.reader.trial(row), self.reader.share(row)
+            if trial.fault or trial.outcome in found[trial.thrown]:
+                raise RiskError(trial.fault or f"the outcome {label(trial.outcome)} has a second share")
+        except RiskError as error:
+            raise RiskError(f"line {self._records.line()}: {error}") from None
+        found[trial.thrown][trial.outcome] = figure
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except csv.Error as error:
+            raise RiskError(f"line {self._records.line()}: the row is broken ({error}); check its quotes") from None
 
     def _trials(self, possible: Callable[[Any], Container[Hashable]]) -> Iterator[tuple[Trial, int]]:
         """Each distinct row is parsed once, and its repeats are only counted."""

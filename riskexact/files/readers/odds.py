@@ -1,7 +1,6 @@
 """A table of win chances: a grid, or rows of attackers, defenders and chance."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 
 from riskexact.core import budget
@@ -11,13 +10,13 @@ from riskexact.files.readers.choices import Choices
 from riskexact.files.readers.figures import figure_of
 from riskexact.files.readers.odds_cells import Cell, OddsTable, label_of, sides_in
 from riskexact.files.readers.odds_grids import labels_across, read_grid
-from riskexact.files.readers.odds_lines import Line, lines_as_cells
+from riskexact.files.readers.odds_lines import Line
 from riskexact.files.readers.odds_rows import columns_of_rows, read_rows
 
 
-def read_odds(lines: Iterator[str], choices: Choices) -> list[OddsTable]:
+def read_odds(lines: list[Line], choices: Choices, is_transposed: bool, holds_means: bool) -> list[OddsTable]:
     """The table as it was most likely meant, and then any other reading that its labels allow."""
-    above, body, notes = _parts(lines_as_cells(lines))
+    above, body, notes = _parts(lines)
     # A data frame names its index on a line below its header.
     between = [
         note
@@ -27,16 +26,20 @@ def read_odds(lines: Iterator[str], choices: Choices) -> list[OddsTable]:
     budget.held(sum(len(line.cells) for line in body), overhead=600).require("check a smaller table")
     header = above[-1].cells if above else []
     has_corner = len(body) > 1 and 0 < len(labels_across(body[0].cells)) < len(body[0].cells)
-    if (choices.roles or not has_corner) and (places := columns_of_rows(header, body, choices)):
+    if (choices.roles or not has_corner) and (places := columns_of_rows(header, body, choices, holds_means)):
+        if is_transposed:
+            raise RiskError("--transposed is for a grid, and these are rows; --column says which side is which")
         tables = read_rows(header, body, places, choices)
     elif choices.ignored:
         raise RiskError("--ignore is for rows of attackers, defenders and chance, and this is a grid")
     else:
-        tables = read_grid(above, body, between)
+        tables = read_grid(above, body, between, is_transposed)
     remarks = [
         f"line {note.number} is not a row of the table, and was not checked" for note in notes[len(between) : 20]
     ]
-    return [replace(table, cells=_scaled(table.cells), remarks=table.remarks + remarks) for table in tables]
+    return [
+        replace(table, cells=_battles(table.cells, holds_means), remarks=table.remarks + remarks) for table in tables
+    ]
 
 
 def _parts(lines: list[Line]) -> tuple[list[Line], list[Line], list[Line]]:
@@ -73,13 +76,16 @@ def _parts(lines: list[Line]) -> tuple[list[Line], list[Line], list[Line]]:
     return lines[:first], body, [line for place, line in enumerate(lines) if place > first and not is_row[place]]
 
 
-def _scaled(found: list[Cell]) -> list[Cell]:
-    """Without 0 v 0, which is no battle, and as percentages if they are so without saying it."""
+def _battles(found: list[Cell], holds_means: bool) -> list[Cell]:
+    """Without 0 v 0, which is no battle. Chances become percentages if they are so without saying it."""
     if not (found := [cell for cell in found if cell.armies.armies]):
         raise RiskError("the table has no battle, so there is nothing to check")
     above_one = sum(cell.figure.value > 1 and not cell.figure.is_percent for cell in found)
-    if 10 * above_one > len(found):
+    if 10 * above_one > len(found) and not holds_means:
         if 10 * sum(cell.figure.value > 100 for cell in found) > len(found):
-            raise RiskError("the figures are neither chances nor percentages; divide counts of wins by their trials")
+            raise RiskError(
+                "the figures are neither chances nor percentages; divide counts of wins by their trials, "
+                "or say which means they are, as with --of attacker-losses"
+            )
         return [cell._replace(figure=cell.figure.as_percent()) for cell in found]
     return found

@@ -11,7 +11,7 @@ from riskexact.files.readers.odds_lines import Line
 from riskexact.game.armies import State
 
 
-def read_grid(above: list[Line], body: list[Line], between: list[Line]) -> list[OddsTable]:
+def read_grid(above: list[Line], body: list[Line], between: list[Line], is_transposed: bool) -> list[OddsTable]:
     """The grid as its labels say. `between` is a line below the header that names the rows' side, if there is one."""
     header = above[-1].cells if above and labels_across(above[-1].cells) else []
     if len(body) > 1 and labels_across(body[0].cells) and not header:
@@ -42,6 +42,8 @@ def read_grid(above: list[Line], body: list[Line], between: list[Line]) -> list[
         _read_as(found, "attackers down, and defenders across"),
         _read_as(turned, "defenders down, and attackers across"),
     ]
+    if is_transposed:
+        return ways[1:]
     sides = sides_in(corner)
     of_rows = sides_in(between[0].cells[0] if between else body[0].cells[0] * has_labels)
     if of_rows or (of_columns := sides_in(header[-1] if header else "")):

@@ -22,7 +22,7 @@ _OF_A_SIDE = {
 _OF_A_WIN = re.compile(r"(?!.*(?:def|los|fail))(?:p|.*(?:win|prob|chance|odds|success|victory|conquer).*)")
 
 
-def columns_of_rows(header: list[str], body: list[Line], choices: Choices) -> dict[str, int] | None:
+def columns_of_rows(header: list[str], body: list[Line], choices: Choices, holds_means: bool) -> dict[str, int] | None:
     """The columns of the attackers, the defenders and the chance, if the table is rows of those and no grid."""
     names = _headings(header, body)
     width = len(names)
@@ -44,12 +44,13 @@ def columns_of_rows(header: list[str], body: list[Line], choices: Choices) -> di
             raise RiskError("give the columns of both sides, as in --column attackers=#1 --column defenders=#2")
         return None
     if "win" not in places:
-        named = [place for place in free if _OF_A_WIN.fullmatch(plain[place])]
-        free = [place for place in free if not re.search("def|los|fail", plain[place])]
+        named = [place for place in free if _OF_A_WIN.fullmatch(plain[place]) and not holds_means]
+        free = [place for place in free if holds_means or not re.search("def|los|fail", plain[place])] or free
         chances = [place for place in named or free if _holds_chances(body, place)] or named or free
-        if len(chances) != 1:
+        if len(chances) != 1 or (not holds_means and re.search("def|los|fail", plain[chances[0]])):
             example = option_for(names, chances[0], "win") if chances else "--column win=#3"
-            raise RiskError(f"say which column holds the attacker's win chance, as in {example}")
+            wanted = "means" if holds_means else "attacker's win chance"
+            raise RiskError(f"say which column holds the {wanted}, as in {example}")
         places["win"] = chances[0]
     return places
 

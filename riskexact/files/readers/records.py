@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 from riskexact.core.errors import RiskError
 from riskexact.files.readers import cells
 from riskexact.files.readers.choices import Choices
+from riskexact.files.readers.figures import figure_of
 from riskexact.files.readers.headers import DELIMITERS, find_header, reader, some_rows
+from riskexact.files.readers.headings import Meaning, meaning_of
 from riskexact.files.readers.json_lines import JsonLines
 
 _LOOK_AHEAD = 200  # lines searched for the header, and then read to settle what it leaves open
@@ -58,12 +60,15 @@ def read_records(lines: Iterator[str], choices: Choices) -> Records:
             lambda used: objects.rows(again(first), used),
             lambda: objects.line,
         )
+    if len(texts) < _LOOK_AHEAD and not choices and (wide := _across(texts)):
+        names, tidy = wide
+        return Records(names, numbers[-2], len(texts) - 2, tidy, lambda _: iter(tidy), lambda: numbers[-1])
     titles, delimiter, headings = find_header(texts[:_LOOK_AHEAD], numbers, choices)
     below = texts[titles + (headings is not None) :][:_LOOK_AHEAD]
     first_rows, before = some_rows(below, delimiter), numbers[titles] - (headings is None)
     if headings is None:
         headings = [""] * max(map(len, first_rows), default=0)
-    elif _have_row_names(below, first_rows, len(headings)):
+    elif _have_row_names(below, first_rows, len(headings), delimiter):
         headings = ["", *headings]
     rows, spans, width = reader(again(before + 1), delimiter), dict[int, Span](), len(headings)
     return Records(
@@ -75,6 +80,25 @@ def read_records(lines: Iterator[str], choices: Choices) -> Records:
         lambda: before + rows.line_num,
         spans,
     )
+
+
+def _across(texts: list[str]) -> tuple[list[str], list[list[str]]] | None:
+    """If outcomes head one row of their counts or shares, new headings with a row for each outcome."""
+    for delimiter in DELIMITERS if len(texts) > 1 else ():
+        header, *rows = some_rows(texts[-2:], delimiter) or [[]]
+        has_index = bool(header) and not header[0].strip()  # as a data frame saves it
+        names, figures = ([cell for cell in row[has_index:] if cell.strip()] for row in (header, *rows[:1], [])[:2])
+        are_outcomes = len(names) == len(figures) > 1 and all(map(cells.is_outcome, names))
+        if are_outcomes and all(map(figure_of, figures)) and not any(map(_has_figures, texts[:-2])):
+            if set(map(meaning_of, names)) == {Meaning("bare", 0), Meaning("bare", 1)}:
+                return None  # those may also head each side's losses
+            are_counts = all(cells.number_or_none(figure) is not None for figure in figures)
+            return ["outcome", "count" if are_counts else "share"], list(map(list, zip(names, figures)))
+    return None
+
+
+def _has_figures(line: str) -> bool:
+    return len(re.findall(r"\d[.,]\d|\d ?[,;\t|] ?\d", line)) > 1
 
 
 def _noting_spans(rows: Any, before: int, spans: dict[int, Span]) -> Iterator[list[str]]:
@@ -102,12 +126,13 @@ def _has_header(lines: list[str], numbers: list[int]) -> bool:
     return header.delimiter != " " or header.titles < len(lines) - 1
 
 
-def _have_row_names(lines: list[str], rows: list[list[str]], headings: int) -> bool:
+def _have_row_names(lines: list[str], rows: list[list[str]], headings: int, delimiter: str) -> bool:
     """Whether each row begins with a name that the header has no cell for, as R's write.table saves them."""
     if not rows or len(rows[0]) != headings + 1 or not rows[0][-1].strip():
         return False
     names = [row[0] for row in rows]
-    are_serial = len(rows) > 3 and names == [str(number) for number in range(1, len(rows) + 1)]
+    fewest = 2 if delimiter == " " else 4  # with another separator than R's own, a few may be losses
+    are_serial = len(rows) >= fewest and names == [str(number) for number in range(1, len(rows) + 1)]
     # R quotes the names and no number. If numbers are quoted too, the quotes say nothing.
     are_quoted = all(line.lstrip().startswith('"') and not re.search(r'."\d+"', line.strip()) for line in lines)
     return are_serial or (are_quoted and len(set(names)) == len(names))

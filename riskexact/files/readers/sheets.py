@@ -10,19 +10,23 @@ from functools import lru_cache
 from typing import Any
 
 from openpyxl.cell.read_only import ReadOnlyCell
-from openpyxl.utils import get_column_letter
+from openpyxl.utils import column_index_from_string, get_column_letter
 from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
 from riskexact.core.errors import RiskError
 
 _LAST_ROW = 1_048_576  # of any spreadsheet
 _DECORATION = re.compile(r'"[^"]*"|[_*\\].|\[[^\]]*\]|[\s$()€£]')  # text, padding, colours and currencies
+_MERGED = re.compile(rb"mergeCell ref=[\"']([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})[\"']")
 _DIGITS = re.compile(r"[#?0,]*(?:\.([#?0]+))?(%|[Ee][-+]0+)?")
 
 
 def shown_rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
-    """The number and the cells of each row that is not empty, up to its last value."""
-    book = sheet.parent
+    """The number and the cells of each row that is not empty, up to its last value.
+
+    A merged cell holds for all its rows.
+    """
+    book, merged, held = sheet.parent, _merged_downwards(sheet), dict[int, tuple[int, str]]()
     with sheet._get_source() as source:
         parser = _Parser(source, sheet._shared_strings, True, book.epoch, book._date_formats, book._timedelta_formats)
         for number, row in parser.parse():
@@ -30,7 +34,20 @@ def shown_rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
                 raise RiskError(f"the workbook is damaged: it has a row {number:,}, and a sheet ends at {_LAST_ROW:,}")
             filled = (ReadOnlyCell(sheet, **cell) for cell in row if cell["value"] is not None)
             if shown := {cell.column: _shown(cell) for cell in filled}:
+                held |= {c: (merged[number, c], text) for c, text in shown.items() if (number, c) in merged}
+                shown = {column: text for column, (last, text) in held.items() if number <= last} | shown
                 yield number, [shown.get(column, "") for column in range(1, max(shown) + 1)]
+
+
+def _merged_downwards(sheet: Any) -> dict[tuple[int, int], int]:
+    """The last row of each merged cell, by its first row and column. A sheet lists them only after its rows."""
+    found, rest = {}, b""
+    with sheet._get_source() as source:
+        while piece := source.read(1 << 16):
+            for column, first, last in _MERGED.findall(rest + piece):
+                found[int(first), column_index_from_string(column.decode())] = int(last)
+            rest = piece[-100:]
+    return found
 
 
 class _Parser(WorkSheetParser):

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from riskexact.core.errors import RiskError
 from riskexact.core.progress import progress
-from riskexact.files.readers.text import lines_of
+from riskexact.files.readers.text import lines_of, opening_of
 from riskexact.files.readers.workbooks import sheets_of
 
 _PIECE = 1 << 16
@@ -23,6 +23,7 @@ class Part(NamedTuple):
 
     sheet: str
     lines: Iterator[str]
+    opening: str = ""  # of a text
 
 
 def parts_of(stream: BinaryIO, sheet: str | None = None) -> Iterator[Part]:
@@ -33,13 +34,13 @@ def parts_of(stream: BinaryIO, sheet: str | None = None) -> Iterator[Part]:
         pieces = _unpacked(first, stream)
         first = next(pieces, b"")
     if first.startswith(_ZIP):
-        yield from map(Part._make, sheets_of(chain([first], pieces), sheet))
+        yield from (Part(*each) for each in sheets_of(chain([first], pieces), sheet))
     elif sheet is not None:
         raise RiskError("only a workbook has sheets")
     elif first.startswith(_UNREAD):
         raise RiskError("this is an old spreadsheet, a document or an archive; save it as CSV, .xlsx or plain text")
     else:
-        yield Part("", lines_of(iter(progress(chain([first], pieces), "log"))))
+        yield Part("", lines_of(iter(progress(chain([first], pieces), "log"))), opening_of(first))
 
 
 class _Resumed(io.RawIOBase):

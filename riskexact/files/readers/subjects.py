@@ -1,14 +1,17 @@
 """What a log is a log of: one roll, any mix of rolls, or one battle."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
+from typing import Any
 
+from riskexact.core.distribution import Distribution
 from riskexact.game.questions import Question, RollQuestion
 from riskexact.game.rules import DiceCounts
 
 Thrown = tuple[int, int]  # how many dice each side throws, extra ones included
+Expected = Callable[[Thrown | None], Distribution[Any]]  # the exact outcomes of a match-up, or of the battle
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,10 @@ def lines_of(pieces: Iterator[bytes]) -> Iterator[str]:
     return chain.from_iterable(_split(chain([first], texts)))
 
 
+def opening_of(piece: bytes) -> str:
+    return next(_decoded(iter([piece[:8192]])))
+
+
 def _decoded(pieces: Iterator[bytes]) -> Iterator[str]:
     first = next(pieces, b"")
     # A byte that does not decode matters only in a cell that we read, and that cell is then refused.

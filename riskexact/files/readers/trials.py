@@ -10,6 +10,7 @@ from riskexact.evidence.layout import headings
 from riskexact.files.readers import cells
 from riskexact.files.readers.choices import DICE, LEFT, LOSES, option_for
 from riskexact.files.readers.columns import Columns, Rows
+from riskexact.files.readers.figures import Figure, figure_of
 from riskexact.files.readers.subjects import Subject, Thrown
 from riskexact.game.armies import Losses
 from riskexact.game.dice import Die, faces_of
@@ -55,6 +56,12 @@ class _Reader:
         if re.fullmatch(r"(grand |sub)?totals?:?|sum:?", cells.bare(row[0]), re.IGNORECASE):
             raise RiskError(f"{quoted(row[0])} starts a row of totals, which is no trial; remove it")
         return next((cells.large_number(*cell) for cell in self._cells(row, "count")), 1)
+
+    def share(self, row: Row) -> Figure:
+        ((text, name),) = self._cells(row, "share")
+        if (figure := figure_of(text)) is None or figure.bound:
+            raise RiskError(f"{name} is {quoted(cells.bare(text))}, not a share such as 0.372 or 37.2%")
+        return figure
 
     def _cells(self, row: Row, role: str) -> list[tuple[str, str]]:
         """The text and the name of each of the role's cells."""

@@ -1,12 +1,15 @@
 """A verdict on a log of rolls or battles."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import chain, islice, product
 from typing import Any
 
 from riskexact.core.distribution import Distribution
+from riskexact.core.errors import RiskError
 from riskexact.core.outcomes import label
 from riskexact.core.ratios import Ratio
 from riskexact.core.values import ratio
@@ -15,15 +18,18 @@ from riskexact.evidence import causes, side_by_side
 from riskexact.evidence.causes import Evidence
 from riskexact.evidence.side_by_side import Chances
 from riskexact.evidence.significance import Expectation, Finding
-from riskexact.files.readers.choices import Choices, option_for
+from riskexact.files.readers.choices import DICE, LEFT, LOSES, Choices, option_for
+from riskexact.files.readers.foreign import IN_PYTHON, is_prose
+from riskexact.files.readers.headers import NoResults
 from riskexact.files.readers.logs import Log, Tally
-from riskexact.files.readers.subjects import Subject, Thrown
+from riskexact.files.readers.subjects import Expected, Subject
 from riskexact.files.readers.trials import SIDES
 from riskexact.files.verdicts.faces import faces_in
 from riskexact.files.verdicts.luck import Luck
+from riskexact.files.verdicts.shares import verdict_on_shares
 from riskexact.files.verdicts.verdict import Verdict
 
-Expected = Callable[[Thrown | None], Distribution[Any]]  # the exact losses of a match-up, or of the battle
+_LINES_TO_TRY = 200
 
 
 @dataclass(frozen=True)
@@ -35,12 +41,44 @@ class LogCheck:
     choices: Choices = field(default_factory=Choices)
     alpha: float = 1e-6
     is_exact: bool = False
+    trials: int | None = None  # behind its shares
 
     def __call__(self, lines: Iterator[str]) -> Verdict:
         """Raises RiskError if the log cannot be read."""
-        log = Log(lines, self.subject, self.choices)
+        ahead = list(islice(lines, _LINES_TO_TRY))
+        try:
+            return self._verdict(Log(chain(ahead, lines), self.subject, self.choices))
+        except RiskError as error:
+            if isinstance(error, NoResults) and (options := self._options_that_work(ahead)):
+                raise RiskError(f"{error}; say which columns hold the results, as in {options}") from None
+            if is_prose(ahead):
+                raise RiskError(f"this is prose and no table; write a column for each figure, or {IN_PYTHON}") from None
+            if isinstance(error, NoResults):
+                raise RiskError(f"{error}; log them as attacker_loses and defender_loses, or {IN_PYTHON}") from None
+            raise
+
+    def _options_that_work(self, lines: list[str]) -> str:
+        """The first roles by position with which these lines can be read, and have no impossible row."""
+        pairs = [LOSES, LEFT, LOSES[::-1]] if self.subject.is_battle else [LOSES, DICE]
+        for roles, first in product([*pairs, ("losses",), ("outcome",), ("pairs_won",), LOSES[:1]], range(1, 9)):
+            given = {role: (f"#{place}",) for place, role in enumerate(roles, first)}
+            with suppress(RiskError):
+                log = Log(iter(lines), self.subject, replace(self.choices, roles={**self.choices.roles, **given}))
+                if "share" in log.columns.roles or not log.tally(self._expected(log)).first_fault:
+                    names = log.columns.names
+                    return " ".join(option_for(names, place, role) for place, role in enumerate(roles, first - 1))
+        return ""
+
+    def _expected(self, log: Log) -> Expected:
         reshape = log.reader.reshape
-        expected = cache(lambda thrown: self.losses(thrown).map(reshape) if reshape else self.losses(thrown))
+        return cache(lambda thrown: self.losses(thrown).map(reshape) if reshape else self.losses(thrown))
+
+    def _verdict(self, log: Log) -> Verdict:
+        expected = self._expected(log)
+        if "share" in log.columns.roles:
+            return verdict_on_shares(log, expected, self.subject.is_mixed, self.trials, self.alpha)
+        if self.trials:
+            raise RiskError("--trials is for shares, and a log's trials are its rows or its counts; leave it out")
         tally, doubts = log.tally(expected), log.doubts()
         if doubts.any_verdict:
             return Verdict("unreadable", doubts.any_verdict, tuple(log.remarks))

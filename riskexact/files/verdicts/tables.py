@@ -10,8 +10,8 @@ from riskexact.core.distribution import Distribution
 from riskexact.core.ratios import to_fraction
 from riskexact.core.values import ratio
 from riskexact.evidence import causes, side_by_side
-from riskexact.evidence.layout import HALF_UNIT, PLACES, counts_behind, headings
-from riskexact.evidence.significance import Expectation
+from riskexact.evidence.layout import HALF_UNIT, PLACES, headings
+from riskexact.evidence.shares import NoSuchCounts, Share, finding_on
 from riskexact.files.readers.tables import Row, read_table
 from riskexact.files.verdicts.verdict import Verdict
 from riskexact.rolls.roll import Roll
@@ -100,12 +100,9 @@ def _simulated_fault(row: Row, outcomes: list[Any], expected: Distribution[Any],
     trials = row.trials or 1
     if any((value * 10**PLACES).denominator > 1 for value in row.values):
         return _Fault(f"the layout has five decimals, but the row shows {' '.join(row.shown)}")
-    ranges = [counts_behind(value, trials) for value in row.values]
-    if not all(ranges):
-        stray = next(shown for shown, span in zip(row.shown, ranges) if not span)
-        return _Fault(f"no whole number of {trials:,} experiments gives the frequency {stray}")
-    if not sum(span[0] for span in ranges) <= trials <= sum(span[-1] for span in ranges):
-        return _Fault(f"the frequencies {' '.join(row.shown)} do not add up to 1")
-    counts, shown = dict(zip(outcomes, ranges)), dict(zip(outcomes, row.shown))
-    finding = Expectation(expected.unreduced).test_ranges(counts, shown, trials, alpha)
+    shares = [Share(shown, value - HALF_UNIT, value + HALF_UNIT) for shown, value in zip(row.shown, row.values)]
+    try:
+        finding = finding_on(dict(zip(outcomes, shares)), expected.unreduced, trials, alpha)
+    except NoSuchCounts as error:
+        return _Fault(str(error))
     return None if finding.consistent else _Fault(finding.reason, causes.likely_causes(finding.counts, expected))

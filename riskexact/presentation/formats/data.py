@@ -10,7 +10,7 @@ from riskexact.core.progress import progress
 from riskexact.core.values import Value, exact, is_number
 from riskexact.core.writing import in_full
 from riskexact.presentation.cells import CellWriter, write_cells
-from riskexact.presentation.document import Cell, Document, Table, printable, value_of
+from riskexact.presentation.document import Cell, Document, Faces, Table, printable, value_of
 from riskexact.presentation.output import Output
 
 
@@ -56,6 +56,8 @@ def _records(table: Table) -> list[list[tuple[str, Cell]]]:
 
 
 def _json(cell: Cell, output: Output) -> Any:
+    if isinstance(cell, Faces):
+        return list(map(int, cell.split()))
     if cell is None or isinstance(cell, str | int):
         return cell
     value = exact(value_of(cell))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from riskexact.core import inputs
 from riskexact.core.errors import LimitError, RiskError
 from riskexact.game.rules import require_numeric
-from riskexact.presentation.document import Amount, Cell, Column, Table, facts
+from riskexact.presentation.document import Amount, Cell, Column, Faces, Table, facts
 from riskexact.presentation.output import Output
 from riskexact.presentation.setting import (
     Setting,
@@ -17,6 +17,7 @@ from riskexact.presentation.setting import (
 )
 from riskexact.presentation.views.base import CHANCE, LOSSES, Asked, ComparableView, View
 from riskexact.rolls.roll import Roll, RollTable
+from riskexact.simulation.referee import every_case, listing_cost
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,8 +28,12 @@ _PAIRS_OF_SHORT_FORMULAS = 3
 class RollView(ComparableView[Roll], shows=[Roll]):
     drawn_row = -3  # the attacker's share
 
-    def __init__(self, result: Roll, output: Output, by_throw: bool = False) -> None:
+    def __init__(self, result: Roll, output: Output, by_throw: bool = False, cases: bool = False) -> None:
         super().__init__(result, output)
+        if inputs.switch(cases, "cases") or "cases" in output.table:
+            require_numeric(result.question.rules, "a list of the cases")
+            listing_cost(result.question.matchup).require("use fewer dice or faces, or --by-throw")
+            self.main_table = "cases"
         self._shows_working = inputs.switch(by_throw, "by_throw") or "by_throw" in output.table
 
     @property
@@ -70,7 +75,7 @@ class RollView(ComparableView[Roll], shows=[Roll]):
                     tables.append(make())
                 except LimitError as error:
                     self.remarks.append(f"The table {key} is left out: {error}.")
-        return tables
+        return [*tables, self._cases()] if self.main_table else tables
 
     def draw(self, axes: "Axes") -> None:
         from riskexact.presentation import charts
@@ -104,6 +109,16 @@ class RollView(ComparableView[Roll], shows=[Roll]):
         rows = [[*losses, chance] for losses, chance in self.result.if_independent.items()]
         title = "If the pairs were independent, which they are not"
         return Table("independent", title, [*LOSSES, Column("if_independent", "would be")], rows)
+
+    def _cases(self) -> Table:
+        cases = list(every_case(self.result.question.matchup))
+        are_alike = all(case.weight == 1 for case in cases)
+        columns = [Column("attacker_dice", "attacker's dice"), Column("defender_dice", "defender's dice"), *LOSSES]
+        rows: list[list[Cell]] = [
+            [*(Faces(" ".join(map(str, throw))) for throw in (attack, defend)), *losses, *([] if are_alike else [n])]
+            for attack, defend, losses, n in cases
+        ]
+        return Table("cases", "Every case", columns if are_alike else [*columns, Column("count", "count")], rows)
 
     def _working(self) -> Table:
         splits, matchup = self.result.by_throw(), self.result.question.matchup

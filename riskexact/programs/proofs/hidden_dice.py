@@ -2,17 +2,20 @@
 
 A hidden die stands for all its faces at once. A comparison is one fork, weighted by the throws on
 each side of it. Adding an integer, changing the sign or taking the difference of two dice gives
-another hidden die. Anything else reveals the face, and is then done to the real number.
+another hidden die, and sorting like dice gives their order statistics. Anything else reveals the
+face, and is then done to the real number.
 """
 
+import builtins
 import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
-from riskexact.programs.proofs.obstacles import Kind, Obstacle, too_many_draws
+from riskexact.programs.proofs.obstacles import Kind, Obstacle, too_many_questions
 from riskexact.programs.proofs.scripts import MOST_FORKS, Fork, Script, numbers
-from riskexact.programs.proofs.unknowns import Unknown
+from riskexact.programs.proofs.unknowns import Unknown, order_statistics
 
 _NO_OVERFLOW = 2**29  # NumPy's integers wrap round, and within this they behave as Python's do
 
@@ -29,25 +32,25 @@ class HiddenDie:
         self._unknown, self._offset, self._sign, self._kind, self._less = unknown, offset, sign, kind, less
 
     def __lt__(self, other: Any) -> Any:
-        return _less(self, other) if type(other) in _COMPARABLE else face_of(self) < other
+        return _said(_less(self, other), self, other) if type(other) in _COMPARABLE else face_of(self) < other
 
     def __gt__(self, other: Any) -> Any:
-        return _less(other, self) if type(other) in _COMPARABLE else face_of(self) > other
+        return _said(_less(other, self), self, other) if type(other) in _COMPARABLE else face_of(self) > other
 
     def __le__(self, other: Any) -> Any:
-        return not _less(other, self) if type(other) in _COMPARABLE else face_of(self) <= other
+        return _said(not _less(other, self), self, other) if type(other) in _COMPARABLE else face_of(self) <= other
 
     def __ge__(self, other: Any) -> Any:
-        return not _less(self, other) if type(other) in _COMPARABLE else face_of(self) >= other
+        return _said(not _less(self, other), self, other) if type(other) in _COMPARABLE else face_of(self) >= other
 
     def __eq__(self, other: Any) -> Any:
-        return not (_less(self, other) or _less(other, self)) if type(other) in _COMPARABLE else face_of(self) == other
+        return _said(not _differ(self, other), self, other) if type(other) in _COMPARABLE else face_of(self) == other
 
     def __ne__(self, other: Any) -> Any:
-        return _less(self, other) or _less(other, self) if type(other) in _COMPARABLE else face_of(self) != other
+        return _said(_differ(self, other), self, other) if type(other) in _COMPARABLE else face_of(self) != other
 
     def __bool__(self) -> bool:
-        return _less(0, self) or _less(self, 0)
+        return _differ(0, self)
 
     def __hash__(self) -> int:
         return hash(face_of(self))
@@ -103,11 +106,57 @@ def released(die: HiddenDie) -> Any:
     return face_of(die)
 
 
+def in_order(dice: Sequence[Any]) -> list[HiddenDie] | None:
+    """Hidden dice in rising order, with no fork. None unless they are like dice that have not been compared."""
+    if len(dice) < 2 or type(first := dice[0]) is not HiddenDie or not first._unknown.script.sorts_at_once:
+        return None
+    for die in dice:
+        if type(die) is not HiddenDie or die._less is not None:
+            return None
+        if die._offset != first._offset or die._sign != first._sign or die._kind is not first._kind:
+            return None
+    if (ranked := order_statistics([die._unknown for die in dice])) is None:
+        return None
+    return [HiddenDie(each, first._offset, first._sign, first._kind) for each in ranked[:: first._sign]]
+
+
+@contextmanager
+def sorting_hidden_dice() -> Iterator[None]:
+    """Inside the block, the built-in `sorted` gives the order statistics of hidden dice."""
+    real = builtins.sorted
+
+    def sort(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> list[Any]:
+        items = list(iterable)
+        if key is None and type(reverse) is bool and (ranked := in_order(items)):
+            return ranked[::-1] if reverse else ranked
+        return real(items, key=key, reverse=reverse)
+
+    builtins.sorted = sort
+    try:
+        yield
+    finally:
+        builtins.sorted = real
+
+
+def _said(answer: bool, die: HiddenDie, other: Any) -> Any:
+    """The answer as the real numbers would give it. `~` and `+` do other things to NumPy's truth values."""
+    kind = other._kind if die._kind is int and type(other) is HiddenDie else die._kind
+    return answer if kind is int else kind(answer) == 1
+
+
+def _differ(left: Any, right: Any) -> bool:
+    return _less(left, right) or _less(right, left)
+
+
 def _less(left: Any, right: Any) -> bool:
     """Whether left < right, where each is an int or a hidden die."""
+    if type(left) is type(right) is HiddenDie and left._less is right._less is None:  # two dice as they were drawn
+        first, second = left._unknown, right._unknown
+        if left._offset == right._offset and left._sign == right._sign == 1 and first.pick is second.pick is None:
+            return first.is_below(second)
     if type(left) is HiddenDie and left._less is not None:  # a - b < c is a < b + c
-        first = HiddenDie(left._unknown, left._offset, left._sign, int)
-        return _less(first, HiddenDie(left._less._unknown, left._less._offset + int(right), left._less._sign, int))
+        whole = HiddenDie(left._unknown, left._offset, left._sign, int)
+        return _less(whole, HiddenDie(left._less._unknown, left._less._offset + int(right), left._less._sign, int))
     if type(right) is HiddenDie and right._less is not None:
         return not _less(right, int(left) + 1)
     if type(left) is HiddenDie and left._unknown.pick is not None:
@@ -170,8 +219,11 @@ for _name, _method in _revealing_methods():
 class HidingScript(Script):
     """A script that hands out hidden dice. Its forks are the questions that the function asks about them."""
 
-    def __init__(self, picks: Sequence[int], refuse: Callable[[Obstacle], None]) -> None:
+    too_long = staticmethod(too_many_questions)
+
+    def __init__(self, picks: Sequence[int], refuse: Callable[[Obstacle], None], sorts_at_once: bool = True) -> None:
         super().__init__(picks, refuse)
+        self.sorts_at_once = sorts_at_once
         self.draws: list[Fork] = []  # the forks that a run with real faces meets
         self._drawn: list[Unknown | int] = []
 
@@ -185,22 +237,23 @@ class HidingScript(Script):
         if kind is not int and (kind.__name__ not in ("int64", "int32") or abs(low) + count > _NO_OVERFLOW):
             return kind(low + self.draw(numbers(low, count)))
         if len(self.draws) >= MOST_FORKS:
-            self.refuse(too_many_draws())
-        unknown = Unknown(self, count)
+            self.refuse(self.too_long())
+        unknown = Unknown(self, count, lead=7 * len(self.draws))
         self.draws.append(numbers(low, count))
         self._drawn.append(unknown)
         return HiddenDie(unknown, low, 1, kind)
 
     @property
     def has_revealed_faces(self) -> bool:
-        return any(type(drawn) is Unknown and drawn.pick is not None for drawn in self._drawn)
+        return any([type(drawn) is Unknown and drawn.is_revealed for drawn in self._drawn])  # noqa: C419
 
     def settled(self, lot: int) -> tuple[int, ...]:
         """End the run, and return the picks of a run with real faces that fit all its answers."""
-        return tuple(
-            drawn if type(drawn) is int else drawn.settled(hash((lot, place)))  # type: ignore[union-attr]
-            for place, drawn in enumerate(self._drawn)
-        )
+        return tuple([drawn.settled(lot) if isinstance(drawn, Unknown) else drawn for drawn in self._drawn])
+
+    def fitting(self, lot: int) -> tuple[int, ...]:
+        """Other such picks, for each other `lot`."""
+        return tuple([drawn.fitting(lot) if isinstance(drawn, Unknown) else drawn for drawn in self._drawn])
 
 
 def uncovered(outcome: Any) -> Any:

@@ -4,10 +4,10 @@ The throws are counted and never listed, so the work does not grow with the numb
 """
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
-from math import comb
+from math import comb, prod
 from typing import NamedTuple
 from zlib import crc32
 
@@ -33,10 +33,14 @@ class Inequality(NamedTuple):
 
 @dataclass(frozen=True, eq=False)  # hashed by identity, which keeps the caches below quick
 class System:
-    """What is known of some dice x[0], x[1], ...: bounds on each, and inequalities between them."""
+    """What is known of some dice x[0], x[1], ...: bounds on each, and inequalities between them.
+
+    The dice of a hand are the order statistics of a throw, so their faces stand for each order in which they can fall.
+    """
 
     bounds: tuple[Bounds, ...]
     inequalities: tuple[Inequality, ...] = ()
+    hands: tuple[frozenset[int], ...] = ()
 
     @cached_property
     def solutions(self) -> int:
@@ -61,7 +65,8 @@ class System:
         for placed, count in chains.items():
             for down_set, strictly_below in self._down_sets.items():
                 if strictly_below <= placed < down_set and down_set - placed <= free:
-                    longer[down_set] += count
+                    orders = prod(comb(len(hand - placed), len(hand & (down_set - placed))) for hand in self.hands)
+                    longer[down_set] += count * orders
         return longer
 
     @cached_property
@@ -96,18 +101,26 @@ def one_die(faces: int) -> System:
 
 
 @lru_cache(maxsize=_KEPT)
+def sorted_hand(bounds: Bounds, dice: int) -> System:
+    """The order statistics of so many like dice, lowest first."""
+    rising = tuple(Inequality(die, die + 1, 0) for die in range(dice - 1))
+    return System((bounds,) * dice, rising, (frozenset(range(dice)),))
+
+
+@lru_cache(maxsize=_KEPT)
 def joined(first: System, second: System) -> System:
     """Both systems as one, with the second's dice numbered after the first's."""
     shift = len(first.bounds)
     shifted = (Inequality(lower + shift, upper + shift, gap) for lower, upper, gap in second.inequalities)
-    return System(first.bounds + second.bounds, (*first.inequalities, *shifted))
+    hands = (frozenset(die + shift for die in hand) for hand in second.hands)
+    return System(first.bounds + second.bounds, (*first.inequalities, *shifted), (*first.hands, *hands))
 
 
 @lru_cache(maxsize=_KEPT)
 def split_by_order(system: System, die: int, other: int) -> Branching:
     """Whether x[die] < x[other]."""
     no, yes = Inequality(other, die, 0), Inequality(die, other, 1)
-    return _split(system, *(System(system.bounds, (*system.inequalities, new)) for new in (no, yes)))
+    return _split(system, *(replace(system, inequalities=(*system.inequalities, new)) for new in (no, yes)))
 
 
 @lru_cache(maxsize=_KEPT)
@@ -118,7 +131,7 @@ def split_by_face(system: System, die: int, face: int) -> Branching:
         return Branching((high < face,), (system,), Fork(1))
     before, after = system.bounds[:die], system.bounds[die + 1 :]
     no, yes = Bounds(face, high), Bounds(low, face - 1)
-    return _split(system, *(System((*before, new, *after), system.inequalities) for new in (no, yes)))
+    return _split(system, *(replace(system, bounds=(*before, new, *after)) for new in (no, yes)))
 
 
 def _split(system: System, if_no: System, if_yes: System) -> Branching:

@@ -13,9 +13,10 @@ from numpy.random import BitGenerator, Generator, RandomState
 
 from riskexact.programs.proofs.director import Director
 from riskexact.programs.proofs.hidden_dice import HiddenDie
-from riskexact.programs.proofs.obstacles import Obstacle, too_many_draws
+from riskexact.programs.proofs.obstacles import Obstacle, too_many_at_once
 from riskexact.programs.proofs.scripts import MOST_FORKS, Script
 
+_PLAIN = {int, np.int64, bool, type, type(None)}  # arguments with which a call's example can be remembered
 _FLOATS = {"random", "random_sample", "rand", "randn", "uniform", "normal", "standard_normal"}
 
 
@@ -30,7 +31,8 @@ class NumpyRandom:
         self._director, self._generators = director, director.generators
         self._spares = {Generator: np.random.default_rng(0), RandomState: RandomState(0)}
         self._real = {(owner, name): method for owner in self._spares for name, method in vars(owner).items()}
-        self._random_raw = BitGenerator.random_raw
+        self._random_raw, self._sort = BitGenerator.random_raw, np.ndarray.sort
+        self._examples: dict[tuple[Any, ...], Any] = {}
 
     def replacements(self) -> Iterator[tuple[type, str, Any]]:
         """Each class, the name of a method, and what takes its place."""
@@ -42,6 +44,19 @@ class NumpyRandom:
         yield BitGenerator, "random_raw", self._director.directing(self._random_raw, partial(_refuse, "random_raw"))
         for owner in (np.random.MT19937, np.random.PCG64, np.random.PCG64DXSM, np.random.Philox, np.random.SFC64):
             yield owner, "state", self._state(vars(owner)["state"])
+        yield np.ndarray, "sort", self._sorting()
+
+    def _sorting(self) -> Callable[..., None]:
+        """An array's `sort`, which leaves hidden dice to `sorted`. NumPy's own would ask for every order and tie."""
+
+        def sort(array: Any, /, axis: Any = -1, *args: Any, **kwargs: Any) -> None:
+            is_plain = type(axis) is int and axis in (0, -1) and not any((*args, *kwargs.values()))
+            if is_plain and array.ndim == 1 and array.dtype == object and set(map(type, array)) == {HiddenDie}:
+                array[:] = np.fromiter(sorted(array), object)
+            else:
+                self._sort(array, axis, *args, **kwargs)
+
+        return sort
 
     def _state(self, real: Any) -> property:
         """A bit generator's state, which the function may not read: a copy of it would repeat the dice."""
@@ -103,9 +118,12 @@ class NumpyRandom:
         owner = Generator if isinstance(generator, Generator) else RandomState
         if name == "choice" and type(generator) is not owner:
             raise Obstacle(f"it uses `choice` of its own subclass of NumPy's {owner.__name__}")
-        like = self._real[owner, name](self._spares[owner], *args, **kwargs)
+        if kwargs or not _PLAIN.issuperset(kinds := tuple(map(type, args))):
+            like = self._real[owner, name](self._spares[owner], *args, **kwargs)
+        elif (like := self._examples.get(call := (owner, name, args, kinds))) is None:
+            like = self._examples[call] = self._real[owner, name](self._spares[owner], *args)
         if isinstance(like, np.ndarray) and like.size > MOST_FORKS:
-            raise too_many_draws()
+            raise too_many_at_once()
         source = _bit_generator(generator)
         if id(source) not in self._generators.followed:
             self._generators.follow(source, lambda: hash(tuple(self._random_raw(source, 3).tolist())))
@@ -127,7 +145,7 @@ def _numbers(script: Script, like: Any, low: Any, high: Any, endpoint: bool) -> 
     """Integers from low up to high, in the shape and type of `like`. The bounds may be arrays."""
     low, high, kind = (0, low, _kind(like)) if high is None else (low, high, _kind(like))
     if type(low) is type(high) is int:
-        drawn = [script.number(low, high - low + endpoint, kind) for _ in range(np.size(like))]
+        drawn = [script.number(low, high - low + endpoint, kind) for _ in range(getattr(like, "size", 1))]
     else:
         bounds = islice(np.broadcast(low, high, like), np.size(like))  # they may have more axes than the result
         drawn = [script.number(int(first), int(last) - int(first) + endpoint, kind) for first, last, _ in bounds]

@@ -11,6 +11,7 @@ class Kind(Enum):
 
     PATHS = auto()  # there are too many, and hidden dice may need fewer
     INSPECTION = auto()  # the function can tell a hidden die from a number, so only real faces will do
+    UNSORTED = auto()  # the function looks at its dice in the order drawn after sorting them, so sorting must fork
     STATE = auto()  # the function does not repeat itself, which puts its other proofs in doubt too
     FIXED_SEED = auto()  # the function seeds its generator alike on each call
     ENDLESS = auto()  # a call went on drawing, and had to be stopped
@@ -38,6 +39,18 @@ def too_many_paths(most: int) -> Obstacle:
 
 def too_many_draws() -> Obstacle:
     return Obstacle(str(limits.PROOF_DRAWS.refusal("it has too many paths, perhaps from a loop that re-rolls")))
+
+
+def too_many_at_once() -> Obstacle:
+    return Obstacle(str(limits.PROOF_DRAWS.refusal("it draws more numbers than that at once")))
+
+
+def too_many_questions() -> Obstacle:
+    return Obstacle(str(limits.PROOF_DRAWS.refusal("with hidden dice it draws and compares more often than that")))
+
+
+def uses_unsorted_dice() -> Obstacle:
+    return Obstacle("it uses its dice both sorted and as they were drawn", Kind.UNSORTED)
 
 
 def not_repeatable() -> Obstacle:

@@ -11,7 +11,7 @@ from riskexact.core import limits
 from riskexact.core.errors import RiskError, UsersError, guarded
 from riskexact.programs.proofs import obstacles, replay
 from riskexact.programs.proofs.director import Director
-from riskexact.programs.proofs.hidden_dice import HidingScript, uncovered
+from riskexact.programs.proofs.hidden_dice import HidingScript, sorting_hidden_dice, uncovered
 from riskexact.programs.proofs.inspection import Inspection
 from riskexact.programs.proofs.intercept import ONE_AT_A_TIME, intercepted
 from riskexact.programs.proofs.leftovers import leaving_no_hidden_dice
@@ -51,10 +51,18 @@ class Observation(NamedTuple):
     varies: bool  # whether the draws or the outcomes differed between them
     error: BaseException | None  # if every one of them raised
 
+    @property
+    def is_random(self) -> bool:
+        return self.varies or bool(self.generators)
+
+    @property
+    def repeats_its_draws(self) -> bool:
+        return bool(self.generators) and not self.varies and not self.error
+
 
 class Proof(NamedTuple):
     chances: dict[Hashable, Fraction]
-    runs: list[Run]  # with real faces, one for each path
+    runs: list[Run]  # with real faces, one or more for each path
     has_hidden_dice: bool
 
 
@@ -63,7 +71,7 @@ class Prover:
 
     def __init__(self, function: Callable[..., Any], takes_rng: bool) -> None:
         self._function, self._takes_rng = function, takes_rng
-        self._follows_numpy = False
+        self._follows_numpy, self._sorts_at_once = False, True
         self._take_survey()
 
     def prove(self, call: Call, real_paths: int, hidden_paths: int) -> Proof:
@@ -101,13 +109,13 @@ class Prover:
             return all(_real_replay(director, call, self._rng)(run.picks) == run for call, run in runs)
         return False
 
-    def observe(self, call: Call) -> Observation:
+    def observe(self, call: Call, calls: int = _OBSERVED_CALLS) -> Observation:
         """Call the function until two calls differ, and leave its generators as they were."""
-        seen = self._directing(lambda director: _observed(director, call, self._rng))
+        seen = self._directing(lambda director: _observed(director, call, self._rng, calls))
         if seen.generators or seen.varies or seen.error or self._follows_numpy or not self._knows_numpy:
             return seen
         self._follows_numpy = True  # a draw with only one possible value does not move NumPy's generator
-        return self.observe(call)
+        return self.observe(call, calls)
 
     def warm_up(self, call: Call, times: int) -> None:
         """Call the function with really random dice, and raise Obstacle if a call does not end."""
@@ -146,14 +154,22 @@ class Prover:
         return self._directing(lambda director: _proof_with_real_faces(director, call, self._rng, most_paths))
 
     def _with_hidden_dice(self, call: Call, most_paths: int) -> Proof:
-        return self._directing(
-            lambda director: _proof_with_hidden_dice(director, call, self._rng, most_paths), may_trace=False
-        )
+        def proof(director: Director) -> Proof:
+            hidden = _HiddenReplay(director, call, self._rng, self._sorts_at_once)
+            return _proof_with_hidden_dice(director, hidden, _real_replay(director, call, self._rng), most_paths)
+
+        try:
+            return self._directing(proof, may_trace=False)
+        except Obstacle as obstacle:
+            if obstacle.kind is not Kind.UNSORTED:
+                raise
+        self._sorts_at_once = False
+        return self._directing(proof, may_trace=False)
 
 
-def _observed(director: Director, call: Call, rng: Random) -> Observation:
+def _observed(director: Director, call: Call, rng: Random, calls: int) -> Observation:
     errors, seen, draws = [], set[Hashable](), director.record()
-    for _ in range(_OBSERVED_CALLS):
+    for _ in range(calls):
         if len(seen) > 1:
             break
         draws.numbers.clear()
@@ -180,10 +196,9 @@ def _proof_with_real_faces(director: Director, call: Call, rng: Random, most_pat
     return Proof(replay.chances(runs), runs, has_hidden_dice=False)
 
 
-def _proof_with_hidden_dice(director: Director, call: Call, rng: Random, most_paths: int) -> Proof:
+def _proof_with_hidden_dice(director: Director, hidden: "_HiddenReplay", real: Replay, most_paths: int) -> Proof:
     """Each path is run again with real faces that fit it, and must come out the same."""
     with _blaming_generators(director):
-        hidden, real = _HiddenReplay(director, call, rng), _real_replay(director, call, rng)
         hidden.explore(replay.probe, most_paths)
         _confirm(real, hidden.with_faces)
         runs = hidden.explore(replay.every_path, most_paths)
@@ -211,26 +226,31 @@ def _real_replay(director: Director, call: Call, rng: Random) -> Replay:
 class _HiddenReplay:
     """Runs with hidden dice. For each, the run that real faces should give is added to `with_faces`."""
 
-    def __init__(self, director: Director, call: Call, rng: Random) -> None:
-        self._director, self._call, self._rng = director, call, rng
+    def __init__(self, director: Director, call: Call, rng: Random, sorts_at_once: bool) -> None:
+        self._director, self._call, self._rng, self._sorts_at_once = director, call, rng, sorts_at_once
+        self._scripts: list[HidingScript] = []  # of the first runs
         self._inspection, self._reveals_faces = Inspection(director.refuse), False
         self.with_faces: list[Run] = []
 
     def explore(self, search: Callable[[Replay, int], list[Run]], most_paths: int) -> list[Run]:
-        """The runs that the search makes."""
-        self.with_faces = []
+        """The runs that the search makes. If they are few, each gets several runs with real faces."""
+        self.with_faces, self._scripts = [], []
         try:
-            with leaving_no_hidden_dice():
-                return self._inspection.traced(lambda: search(self, most_paths))
+            with leaving_no_hidden_dice(), sorting_hidden_dice():
+                runs = self._inspection.traced(lambda: search(self, most_paths))
         except Obstacle as obstacle:
             if obstacle.kind is not Kind.PATHS or not self._reveals_faces:
                 raise
             reason = f"it asks for the faces of its dice, as int(), sums and printing do, and so {obstacle}"
             raise Obstacle(reason, obstacle.kind) from None
+        made = list(zip(self._scripts, self.with_faces))
+        for lot in range(1, replay.FEWEST_REPEATS // len(self.with_faces) + 1):
+            self.with_faces += (run._replace(picks=s.fitting(n + lot)) for n, (s, run) in enumerate(made))
+        return runs
 
     def __call__(self, picks: Sequence[int]) -> Run:
         director = self._director
-        script = HidingScript(picks, director.refuse)
+        script = HidingScript(picks, director.refuse, self._sorts_at_once)
         try:
             outcome = director.run(script, self._inspection.run, self._outcome)
         except Exception as error:  # if real faces raise it too, sampling or a smaller case will show that
@@ -239,6 +259,8 @@ class _HiddenReplay:
         faces = script.settled(len(self.with_faces))
         if director.obstacle:
             raise director.obstacle
+        if len(self._scripts) < replay.FEWEST_REPEATS:
+            self._scripts.append(script)
         self.with_faces.append(Run(faces, tuple(script.draws), outcome))
         return Run(tuple(script.picks), tuple(script.forks), outcome)
 

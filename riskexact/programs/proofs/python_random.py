@@ -121,5 +121,6 @@ class PythonRandom:
             self._is_stock[kind] = all(vars(base).keys().isdisjoint(_OF_BOTH + _OF_RANDOM[:5]) for base in own)
         if not self._is_stock[kind] or (len(vars(generator)) > 1 and vars(generator).keys() & {*_OF_BOTH, *_OF_RANDOM}):
             return False
-        self._follow(generator)
+        if id(generator) not in self._generators.followed:  # a call costs much while the function is traced
+            self._follow(generator)
         return True

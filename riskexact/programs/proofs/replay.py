@@ -13,7 +13,7 @@ from riskexact.programs.proofs.obstacles import not_repeatable, too_many_paths
 from riskexact.programs.proofs.scripts import MOST_FORKS, Fork
 
 _PROBES = 50
-_FEWEST_REPEATS = 500  # a function with few paths is repeated more, since luck could hide its randomness
+FEWEST_REPEATS = 500  # a function with few paths is repeated more, since luck could hide its randomness
 
 
 class Run(NamedTuple):
@@ -78,7 +78,7 @@ def _depth_first(replay: Replay, most_paths: int) -> Iterator[Run]:
 
 def first_unrepeated(replay: Replay, runs: list[Run]) -> Run | None:
     """A repeat that does not come out as its run did. Going backwards exposes a function that keeps state."""
-    for run in progress(runs[::-1] * (1 + _FEWEST_REPEATS // len(runs)), "repeats"):
+    for run in progress(runs[::-1] * (1 + FEWEST_REPEATS // len(runs)), "repeats"):
         if (again := replay(run.picks)) != run:
             return again
     return None

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from riskexact.core import limits
 from riskexact.core.ratios import to_fraction
-from riskexact.programs.proofs.obstacles import Obstacle, too_many_draws
+from riskexact.programs.proofs.obstacles import Obstacle, too_many_at_once, too_many_draws
 
 MOST_FORKS = limits.PROOF_DRAWS.most
 
@@ -32,6 +32,9 @@ def numbers(low: int, count: int) -> Fork:
 class Script:
     """Takes option `picks[n]` at the n-th fork, and the first option after those. It notes each fork that it meets."""
 
+    too_long = staticmethod(too_many_draws)
+    sorts_at_once = False  # whether hidden dice may be sorted with no fork
+
     def __init__(self, picks: Sequence[int], refuse: Callable[[Obstacle], None]) -> None:
         self._planned, self.refuse = picks, refuse
         self.forks: list[Fork] = []
@@ -41,7 +44,7 @@ class Script:
         """The option to take at this fork."""
         depth = len(self.picks)
         if depth >= MOST_FORKS:
-            self.refuse(too_many_draws())
+            self.refuse(self.too_long())
             return self._by_chance(fork)
         pick = self._planned[depth] % fork.options if depth < len(self._planned) else 0
         self.forks.append(fork)
@@ -62,7 +65,7 @@ class Script:
     ) -> list[Any]:
         """So many draws with replacement. Items that are ints come as the type `kind`."""
         if times > MOST_FORKS:
-            raise too_many_draws()
+            raise too_many_at_once()
         if weights is not None and len(set(weights)) > 1:
             exact = _whole_weights(weights)
             possible = [index for index, weight in enumerate(exact) if weight]
@@ -112,7 +115,7 @@ def exactly(weight: Any) -> Fraction:
     if isinstance(weight, Rational):
         return to_fraction(weight)
     if Fraction(float(weight)) != Fraction(str(float(weight))):
-        raise Obstacle(f"it draws with the float weight {weight}, where integers or Fractions are exact")
+        raise Obstacle("it draws with a float weight such as 0.1, where integers or Fractions are exact")
     return Fraction(float(weight))
 
 

@@ -72,6 +72,20 @@ USES = {
     "libraries": lambda a, b, c: (statistics.median([a, b, c]) > 3, bisect.bisect([2, 4], a)),
     "dataclasses": lambda a, b, c: max(Face(a), Face(b)),
     "arrays": lambda a, b, c: (np.sort([a, b, c])[1:] > np.array([2, 4]), np.max([a, b]) == c),
+    "sorted": lambda a, b, c: sorted([a, b, c], reverse=True),
+    "ties after sorting": lambda a, b, c: [x == y for x, y in itertools.pairwise(sorted((a, b, c)))],
+    "two sorted against one": lambda a, b, c: [x > c for x in sorted([a, b])] + [sorted([c])[0] > 2],
+    "sorted and as drawn": lambda a, b, c: (sorted([a, b, c])[1] > 3, a > b),
+    "sorted, and a bonus that was added before": lambda a, b, c: (a + 1, sorted([a, b, c]))[0] > 4,
+    "sorted twice": lambda a, b, c: (sorted(sorted([a, b, c]), reverse=True)[0] > 4, 1),
+    "sorted in two ways": lambda a, b, c: (sorted([a, b])[0] > 2, sorted([b, c])[0] > 2),
+    "sorted with other signs": lambda a, b, c: (sorted([-a, -b, -c])[0] < -4, 1),
+    "sorted with unlike bonuses": lambda a, b, c: sorted([a + 1, b, c])[2] > 5,
+    "sorted after a question": lambda a, b, c: (a > 2, b > 2, sorted([a, b])[0] > c),
+    "sorted after a comparison": lambda a, b, c: (a > b, sorted([a, c])[0] > 3),
+    "a die sorted with itself": lambda a, b, c: sorted([a, a, b])[1] > c,
+    "sorted with a number": lambda a, b, c: sorted([a, 3, b])[1] > c,
+    "sorted by a key": lambda a, b, c: sorted([a, b, c], key=lambda die: -die)[0] > 4,
     "a cache": functools.cache(lambda a, b, c: sorted([a, b, c])),
 }
 
@@ -216,3 +230,26 @@ def test_real_faces_are_used_where_they_are_affordable():
     assert distribution_of(typed(6))[True] == Fraction(1, 216)
     with pytest.raises(CannotProve, match=r"type or identity of a die \(test_hidden_dice.py, line \d+\)"):
         distribution_of(typed(100))
+
+
+@pytest.mark.parametrize("sort", [lambda dice: sorted(dice), np.sort])
+def test_sorting_takes_no_fork_and_real_faces_come_in_all_orders(sort):
+    def function(rng):
+        red, blue = (sort(np.random.randint(1, 7, count))[::-1] for count in (3, 2))
+        won = int(sum(red[pair] > blue[pair] for pair in range(2)))
+        return 2 - won, won
+
+    real = builtins.sorted, np.ndarray.sort
+    proof = Prover(function, takes_rng=False).prove(Call(function, as_key), real_paths=1, hidden_paths=4)
+    assert proof.chances == {(0, 2): Fraction(2890, 7776), (1, 1): Fraction(2611, 7776), (2, 0): Fraction(2275, 7776)}
+    assert len({run.picks for run in proof.runs}) > 50
+    assert len({tuple(np.argsort(run.picks[:3], kind="stable")) for run in proof.runs}) > 3
+    assert (builtins.sorted, np.ndarray.sort) == real
+
+
+def test_numpys_dice_give_numpys_truth_values():
+    def uses(a, b, c):
+        return int(~(a > b)), bool((a > 3) + (b > 3)), int((a == c) + (b != c)), int(~(2 <= c))  # noqa: SIM300
+
+    listed = by_listing(lambda *dice: uses(*map(np.int64, dice)))
+    assert with_hidden_dice(uses, lambda: np.random.randint(1, 7, 3)) == listed

@@ -1,0 +1,30 @@
+"""Files of a kind that `verify` does not read. Once one has failed, its kind is the true cause."""
+
+import re
+from pathlib import PurePath
+
+IN_PYTHON = "count the outcomes in Python, and give them to riskexact.testing.assert_matches"
+_ENDINGS = ".py .ipynb .js .mjs .ts .r .c .cc .cpp .h .cs .java .kt .go .rs .rb .jl .m .php .swift .hs .lua .sh"
+_CODE = re.compile(r"^(?:#!|#include\b|import [\w.]+(?: as \w+)?;?$|from [\w.]+ import |(?:def|function) \w+\()", re.M)
+_BY_COLUMN = re.compile(r'\s*\{\s*"[^"]*"\s*:\s*\{\s*"\d+"\s*:[^{}]*(?:\}\s*(?:,\s*"[^"]*"\s*:\s*\{|\}\s*$)|$)')
+_SPLIT = re.compile(r'\s*\{\s*"(?:columns"\s*:\s*\[|schema"\s*:\s*\{)')
+
+
+def foreign_kind(name: str, opening: str, word: str) -> str:
+    """What a file that did not pass is, and what to do with it. Empty if its verdict, which is `word`, stands."""
+    if PurePath(name).suffix.lower() in _ENDINGS.split() or (word == "unreadable" and _CODE.search(opening)):
+        return (
+            "this is a program, and verify runs nothing; give it the program's output, "
+            "or check a function in Python with riskexact.testing, whose definitions_in loads a script"
+        )
+    if word == "unreadable" and (_BY_COLUMN.match(opening) or _SPLIT.match(opening)):
+        return 'this JSON is not a list of rows; in pandas, save it with orient="records", or as CSV'
+    return ""
+
+
+def is_prose(lines: list[str]) -> bool:
+    """Whether nearly all lines are sentences with numbers, such as "Round 1: the attacker rolls 5, 3, 2"."""
+    texts = [line for line in lines if line.strip()]
+    sentences = (re.match(r"[^\t;|{]*[A-Za-z]{3}[:= ] ?[\[(]?\d", text[:1000]) for text in texts)
+    wordy = (len(re.findall("[A-Za-z]{3,}", text[:1000])) > 2 for text in texts)
+    return 10 * sum(map(all, zip(sentences, wordy))) > 9 * len(texts)

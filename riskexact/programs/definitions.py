@@ -1,0 +1,217 @@
+"""Loading what a script or a notebook defines, without running the rest of it."""
+
+import __future__
+
+import ast
+import json
+import os
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NamedTuple, NoReturn
+
+from riskexact.core.errors import RiskError, quoted
+
+_DEFINITIONS = ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
+# A constant may call these, since they only compute a value.
+_PURE = {"range", "list", "tuple", "set", "frozenset", "dict", "len", "min", "max", "sum", "sorted", "int", "float"}
+_PURE |= {"namedtuple", "NamedTuple", "Fraction", "Decimal"}
+_EXPLAINING = "try: pass\nexcept NameError as __error__: __left_out__(__error__)"
+
+
+def definitions_in(path: str | os.PathLike[str]) -> ModuleType:
+    """The imports, functions, classes and plain constants of a script or a notebook, as a module.
+
+    Nothing else at its top level is run, so it neither asks for input nor starts its simulation. This is no
+    sandbox: imports, decorators, default arguments and the bodies of classes do run.
+
+    Parameters
+    ----------
+    path : str or path
+        A Python file, or a Jupyter notebook that ends in .ipynb.
+
+    Returns
+    -------
+    module
+        A name that other code at the top level sets or changes is left out. A function that then
+        needs it raises RiskError, which says so. Set it yourself, as in `script.rng = random.Random()`.
+
+    Raises
+    ------
+    RiskError
+        If the file cannot be read as Python.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = (file := pathlib.Path(folder, "risk.py")).write_text("SIDES = 6\\narmies = int(input())")
+    ...     definitions_in(file).SIDES
+    6
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise RiskError(f"give the name of a script or a notebook, such as 'risk.py', not {quoted(path)}")
+    file = Path(path)
+    statements = list(_statements(file))
+    script = _Script(
+        file, {name for each in statements if not _is_definition(each.node) for name in _set_by(each.node)}
+    )
+    # Dataclasses look their module up, and imports may be of the files beside it.
+    sys.modules[script.module.__name__] = script.module
+    sys.path.insert(0, folder := str(file.resolve().parent))
+    try:
+        for each in statements:
+            script.take(each)
+    finally:
+        del sys.modules[script.module.__name__]
+        sys.path.remove(folder)
+    return script.module
+
+
+class _Statement(NamedTuple):
+    node: ast.stmt
+    source: str  # the file, or its cell
+
+
+def _statements(file: Path) -> Iterator[_Statement]:
+    """Those at the top level. A notebook's cell that is no Python could not have run, and is passed over."""
+    try:
+        content = file.read_bytes()
+        if file.suffix.lower() != ".ipynb":
+            yield from (_Statement(node, str(file)) for node in ast.parse(content, file).body)
+            return
+        cells = ["".join(cell["source"]) for cell in json.loads(content)["cells"] if cell["cell_type"] == "code"]
+    except OSError as error:
+        raise RiskError(f"cannot read {file}: {error.strerror}") from None
+    except (SyntaxError, ValueError, LookupError, TypeError) as error:
+        raise RiskError(f"{file} is neither Python 3 nor a notebook: {error}") from None
+    for number, cell in enumerate(cells, 1):
+        for text in (cell, re.sub(r"(?m)^([ \t]*)[%!].*", r"\1pass", cell)):  # without IPython's magics
+            try:
+                nodes = ast.parse(text).body
+            except SyntaxError:
+                continue
+            yield from (_Statement(node, f"{file}, code cell {number}") for node in nodes)
+            break
+
+
+class _Script:
+    """A module that takes a script's statements one by one, and remembers why it left each name out."""
+
+    def __init__(self, file: Path, doubtful: set[str]) -> None:
+        self.module, self._doubtful = ModuleType(f"{__name__}.script_{id(self)}"), doubtful
+        self._names, self._left_out, self._flags = vars(self.module), dict[str, str](), 0
+        self._names.update(__file__=str(file), __left_out__=self._explain, __getattr__=self._attribute)
+
+    def take(self, statement: _Statement) -> None:
+        node, source = statement
+        place = f"line {node.lineno} of {source}"
+        if _is_definition(node) or self._is_constant(node):
+            try:
+                self._run(statement)
+            except Exception as error:
+                self._leave_out(node, f"{place} raised {type(error).__name__}: {error}")
+        elif isinstance(node, ast.If) and "__name__" in ast.unparse(node.test):  # which no import runs either
+            unset = _set_by(node) - self._names.keys()
+            self._left_out |= dict.fromkeys(unset, f"it is set only when run as a program, from {place}")
+        else:
+            self._leave_out(node, f"it is set or changed by code that was not run, from {place}")
+
+    def _run(self, statement: _Statement) -> None:
+        node, source = statement
+        if isinstance(node, ast.ImportFrom) and node.module == "__future__":
+            self._flags |= sum(getattr(__future__, each.name).compiler_flag for each in node.names)
+        for function in ast.walk(node):
+            if isinstance(function, ast.FunctionDef) and _names_in(function) & {*self._doubtful, *self._left_out}:
+                _explain_name_errors(function)
+        code = compile(ast.Module([node], []), source, "exec", self._flags, dont_inherit=True)
+        exec(code, self._names)
+
+    def _is_constant(self, node: ast.stmt) -> bool:
+        if not isinstance(node, ast.Assign | ast.AnnAssign) or _changed_by(node):
+            return False
+        calls = (each for each in _run_at_once(node) if isinstance(each, ast.Call))
+        return all(self._is_pure(call.func) and "key" not in {k.arg for k in call.keywords} for call in calls)
+
+    def _is_pure(self, function: ast.expr) -> bool:
+        name = ast.unparse(function)
+        is_the_scripts = getattr(self._names.get(name), "__module__", None) == self.module.__name__
+        is_pure = name.rpartition(".")[2] in _PURE or name.startswith("math.")
+        return is_pure and not is_the_scripts and name.partition(".")[0] not in self._left_out
+
+    def _leave_out(self, node: ast.stmt, reason: str) -> None:
+        """A value that the rest of the script would have changed must not stay, or another program would be judged."""
+        changed = {name for name in _changed_by(node) if not isinstance(self._names.get(name, sys), ModuleType)}
+        for name in _bound_by(node) | changed:
+            self._names.pop(name, None)
+            self._left_out[name] = reason
+
+    def _explanation(self, name: str) -> str:
+        way = f"Set it yourself, as in script.{name} = ..."
+        return f"definitions_in left out `{name}`, since {self._left_out[name]}. {way}"
+
+    def _explain(self, error: NameError) -> NoReturn:
+        if error.name in self._left_out:
+            raise RiskError(self._explanation(error.name)) from error
+        raise error
+
+    def _attribute(self, name: str) -> Any:
+        raise AttributeError(self._explanation(name) if name in self._left_out else f"the script has no `{name}`")
+
+
+def _explain_name_errors(function: ast.FunctionDef) -> None:
+    """Put the function's body, but for its docstring, into a `try` that explains a missing name."""
+    (guard,) = ast.parse(_EXPLAINING).body
+    assert isinstance(guard, ast.Try)
+    for part in ast.walk(guard):
+        ast.copy_location(part, function)
+    docstring = function.body[:1] if ast.get_docstring(function) is not None else []
+    guard.body, function.body = function.body, [*docstring, guard]
+
+
+def _is_definition(node: ast.AST) -> bool:
+    """Whether it is one, or a `try` around imports that falls back on definitions and literals."""
+    if not isinstance(node, ast.Try) or not all(map(_is_definition, node.body)):
+        return isinstance(node, _DEFINITIONS)
+    rest = [*node.orelse, *node.finalbody, *(line for handler in node.handlers for line in handler.body)]
+    return not any(isinstance(each, ast.Call | ast.While) for line in rest for each in _run_at_once(line))
+
+
+def _run_at_once(node: ast.AST) -> Iterator[ast.AST]:
+    """The node and its parts, without the insides of functions and classes."""
+    yield node
+    if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Lambda):
+        for part in ast.iter_child_nodes(node):
+            yield from _run_at_once(part)
+
+
+def _set_by(node: ast.AST) -> set[str]:
+    return _bound_by(node) | _changed_by(node)
+
+
+def _bound_by(node: ast.AST) -> set[str]:
+    """The global names that a statement binds. Those of a comprehension are its own."""
+    parts = list(_run_at_once(node))
+    own = {id(name) for each in parts if isinstance(each, ast.comprehension) for name in ast.walk(each.target)}
+    names = {each.id for each in parts if isinstance(each, ast.Name) and _is_stored(each) and id(each) not in own}
+    names |= {(each.asname or each.name).partition(".")[0] for each in parts if isinstance(each, ast.alias)}
+    return names | {each.name for each in parts if isinstance(each, ast.FunctionDef | ast.ClassDef)}
+
+
+def _changed_by(node: ast.AST) -> set[str]:
+    """The names of the objects whose items or attributes a statement sets, or whose methods it calls to change them."""
+    parts = list(_run_at_once(node))
+    targets = [each.value for each in parts if isinstance(each, ast.Subscript | ast.Attribute) and _is_stored(each)]
+    changing = re.compile("append|extend|insert|remove|pop.*|clear|sort|reverse|update|add|discard|setdefault")
+    targets += [each.value for each in parts if isinstance(each, ast.Attribute) and changing.fullmatch(each.attr)]
+    return {re.split(r"\W", ast.unparse(target))[0] for target in targets}
+
+
+def _is_stored(node: ast.Name | ast.Subscript | ast.Attribute) -> bool:
+    return not isinstance(node.ctx, ast.Load)
+
+
+def _names_in(node: ast.AST) -> set[str]:
+    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
