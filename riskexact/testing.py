@@ -356,7 +356,8 @@ def assert_matches(
                 counts = sampled(call, rng, trials or _DEFAULT_TRIALS, wanted, is_known)
         require_shape(counts, wanted, OF_A_FUNCTION)
         finding = expectation.test(counts, alpha)
-        if len(counts) == 1 and not finding.consistent and program.prover().observe(call).repeats_its_draws:
+        never_changes = len(counts) == 1 and counts.keys() <= wanted.keys()
+        if never_changes and not finding.consistent and program.prover().observe(call).repeats_its_draws:
             raise RiskError(
                 f"the function seeds its generator alike on each call, so it makes one trial. {_OTHER_SEEDS}"
             )

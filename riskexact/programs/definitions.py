@@ -8,13 +8,17 @@ import os
 import re
 import sys
 from collections.abc import Iterator
+from itertools import dropwhile
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple, NoReturn
 
+import networkx as nx
+
 from riskexact.core.errors import RiskError, quoted
 
-_DEFINITIONS = ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
+_CALLABLES = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
+_DEFINITIONS = ast.Import, ast.ImportFrom, *_CALLABLES
 # A constant may call these, since they only compute a value.
 _PURE = {"range", "list", "tuple", "set", "frozenset", "dict", "len", "min", "max", "sum", "sorted", "int", "float"}
 _PURE |= {"namedtuple", "NamedTuple", "Fraction", "Decimal"}
@@ -55,9 +59,7 @@ def definitions_in(path: str | os.PathLike[str]) -> ModuleType:
         raise RiskError(f"give the name of a script or a notebook, such as 'risk.py', not {quoted(path)}")
     file = Path(path)
     statements = list(_statements(file))
-    script = _Script(
-        file, {name for each in statements if not _is_definition(each.node) for name in _set_by(each.node)}
-    )
+    script = _Script(file, [each.node for each in statements])
     # Dataclasses look their module up, and imports may be of the files beside it.
     sys.modules[script.module.__name__] = script.module
     sys.path.insert(0, folder := str(file.resolve().parent))
@@ -100,8 +102,11 @@ def _statements(file: Path) -> Iterator[_Statement]:
 class _Script:
     """A module that takes a script's statements one by one, and remembers why it left each name out."""
 
-    def __init__(self, file: Path, doubtful: set[str]) -> None:
-        self.module, self._doubtful = ModuleType(f"{__name__}.script_{id(self)}"), doubtful
+    def __init__(self, file: Path, nodes: list[ast.stmt]) -> None:
+        self.module = ModuleType(f"{__name__}.script_{id(self)}")
+        self._callables = {node.name: node for node in nodes if isinstance(node, _CALLABLES)}
+        later = dropwhile(lambda node: isinstance(node, ast.Import | ast.ImportFrom), nodes)
+        self._doubtful = {name for node in later if not isinstance(node, _CALLABLES) for name in _set_by(node)}
         self._names, self._left_out, self._flags = vars(self.module), dict[str, str](), 0
         self._names.update(__file__=str(file), __left_out__=self._explain, __getattr__=self._attribute)
 
@@ -143,10 +148,26 @@ class _Script:
 
     def _leave_out(self, node: ast.stmt, reason: str) -> None:
         """A value that the rest of the script would have changed must not stay, or another program would be judged."""
-        changed = {name for name in _changed_by(node) if not isinstance(self._names.get(name, sys), ModuleType)}
+        changed = _changed_by(node) | self._changed_in_calls(node)
+        changed = {name for name in changed if not isinstance(self._names.get(name, sys), ModuleType)}
         for name in _bound_by(node) | changed:
             self._names.pop(name, None)
             self._left_out[name] = reason
+
+    def _changed_in_calls(self, node: ast.stmt) -> set[str]:
+        """What the script's own functions might change for one another, if this statement called them."""
+        uses: nx.DiGraph[ast.stmt] = nx.DiGraph()
+        uses.add_node(node)
+        for user in (node, *self._callables.values()):
+            uses.add_edges_from((user, self._callables[name]) for name in _names_in(user) & self._callables.keys())
+        changed = set()
+        for called in nx.descendants(uses, node):
+            parameters = {each.arg for each in ast.walk(called) if isinstance(each, ast.arg)}
+            if parameters & _changed_inside(called) - {"self"}:
+                changed |= {name for name in _names_in(node) if isinstance(self._names.get(name), list | dict | set)}
+            changed |= _changed_inside(called) - parameters
+        # A tally that only its keepers touch may as well start afresh.
+        return changed & {name for each in self._callables.values() for name in _names_in(each) - _changed_inside(each)}
 
     def _explanation(self, name: str) -> str:
         way = f"Set it yourself, as in script.{name} = ..."
@@ -207,6 +228,15 @@ def _changed_by(node: ast.AST) -> set[str]:
     changing = re.compile("append|extend|insert|remove|pop.*|clear|sort|reverse|update|add|discard|setdefault")
     targets += [each.value for each in parts if isinstance(each, ast.Attribute) and changing.fullmatch(each.attr)]
     return {re.split(r"\W", ast.unparse(target))[0] for target in targets}
+
+
+def _changed_inside(definition: ast.AST) -> set[str]:
+    """The global names that a function or a class declares, and the objects that it changes but did not make."""
+    parts = list(ast.walk(definition))
+    lines = [each for each in parts if isinstance(each, ast.stmt)]
+    declared = {name for each in parts if isinstance(each, ast.Global) for name in each.names}
+    own = {each.id for each in parts if isinstance(each, ast.Name) and _is_stored(each)}
+    return declared | {name for line in lines for name in _changed_by(line)} - own
 
 
 def _is_stored(node: ast.Name | ast.Subscript | ast.Attribute) -> bool:

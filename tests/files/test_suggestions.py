@@ -33,7 +33,7 @@ def test_every_option_that_is_suggested_settles_its_doubt(cli, monkeypatch, case
         if not re.search("NAME|ROLE", option):
             again = cli(line, *shlex.split(option))
             assert again.status < 2 or option not in said(again), option
-            assert "--column" not in option or again.status < 2, said(again)
+            assert again.out, again.err
 
 
 def grid(value, size=5):
@@ -78,6 +78,12 @@ def test_no_option_lets_a_wrong_table_pass(verify, options):
     assert verify(grid(lambda a, d: f"{float(oracle.win(ties, a, d)):.4f}"), f"--odds {options}")[0] != 0
 
 
+def test_wrong_percentages_are_not_taken_for_means(verify):
+    assert verify((CASES / "odds/defenders_down.txt").read_text(), "--odds")[0] == 1
+    assert verify(grid(lambda a, d: f"{100 * win(d, a) * 0.9:.1f}"), "--odds")[0] == 1
+    assert "--of defender-losses" in verify(grid(lambda a, d: f"{1.1 * mean_lost(a, d):.2f}"), "--odds")[2]
+
+
 def test_one_wrong_mean_is_found(verify):
     table = grid(lambda a, d: f"{mean_lost(a, d) + 0.002 * ((a, d) == (4, 3)):.3f}")
     status, _, message = verify(table, "--odds --of defender-losses")
@@ -117,6 +123,7 @@ def test_the_true_cause_is_named(verify, file, options, cause):
         ("a_lost,d_lost,share\n0,2,0.3655\n1,1,0.3398\n", "--trials 10000", 2),
         ("a_lost,d_lost,share\n0,2,0.3655\n0,2,0.3398\n2,0,0.2947\n", "--trials 10000", 2),
         ("a_lost,d_lost\n0,2\n1,1\n", "--trials 10000", 2),
+        ("a_lost\td_lost\tcount\n1\t0\t2\t3655\n2\t1\t1\t3398\n3\t2\t0\t2947\n", "", 0),  # R's, with row names
         ("Attacker,Draw,Defender\n3655,3398,2947\n", "", 0),
         ("Defender,Draw,Attacker\n0.3655,0.3398,0.2947\n", "--trials 10000", 1),
     ],

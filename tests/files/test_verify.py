@@ -87,7 +87,7 @@ def test_files_in_the_shapes_that_people_save(cli, monkeypatch, case):
         ("--odds --trials 10,20", "one number"),
         ("--exact", "say what they count"),
         ("--ignore seed", "say what the files are"),
-        ("--rolls --trials 1000", "a log's trials are its rows"),
+        ("--rolls --places 3", "--odds"),
         ("--rolls --keep 1", "belong to a battle"),
         ("--trials 0", "trials"),
     ],

@@ -99,6 +99,11 @@ def test_a_value_that_the_script_would_have_changed_is_never_used(load, setting)
         script.die()
 
 
+def test_a_tally_that_only_its_keeper_touches_starts_afresh(load):
+    script = load("calls = 0\ndef count():\n    global calls\n    calls += 1\n    return calls\ncount()\n")
+    assert script.count() == 1
+
+
 def test_a_generator_is_left_out_and_can_be_given(load):
     script = load("import random\nrng = random.Random(42)\ndef die():\n    return rng.randint(1, 6)\n")
     with pytest.raises(rx.RiskError, match="left out `rng`"):

@@ -46,4 +46,4 @@ def test_a_list_is_read_whole():
 @pytest.mark.parametrize("stream", [count, lambda: range(10**30)])
 def test_endless_impossible_outcomes_fail_early(stream):
     with pytest.raises(AssertionError, match="impossible"):
-        assert_matches(stream(), rx.roll(1, 1), trials=10**9)
+        assert_matches(stream(), rx.roll(1, 1).map(sum), trials=10**9)

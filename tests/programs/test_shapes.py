@@ -238,7 +238,7 @@ def test_a_reason_is_given_once():
     def with_floats(a, d):
         return losses(*([int(6 * random.random()) for _ in range(n)] for n in (a, d)))
 
-    assert repr(assert_rolls(with_floats, trials=200, seed=1)).count("float") == 1
+    assert repr(assert_rolls(with_floats, trials=200, seed=1)).count("draws a float") == 1
 
 
 def test_the_summary_says_when_the_cap_was_not_tested():

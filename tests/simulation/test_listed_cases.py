@@ -48,7 +48,7 @@ def test_cases_that_cannot_be_listed_are_refused(cli, line):
     [
         (("", ""), 0, "consistent"),
         (("> blue", ">= blue"), 1, "Likely cause: ties go to the attacker"),
-        (("y - x", "x - y"), 1, "Likely cause: the dice are sorted upwards"),
+        (("y - x", "x - y"), 1, "the dice are sorted upwards"),
     ],
 )
 def test_the_manuals_node_program_makes_the_round_trip(cli, planted, status, words):

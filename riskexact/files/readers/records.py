@@ -131,7 +131,7 @@ def _have_row_names(lines: list[str], rows: list[list[str]], headings: int, deli
     if not rows or len(rows[0]) != headings + 1 or not rows[0][-1].strip():
         return False
     names = [row[0] for row in rows]
-    fewest = 2 if delimiter == " " else 4  # with another separator than R's own, a few may be losses
+    fewest = 2 if delimiter == " " else 3  # with another separator than R's own, a few may be losses
     are_serial = len(rows) >= fewest and names == [str(number) for number in range(1, len(rows) + 1)]
     # R quotes the names and no number. If numbers are quoted too, the quotes say nothing.
     are_quoted = all(line.lstrip().startswith('"') and not re.search(r'."\d+"', line.strip()) for line in lines)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from math import dist, hypot
 from typing import NamedTuple
 
 from riskexact.battles.quantities import QUANTITIES
@@ -56,10 +57,11 @@ class OddsCheck:
         if not readings[0].wrong:
             return self._passed(readings[0])
         is_small = len(readings[0].table.cells) <= _MOST_CELLS_TO_TRY_AGAIN
-        if is_small and (doubt := self._doubt_about_means(lines, readings[0])):
-            return Verdict("unreadable", doubt, tuple(readings[0].table.remarks))
         others = self._with_one_more_option(readings[0]) if is_small else ()
-        return self._failed(readings, next((hint for hint, other in others if other._passes(lines)), ""))
+        hint = next((hint for hint, other in others if other._passes(lines)), "")
+        if is_small and not hint and (doubt := self._doubt_about_means(lines, readings[0])):
+            return Verdict("unreadable", doubt, tuple(readings[0].table.remarks))
+        return self._failed(readings, hint)
 
     def _readings(self, lines: list[Line]) -> list[_Reading]:
         """Those with the fewest wrong cells first. The search ends at one with none."""
@@ -108,7 +110,7 @@ class OddsCheck:
     def _doubt_about_means(self, lines: list[Line], as_asked: _Reading) -> str:
         """Figures above 1 are percentages only by a guess, which fails if they are nearer to a mean."""
         is_a_guess = any(cell.figure.is_percent and "%" not in cell.figure.text for cell in as_asked.table.cells)
-        distances = {self.of: _distance(as_asked) * (100 if is_a_guess else 1)}
+        distances = {self.of: _distance(as_asked)}
         for of in QUANTITIES.keys() - {self.of}:
             with suppress(RiskError):
                 reading = replace(self, of=of)._readings(lines)[0]
@@ -178,6 +180,7 @@ class OddsCheck:
 
 
 def _distance(reading: _Reading) -> float:
-    """How far the figures are from the right values, in all. Each is capped, so as to fit into a float."""
-    values = ((min(abs(cell.figure.value), Fraction(10**6)), cell.armies) for cell in reading.table.cells)
-    return sum(abs(float(value) - float(reading.odds(armies))) for value, armies in values)
+    """How far the figures are from the right values, relative to those. Each is capped, so as to fit into a float."""
+    figures = [float(min(abs(cell.figure.value), Fraction(10**6))) for cell in reading.table.cells]
+    right = [float(reading.odds(cell.armies)) for cell in reading.table.cells]
+    return dist(figures, right) / (hypot(*right) or 1)

@@ -131,7 +131,7 @@ def test_the_random_module_is_left_as_it_was(function):
 
     before = everything()
     for check in (distribution_of, lambda f: assert_matches(f, {1: 1}, trials=5, seed=1)):
-        with pytest.raises((ZeroDivisionError, CannotProve, AssertionError)):
+        with pytest.raises((ZeroDivisionError, rx.RiskError, AssertionError)):
             check(function)
             raise AssertionError
         assert everything() == before
