@@ -26,6 +26,8 @@ from riskexact.formulas.closed_forms import loss_formula as loss_formula
 from riskexact.formulas.closed_forms import win_formula as win_formula
 from riskexact.formulas.long_run import long_run_defence as long_run_defence
 from riskexact.formulas.long_run import loss_ratio as loss_ratio
+from riskexact.formulas.sweeps import sweep as sweep
+from riskexact.formulas.thresholds import where as where
 from riskexact.game.armies import Losses as Losses
 from riskexact.game.editions import editions as editions
 from riskexact.game.editions import named_rules as named_rules
@@ -35,6 +37,7 @@ from riskexact.presentation.comparisons import compare as compare
 from riskexact.presentation.frames import to_pandas as to_pandas
 from riskexact.presentation.page.html_file import page as page
 from riskexact.presentation.plotting import plot as plot
+from riskexact.presentation.plotting import plot_style as plot_style
 from riskexact.presentation.rendering import render as render
 from riskexact.reports import report as report
 from riskexact.rolls.derivation import derivation as derivation

@@ -27,6 +27,8 @@ from typing import Any, NamedTuple
 
 WORKLOADS = str(Path(__file__).with_name("workloads.py"))
 WITHOUT_GMPY2 = str(Path(__file__).with_name("without_gmpy2"))
+THRESHOLD = """import riskexact as rx
+print(rx.render(rx.where(rx.loss_ratio(rx.Rules(attack="3dn", defend="2dn")) < 1)))"""
 Job = tuple[str, ...]
 
 
@@ -240,6 +242,16 @@ def goals(folder: str) -> list[Goal]:
         by_sympy("roll 3dn 2dn --derivation", 10, "(n + 1)*(2*n + 1)*(3*n**2 + 3*n - 1)/(30*n**4)"),
         by_sympy("formula a d", 10, "2275/7776"),
         by_sympy("formula --asymptotics", 10, "45832106880/21881515573"),
+        by_sympy("roll kd6 2d6", 5, "(5/6)**k*(k + 45)/180"),
+        by_sympy("battle 100 100 --length", 5, "How long it lasts"),
+        Goal(
+            "the threshold of the ratio of losses, process",
+            ("-c", THRESHOLD),
+            "`import sympy`",
+            sympy,
+            5,
+            lambda text: "exactly when n >= 5" in text,
+        ),
         by_sympy("roll 6dn 6dn", 25, "n**11"),
         by_floats(
             "`need 1000 --chance 0.9` process",

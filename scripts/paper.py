@@ -1,79 +1,101 @@
-"""Write a short article from riskexact's own output, and compile it if pdflatex is present.
+"""Write the note "When does the attacker have the edge?", and compile it if pdflatex is present.
 
     python scripts/paper.py DIR
 
-Needs the extra `plot`. The text is in paper.tex. Each table, figure and formula is a file of its own,
-made through the Python API.
+Needs the extra `plot`. The text is in paper.tex. Each proof, table, figure and formula is a file of its own, and each
+number a macro, all made through the Python API.
 """
 
 import argparse
 import shutil
 import subprocess
 import sys
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 import sympy
+from matplotlib.figure import Figure
+from sympy import stats
 
 import riskexact as rx
 
 ARTICLE = Path(__file__).with_name("paper.tex")
+p, a = sympy.symbols("p a")
+HALF = sympy.Rational(1, 2)
 
 
-def write_pieces(folder: Path) -> None:
-    """Every table, formula and figure that the article inputs. It refers to each by the label given here."""
-
-    def piece(label: str, result: object, format: str = "latex", **options: Any) -> None:
-        rx.render(result, format, label=label, bare=True, output=folder / f"{label.partition(':')[2]}.tex", **options)
-
-    def figure(name: str, result: object, **options: Any) -> None:
-        rx.render(result, bare=True, plot=folder / f"{name}.pdf", **options)
-
-    big = rx.asymptotics()
-    piece("eq:derivation", rx.derivation("3dn", "2dn"))
-    piece(
-        "tab:rolls",
-        rx.roll_table(),
-        table="rolls",
-        numbers="decimal",
-        caption="Every roll of classic Risk, with six-sided dice.",
-    )
-    caption = "The chain of four against four. Double circles are its ends."
-    piece("fig:chain", rx.chain(4, 4), "tikz", caption=caption)
-    piece("tab:battles", rx.grid(10, 8), digits=3, latex_caption="The attacker's chance $W(a, d)$ of winning a battle.")
-    figure("curves", rx.grid(20, 10), curves=True)
-    piece("eq:three", rx.formula("a", 3))
-    piece("eq:both", rx.formula("a", "d"))
-    piece("eq:endless", rx.formula(sympy.oo, "d", of="attacker_losses"))
-    piece("eq:normal", big)
-    caption = r"The largest error of the approximation~\eqref{eq:normal}."
-    piece("tab:errors", big, table="errors", digits=3, latex_caption=caption)
-    figure("thresholds", big, chance=["50%", "99%"])
-    editions = [rx.battle(10, 10, rules) for rules in ("classic", "legacy-bunker", "risiko", "dutch")]
-    caption = "Ten attackers against ten defenders, under four sets of rules."
-    piece("tab:editions", rx.compare(editions), digits=3, caption=caption)
+def mean_loss(attack: Any, defend: Any) -> Any:
+    """The armies that the attacker loses in one roll, on average."""
+    return rx.roll(attack, defend).expected_losses.attacker
 
 
-def numbers() -> dict[str, object]:
-    """The figures that the article's own sentences quote, by the names of their macros."""
-    roll, fight = rx.roll(3, 2), rx.battle(10, 10)
-    return {
-        "splitChance": rx.as_decimal(roll[1, 1], 3),
-        "splitIfIndependent": rx.as_decimal(roll.if_independent[1, 1], 3),
-        "tenAgainstTen": rx.as_decimal(fight.win_probability, 3),
-        "evenAt": next(n for n in count(1) if 2 * rx.battle(n, n).win_probability > 1),
-        "lossRatio": rx.as_decimal(rx.loss_ratio(), 3),
-        "approximateNeed": round(rx.asymptotics().threshold(1000, "90%")),
-        "exactNeed": rx.armies_needed(1000, "90%"),
-    }
+class Note:
+    """Each section writes the pieces that the text inputs, and returns the numbers that it quotes."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def piece(self, file: str, result: object, **options: Any) -> None:
+        rx.render(result, bare=True, output=self.folder / f"{file}.tex", **options)
+
+    def figure(self, file: str, result: object, name: str, level: float) -> None:
+        """A sweep, with a line at the level that decides."""
+        with rx.plot_style():
+            axes = Figure(figsize=(4.75, 2.1)).add_subplot()
+            rx.plot(result, axes, bare=True, name=name).axhline(level, color="grey", linewidth=0.6)
+            axes.figure.savefig(self.folder / f"{file}.pdf")  # type: ignore[union-attr]
+
+    def one_roll(self) -> dict[str, object]:
+        self.piece("derivation", rx.derivation("kdn", "2dn"), table="steps")
+        self.piece("means", {f"mu_{dice}(n)": mean_loss(f"{dice}dn", "2dn") for dice in (2, 3, 4)}, label="eq:means")
+        return {"classicMean": mean_loss(3, 2)}
+
+    def sides_and_dice(self) -> dict[str, object]:
+        edges = {dice: rx.where(mean_loss(f"{dice}dn", "2dn") < 1) for dice in (2, 3, 4)}
+        for dice, edge in edges.items():
+            self.piece(f"proof{dice}", edge, name=f"D_{dice}")
+        self.piece("coins", mean_loss("kd2", "2d2"), name="mu_k(2)", label="eq:coins")
+        self.piece("many", mean_loss("kd6", "2d6"), name="mu_k(6)", label="eq:many")
+        means = rx.sweep(mean_loss("kdn", "2dn"), k=range(2, 7), n=[2, 3, 4, 5, 6, 8, 12, 20])
+        caption = r"The mean loss $\mu_k(n)$. The attacker has the edge where it is below one."
+        self.piece("table", means, digits=3, label="tab:means", latex_caption=caption)
+        limit = rx.roll("kd6", "2d6").limit
+        assert limit is not None
+        return {
+            "sidesForThree": edges[3].set.inf,
+            "sidesForFour": edges[4].set.inf,
+            "limitOfMean": limit.mean.attacker,
+        }
+
+    def loaded_dice(self) -> dict[str, object]:
+        die = stats.FiniteRV("die", {**dict.fromkeys(range(1, 6), (1 - p) / 5), 6: p})
+        mean = mean_loss(3, [die, die])
+        edge = rx.where(mean < 1, over=sympy.Interval(0, 1))
+        self.piece("loaded", mean, name="lambda(p)")
+        self.piece("proofLoaded", edge, name="E", digits=3)
+        self.piece("root", edge.set.sup, name="p^*", digits=3, label="eq:root")
+        return {"loadedChance": edge.set.sup, "fairChance": sympy.Rational(1, 6)}
+
+    def battles(self) -> dict[str, object]:
+        roll, last_defender = rx.roll(3, 2), rx.battle(3, 1).win_probability
+        lead, variance = 1 - roll.expected_losses.attacker, roll.loss_variance.attacker
+        self.piece("constants", {"delta": lead, "sigma^2": variance, "W(3, 1)": last_defender}, digits=3)
+        bound = last_defender * (a - 2) * lead**2 / (variance + (a - 2) * lead**2)
+        large = int(rx.where(bound > HALF, over=sympy.Range(3, sympy.oo)).set.inf)
+        grid = rx.grid(large, large)
+        equal = rx.sweep(lambda a: grid[a, a], a=range(1, large))
+        ahead = max(armies for armies, chance in equal.items() if chance <= HALF) + 1
+        if any(equal[armies] >= HALF for armies in range(1, ahead)):
+            raise AssertionError("the theorem on equal armies does not hold as it is stated")
+        self.figure("equal", equal, "W(a, a)", level=0.5)
+        return {"evenAt": ahead, "provedFrom": large, "justBehind": equal[ahead - 1], "justAhead": equal[ahead]}
 
 
 def write_paper(folder: Path) -> int:
     folder.mkdir(parents=True, exist_ok=True)
-    write_pieces(folder)
-    macros = "".join(f"\\newcommand{{\\{name}}}{{{value}}}\n" for name, value in numbers().items())
-    (folder / "numbers.tex").write_text(macros, encoding="utf-8")
+    note = Note(folder)
+    numbers = note.one_roll() | note.sides_and_dice() | note.loaded_dice() | note.battles()
+    rx.render(numbers, "macros", digits=3, output=folder / "numbers.tex")
     (folder / "paper.tex").write_text(ARTICLE.read_text(encoding="utf-8"), encoding="utf-8")
     if not shutil.which("pdflatex"):
         print(f"Wrote {folder / 'paper.tex'}. pdflatex is not installed, so it was not compiled.")

@@ -30,6 +30,7 @@ from riskexact.game.tactics import BATTLE, TacticsOptions
 from riskexact.markov.absorbing import Absorption, OnGraph
 from riskexact.markov.forward import ForwardPass, Solution, forward_cost
 from riskexact.markov.graphs import exact_chances, graph_of
+from riskexact.markov.processes import Timed
 from riskexact.rolls.cases import validity
 from riskexact.rolls.formula_sizes import SMALLER, formulas_cost
 
@@ -150,6 +151,35 @@ class Battle(Fight):
     def losses(self) -> Distribution[Losses]:
         """The same chances as `survivors`, by the armies lost."""
         return Distribution({end.losses: chance for end, chance in self.ends.unreduced.items()}, Origin(self.question))
+
+    @cached_property
+    def length(self) -> Distribution[int]:
+        """The chance of each number of rolls, fewest first.
+
+        >>> battle(3, 2).length
+        {1: 1445/3888, 2: 346325/839808, 3: 181363/839808}
+        """
+        self.require_length()
+        chain, solution = Timed(self.process), None
+        if not self.question.rules.is_numeric:
+            solution = Absorption(graph_of(chain, exact_chances), chain.start)
+        chances = (solution or ForwardPass(chain, holds_ends=False)).chances(lambda end: end.steps)
+        return Distribution(dict(sorted(chances.items())))
+
+    def require_length(self) -> None:
+        """Refuse the distribution of the length, if it is over the budget."""
+        question = self.question
+        if not question.rules.is_numeric:
+            return require_formulas(question, formulas=question.start.armies)
+        # Where the dice never change, a state is reached after just one number of rolls.
+        size, most = size_of(question), question.rules.most_dice
+        short_of_dice = most.attack * question.start.defenders + most.defend * question.start.attackers
+        varied = size.states if question.rules.defender_chooses else min(size.states, short_of_dice)
+        times = question.armies_at_stake if question.rules.defender_chooses else min(question.start)
+        timed = size._replace(
+            states=size.states + varied * times / 2, width=size.width * (1 + times * varied / size.states)
+        )
+        (forward_cost(timed) * 2).require("a battle this large gives its mean length, but not the whole distribution")
 
     @cached_property
     def policy(self) -> DefencePolicy:

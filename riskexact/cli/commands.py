@@ -71,7 +71,7 @@ def report(args: Namespace) -> object:
     "roll",
     "the chances of one roll, with their derivation",
     user=TEACHER,
-    examples=["roll 3d6 2d6", "roll 3dn 2dn --derivation", "roll 2 2 --by-throw"],
+    examples=["roll 3d6 2d6", "roll 3dn 2dn --derivation", "roll kd6 2d6", "roll 2 2 --by-throw"],
     arguments=[*_POOLS, switch("--derivation", "derive the chances step by step, for a paper", group="working")],
     details=[
         switch("--by-throw", "show the working, by the attacker's throw", group="working"),
@@ -262,9 +262,13 @@ def verify(args: Namespace) -> object:
     user=PLAYER,
     examples=["battle 10 10 --keep 1 --outcomes", "battle 12 8 --lose 10"],
     arguments=_ARMIES,
-    details=[*_STATISTICS, switch("--policy-map", "show or plot a choosing defender's whole policy")],
+    details=[
+        *_STATISTICS,
+        switch("--length", "the chance of each number of rolls"),
+        switch("--policy-map", "show or plot a choosing defender's whole policy"),
+    ],
     scope=scopes.BATTLE,
-    tables=f"summary policy defence_map responses {_OF_A_FIGHT}",
+    tables=f"summary policy defence_map responses length {_OF_A_FIGHT}",
     plot="the outcomes",
     compares=True,
 )

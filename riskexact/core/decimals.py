@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from typing import Any
 
 from riskexact.core import inputs, integers, limits, writing
-from riskexact.core.errors import RiskError
+from riskexact.core.errors import RiskError, quoted
 from riskexact.core.ratios import Enclosure, Ratio
 from riskexact.core.values import Value, ratio
 
@@ -48,7 +49,8 @@ def as_decimal(value: Value, digits: int = 5) -> str:
 
     Parameters
     ----------
-    value : sympy Rational, Fraction or int
+    value : sympy number, Fraction or int
+        It may be irrational, as the end of a threshold or the normal approximation is.
     digits : int
         The number of decimal places.
 
@@ -67,7 +69,8 @@ def as_decimal(value: Value, digits: int = 5) -> str:
     >>> as_decimal(Rational(2, 3), digits=3)
     '0.667'
     """
-    return written(plain(inputs.whole(digits, "digits", 0, limits.DIGITS)), _number(value))
+    number = value if is_irrational(value) else _number(value)
+    return written(plain(inputs.whole(digits, "digits", 0, limits.DIGITS)), number)
 
 
 def _number(value: Value) -> Ratio:
@@ -83,8 +86,34 @@ def written(formatter: Formatter, value: Value) -> str:
             return formatter(value.low, value.denominator, value.slack)
         except _Undecided:
             pass
+    if not isinstance(value, Ratio) and is_irrational(value):
+        return _narrowed(formatter, value)
     fraction = ratio(value)
     return formatter(fraction.numerator, fraction.denominator, 0)
+
+
+def is_irrational(value: Any) -> bool:
+    """Whether it is an exact real number that sympy does not hold as a fraction."""
+    if getattr(value, "is_number", None) is not True or value.is_Rational:
+        return False
+    import sympy
+
+    return not value.has(sympy.Float) and bool(value.evalf().is_Float)
+
+
+def _narrowed(formatter: Formatter, number: Any) -> str:
+    """Evaluate it ever more closely, until both ends of a generous margin round alike."""
+    import sympy
+
+    for precision in (30, 120, 500, 1_500, 4_000):
+        rough, close = (sympy.Rational(number.evalf(n, maxn=4 * n)) for n in (precision, 2 * precision))
+        margin = abs(rough - close) + (1 + abs(close)) / 10**precision
+        low, high = (formatter(end.p, end.q, 0) for end in (close - margin, close + margin))
+        if low == high:
+            return low
+    if (plain_form := sympy.simplify(number)).is_Rational:  # a tie in disguise
+        return formatter(plain_form.p, plain_form.q, 0)
+    raise RiskError(f"{quoted(number)} is too near to halfway between two decimals; ask for another number of digits")
 
 
 def plain(digits: int, percent: bool = False) -> Formatter:

@@ -83,7 +83,7 @@ def in_one_field(formulas: Sequence[Expr]) -> list[RationalFunction]:
 
     Anything that is no rational function, such as sqrt(2), is carried along like a symbol.
     """
-    conditions, cases = zip(*_cases(list(formulas)))
+    conditions, cases = zip(*case_by_case(list(formulas)))
     spare = sympy.Dummy()  # a field needs a symbol, and the cases may all be numbers
     everything = [spare, *(formula for case in cases for formula in case)]
     try:
@@ -94,7 +94,7 @@ def in_one_field(formulas: Sequence[Expr]) -> list[RationalFunction]:
     return [RationalFunction(tuple(elements[index::count]), conditions) for index in range(count)]
 
 
-def _cases(formulas: list[Expr]) -> Iterator[tuple[Boolean, list[Expr]]]:
+def case_by_case(formulas: list[Expr]) -> Iterator[tuple[Boolean, list[Expr]]]:
     """Each condition, and the formulas under it. Piecewise formulas with the same conditions split together."""
     piecewise = [part for formula in formulas for part in sympy.ordered(formula.atoms(sympy.Piecewise))]
     if not piecewise:
@@ -103,7 +103,7 @@ def _cases(formulas: list[Expr]) -> Iterator[tuple[Boolean, list[Expr]]]:
     conditions = _conditions(piecewise[0])
     for index, condition in enumerate(conditions):
         chosen = {part: part.args[index].args[0] for part in piecewise if _conditions(part) == conditions}
-        for further, pieces in _cases([formula.xreplace(chosen) for formula in formulas]):
+        for further, pieces in case_by_case([formula.xreplace(chosen) for formula in formulas]):
             if (both := sympy.And(condition, further)) is not sympy.false:
                 yield both, pieces
 

@@ -86,9 +86,8 @@ class BothArmies:
         cases: list[tuple[Any, Any]] = [(0, self.a <= self.corner.tactics.floor)] * bool(self.corner.tactics.floor)
         for name, formula in self.edges.items():
             attackers, defenders = name.args
-            cases.append(
-                (formula, sympy.Eq(self.a, attackers) if attackers.is_Integer else sympy.Eq(self.d, defenders))
-            )
+            letter, number = (self.a, attackers) if attackers.is_Integer else (self.d, defenders)
+            cases.append((formula.xreplace({letter: number}), sympy.Eq(letter, number)))
         return sympy.Piecewise(*cases, (inside, True))
 
     def _exits(self) -> Iterator[Expr]:
@@ -97,6 +96,8 @@ class BothArmies:
 
         def over_rolls(term: Expr, fewest_armies: int) -> Expr:
             spare = armies - fewest_armies
+            if k == 2 and self.a == self.d:  # sympy does not know that the letter is whole
+                return FiniteSum(term, (m, 0, self.a + -fewest_armies // 2))
             return FiniteSum(term, (m, 0, spare if k == 1 else floor(spare / k)))
 
         # The attacker falls short: from `last` attackers, by a roll that costs t of them.

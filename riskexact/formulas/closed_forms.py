@@ -39,6 +39,7 @@ def win_formula(
     ----------
     attackers, defenders : int, letter or sympy Symbol
         With two letters the formula has finite sums, and `.subs(...).doit()` gives the exact chance.
+        The same letter twice gives the chance between equal armies.
         With two numbers the result is the battle's win chance, which is a formula if the dice have symbols.
     rules, keep, stop_at
         As `battle` takes them.
@@ -188,7 +189,8 @@ def formula(
     if None not in symbols:
         if not quantity.for_a_win:
             raise RiskError("in both armies there is a formula only for the win chance; 'formula a 3' would work")
-        parts, valid = _in_both_armies(corner, *symbols), "whole {} >= 1 and {} >= 1".format(*symbols)
+        parts = _in_both_armies(corner, *symbols)
+        valid = "whole " + " and ".join(f"{symbol} >= 1" for symbol in dict.fromkeys(symbols))
         return Formula(parts.expression, valid, (parts.a, parts.d), *setting, of, parts)
     a, d = (
         s or inputs.whole(n, "the armies that are not a letter", 1) for s, n in zip(symbols, (attackers, defenders))
@@ -253,8 +255,8 @@ def _in_one_sides_armies(
 
 
 def _in_both_armies(corner: BattleQuestion, a: Expr, d: Expr) -> BothArmies:
-    if str(a) == str(d):
-        raise RiskError("the armies need two different letters, such as a and d")
+    if str(a) == str(d) and a != d:
+        raise RiskError(f"two different symbols share the name {a}; pass the same symbol for both, or two letters")
     if corner.rules.most_pairs > 2:
         raise RiskError(
             "no formula here in both armies for more than two pairs; one letter and one number would work, "

@@ -225,6 +225,20 @@ class Pool:
         return f"<Pool {self}>"
 
 
+@dataclass(frozen=True, repr=False)
+class AnyNumber(Pool):
+    """Like dice, whose number is a letter. `dice` holds one of them."""
+
+    count: "Expr"
+
+    @property
+    def is_numeric(self) -> bool:
+        return False
+
+    def __str__(self) -> str:
+        return f"{self.count if self.count.is_Symbol else f'({self.count})'}{self.dice[0]}"
+
+
 def is_plain(die: AnyDie) -> bool:
     """Whether the die shows each of the faces 1 to n equally often, where n may be a letter."""
     return isinstance(die, SymbolicDie) or (isinstance(die, Die) and die.is_plain and not die.reroll)

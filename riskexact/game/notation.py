@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from riskexact.core import inputs, limits
 from riskexact.core.errors import RiskError, quoted
-from riskexact.game.dice import AnyDie, Die, Pool, SymbolicDie
+from riskexact.game.dice import AnyDie, AnyNumber, Die, Pool, SymbolicDie
 from riskexact.game.variables import die_of
 
 PoolLike: TypeAlias = str | int | Sequence[Any] | Pool
@@ -26,6 +26,18 @@ def bare_count(written: object) -> int | None:
     if inputs.is_whole(written):
         return inputs.whole(written, "a number of dice", 1, limits.DICE)
     return None
+
+
+def any_number(written: object) -> AnyNumber | None:
+    """The pool, if a letter gives its number of dice.
+
+    >>> any_number("k d6").count, any_number("3dn")
+    (k, None)
+    """
+    text = "".join(written.split()) if isinstance(written, str) and len(written) <= limits.NOTATION.most else ""
+    if not (re.fullmatch(r"[a-z]d[^+]+", text, _FLAGS) and _TERM.fullmatch(text[1:])):
+        return None
+    return AnyNumber(read_pool(str(written).lstrip()[1:]).dice, inputs.symbol(text[0]))
 
 
 def read_pool(written: object, usual: Pool | None = None) -> Pool:
@@ -90,6 +102,11 @@ def _read_die(sides: str, faces: str, letter: str, rerolls: str) -> AnyDie:
 
 
 def _unreadable(written: str, text: str) -> RiskError:
+    if any(map(any_number, text.split("+")[: limits.DICE.most])):
+        return RiskError(
+            f"{quoted(written)} has a letter for the number of dice, which works only as a whole pool of one roll "
+            "or of an order statistic, as in 'roll kd6 2d6'; here give a number, as in 3d6"
+        )
     if len(text) < 200 and _BONUS.search(text):
         return RiskError(
             f"{quoted(written)} could mean a bonus on the highest die or on each; say which with "

@@ -9,10 +9,11 @@ from typing import Any
 from riskexact.core import inputs
 from riskexact.core.errors import RiskError
 from riskexact.game.armies import State, Survivors
+from riskexact.game.dice import Pool
 from riskexact.game.editions import RulesLike, read_rules
-from riskexact.game.notation import PoolLike, bare_count
+from riskexact.game.notation import PoolLike, any_number, bare_count
 from riskexact.game.policies import PolicyTable, require_a_choice
-from riskexact.game.rules import DiceCounts, Matchup, Rules, matchup
+from riskexact.game.rules import DiceCounts, Matchup, Rules, matchup, require_numeric
 from riskexact.game.tactics import Tactics
 
 
@@ -23,6 +24,7 @@ class RollQuestion:
     rules: Rules
     dice: DiceCounts
     given_rules: Rules | None = field(default=None, compare=False)  # before the user's pools replaced their dice
+    counts: tuple[Any, Any] = (None, None)  # the letter for each side's number of dice, if it has one
 
     @classmethod
     def read(cls, attack: PoolLike | None, defend: PoolLike | None, rules: RulesLike) -> "RollQuestion":
@@ -41,9 +43,47 @@ class RollQuestion:
             pools = dict(zip(written, given.special_pools[dice])) | pools | {"matchups": ()}
         return cls(replace(given, **pools).called(given.name), dice, given)
 
+    @classmethod
+    def read_any_number(cls, attack: PoolLike | None, defend: PoolLike | None, rules: RulesLike) -> "RollQuestion":
+        """The same, where a letter may give the number of dice. The rules then hold the fewest that it stands for."""
+        given, red, blue = read_rules(rules), any_number(attack), any_number(defend)
+        if red is None and blue is None:
+            return cls.read(attack, defend, rules)
+        if given.matchups:
+            raise RiskError("no formula here for any number of dice, where some match-ups have dice of their own")
+        if red is not None and blue is not None and not given.pairs:
+            raise RiskError("with a letter for both sides' dice, say how many pairs are compared: --pairs 1 or 2")
+
+        def with_so_many(dice: int) -> RollQuestion:
+            return cls.read(Pool(red.dice * dice) if red else attack, Pool(blue.dice * dice) if blue else defend, given)
+
+        if (pairs := min(*with_so_many(3).dice, given.pairs or 3)) > 2:
+            raise RiskError("no formula here for any number of dice in more than two pairs; --pairs 2 would work")
+        counts = None if red is None else red.count, None if blue is None else blue.count
+        for count, side in zip(counts, given.sides):
+            if count is not None and (len(side.bonus) > pairs or min(side.bonus, default=0) < 0):
+                raise RiskError("no formula here for any number of dice with a bonus that changes which are compared")
+        return replace(with_so_many(pairs), counts=counts)
+
+    @property
+    def letters(self) -> list[Any]:
+        """Those that stand for a number of dice."""
+        return list(dict.fromkeys(count for count in self.counts if count is not None))
+
     @cached_property
     def matchup(self) -> Matchup:
-        return matchup(self.rules, *self.dice)
+        each = matchup(self.rules, *self.dice)
+        attack, defend = (
+            hand if count is None else replace(hand, count=count + side.extra)
+            for hand, count, side in zip((each.attack, each.defend), self.counts, self.rules.sides)
+        )
+        return replace(each, attack=attack, defend=defend) if self.letters else each
+
+    def require_numeric(self, task: str) -> None:
+        """Raise RiskError, naming the task, if the dice or their number have a letter."""
+        if self.letters:
+            raise RiskError(f"{task} needs a number of dice, such as 3d6")
+        require_numeric(self.rules, task)
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,15 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import chain
 from math import log2
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from riskexact.core import inputs, limits
 from riskexact.core.errors import RiskError, quoted
-from riskexact.game.dice import AnyDie, Die, Pool, faces_of, is_numeric, symbolic_sides
+from riskexact.game.dice import AnyDie, AnyNumber, Die, Pool, faces_of, is_numeric, symbolic_sides
 from riskexact.game.notation import PoolLike, read_pool
+
+if TYPE_CHECKING:
+    from sympy import Expr
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,11 @@ class Hand:
     dice: tuple[AnyDie, ...]
     bonus: tuple[int, ...] = ()
     bounds: tuple[int, int] | None = None  # the lowest and highest value that a bonus may give
+    count: "Expr | None" = None  # the number of dice, if that is a letter. `dice` are then the fewest it stands for
+
+    @property
+    def thrown(self) -> tuple[AnyDie, ...] | AnyNumber:
+        return self.dice if self.count is None else AnyNumber(self.dice[:1], self.count)
 
     def value(self, face: int, bonus: int) -> int:
         """What a face counts as with a bonus."""
@@ -35,7 +43,7 @@ class Hand:
         return dice
 
     def __str__(self) -> str:
-        return str(Pool(self.dice))
+        return str(Pool(self.dice) if self.count is None else self.thrown)
 
 
 @dataclass(frozen=True)

@@ -190,6 +190,35 @@ class Played(Process[S]):
         return self._replied[decision, replies]
 
 
+class Moment(NamedTuple, Generic[S]):
+    """A state, and the number of steps that led to it."""
+
+    state: S
+    steps: int
+
+
+class Timed(Process[Moment[S]]):
+    """The same process with a clock."""
+
+    def __init__(self, process: Process[S]) -> None:
+        self._process, self.start = process, Moment(process.start, 0)
+
+    def level(self, moment: Moment[S]) -> int:
+        return self._process.level(moment.state)
+
+    def payoff(self, end: Moment[S]) -> Fractional:
+        return self._process.payoff(end.state)
+
+    def lotteries(self) -> Iterable[Lottery | Decision]:
+        return self._process.lotteries()
+
+    def actions(self, moment: Moment[S]) -> Sequence[Action[Moment[S]]]:
+        return [
+            Action([Moment(after, moment.steps + 1) for after in action.successors], action.lottery, action.reward)
+            for action in self._process.actions(moment.state)
+        ]
+
+
 @lru_cache(maxsize=4096)
 def _root(denominator: int, power: int) -> int:
     """A small number whose `power`-th power is a multiple of the denominator."""

@@ -48,7 +48,7 @@ def write_cells(table: Table, output: Output, writer: CellWriter[T]) -> WrittenT
     def rounded(cell: Cell, otherwise: Callable[[Cell], T] = in_full) -> T:
         if isinstance(cell, Enclosure):  # first, since a grid has a million of them
             return writer.figure(decimals.written(chance, cell))
-        if not _is_fraction(cell):
+        if not has_decimal(cell):
             return otherwise(cell)
         return writer.figure(decimals.written(amount if isinstance(cell, Amount) else chance, value_of(cell)))
 
@@ -65,7 +65,7 @@ def write_cells(table: Table, output: Output, writer: CellWriter[T]) -> WrittenT
         is_words = all(cell is None or (isinstance(cell, str) and not isinstance(cell, Numeral)) for cell in cells)
         heading = "value" if table.shape == "facts" and first is rounded and parts else column.heading
         parts.append((Column(column.key, heading), list(map(first, progress(cells, "writing"))), is_words))
-        if style == "both" and any(map(_is_fraction, cells)):
+        if style == "both" and any(map(has_decimal, cells)):
             added = Column(f"{column.key}_decimal", "decimal"), list(map(beside, cells)), False
             parts.insert(len(parts) - (table.shape == "facts"), added)  # next to its label, for the eye
     is_label = [all(cell is None or isinstance(cell, str | int) for cell in cells) for cells in by_column]
@@ -85,5 +85,8 @@ def row_name(columns: Sequence[Column], row: Sequence[str], labels: int) -> str:
     return ", ".join(f"{column.heading} {cell}".strip() for column, cell in zip(columns[:labels], row) if cell)
 
 
-def _is_fraction(cell: Cell) -> bool:
-    return cell is not None and not isinstance(cell, str | int) and is_number(value_of(cell))
+def has_decimal(cell: Cell) -> bool:
+    """Whether it holds an exact number, other than a count. A chance is never irrational."""
+    if cell is None or isinstance(cell, str | int):
+        return False
+    return is_number(value_of(cell)) or (isinstance(cell, Amount) and decimals.is_irrational(cell.value))

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle, product
+from typing import Any
 
 from matplotlib import colormaps
 from matplotlib.axes import Axes
@@ -14,11 +15,11 @@ from matplotlib.transforms import offset_copy
 
 from riskexact.core import decimals
 from riskexact.core.ratios import Enclosure
-from riskexact.core.values import Value, ratio
-from riskexact.presentation.document import printable
+from riskexact.core.values import Value, is_number, ratio
+from riskexact.presentation.document import Mathematics, printable
 
 # The palette of Okabe and Ito.
-_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _LONGEST_LEGEND = 12
 _DASHES = ("-", "--", "-.", ":")
 
@@ -92,7 +93,7 @@ def curves(axes: Axes, values: Iterable[Sequence[Value]], meaning: str, is_chanc
 def thresholds(axes: Axes, lines: Mapping[str, Mapping[int, float]], exact: Mapping[str, Mapping[int, int]]) -> None:
     """Attackers against defenders, with a line for each chance. With `exact` points, the lines are approximations."""
     axes.set(xlabel="defenders", ylabel="attackers needed")
-    for (chance, line), colour, dashes in zip(lines.items(), cycle(_COLOURS), cycle(_DASHES)):
+    for (chance, line), colour, dashes in zip(lines.items(), cycle(COLOURS), cycle(_DASHES)):
         name = f"{chance}, approximate" if exact else chance
         axes.plot(list(line), list(line.values()), dashes, color=colour, marker="." * (len(line) <= 30), label=name)
         if points := exact.get(chance):
@@ -106,8 +107,8 @@ def labelled_bars(
     axes: Axes, chances: Mapping[str, Value], across: str, up: str = "chance", is_chance: bool = True
 ) -> None:
     """One bar for each label, with its value on top if there is room."""
-    axes.set(xlabel=across, ylabel=up)
-    bars = axes.bar(range(len(chances)), [_float(chance) for chance in chances.values()], color=_COLOURS[0])
+    _name_axes(axes, across, up)
+    bars = axes.bar(range(len(chances)), [_float(chance) for chance in chances.values()], color=COLOURS[0])
     labels = [
         textwrap.fill(printable(label), max(8, 56 // len(chances))) if len(chances) <= 9 else printable(label)
         for label in chances
@@ -124,10 +125,10 @@ def labelled_bars(
 
 def grouped_bars(axes: Axes, groups: Mapping[str, Mapping[int, Value]], across: str) -> None:
     """Chances over whole numbers, each group in a colour and with a line of the legend."""
-    axes.set(xlabel=across, ylabel="chance")
+    _name_axes(axes, across, "chance")
     heights = {name: {x: _float(chance) for x, chance in group.items()} for name, group in groups.items()}
     tallest = max(height for group in heights.values() for height in group.values())
-    for (name, group), colour in zip(heights.items(), cycle(_COLOURS)):
+    for (name, group), colour in zip(heights.items(), cycle(COLOURS)):
         seen = {x: height for x, height in group.items() if len(group) < 60 or height > tallest / 2000}
         if group:
             width = 0.85 if len(seen) < 60 else 1.0
@@ -143,13 +144,42 @@ def convergence(
 ) -> None:
     """Each outcome's frequency so far, along one simulation, and the exact chance that it tends to."""
     axes.set(xlabel="rolls simulated", ylabel="frequency so far")
-    for (name, seen), colour, dashes in zip(counts.items(), cycle(_COLOURS), cycle(_DASHES)):
+    for (name, seen), colour, dashes in zip(counts.items(), cycle(COLOURS), cycle(_DASHES)):
         chance = decimals.written(decimals.guarded(5), exact[name])
         frequencies = [count / total for count, total in zip(seen, trials)]
         axes.plot(trials, frequencies, dashes, color=colour, marker=".", label=f"{name}, chance {chance}")
         axes.axhline(_float(exact[name]), color=colour, linewidth=0.7)
     axes.set_xscale("log")
     axes.legend(title="thin lines are the exact chances", title_fontsize="small", fontsize="small")
+
+
+def lines(
+    axes: Axes, points: Sequence[Any], curves: Mapping[str, Sequence[Any]], across: str, up: str, key: str
+) -> None:
+    """Each curve's values at the points. Points that are no numbers stand side by side, with no line between them."""
+    _name_axes(axes, across, up)
+    are_numbers = all(is_number(point) or getattr(point, "is_real", False) for point in points)
+    places = [float(point) for point in points] if are_numbers else list(range(len(points)))
+    for (name, values), colour, dashes in zip(curves.items(), cycle(COLOURS), cycle(_DASHES)):
+        x, y = zip(*sorted(zip(places, map(float, values))))
+        marker = "." if len(points) <= 40 or not are_numbers else ""
+        axes.plot(x, y, linestyle=dashes if are_numbers else "", color=colour, marker=marker, label=_drawn(name))
+    if not are_numbers:
+        axes.set_xticks(places, [_drawn(str(point)) for point in points])
+    elif all(place.is_integer() for place in places):  # type: ignore[union-attr]
+        axes.xaxis.set_major_locator(_whole_ticks())
+    if key:
+        columns = -(-len(curves) // _LONGEST_LEGEND)
+        axes.legend(title=_drawn(key), loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, ncols=columns)
+
+
+def _name_axes(axes: Axes, across: str, up: str) -> None:
+    axes.set(xlabel=_drawn(across), ylabel=_drawn(up))
+
+
+def _drawn(name: str) -> str:
+    """A user's name, in which a dollar sign stays a dollar sign."""
+    return f"${name.code}$" if isinstance(name, Mathematics) else printable(name).replace("$", r"\$")
 
 
 def _whole_ticks() -> MaxNLocator:

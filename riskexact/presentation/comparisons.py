@@ -1,5 +1,6 @@
 """Answers to one question under several sets of rules, to show side by side."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -14,7 +15,7 @@ from riskexact.presentation.views.base import Asked, ComparableView
 from riskexact.presentation.views.lookup import view_class
 
 
-def compare(*results: Any) -> "Comparison":
+def compare(*results: Any, labels: Sequence[str] | None = None) -> "Comparison":
     """Several results side by side, as `--compare` sets them, to `render`.
 
     Parameters
@@ -22,7 +23,9 @@ def compare(*results: Any) -> "Comparison":
     *results
         Two or more of one kind, or one list of them: rolls, battles, campaigns, best decisions, or
         results of `need` or `need_table`. They may differ only in their rules. Each is a column,
-        under the name of its rules.
+        which is headed by what differs.
+    labels : sequence of str, optional
+        Your own heading for each column. JSON keeps the names of the rules as its keys.
 
     Returns
     -------
@@ -50,7 +53,11 @@ def compare(*results: Any) -> "Comparison":
         raise RiskError(
             f"compare takes two or more rolls, battles, campaigns, decisions or results of need, not {quoted(given)}"
         )
-    comparison = Comparison(given)
+    if labels is not None:
+        are_texts = isinstance(labels, list | tuple) and all(isinstance(label, str) and label for label in labels)
+        if not are_texts or not len(labels) == len(set(labels)) == len(given):
+            raise RiskError(f"labels needs a different text for each of the {len(given)} results, not {quoted(labels)}")
+    comparison = Comparison(given, tuple(labels or ()))
     if len({_but_for_rules(view.asked) for view in comparison.views}) > 1:
         raise RiskError("the results must differ only in their rules, and not in the armies, the count or the chance")
     return comparison
@@ -61,6 +68,7 @@ class Comparison(Displayed):
     """Results of one kind, each under its own rules."""
 
     results: tuple[Any, ...]
+    labels: tuple[str, ...] = ()
 
     @cached_property
     def views(self) -> list[ComparableView[Any]]:
@@ -70,15 +78,16 @@ class Comparison(Displayed):
 
     def equations(self) -> list[tuple[str, Value]]:
         from riskexact.presentation.notebook import event
+        from riskexact.presentation.views.comparisons import ComparisonView
 
         return [
-            (rf"{event(str(view.asked.questions[0].rules.name))}\colon\ {name}", value)
-            for view in self.views
+            (rf"{event(heading)}\colon\ {name}", value)
+            for heading, view in zip(ComparisonView(self, Output()).headings.values(), self.views)
             for name, value in view.result.equations()
         ]
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
-        return Comparison, (self.results,)
+        return Comparison, (self.results, self.labels)
 
     def __repr__(self) -> str:
         from riskexact.presentation.rendering import render

@@ -18,6 +18,17 @@ class Numeral(str):
     """A decimal that is no exact value, such as an approximation's. It is set as a number and not as words."""
 
 
+class Mathematics(str):
+    """A name such as P_2, which a format that has mathematics sets by its `code`."""
+
+    code: str
+
+    def __new__(cls, text: str, code: str) -> "Mathematics":
+        name = super().__new__(cls, text)
+        name.code = code
+        return name
+
+
 class Faces(str):
     """A throw, with spaces between its faces. JSON has a list of numbers."""
 

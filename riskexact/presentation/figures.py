@@ -12,8 +12,10 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 
+from riskexact.presentation.charts import COLOURS
 from riskexact.presentation.document import printable
 from riskexact.presentation.views.base import View
 
@@ -30,6 +32,15 @@ _FOR_PRINT: dict[Any, Any] = {
     "svg.hashsalt": "riskexact",
 }
 _NOT_IN_COMPUTER_MODERN = re.compile(r'[^\n -~]|[<>_{}|\\"^~`]')  # TeX keeps other glyphs in these places
+
+
+@contextmanager
+def our_style() -> Iterator[None]:
+    """The type, size and colours of our figures, as matplotlib's defaults."""
+    layout: dict[Any, Any] = {"axes.prop_cycle": cycler(color=COLOURS)}
+    layout |= {"figure.figsize": View.figure_size, "figure.constrained_layout.use": True, "savefig.dpi": 200}
+    with matplotlib.rc_context(_FOR_PRINT | layout), _without_font_remarks():
+        yield
 
 
 def draw_on(axes: Axes, view: View[Any]) -> Axes:

@@ -110,7 +110,7 @@ def ending(path: str) -> str:
 def _format(given: object, is_graph: bool, path: str | None, standalone: bool) -> str:
     """The format that was named, or else the one that the file's ending or `standalone` implies."""
     known = (*FORMATS, *GRAPH_FORMATS, "matrix") if is_graph else FORMATS
-    if given is not None and not (isinstance(given, str) and given in known):
+    if given is not None and not (isinstance(given, str) and given in (*known, "macros")):
         raise RiskError(f"this result can be written as {', '.join(known)}, not as {quoted(given)}")
     if given is not None and given != "matrix":  # which only says that a chain is wanted as tables
         return str(given)

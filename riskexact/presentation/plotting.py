@@ -1,5 +1,6 @@
 """The entry point for figures. It can be imported without matplotlib, and then says that this is missing."""
 
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
 from riskexact.core.errors import RiskError, quoted
@@ -19,7 +20,7 @@ def plot(
     ----------
     result
         A report, a roll, an order statistic, a battle, a grid, a campaign, a best decision, a
-        policy or any distribution, without symbols.
+        policy, a sweep or any distribution, without symbols.
     ax : matplotlib.axes.Axes, optional
         Where to draw. Left out, it is a new pyplot figure with the rules in small print below.
     caption : str, optional
@@ -28,6 +29,7 @@ def plot(
         The axes alone, with no title or small print.
     **details
         `curves=True` draws a grid as one curve for each number of defenders. The asymptotics take a `chance`.
+        `name` labels the axis of a distribution's outcomes, or of a sweep's values.
 
     Returns
     -------
@@ -54,3 +56,24 @@ def plot(
         raise RiskError(f"ax must be a matplotlib Axes, not {quoted(ax)}")
     view = view_of(result, Output.read(None, is_graph=False, caption=caption, bare=bare), details)
     return pyplot_figure(view) if ax is None else draw_on(ax, view)
+
+
+def plot_style() -> AbstractContextManager[None]:
+    """The type, size and colours of our figures, for your own matplotlib code. It needs the extra `plot`.
+
+    Returns
+    -------
+    context manager
+        Make and save the figure inside the `with` block.
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> with plot_style():
+    ...     Figure().get_size_inches().tolist()
+    [4.75, 3.2]
+    """
+    require_extra("matplotlib", "plot", "a figure")
+    from riskexact.presentation.figures import our_style
+
+    return our_style()

@@ -8,6 +8,7 @@ from typing import Any
 from riskexact.core.errors import RiskError, quoted
 from riskexact.presentation import files
 from riskexact.presentation.document import Document, printable
+from riskexact.presentation.named_values import as_result
 from riskexact.presentation.output import Output, ending
 from riskexact.presentation.views.base import View
 from riskexact.presentation.views.lookup import view_class, view_of
@@ -44,8 +45,10 @@ def render(
     ----------
     result
         An exact result of riskexact, a distribution, a networkx chain, a pair of means, a number or a formula.
+        A dict of values gives named equations. A dict of rows that are dicts, or a DataFrame, gives a table.
     format : "text", "markdown", "latex", "csv" or "json", optional
-        A chain also takes "dot", "graphml" and "tikz". Left out, it follows the ending of `output`.
+        A chain also takes "dot", "graphml" and "tikz", and a dict of values "macros".
+        Left out, it follows the ending of `output`.
     digits : int
         Decimal places.
     numbers : "both", "fraction", "decimal" or "percent", optional
@@ -67,8 +70,9 @@ def render(
         Called with each remark that the command line would put on standard error.
     **details
         The command's own options: `exact` for a report, `by_throw` for a roll, `curves` for a
-        grid, `chance` for the asymptotics, `policy_map` for a battle, and `outcomes`, `lose`,
-        `left` and `quantile` for a battle, a campaign, a best stop or a best assault.
+        grid, `chance` for the asymptotics, `policy_map` and `length` for a battle, and `outcomes`, `lose`,
+        `left` and `quantile` for any fight. `name` is that of a formula, of a distribution's outcome,
+        of a sweep's value, or of the difference in a proof.
 
     Returns
     -------
@@ -91,6 +95,7 @@ def render(
         raise RiskError(f"on_remark must be a function, such as print, not {quoted(on_remark)}")
     style = {"digits": digits, "numbers": numbers, "table": table, "caption": caption, "standalone": standalone}
     style |= {"latex_caption": latex_caption, "label": label, "bare": bare}
+    result = as_result(result)
     options = Output.read(format, view_class(result).is_graph, output=output, plot=plot, **style)
     view = view_of(result, options, details)
     if options.output is not None and view.was_read_from(options.output):
@@ -115,6 +120,8 @@ def _written(view: View[Any]) -> tuple[str, list[str]]:
     """The text, and the remarks that go with it."""
     if (own := view.own_layout()) is not None:
         return own, view.remarks
+    if view.output.format not in _WRITERS:
+        raise RiskError('macros are made from a dict of single values, as in {"winTen": chance}')
     document = view.document()
     module, function = _WRITERS[view.output.format]
     text: str = getattr(import_module(f"riskexact.presentation.formats.{module}"), function)(document, view.output)

@@ -17,6 +17,7 @@ from riskexact.core import limits
 from riskexact.core.rational_functions import pieces_of
 from riskexact.core.values import Weight
 from riskexact.game.dice import AnyDie, SymbolicDie, WeightedDie, breakpoints, symbolic_sides
+from riskexact.game.questions import RollQuestion
 from riskexact.rolls.polynomials import DiceRing
 
 
@@ -48,14 +49,19 @@ def cases_of(dice: Iterable[AnyDie], ring: DiceRing) -> list[Case]:
     ]
 
 
-def validity(dice: Iterable[AnyDie]) -> str:
-    """Where formulas for these dice hold, in words. Empty for numeric dice."""
+def validity(dice: Iterable[AnyDie], counts: Iterable[Expr] = (), fewest: int = 1) -> str:
+    """Where formulas hold for these dice, and these letters for their numbers. Empty if there is no symbol."""
     kinds = set(dice)
     sides = ", ".join(map(str, symbolic_sides(kinds)))
-    ranges = [f"whole {sides} >= 1"] if sides else []
+    bounds = (", ".join(map(str, counts)), fewest), (sides, 1)
+    ranges = [f"whole {letters} >= {least}" for letters, least in bounds if letters]
     if any(isinstance(die, WeightedDie) for die in kinds):
         ranges.append("weights that are not negative and not all 0")
     return " and ".join(ranges)
+
+
+def validity_of(question: RollQuestion) -> str:
+    return validity(question.matchup.dice, question.letters, question.matchup.pairs)
 
 
 def limit_of_many_sides(chance: Expr, sides: Expr) -> Expr:

@@ -16,6 +16,8 @@ from sympy.polys.rings import PolyElement, PolyRing
 
 from riskexact.core.display import Displayed
 from riskexact.core.factoring import scaled
+from riskexact.core.powers import is_power, sum_of_powers
+from riskexact.core.sums import FiniteSum
 from riskexact.core.values import Value
 from riskexact.game.armies import Losses
 from riskexact.game.dice import AnyDie, symbolic_sides
@@ -23,6 +25,8 @@ from riskexact.game.questions import RollQuestion
 from riskexact.game.rules import Hand
 from riskexact.rolls.order_statistics import die_cdf, joint_pmf_formula, plain_pmf, unknown_cdf
 from riskexact.rolls.symbolic_sides import polynomial_sum
+
+MOST_LIKE_DICE = 6  # a side, unless their number is a letter
 
 # The attacker's and the defender's joint pmf, and their dice's distribution functions.
 f, g, F, G = map(Function, "fgFG")
@@ -60,8 +64,9 @@ class Derivation(Displayed):
 
     @cached_property
     def variables(self) -> Variables:
-        taken = set(map(str, self.sides))
-        return Variables(*(sympy.Symbol(f"{name}_1" if name in taken else name) for name in Variables._fields))
+        taken = set(map(str, [*self.sides, *self.question.letters]))
+        names = *"xyuv", "t" if "k" in taken else "k"
+        return Variables(*(sympy.Symbol(f"{name}_1" if name in taken else name) for name in names))
 
     @cached_property
     def cdfs(self) -> list[Equality]:
@@ -77,7 +82,7 @@ class Derivation(Displayed):
         """The joint pmf of each side's compared dice: with two pairs, for different values and then for equal ones."""
         x, y, u, v, _ = self.variables
         attack, defend = (
-            list(self._pmf(name, cdf, hand.dice, *values))
+            list(self._pmf(name, cdf, hand, *values))
             for name, cdf, hand, values in zip((f, g), self._cdf_names, self._hands, ((x, y), (u, v)))
         )
         return attack, defend
@@ -86,11 +91,20 @@ class Derivation(Displayed):
     def inner_sums(self) -> Mapping[Losses, Equality]:
         """The chance of each outcome given the attacker's dice, if those are no higher than the defender's can be."""
         throw = self.variables[: self.question.matchup.pairs]
-        sums = {losses: self._given(losses, *throw) for losses in self._outcomes}
+        sums = [self._given(losses, *throw) for losses in self._outcomes]
+        if self.has_telescoping_sums:
+            values = [self._in_closed_form(value, self._cdf_names[1]) for value in self._telescoped()]
+        else:
+            values = [self._evaluated(self._with_pmfs(total)) for total in sums]
         return {
-            losses: Equality(self._inner_name(losses)(*throw), total, self._evaluated(self._with_pmfs(total)))
-            for losses, total in sums.items()
+            losses: Equality(self._inner_name(losses)(*throw), total, value)
+            for losses, total, value in zip(self._outcomes, sums, values)
         }
+
+    @property
+    def has_telescoping_sums(self) -> bool:
+        """Whether the defender's pmf is no polynomial, so that the inner sums come from his distribution function."""
+        return self.question.matchup.defend.count is not None
 
     @cached_property
     def outer_sums(self) -> Mapping[Losses, Expr]:
@@ -143,24 +157,42 @@ class Derivation(Displayed):
     def __reduce__(self) -> tuple[type, tuple[RollQuestion]]:
         return type(self), (self.question,)
 
-    def _pmf(self, name: Any, cdf: Any, dice: tuple[AnyDie, ...], first: Expr, second: Expr) -> Iterator[Equality]:
+    def _telescoped(self) -> list[Expr]:
+        """The inner sums in terms of the defender's distribution function."""
+        cdf, hand, pairs = self._cdf_names[1], self._hands[1], self.question.matchup.pairs
+        throw, dice = self.variables[:pairs], len(hand.dice) if hand.count is None else hand.count
+        first, second = cdf(throw[0] - self._margin), cdf(throw[-1] - self._margin)  # a die's chance to be beaten
+        wins_first = first**dice
+        if pairs == 1:
+            return [wins_first, 1 - wins_first]
+        # The second pair is won if at most one die is unbeaten by y, and both if x then beats that one.
+        wins_second, wins_both = (second**dice + dice * (top - second) * second ** (dice - 1) for top in (1, first))
+        values = [wins_both, wins_first + wins_second - 2 * wins_both, 1 - wins_first - wins_second + wins_both]
+        return list(map(sympy.expand_mul, values))
+
+    def _pmf(self, name: Any, cdf: Any, hand: Hand, first: Expr, second: Expr) -> Iterator[Equality]:
         """The formulas of order_statistics.py, with the chance that one die shows the first value as a factor."""
 
         def formula(*throw: Expr) -> Expr:
-            return sympy.expand(joint_pmf_formula(dice, throw).replace(unknown_cdf(dice[0], first).func, cdf))
+            found: Any = joint_pmf_formula(hand.thrown, throw).replace(unknown_cdf(hand.dice[0], first).func, cdf)
+            return sympy.Add(sympy.expand(found) if hand.count is None else found)
 
         def with_one_die(chance: Expr) -> Expr:
             one_die = cdf(first) - cdf(first - 1)
-            ways, others = sympy.cancel(chance / one_die).as_content_primitive()
+            if hand.count is None:
+                ways, others = sympy.cancel(chance / one_die).as_content_primitive()
+            else:
+                ways, others = hand.count, sum(term / hand.count / one_die for term in sympy.Add.make_args(chance))
             return sympy.Mul(ways, one_die, others)
 
         highest = formula(first)
         if self.question.matchup.pairs == 1:
             forms = {name(first): highest}
         else:
+            tied = formula(first, first)
             forms = {
                 name(first, second): with_one_die(formula(first, second)),
-                name(first, first): highest - with_one_die(highest - formula(first, first)),
+                name(first, first): highest - with_one_die(highest - tied) if hand.count is None else tied,
             }
         yield from (Equality(left, form, self._in_closed_form(form, cdf)) for left, form in forms.items())
 
@@ -222,8 +254,13 @@ class Derivation(Displayed):
             expression = expression.replace(name, at)
         return expression
 
-    def _evaluated(self, expression: Expr) -> Expr:
-        """Sums of polynomials in closed form, by Faulhaber's formula."""
+    def _evaluated(self, expression: Any) -> Expr:
+        """Sums of polynomials in closed form, by Faulhaber's formula. Others are added up, if they can be."""
+        if _has_powers(expression) and not expression.has(Sum):
+            return sympy.Add(expression.replace(lambda part: part.is_Add and not _has_powers(part), sympy.factor))
+        if _has_powers(expression):
+            finite = sympy.Add(expression.replace(Sum, FiniteSum))
+            return finite if (added := finite.doit()).has(Sum) else sum_of_powers(added)
         symbols = symbolic_sides(self.question.matchup.dice)
         ring = PolyRing(list(self.variables), sympy.QQ.frac_field(*symbols) if symbols else sympy.QQ)
 
@@ -265,6 +302,10 @@ class Derivation(Displayed):
     def _outcomes(self) -> list[Losses]:
         pairs = self.question.matchup.pairs
         return [Losses(lost, pairs - lost) for lost in range(pairs + 1)]
+
+
+def _has_powers(formula: Any) -> bool:
+    return any(map(is_power, formula.atoms(sympy.Pow)))
 
 
 def _factored(formula: Expr) -> Expr:

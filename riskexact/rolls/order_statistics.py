@@ -12,20 +12,22 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import groupby, pairwise
+from math import factorial
 from typing import Any, NamedTuple
 
 import sympy
 from sympy import Expr
 
-from riskexact.game.dice import AnyDie, SymbolicDie
+from riskexact.game.dice import AnyDie, AnyNumber, SymbolicDie
 from riskexact.game.variables import density_of, variable_of
 
 # P(die <= x), as a formula or a number. It may also be a cumulative weight, whose value at infinity is the
 # die's total. `chance_of` then gives the chance times the product of the dice's totals.
 Cdf = Callable[[AnyDie, Any], Any]
+Dice = tuple[AnyDie, ...] | AnyNumber
 
 
-def joint_pmf(dice: tuple[AnyDie, ...], throw: Sequence[Any], ranks: tuple[int, ...] = ()) -> Expr:
+def joint_pmf(dice: Dice, throw: Sequence[Any], ranks: tuple[int, ...] = ()) -> Expr:
     """The chance that the highest dice, or those of these ranks, show `throw`, highest first.
 
     Different symbols are taken to be strictly decreasing. Repeat a symbol for a tie.
@@ -40,7 +42,7 @@ def joint_pmf(dice: tuple[AnyDie, ...], throw: Sequence[Any], ranks: tuple[int, 
     formula = joint_pmf_formula(dice, tuple(symbols[value] for value in throw), ranks)
     known = {
         unknown_cdf(die, symbol - step): die_cdf(die, value - step)
-        for die in set(dice)
+        for die in set(dice.dice if isinstance(dice, AnyNumber) else dice)
         for value, symbol in symbols.items()
         for step in (0, 1)
     }
@@ -49,7 +51,7 @@ def joint_pmf(dice: tuple[AnyDie, ...], throw: Sequence[Any], ranks: tuple[int, 
 
 
 @lru_cache(maxsize=1024)
-def joint_pmf_formula(dice: tuple[AnyDie, ...], throw: tuple[Expr, ...], ranks: tuple[int, ...] = ()) -> Expr:
+def joint_pmf_formula(dice: Dice, throw: tuple[Expr, ...], ranks: tuple[int, ...] = ()) -> Expr:
     """The same joint pmf in terms of each die's F, for one pattern of ties such as (x1, x1, x2).
 
     >>> from riskexact.game.notation import read_pool
@@ -117,12 +119,14 @@ def at_most(rank: int, value: Any) -> list[Bound]:
     return [Bound(value, most=rank - 1)]
 
 
-def chance_of(bounds: Sequence[Bound], dice: Sequence[AnyDie], cdf: Cdf) -> Any:
+def chance_of(bounds: Sequence[Bound], dice: Dice, cdf: Cdf) -> Any:
     """The chance that a throw meets all the bounds, whose thresholds must fall.
 
     The thresholds cut the faces into bands. Throw the dice one by one, and keep the joint
     distribution of the counts N(threshold): a die in band b is above thresholds b, b + 1, and so on.
     """
+    if isinstance(dice, AnyNumber):
+        return _with_any_number(bounds, dice, cdf)
     chance_of_counts: dict[tuple[int, ...], Any] = {(0,) * len(bounds): 1}
     for thrown, die in enumerate(dice, 1):
         levels = [cdf(die, sympy.oo), *(cdf(die, bound.threshold) for bound in bounds), 0]
@@ -135,3 +139,23 @@ def chance_of(bounds: Sequence[Bound], dice: Sequence[AnyDie], cdf: Cdf) -> Any:
                     with_this_die[after] += chance * in_band
         chance_of_counts = with_this_die
     return sum(chance_of_counts.values())
+
+
+def _with_any_number(bounds: Sequence[Bound], like: AnyNumber, cdf: Cdf) -> Any:
+    """The same for k like dice, where F is a chance and no weight.
+
+    If the last bound allows only a few dice above its threshold, choose the j that are: the other k - j
+    are all below it, and count for no bound. A last bound from below is the complement of such a one.
+    """
+    *earlier, last = bounds
+    if last.most is None:
+        too_few = Bound(last.threshold, most=last.least - 1)
+        return _with_any_number(earlier, like, cdf) - _with_any_number([*earlier, too_few], like, cdf)
+    k, below = like.count, cdf(like.dice[0], last.threshold)
+    return sum(
+        sympy.ff(k, j)
+        / factorial(j)
+        * chance_of([*earlier, last._replace(least=j)], like.dice * j, cdf)
+        * below ** (k - j)
+        for j in range(max(bound.least for bound in bounds), last.most + 1)
+    )

@@ -39,7 +39,7 @@ def throws(hand: Hand, compared: int) -> dict[Throw, Expr]:
     faces = sorted(faces_of(hand.dice), reverse=True)
     pmf: dict[Throw, Expr] = defaultdict(lambda: sympy.S.Zero)
     for throw in combinations_with_replacement(faces, ranks_that_matter(hand, compared)):
-        if chance := joint_pmf(hand.dice, throw):
+        if chance := joint_pmf(hand.thrown, throw):
             pmf[_with_bonus(hand, throw)[:compared]] += chance
     return dict(pmf)
 

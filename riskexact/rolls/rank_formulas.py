@@ -20,11 +20,23 @@ from sympy.logic.boolalg import Boolean
 
 from riskexact.core import budget
 from riskexact.core.budget import Cost
+from riskexact.core.powers import sum_of_powers
 from riskexact.core.progress import progress
 from riskexact.core.rational_functions import RationalFunction
 from riskexact.core.ratios import Ratio
-from riskexact.core.values import Unreduced, Weight, exact, ratio
-from riskexact.game.dice import AnyDie, Pool, count_throws, faces_of, is_numeric, is_plain, symbolic_sides, symbols_in
+from riskexact.core.sums import FiniteSum
+from riskexact.core.values import Unreduced, Value, Weight, exact, ratio
+from riskexact.game.dice import (
+    AnyDie,
+    AnyNumber,
+    Pool,
+    count_throws,
+    faces_of,
+    is_numeric,
+    is_plain,
+    symbolic_sides,
+    symbols_in,
+)
 from riskexact.rolls.cases import Case, FaceRun, cases_of
 from riskexact.rolls.formula_sizes import cases_cost, count_cases, count_runs
 from riskexact.rolls.order_statistics import Bound, Cdf, at_most, chance_of, die_cdf, joint_pmf, showing
@@ -76,24 +88,20 @@ class RankFormulas:
         event = at_most(self._ranks[0], point)
         defined = partial(chance_of, event, self._dice, die_cdf)
         if self._is_listed([point]):
-            return (
-                sympy.Add(defined())
-                if self._has_defined_numbers
-                else exact(self._share(self._up_to(int(point)), self._ring))
-            )
+            return sympy.Add(defined()) if self._has_defined_numbers else exact(self._chance_up_to(int(point)))
         lowest = cases_of(self._dice, self._ring)[0].runs[0].low
         pieces = self._pieces(event, [point], defined)
         return sympy.Piecewise(*pieces, (0, self._settled(point <= lowest)), (1, True))
 
-    def listed_pmf(self) -> dict[int, Unreduced]:
+    def listed_pmf(self) -> dict[int, Value]:
         """The chance of each value that the first rank can show, for dice whose faces are listed."""
         chances = {
             face: self._chance_of_face(face) for face in progress(sorted(faces_of(self._dice)), "order statistic")
         }
         return {face: chance for face, chance in chances.items() if chance}
 
-    def moments(self) -> tuple[RationalFunction, RationalFunction]:
-        """The means of the first rank and of its square, for dice with a symbol for their sides."""
+    def moments(self) -> tuple[Expr, Expr]:
+        """The mean and the variance of the first rank, for dice with a symbol for their sides."""
         k = sympy.Dummy("k")
         ring = DiceRing(self._dice, [k])
         cases, field = cases_of(self._dice, ring), ring.ring.to_field()
@@ -116,7 +124,7 @@ class RankFormulas:
 
         conditions = tuple(case.condition for case in cases)
         mean, mean_square = (RationalFunction(tuple(moment(c, power) for c in cases), conditions) for power in (1, 2))
-        return mean, mean_square
+        return exact(mean), exact(mean_square - mean * mean)
 
     def chance_cost(self, values: int, symbols: set[object], unknown_ties: int = 0) -> Cost:
         """The cost of one pmf or cdf, at so many different values, which have these symbols in them."""
@@ -143,7 +151,14 @@ class RankFormulas:
             return self.moments_cost()
         return (self.chance_cost(len(self._ranks), set()) + Cost(0.0003)) * throws + budget.held(throws, overhead=1_000)
 
-    def _chance_of_face(self, face: int) -> Unreduced:
+    def _chance(self, event: list[Bound], cdf: Cdf, ring: DiceRing) -> Expr:
+        """The chance of an event, where `cdf` gives weights in this ring."""
+        return exact(self._share(chance_of(event, self._dice, cdf), ring))
+
+    def _chance_up_to(self, face: int) -> Value:
+        return self._share(self._up_to(face), self._ring)
+
+    def _chance_of_face(self, face: int) -> Value:
         if self._has_defined_numbers:
             return ratio(joint_pmf(self._dice, [face], self._ranks))
         return self._share(self._up_to(face) - self._up_to(face - 1), self._ring)
@@ -156,7 +171,7 @@ class RankFormulas:
             if self._has_defined_numbers:
                 yield defined(), sympy.true
             else:
-                yield exact(self._share(chance_of(event, self._dice, self._listed_cdf), self._ring)), sympy.true
+                yield self._chance(event, self._listed_cdf, self._ring), sympy.true
             return
         ring = DiceRing(self._dice, set[sympy.Basic]().union(*(point.free_symbols for point in points)))
         for case in cases_of(self._dice, ring):
@@ -168,7 +183,7 @@ class RankFormulas:
                     yield exact(RationalFunction((ring.ring.to_field()(defined()),), (sympy.true,))), where
                 else:
                     cdf = _cdf_on_runs(case, dict(zip(points, places)), ring)
-                    yield exact(self._share(chance_of(event, self._dice, cdf), ring)), where
+                    yield self._chance(event, cdf, ring), where
 
     def _within(self, point: Expr, run: FaceRun) -> Boolean:
         if self.only_run and not point.free_symbols <= self.symbols:
@@ -210,6 +225,48 @@ class RankFormulas:
         """Each die's faces, lowest first, and its weight on the first 0, 1, ... of them."""
         weights = {die: self._ring.weights(die) for die in set(self._dice)}
         return {die: (sorted(w), [0, *accumulate(w[face] for face in sorted(w))]) for die, w in weights.items()}
+
+
+class FormulasForAnyNumber(RankFormulas):
+    """The same where a letter gives the number of dice, so that each chance is a sum of powers."""
+
+    def __init__(self, pool: AnyNumber, ranks: tuple[int, ...]) -> None:
+        super().__init__(pool, ranks)
+        self._pool, self._has_defined_numbers, self._has_defined_formulas = pool, False, False
+        self.symbols.add(pool.count)
+
+    def moments(self) -> tuple[Expr, Expr]:
+        if self._sides:
+            x = sympy.Symbol(next(name for name in "xyz" if name not in map(str, self.symbols)))
+            pmf = joint_pmf(self._pool, [x], self._ranks)
+            mean, mean_square = (sympy.Add(FiniteSum(x**power * pmf, (x, 1, self._sides[0]))) for power in (1, 2))
+        else:
+            listed = self.listed_pmf().items()
+            mean, mean_square = (
+                sum_of_powers(sympy.Add(*(x**power * exact(p) for x, p in listed))) for power in (1, 2)
+            )
+        return mean, mean_square - mean**2
+
+    def chance_cost(self, values: int, symbols: set[object], unknown_ties: int = 0) -> Cost:
+        pieces = comb(count_runs(self._dice) + values - 1, values) * 2**unknown_ties if symbols else 1
+        terms = 2**values * self._ranks[-1] ** (2 * values + 1)
+        return budget.steps(pieces * terms, overhead=300) + cases_cost(pieces, values)
+
+    def moments_cost(self) -> Cost:
+        return self.chance_cost(1, set()) * max(1, 10 * len(faces_of(self._dice)))
+
+    def _chance(self, event: list[Bound], cdf: Cdf, ring: DiceRing) -> Expr:
+        def share(die: AnyDie, x: Any) -> Expr:
+            weight, total = (ring.ring(each).as_expr() for each in (cdf(die, x), ring.total(die)))
+            return sympy.together(weight / total)
+
+        return sum_of_powers(chance_of(event, self._pool, share))
+
+    def _chance_up_to(self, face: int) -> Expr:
+        return self._chance(at_most(self._ranks[0], face), self._listed_cdf, self._ring)
+
+    def _chance_of_face(self, face: int) -> Expr:
+        return self._chance(showing(self._ranks, [face]), self._listed_cdf, self._ring)
 
 
 def _cdf_on_runs(case: Case, places: dict[Expr, int], ring: DiceRing) -> Cdf:

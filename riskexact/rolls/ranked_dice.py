@@ -15,13 +15,13 @@ from riskexact.core.display import Displayed
 from riskexact.core.distribution import Distribution
 from riskexact.core.errors import RiskError, quoted
 from riskexact.core.progress import progress
-from riskexact.core.values import Value, exact
+from riskexact.core.values import Value
 from riskexact.core.writing import in_short
-from riskexact.game.dice import Pool, faces_of, symbolic_sides
-from riskexact.game.notation import PoolLike, read_pool
+from riskexact.game.dice import AnyNumber, Pool, faces_of, symbolic_sides
+from riskexact.game.notation import PoolLike, any_number, read_pool
 from riskexact.rolls.cases import validity
 from riskexact.rolls.formula_sizes import SMALLER, formulas_cost
-from riskexact.rolls.rank_formulas import RankFormulas
+from riskexact.rolls.rank_formulas import FormulasForAnyNumber, RankFormulas
 
 
 def order_statistic(pool: PoolLike, rank: int = 1) -> "OrderStatistic":
@@ -30,7 +30,7 @@ def order_statistic(pool: PoolLike, rank: int = 1) -> "OrderStatistic":
     Parameters
     ----------
     pool : pool of dice
-        Such as "3d6", "d8+2d6" or "3dn".
+        Such as "3d6", "d8+2d6", "3dn" or "kdn".
     rank : int
         1 is the highest die.
 
@@ -61,7 +61,7 @@ def joint_order_statistics(pool: PoolLike, ranks: Sequence[int] = (1, 2)) -> "Jo
     Parameters
     ----------
     pool : pool of dice
-        Such as "3d6", "d8+2d6" or "3dn".
+        Such as "3d6", "d8+2d6", "3dn" or "kdn".
     ranks : sequence of int
         In rising order. 1 is the highest die.
 
@@ -86,8 +86,10 @@ def joint_order_statistics(pool: PoolLike, ranks: Sequence[int] = (1, 2)) -> "Jo
 
 
 def _read(written: PoolLike, given: Sequence[int]) -> tuple[Pool, tuple[int, ...]]:
-    pool, ranks = read_pool(written), tuple(inputs.whole(rank, "a rank", 1) for rank in given)
-    if max(ranks) > len(pool):
+    pool, ranks = any_number(written) or read_pool(written), tuple(inputs.whole(rank, "a rank", 1) for rank in given)
+    if isinstance(pool, AnyNumber):
+        limits.DICE.check(max(ranks))
+    elif max(ranks) > len(pool):
         raise RiskError(f"{pool} has no die of rank {quoted(max(ranks))}; use 1 to {len(pool)}")
     if any(high >= low for high, low in pairwise(ranks)):
         raise RiskError(f"ranks must be listed once each and in order, such as 1,2, not {quoted(given)}")
@@ -107,7 +109,8 @@ class JointOrderStatistics(Displayed):
         """For which values of its symbols a formula holds."""
         run = self._formulas.only_run
         values = f"whole values from {run.low + 1} to {run.high}" if run else "whole values"
-        return " and ".join(filter(None, [validity(self.pool.dice), values]))
+        counts = [self.pool.count] if isinstance(self.pool, AnyNumber) else []
+        return " and ".join(filter(None, [validity(self.pool.dice, counts, self.ranks[-1]), values]))
 
     def pmf(self, *values: object) -> Expr:
         """The chance that the dice of these ranks show these values: numbers, letters or sympy symbols."""
@@ -144,11 +147,13 @@ class JointOrderStatistics(Displayed):
 
     @cached_property
     def _formulas(self) -> RankFormulas:
+        if isinstance(self.pool, AnyNumber):
+            return FormulasForAnyNumber(self.pool, self.ranks)
         return RankFormulas(self.pool, self.ranks)
 
     def _check(self, points: list[Expr], unknown_ties: int = 0) -> None:
         symbols = set[object]().union(*(point.free_symbols for point in points))
-        if len(points) > 1 or symbols or symbolic_sides(self.pool.dice):  # one listed value is always quick
+        if len(points) > 1 or symbols or self._formulas.symbols:  # one value of numbered dice is always quick
             self._formulas.chance_cost(len(set(points)), symbols, unknown_ties).require(SMALLER)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -199,11 +204,10 @@ class OrderStatistic(JointOrderStatistics):
 
     @cached_property
     def _moments(self) -> tuple[Expr, Expr]:
-        if not symbolic_sides(self.pool.dice):
+        if not (symbolic_sides(self.pool.dice) or isinstance(self.pool, AnyNumber)):
             return self.distribution.mean, self.distribution.variance
         self._formulas.moments_cost().require(SMALLER)
-        mean, mean_square = self._formulas.moments()
-        return exact(mean), exact(mean_square - mean * mean)
+        return self._formulas.moments()
 
     def __repr__(self) -> str:
         return f"<die of rank {self.ranks[0]} in {self.pool}: mean {in_short(self.mean)}>"

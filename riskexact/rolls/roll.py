@@ -1,7 +1,8 @@
 """One roll as users see it: the distribution of losses, and what follows from it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from itertools import product
 from math import prod
@@ -13,6 +14,7 @@ from sympy import Expr
 from riskexact.core.display import Displayed
 from riskexact.core.distribution import Distribution, Origin
 from riskexact.core.mappings import FrozenMapping
+from riskexact.core.powers import limit_of_powers, sum_of_powers
 from riskexact.core.progress import progress
 from riskexact.core.values import Value, exact
 from riskexact.game.armies import Losses
@@ -20,9 +22,10 @@ from riskexact.game.dice import Die, symbolic_sides
 from riskexact.game.editions import RulesLike
 from riskexact.game.notation import PoolLike
 from riskexact.game.questions import RollQuestion
-from riskexact.game.rules import DiceCounts, require_numeric
+from riskexact.game.rules import DiceCounts
+from riskexact.rolls.any_number import outcomes_for_any_number, require_formula
 from riskexact.rolls.by_throw import Split, splits, splits_cost
-from riskexact.rolls.cases import limit_of_many_sides, validity
+from riskexact.rolls.cases import limit_of_many_sides, validity_of
 from riskexact.rolls.formula_sizes import SMALLER, formulas_cost
 from riskexact.rolls.methods import FEWER_DICE, mean_losses, require_rolls, roll_outcomes
 from riskexact.rolls.pairs import highest_pairs, independent_wins, pair_chances
@@ -34,7 +37,8 @@ def roll(attack: PoolLike | None = None, defend: PoolLike | None = None, rules: 
     Parameters
     ----------
     attack, defend : pool of dice, optional
-        Such as "3d6", "d8+2d6", "3dn" or a count. Left out, it is all the dice that the rules give that side.
+        Such as "3d6", "d8+2d6", "3dn", "kd6" or a count. Left out, it is all the dice that the rules give that side.
+        A letter for the number of dice allows up to two pairs. With one on both sides, the rules must give `pairs`.
     rules : Rules or str, optional
         Classic Risk unless given. Names may be joined by commas.
 
@@ -55,7 +59,10 @@ def roll(attack: PoolLike | None = None, defend: PoolLike | None = None, rules: 
     >>> roll("3dn", "2dn")[2, 0]
     (n + 1)*(2*n + 1)*(3*n**2 + 3*n - 1)/(30*n**4)
     """
-    question = RollQuestion.read(attack, defend, rules)
+    question = RollQuestion.read_any_number(attack, defend, rules)
+    if question.letters:
+        require_formula(question.matchup)
+        return RollOfAnyNumber(question)
     require_rolls([question.matchup])
     return Roll(question)
 
@@ -72,7 +79,10 @@ class Roll(Distribution[Losses]):
 
     def __init__(self, question: RollQuestion) -> None:
         self.question = question
-        super().__init__(roll_outcomes(question.matchup), Origin(question))
+        super().__init__(self._outcomes(), Origin(question))
+
+    def _outcomes(self) -> Mapping[Losses, Value]:
+        return roll_outcomes(self.question.matchup)
 
     def __getitem__(self, losses: Any) -> Expr:
         if losses not in self and losses in self.splits_of_pairs:
@@ -80,7 +90,7 @@ class Roll(Distribution[Losses]):
         return super().__getitem__(losses)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Roll, (self.question,)
+        return type(self), (self.question,)
 
     @property
     def pairs(self) -> int:
@@ -95,7 +105,7 @@ class Roll(Distribution[Losses]):
     @property
     def valid(self) -> str:
         """For which values of its symbols a formula holds. Empty for numeric dice."""
-        return validity(self.question.matchup.dice)
+        return validity_of(self.question)
 
     @property
     def expected_losses(self) -> Losses:
@@ -144,11 +154,60 @@ class Roll(Distribution[Losses]):
 
     def by_throw(self) -> list[Split]:
         """The working: every sorted throw, or with one pair just the highest die, as Mander (2003) grouped them."""
-        require_numeric(self.question.rules, "--by-throw")
+        self.question.require_numeric("--by-throw")
         matchup = self.question.matchup
         shown = len(matchup.attack.dice) if matchup.pairs > 1 else 1
         splits_cost(matchup, shown).require(FEWER_DICE)
         return splits(matchup, shown)
+
+
+class RollOfAnyNumber(Roll):
+    """A roll with a letter for the number of dice. Its chances are no rational functions, so sympy adds them."""
+
+    def _outcomes(self) -> Mapping[Losses, Value]:
+        return outcomes_for_any_number(self.question)
+
+    @cached_property
+    def mean(self) -> Losses:
+        lost = self._moment(1)
+        return Losses(lost, self.pairs - lost)
+
+    @cached_property
+    def variance(self) -> Losses:
+        variance = self._moment(2) - self._moment(1) ** 2
+        return Losses(variance, variance)
+
+    @cached_property
+    def attacker_share(self) -> Expr:
+        return sum_of_powers(self.mean.defender / self.pairs)
+
+    @property
+    def cases(self) -> None:
+        return None
+
+    @cached_property
+    def pair_chances(self) -> tuple[Expr, ...]:
+        if self.pairs == 1:
+            return (self.attacker_share,)
+        first = RollOfAnyNumber(replace(self.question, rules=replace(self.question.rules, pairs=1))).attacker_share
+        return first, sum_of_powers(self.mean.defender - first)
+
+    @cached_property
+    def if_independent(self) -> Distribution[Losses]:
+        if self.pairs == 1:
+            return Distribution(self.unreduced)
+        p, q = self.pair_chances
+        return Distribution(dict(zip(self.splits_of_pairs, (p * q, p * (1 - q) + (1 - p) * q, (1 - p) * (1 - q)))))
+
+    @cached_property
+    def limit(self) -> Distribution[Losses] | None:
+        """The outcomes as the number of dice grows, if their sides are numbered."""
+        if symbolic_sides(self.question.matchup.dice):
+            return None
+        return Distribution({losses: limit for losses in self if (limit := limit_of_powers(self[losses])) != 0})
+
+    def _moment(self, power: int) -> Expr:
+        return sum_of_powers(sympy.Add(*(lost.attacker**power * chance for lost, chance in self.items())))
 
 
 def roll_table(attack: PoolLike | None = None, defend: PoolLike | None = None, rules: RulesLike = None) -> "RollTable":

@@ -11,6 +11,7 @@ from typing import Any
 import sympy
 from sympy import Expr
 
+from riskexact.core.powers import sum_of_powers
 from riskexact.core.sums import FiniteSum
 from riskexact.game.armies import Losses
 from riskexact.game.dice import AnyDie, faces_of
@@ -38,22 +39,9 @@ class TabulatedDerivation(Derivation):
         )
         return [Equality(left, value, value) for left, value in values]
 
-    @cached_property
-    def inner_sums(self) -> Mapping[Losses, Equality]:
-        cdf, dice, pairs = self._cdf_names[1], len(self._hands[1].dice), self.question.matchup.pairs
-        throw = self.variables[:pairs]
-        first, second = cdf(throw[0] - self._margin), cdf(throw[-1] - self._margin)  # a die's chance to be beaten
-        wins_first = first**dice
-        if pairs == 1:
-            values = [wins_first, 1 - wins_first]
-        else:
-            # The second pair is won if at most one die is unbeaten by y, and both if x then beats that one.
-            wins_second, wins_both = (second**dice + dice * (top - second) * second ** (dice - 1) for top in (1, first))
-            values = [wins_both, wins_first + wins_second - 2 * wins_both, 1 - wins_first - wins_second + wins_both]
-        return {
-            losses: Equality(self._inner_name(losses)(*throw), self._given(losses, *throw), sympy.expand(value))
-            for losses, value in zip(self._outcomes, values)
-        }
+    @property
+    def has_telescoping_sums(self) -> bool:
+        return True
 
     @cached_property
     def sums(self) -> Mapping[Losses, Expr]:
@@ -65,7 +53,7 @@ class TabulatedDerivation(Derivation):
 
     def _evaluated(self, expression: Expr) -> Expr:
         terms = expression.replace(sympy.Sum, FiniteSum).doit()
-        return sympy.factor(self._term_by_term(terms, lambda die, face: die_cdf(die, int(face))))
+        return sum_of_powers(self._term_by_term(terms, lambda die, face: die_cdf(die, int(face))))
 
     def _term_by_term(self, expression: Any, cdf: Any) -> Expr:
         """The expression with each die's `cdf` put in, and with sums that `doit` adds up."""

@@ -7,9 +7,9 @@ from typing import Any
 
 from riskexact.core import decimals
 from riskexact.core.progress import progress
-from riskexact.core.values import Value, exact, is_number
+from riskexact.core.values import Value, exact
 from riskexact.core.writing import in_full
-from riskexact.presentation.cells import CellWriter, write_cells
+from riskexact.presentation.cells import CellWriter, has_decimal, write_cells
 from riskexact.presentation.document import Cell, Document, Faces, Table, printable, value_of
 from riskexact.presentation.output import Output
 
@@ -61,5 +61,5 @@ def _json(cell: Cell, output: Output) -> Any:
     if cell is None or isinstance(cell, str | int):
         return cell
     value = exact(value_of(cell))
-    decimal = decimals.written(decimals.plain(output.digits), value) if is_number(value) else None
+    decimal = decimals.written(decimals.plain(output.digits), value) if has_decimal(cell) else None
     return {"exact": _exactly(value), "decimal": decimal}

@@ -51,12 +51,18 @@ def _printer() -> Any:
         def _print_Pow(self, power: Any) -> str:
             if not power.exp.free_symbols:
                 return str(super()._print_Pow(power))
-            base = code_of(power.base) if power.base.is_Symbol else rf"\left({code_of(power.base)}\right)"
+            base = code_of(power.base)
+            if isinstance(power.base, sympy.core.function.AppliedUndef) or (power.base.is_Integer and power.base > 0):
+                return f"{base}^{{{self._slashed(power.exp)}}}"
+            base = base if power.base.is_Symbol else rf"\left({base}\right)"
             return (
                 f"{{{base}}}^{{{self._slashed(power.exp)}}}"
                 if "_" not in base
                 else f"{base}^{{{self._slashed(power.exp)}}}"
             )
+
+        def _print_NaN(self, _: Any) -> str:
+            return r"\text{undefined}"
 
         def _print_floor(self, floor: Any, exp: str | None = None) -> str:
             return rf"\lfloor {self._slashed(floor.args[0])} \rfloor"

@@ -56,6 +56,24 @@ def displays(equations: Sequence[Equation]) -> tuple[list[Display], list[Display
     return list(_grouped(main, "," if definitions else ".")), list(_grouped(definitions, "."))
 
 
+def displayed(equations: Sequence[Equation], label: str = "") -> Iterator[str]:
+    """The same as the environments of a LaTeX document. The label goes to the first."""
+    main, definitions = displays(equations)
+    yield from (_environment(display, label if display is main[0] else "") for display in main)
+    if definitions:
+        yield "where"
+    yield from (_environment(display, "") for display in definitions)
+
+
+def _environment(display: Display, label: str) -> str:
+    if display.flowing:
+        number = rf"\refstepcounter{{equation}}{label}(\theequation)\quad " * bool(label)
+        start = r"\par\smallskip{\raggedright\leftskip=2em\lineskip=4pt\noindent "
+        return rf"{start}{number}${display.flowing}$\par}}\smallskip"
+    kind = "equation" if label else "equation*"
+    return f"\\begin{{{kind}}}{label}\n{display.code}\n\\end{{{kind}}}"
+
+
 @lru_cache(maxsize=1024)
 def _width(formula: Expr) -> float:
     return tex_width(code_of(formula))
@@ -99,7 +117,7 @@ def _set(equation: Equation, names: _Names | None) -> Iterator[_Rows]:
         if is_long or place == len(later):
             lines, chunks = lines + _wrapped(chunks, room + 3), []
     rows = [" ".join(chunk.code for chunk in line) for line in lines]
-    rows = [row if row.startswith(("=", r"\approx", r"\qquad")) else _continued(row) for row in rows]
+    rows[1:] = [row if row.startswith(("=", r"\approx", r"\qquad")) else _continued(row) for row in rows[1:]]
     width = tex_width(left) + max(sum(chunk.width for chunk in line) for line in lines)
     fits = width <= _ROOM + 2 and len(rows) <= 2 * _MOST_LINES
     flowing = None if fits else f"{left} {equation.relation} {formulas.breakable_latex(equation.sides[-1])}"
@@ -205,7 +223,10 @@ def _term(term: Expr, room: float, names: _Names | None, names_coefficients: boo
             parts = [names.of(coefficient)]
         else:
             parts = [*_factors(coefficient, _ROOM)] * (coefficient != 1)
-        parts += map(_whole, powers)
+        for power in powers:  # two numbers side by side would read as one
+            code, width = _whole(power)
+            is_after_a_number = bool(parts) and code[0].isdigit() and parts[-1].code[-1] != ")"
+            parts.append(_Chunk(rf"\cdot {code}", width + 1.5) if is_after_a_number else _Chunk(code, width))
         return [_Chunk(" ".join(part.code for part in parts), sum(part.width for part in parts))]
     if _width(term) <= room and not (names and names_coefficients and _width(term) > 2 * _LONG_COEFFICIENT):
         return [_whole(term)] if not term.is_Add else list(_factors(term, room))

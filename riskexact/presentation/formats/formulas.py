@@ -39,7 +39,7 @@ def _words(condition: Any) -> str:
 def as_text(code: str) -> str:
     """A sentence's own short LaTeX, as plain text."""
     signs = {"le": "<=", "leq": "<=", "ge": ">=", "geq": ">=", "dots": "...", "approx": "~", "bmod": "mod"}
-    signs |= dict.fromkeys(("text", "left", "right", "operatorname"), "")
+    signs |= {"ne": "!="} | dict.fromkeys(("text", "left", "right", "operatorname"), "")
     spaced = re.sub(r"(?<=[a-z])(?=\\(?!left|right))", " ", code)
     return re.sub("[${}]", "", re.sub(r"\\([A-Za-z]+)", lambda name: signs.get(name[1], name[1]), spaced))
 

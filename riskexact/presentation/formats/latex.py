@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from riskexact.presentation.document import Document, Passage, Table
-from riskexact.presentation.formats.displays import Display, displays
+from riskexact.presentation.formats.displays import displayed
 from riskexact.presentation.formats.latex_tables import PAGE_LINES, Block, blocks
 from riskexact.presentation.formats.latex_text import escaped, heading, paragraph, whole_document
 from riskexact.presentation.output import Output
@@ -93,17 +93,4 @@ def _with_equations(title: str, notes: str, tables: Sequence[Table], output: Out
 def _passage(passage: Passage, label: str) -> Iterator[str]:
     if passage.sentence:
         yield _with_mathematics(passage.sentence)
-    main, definitions = displays(passage.equations)
-    yield from (_display(display, label * (display is main[0])) for display in main)
-    if definitions:
-        yield "where"
-    yield from (_display(display, "") for display in definitions)
-
-
-def _display(display: Display, label: str) -> str:
-    if display.flowing:
-        number = rf"\refstepcounter{{equation}}{label}(\theequation)\quad " * bool(label)
-        start = r"\par\smallskip{\raggedright\leftskip=2em\lineskip=4pt\noindent "
-        return rf"{start}{number}${display.flowing}$\par}}\smallskip"
-    kind = "equation" if label else "equation*"
-    return f"\\begin{{{kind}}}{label}\n{display.code}\n\\end{{{kind}}}"
+    yield from displayed(passage.equations, label)

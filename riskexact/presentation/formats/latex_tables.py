@@ -8,6 +8,7 @@ as paragraphs. Widths are estimated in digits, for the standard article class at
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -16,8 +17,10 @@ from sympy import Add, Expr
 from riskexact.core import decimals
 from riskexact.core.values import Value, exact
 from riskexact.presentation.cells import CellWriter, WrittenTable, row_name, write_cells
-from riskexact.presentation.document import Table
+from riskexact.presentation.document import Cell, Column, Equation, Mathematics, Table
 from riskexact.presentation.formats import formulas
+from riskexact.presentation.formats.display_printer import code_of
+from riskexact.presentation.formats.displays import displayed
 from riskexact.presentation.formats.latex_text import escaped, paragraph
 from riskexact.presentation.output import Output
 
@@ -75,11 +78,21 @@ def _exactly(value: Value) -> Box:
     return Box(rf"$\displaystyle {formulas.latex(formula)}$", size, lines, formula)
 
 
+_WRITER = CellWriter(_words, _figure, _exactly, partial(decimals.guarded, distance=False))
+
+
+def in_running_text(cell: Cell, output: Output) -> str:
+    """A decimal unless a fraction is asked for, in a form that serves both in a sentence and in mathematics."""
+    output = replace(output, numbers="fraction" if output.numbers == "both" else output.numbers)
+    ((box,),) = write_cells(Table("", "", [Column("", "")], [[cell]], "decimal"), output, _WRITER).rows
+    if box.value is not None:
+        return rf"\ensuremath{{{code_of(box.value)}}}"
+    return rf"\ensuremath{{{box.code[1:-1]}}}" if re.fullmatch(r"\$[^$]*\$", box.code) else box.code
+
+
 def blocks(table: Table, output: Output) -> Iterator[Block]:
     """The table in pieces that each fit on a page."""
-    written = write_cells(
-        table, output, CellWriter(_words, _figure, _exactly, partial(decimals.guarded, distance=False))
-    )
+    written = write_cells(table, output, _WRITER)
     widths = [
         max(*(box.width for box in boxes), *(_words(word).width for word in column.heading.split() or [""]))
         for column, boxes in zip(written.columns, zip(*written.rows))
@@ -131,7 +144,7 @@ def _tabular(written: WrittenTable[Box], rows: range, columns: dict[int, float],
             rf"\par\medskip{{\centering\{fit.size}\setlength{{\tabcolsep}}{{{fit.points}pt}}",
             rf"\begin{{tabular}}{{@{{}}{''.join(sides)}@{{}}}}",
             r"\toprule",
-            *[rf" & \multicolumn{{{len(sides) - 1}}}{{c}}{{{across}}} \\ \cmidrule(l){{2-{len(sides)}}}"]
+            *[rf" & \multicolumn{{{len(sides) - 1}}}{{c}}{{{escaped(across)}}} \\ \cmidrule(l){{2-{len(sides)}}}"]
             * bool(across),
             " & ".join(headings) + r" \\",
             r"\midrule",
@@ -143,6 +156,8 @@ def _tabular(written: WrittenTable[Box], rows: range, columns: dict[int, float],
 
 
 def _stacked(heading: str, width: float, side: str) -> str:
+    if isinstance(heading, Mathematics):
+        return escaped(heading)
     lines = [escaped(line) for line in textwrap.wrap(heading, max(1, int(width / 1.05)), break_long_words=False)]
     joined = r" \\ ".join(lines)
     return joined if len(lines) < 2 else rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{joined}\end{{tabular}}"
@@ -154,19 +169,18 @@ def _listed(written: WrittenTable[Box]) -> Iterator[str]:
     for row in written.rows:
         entries = [paragraph(row_name(columns, [box.code for box in row], written.labels) + ":") + r"\nopagebreak"]
         for column, box in list(zip(columns, row))[written.labels :]:
-            lines = [box.code] if box.value is None else [_set(*case) for case in formulas.cases(box.value)]
             name = f"{column.heading}: " if several else ""
-            entries += [
-                rf"{{\raggedright\leftskip=2em\lineskip=4pt\noindent {name}{line}\par}}\smallskip"
-                for line in lines
-                if line
-            ]
+            if box.value is not None and box.value.is_Piecewise:
+                entries += [paragraph(name)] if name else []
+                entries += displayed([Equation("", (box.value,), relation="")])
+            elif line := box.code if box.value is None else _set(box.value):
+                entries.append(rf"{{\raggedright\leftskip=2em\lineskip=4pt\noindent {name}{line}\par}}\smallskip")
         yield "\n".join(entries)
 
 
-def _set(formula: Expr, when: str) -> str:
+def _set(formula: Expr) -> str:
     """Stacked fractions if every term fits on a line, since TeX breaks only between them."""
     terms = Add.make_args(formula)
     fits = all(formulas.width(term) < _PAGE_WIDTH - 7 for term in terms)
     code = rf"\displaystyle {formulas.latex(formula)}" if fits else formulas.breakable_latex(formula)
-    return (rf"{escaped(when)}:\quad " if when else "") + f"${code}$"
+    return f"${code}$"

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from riskexact.presentation.document import printable
+from riskexact.presentation.document import Mathematics, printable
 
 _SPECIAL = {
     **{c: f"\\{c}" for c in "&%$#_{}"},
@@ -29,6 +29,8 @@ def whole_document(body: str, packages: str, preamble: str = "") -> str:
 
 def escaped(text: str) -> str:
     """Text that TeX prints and never runs. A character that its fonts lack shows as its code point."""
+    if isinstance(text, Mathematics):
+        return f"${text.code}$"
     code = "".join(map(_character, unicodedata.normalize("NFC", printable(text))))
     code = re.sub(r"\d{20}(?=\d{10})", r"\g<0>\\allowbreak{}", code)
     code = code.replace(r"\textless{}=", r"$\le$").replace(r"\textgreater{}=", r"$\ge$")

@@ -8,7 +8,7 @@ from riskexact.core import decimals
 from riskexact.core.values import Value, exact, is_number
 from riskexact.core.writing import in_full
 from riskexact.presentation.cells import CellWriter, headings_of, write_cells
-from riskexact.presentation.document import Document, Passage, Table, printable
+from riskexact.presentation.document import Document, Mathematics, Passage, Table, printable
 from riskexact.presentation.formats import formulas
 from riskexact.presentation.formats.displays import displays
 from riskexact.presentation.output import Output
@@ -22,6 +22,8 @@ def write(document: Document, output: Output) -> str:
 
 
 def escaped(text: str) -> str:
+    if isinstance(text, Mathematics):
+        return _inline(text.code)
     marked = re.sub(r"[\\`*_\[\]|$#~]", r"\\\g<0>", printable(text))
     return marked.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 

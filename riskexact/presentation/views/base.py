@@ -100,7 +100,7 @@ class View(Generic[R]):
             tables = [replace(table, title="") for table in tables if table.key in kept]
             return Document(self.heading if self.output.is_numbered else "", tables)
         has_own_title = self.output.caption is not None or self.output.latex_caption is not None
-        lead = [f"{self.title}.", *self.lead()] if has_own_title else self.lead()
+        lead = [f"{self.title}.", *self.lead()] if has_own_title and self.title else self.lead()
         hints = self.setting.hints if self.output.format == "text" else ()
         sentences = [*self.setting.sentences, *hints]
         return Document(

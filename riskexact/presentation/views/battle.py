@@ -16,7 +16,7 @@ from riskexact.game.rules import require_numeric
 from riskexact.presentation.document import Cell, Column, Table, facts
 from riskexact.presentation.output import Output
 from riskexact.presentation.setting import Setting, battle_setting
-from riskexact.presentation.views.base import Asked
+from riskexact.presentation.views.base import CHANCE, Asked
 from riskexact.presentation.views.choosing_defender import MAP_FIGURE_SIZE, DefenceMap
 from riskexact.presentation.views.fights import FightView
 from riskexact.presentation.views.long_run import long_run_in_words
@@ -38,6 +38,7 @@ class BattleView(FightView[Battle], shows=[Battle]):
         left: Any = (),
         quantile: Any = (),
         policy_map: bool = False,
+        length: bool = False,
     ) -> None:
         self._question = question = result.question
         if inputs.one_or_many(quantile):
@@ -52,6 +53,10 @@ class BattleView(FightView[Battle], shows=[Battle]):
                     "only a defender who chooses has a policy to map; add --rules dutch, or see 'best stop'"
                 )
             self.figure_size = MAP_FIGURE_SIZE
+        self._asks_for_length = inputs.switch(length, "length") or "length" in output.table
+        if self._asks_for_length:
+            result.require_length()
+            self.main_table = self.main_table or "length"
 
     @property
     def title(self) -> str:
@@ -88,7 +93,7 @@ class BattleView(FightView[Battle], shows=[Battle]):
     def tables(self) -> list[Table]:
         is_numeric = self._question.rules.is_numeric
         rows = self.facts() if is_numeric else [("win", "attacker wins", self.result.win_probability)]
-        return self.around([facts("summary", "", rows), *self._policy(), *self._map()])
+        return self.around([facts("summary", "", rows), *self._policy(), *self._map(), *self._length()])
 
     def draw(self, axes: "Axes") -> None:
         from riskexact.presentation import charts
@@ -96,6 +101,8 @@ class BattleView(FightView[Battle], shows=[Battle]):
         require_numeric(self._question.rules, "--plot")
         if self._asks_for_map:
             return DefenceMap(self._question, self.result.policy.table).draw(axes)
+        if self._asks_for_length:
+            return charts.grouped_bars(axes, {"": self.result.length.unreduced}, "rolls")
         is_won = self._question.is_won
         margins = self.result.survivors.map(lambda end: end.attackers if is_won(end) else -end.defenders).unreduced
         groups = {
@@ -111,6 +118,13 @@ class BattleView(FightView[Battle], shows=[Battle]):
 
     def quantiles(self) -> dict[Fraction, int]:
         return self._quantiles
+
+    def _length(self) -> list[Table]:
+        if not self._asks_for_length:
+            return []
+        style = self.list_style("length", self._question.armies_at_stake, self._question.bits)
+        rows = list(self.result.length.unreduced.items())
+        return [Table("length", "How long it lasts", [Column("rolls", "rolls"), CHANCE], rows, style)]
 
     def _policy(self) -> list[Table]:
         if not self._question.rules.defender_chooses or not (choices := self.result.policy.first_choices):

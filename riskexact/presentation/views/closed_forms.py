@@ -73,10 +73,11 @@ class FormulaView(View[Formula], shows=[Formula]):
     def _in_both_armies(self, parts: BothArmies) -> list[Passage]:
         (least_a, least_d), floor = parts.corner.start, parts.corner.tactics.floor
         a, d, m, i = map(code_of, (parts.a, parts.d, *parts.indices[:2]))
+        least = {a: max(least_a, least_d)} if a == d else {a: least_a, d: least_d}
+        bounds = " and ".join(f"${letter} \\ge {armies}$" for letter, armies in least.items())
         passages = [
             Passage(
-                f"For ${a} \\ge {least_a}$ and ${d} \\ge {least_d}$ both sides roll all their dice. Summing over the "
-                "rolls before the last such one gives",
+                f"For {bounds} both sides roll all their dice. Summing over the rolls before the last such one gives",
                 [Equation(f"W({a}, {d})", (sympy.Add(*parts.exits),))],
                 is_result=True,
             ),

@@ -11,7 +11,7 @@ from riskexact.presentation.formats import formulas
 from riskexact.presentation.formats.display_printer import code_of
 from riskexact.presentation.setting import Setting, roll_setting
 from riskexact.presentation.views.base import CHANCE, LOSSES, View
-from riskexact.rolls.cases import validity
+from riskexact.rolls.cases import validity_of
 from riskexact.rolls.derivation_steps import Derivation, Equality
 from riskexact.rolls.tabulated_derivation import TabulatedDerivation
 
@@ -26,7 +26,7 @@ class DerivationView(View[Derivation], shows=[Derivation]):
 
     @cached_property
     def setting(self) -> Setting:
-        return roll_setting(self.result.question).valid_for(validity(self.result.question.matchup.dice))
+        return roll_setting(self.result.question).valid_for(validity_of(self.result.question))
 
     def tables(self) -> list[Table]:
         steps, result = list(self._steps()), self._result()
@@ -68,7 +68,11 @@ class DerivationView(View[Derivation], shows=[Derivation]):
             )
         yield Passage(dice, list(map(_equation, steps.cdfs)))
 
-        (attack, defend), red, blue = steps.pmfs, _NUMBERS[len(each.attack.dice)], _NUMBERS[len(each.defend.dice)]
+        attack, defend = steps.pmfs
+        red, blue = (
+            _NUMBERS[len(hand.dice)] if hand.count is None else f"${code_of(hand.count)}$"
+            for hand in (each.attack, each.defend)
+        )
         if each.pairs == 1:
             highest = f"the highest of the attacker's {red} dice" if red != "one" else "the attacker's die"
             other = f"the highest of the defender's {blue} dice" if blue != "one" else "the defender's die"
@@ -125,10 +129,12 @@ class DerivationView(View[Derivation], shows=[Derivation]):
             else Equation(f"P_{losses.attacker}", (chance,))
             for losses, chance in self.result.chances.items()
         ]
-        is_added_up = isinstance(self.result, TabulatedDerivation)
-        sentence = (
-            "Adding up the terms gives" if is_added_up else "Each summand is a polynomial, and the sums of powers give"
-        )
+        if any(chance.has(sympy.Sum) for chance in self.result.chances.values()):
+            sentence = "Written out, these finite sums are"
+        elif isinstance(self.result, TabulatedDerivation) or self.result.question.letters:
+            sentence = "Adding up the terms gives"
+        else:
+            sentence = "Each summand is a polynomial, and the sums of powers give"
         return Passage(sentence, equations, is_result=True)
 
 

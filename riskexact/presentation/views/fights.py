@@ -31,7 +31,7 @@ class FightView(ComparableView[F]):
 
     def around(self, tables: list[Table]) -> list[Table]:
         """The view's own tables, after the answers to `lose`, `left` and `quantile`, and before the ends."""
-        return [*self._asked(), *tables, *([self._outcomes()] if self.main_table else [])]
+        return [*self._asked(), *tables, *([self._outcomes()] if self.main_table == "outcomes" else [])]
 
     def facts(self, but: Sequence[str] = ()) -> list[Fact]:
         """The statistics, without those whose keys are given."""

@@ -11,6 +11,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from riskexact.core.errors import RiskError, quoted
+from riskexact.presentation.named_values import as_result
 from riskexact.presentation.output import Output
 from riskexact.presentation.views.base import VIEWS, View
 
@@ -28,7 +29,7 @@ def view_class(result: object) -> type[View[Any]]:
 
 def view_of(result: object, output: Output, details: Mapping[str, Any]) -> View[Any]:
     """The result's view, with the options that only its kind takes."""
-    kind = view_class(result)
+    kind = view_class(result := as_result(result))
     known = list(inspect.signature(kind).parameters)[2:]
     if unknown := [name for name in details if name not in known]:
         own = f"; its own options are {', '.join(known)}" if known else ""

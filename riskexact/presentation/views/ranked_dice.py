@@ -5,7 +5,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from riskexact.core.errors import RiskError
+from riskexact.core.powers import limit_of_powers
 from riskexact.core.progress import progress
+from riskexact.game.dice import AnyNumber, is_numeric
 from riskexact.presentation.document import Amount, Cell, Column, Table, facts
 from riskexact.presentation.setting import Setting
 from riskexact.presentation.views.base import CHANCE, View
@@ -52,6 +54,8 @@ class RankView(JointView[OrderStatistic], shows=[OrderStatistic]):
             columns = [Column("value", "value"), CHANCE, Column("cumulative", "at most")]
             rows = [[face, law.pmf(face), law.cdf(face)] for (face,) in progress(law.possible_values, "faces")]
             return [Table("law", "", columns, rows), facts("moments", "", moments)]  # type: ignore[arg-type]
+        if isinstance(law.pool, AnyNumber) and is_numeric(law.pool.dice):
+            moments.append(("limit", "mean, as the number of dice grows", Amount(limit_of_powers(law.mean))))
         (value,) = law.value_symbols
         formulas = [self._pmf_formula(), ("cdf", f"chance of at most {value}", law.cdf(value))]
         return [facts("law", "", formulas), facts("moments", "", moments)]

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from riskexact.core import inputs
 from riskexact.core.errors import LimitError, RiskError
-from riskexact.game.rules import require_numeric
 from riskexact.presentation.document import Amount, Cell, Column, Faces, Table, facts
 from riskexact.presentation.output import Output
 from riskexact.presentation.setting import (
@@ -31,7 +30,7 @@ class RollView(ComparableView[Roll], shows=[Roll]):
     def __init__(self, result: Roll, output: Output, by_throw: bool = False, cases: bool = False) -> None:
         super().__init__(result, output)
         if inputs.switch(cases, "cases") or "cases" in output.table:
-            require_numeric(result.question.rules, "a list of the cases")
+            result.question.require_numeric("a list of the cases")
             listing_cost(result.question.matchup).require("use fewer dice or faces, or --by-throw")
             self.main_table = "cases"
         self._shows_working = inputs.switch(by_throw, "by_throw") or "by_throw" in output.table
@@ -64,11 +63,12 @@ class RollView(ComparableView[Roll], shows=[Roll]):
         tables += [Table("outcomes", "", _outcome_columns(has_cases), _outcome_rows(roll, has_cases)), self._means()]
         if roll.limit:
             rows = [[*losses, chance] for losses, chance in roll.limit.items()]
-            tables.append(Table("limits", "As the number of sides grows", [*LOSSES, Column("limit", "limit")], rows))
+            title = f"As the number of {'dice' if roll.question.letters else 'sides'} grows"
+            tables.append(Table("limits", title, [*LOSSES, Column("limit", "limit")], rows))
         for key, make in (("pair_chances", self._pair_chances), ("independent", self._independent)):
             if key in wanted:
                 tables.append(make())
-            elif not wanted and key == "independent" and roll.valid and roll.pairs > _PAIRS_OF_SHORT_FORMULAS:
+            elif not wanted and key == "independent" and roll.pairs > 1 and self._has_long_formulas:
                 self.remarks.append("The formulas for independent pairs are long; --table independent asks for them.")
             elif not wanted and roll.pairs > 1:
                 try:
@@ -80,9 +80,15 @@ class RollView(ComparableView[Roll], shows=[Roll]):
     def draw(self, axes: "Axes") -> None:
         from riskexact.presentation import charts
 
-        require_numeric(self.result.question.rules, "--plot")
+        self.result.question.require_numeric("--plot")
         bars = {f"{lost}, {won}": chance for (lost, won), chance in self.result.items()}
         charts.labelled_bars(axes, bars, "armies lost: attacker, defender")
+
+    @property
+    def _has_long_formulas(self) -> bool:
+        """Whether products of the chances are too long to show unasked."""
+        roll = self.result
+        return bool(roll.question.letters or (roll.valid and roll.pairs > _PAIRS_OF_SHORT_FORMULAS))
 
     def _means(self) -> Table:
         mean = self.result.expected_losses
@@ -95,7 +101,7 @@ class RollView(ComparableView[Roll], shows=[Roll]):
         return facts("summary", "", rows)
 
     def _variances(self) -> list[tuple[str, str, Cell]]:
-        if self.result.valid and self.result.pairs > _PAIRS_OF_SHORT_FORMULAS:
+        if self._has_long_formulas:
             return []
         variances = self.result.loss_variance._asdict().items()
         return [(f"loss_variance.{side}", f"variance of losses, {side}", Amount(value)) for side, value in variances]

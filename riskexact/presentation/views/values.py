@@ -4,7 +4,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from sympy import Expr
+from sympy import Expr, Float, Piecewise
 
 from riskexact.core.distribution import Distribution
 from riskexact.core.errors import RiskError
@@ -14,9 +14,12 @@ from riskexact.core.values import Value, exact_expression, is_number, ratio
 from riskexact.game.armies import Losses, State, Survivors
 from riskexact.game.questions import RollQuestion
 from riskexact.presentation.document import Amount, Cell, Column, Table, facts
+from riskexact.presentation.output import Output
+from riskexact.presentation.own_cells import read_name
 from riskexact.presentation.setting import Setting, battle_setting, roll_setting
 from riskexact.presentation.views.base import ARMIES_LEFT, CHANCE, LOSSES, View
-from riskexact.rolls.cases import validity
+from riskexact.presentation.views.named_values import equations
+from riskexact.rolls.cases import validity, validity_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,6 +28,10 @@ _MOST_LABELLED_BARS = 80
 
 
 class DistributionView(View[Distribution[Any]], shows=[Distribution]):
+    def __init__(self, result: Distribution[Any], output: Output, name: str | None = None) -> None:
+        super().__init__(result, output)
+        self._name = None if name is None else read_name(name)
+
     @property
     def title(self) -> str:
         question = self.result.origin.question if self.result.origin else None
@@ -40,7 +47,7 @@ class DistributionView(View[Distribution[Any]], shows=[Distribution]):
         if question is None:
             return Setting([], {})
         if isinstance(question, RollQuestion):
-            return roll_setting(question).valid_for(validity(question.matchup.dice))
+            return roll_setting(question).valid_for(validity_of(question))
         return battle_setting(question).valid_for(validity(d for each in question.matchups.values() for d in each.dice))
 
     def tables(self) -> list[Table]:
@@ -52,7 +59,8 @@ class DistributionView(View[Distribution[Any]], shows=[Distribution]):
         if columns := self._pair_columns():
             rows = [[*map(_outcome, outcome), chance] for outcome, chance in chances.items()]
         else:
-            columns, rows = [Column("outcome", "outcome")], [[_outcome(o), chance] for o, chance in chances.items()]
+            columns = [Column("outcome", self._name or "outcome")]
+            rows = [[_outcome(outcome), chance] for outcome, chance in chances.items()]
         return [Table("outcomes", "", [*columns, CHANCE], rows, style)]
 
     def draw(self, axes: "Axes") -> None:
@@ -62,25 +70,39 @@ class DistributionView(View[Distribution[Any]], shows=[Distribution]):
         if not chances or not all(map(is_number, chances.values())):
             raise RiskError("a picture needs chances that are numbers; use numbered dice such as 3d6")
         if all(type(outcome) is int and abs(outcome) < 10**9 for outcome in chances):
-            charts.grouped_bars(axes, {"": chances}, "outcome")
+            charts.grouped_bars(axes, {"": chances}, self._name or "outcome")
         elif len(chances) <= _MOST_LABELLED_BARS:
-            across = ", ".join(column.heading for column in self._pair_columns()) or "outcome"
+            across = ", ".join(column.heading for column in self._pair_columns()) or self._name or "outcome"
             charts.labelled_bars(axes, {label(outcome): chance for outcome, chance in chances.items()}, across)
         else:
             raise RiskError(f"{len(chances):,} outcomes are too many to label; .map(...) them to whole numbers")
 
     def _pair_columns(self) -> list[Column]:
-        """A column for each side, if the outcomes are pairs of armies."""
-        kinds = set(map(type, self.result))
+        """A column for each side, if the outcomes are pairs of armies and have no other name."""
+        kinds = set() if self._name else set(map(type, self.result))
         return LOSSES if kinds == {Losses} else ARMIES_LEFT if kinds and kinds <= {Survivors, State} else []
 
 
 class ValueView(View[Any], shows=[Losses, Survivors, int, Fraction, Expr]):
-    title = "An exact value"
+    def __init__(self, result: Any, output: Output, name: str | None = None) -> None:
+        super().__init__(result, output)
+        is_pair = isinstance(result, tuple)
+        self._cells = {
+            key: _figure(value if isinstance(value, Piecewise) and not value.has(Float) else exact_expression(value))
+            for key, value in (result._asdict() if is_pair else {"value": result}).items()
+        }
+        if is_pair and name is not None:
+            raise RiskError("a pair has no one name; give a dict with a name for each side")
+        self._names = list(self._cells) if is_pair else ["" if name is None else read_name(name)]
+        self._passages = equations(dict(zip(self._names, self._cells.values())), output)
+
+    @property
+    def title(self) -> str:
+        return "" if self._passages else "An exact value"
 
     def tables(self) -> list[Table]:
-        parts = self.result._asdict() if isinstance(self.result, tuple) else {"value": self.result}  # type: ignore[attr-defined]
-        return [facts("value", "", [(name, name, _figure(exact_expression(value))) for name, value in parts.items()])]
+        rows = [(key, name or key, cell) for (key, cell), name in zip(self._cells.items(), self._names)]
+        return [facts("value", "", rows, self._passages)]
 
 
 def _chance(given: Value) -> Value:

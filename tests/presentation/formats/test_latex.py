@@ -58,11 +58,13 @@ def test_the_sample_paper(tmp_path):
     subprocess.run([sys.executable, ROOT / "scripts" / "paper.py", tmp_path], check=True)
     log = (tmp_path / "paper.log").read_text()
     assert "Overfull" not in log
-    assert "curves.pdf" in log
+    assert "equal.pdf" in log and re.search(r"\(([56]) pages", log)
     assert "undefined" not in log.lower() and "Rerun" not in log
     assert not re.search(r"(Table|Figure|Section)[ ~]\d", (tmp_path / "paper.tex").read_text())
     assert (tmp_path / "paper.pdf").read_bytes().startswith(b"%PDF")
-    assert "0.724" in (tmp_path / "battles.tex").read_text()
+    assert not re.search(r"\d\.\d", (tmp_path / "paper.tex").read_text())
+    numbers = dict(re.findall(r"\\(\w+)\}\{(.*)\}", (tmp_path / "numbers.tex").read_text()))
+    assert (numbers["sidesForThree"], numbers["justBehind"], numbers["justAhead"]) == ("5", "0.477", "0.506")
 
 
 @pytest.mark.slow

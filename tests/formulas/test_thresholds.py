@@ -1,0 +1,193 @@
+import random
+import re
+from decimal import Decimal, localcontext
+from fractions import Fraction
+from statistics import NormalDist
+
+import oracle
+import pytest
+import sympy
+from helpers import compile_latex
+from sympy import Eq, FiniteSet, Interval, Piecewise, Range, Rational, S, Union, oo, sqrt
+from sympy.abc import m, n, x
+
+import riskexact as rx
+from riskexact.formulas.sign_proofs import Point
+
+RELATIONS = [sympy.Lt, sympy.Le, sympy.Gt, sympy.Ge, sympy.Eq, sympy.Ne]
+
+
+def ratio():
+    return rx.loss_ratio(rx.Rules(attack="3dn", defend="2dn"))
+
+
+def random_side(rng):
+    """A formula, and a plain function that evaluates it. Its factors have whole, rational, real and complex roots."""
+
+    def polynomial():
+        return [rng.choice([1, 1, 2, -3]), *(rng.randint(-12, 12) for _ in range(rng.choice([1, 1, 2, 3])))]
+
+    above, below = ([polynomial() for _ in range(rng.randint(least, 2))] for least in (1, 0))
+    below = [each for each in below if each not in above]
+
+    def value(at):
+        top, bottom = (
+            sympy.prod(sum(c * at**i for i, c in enumerate(each[::-1])) for each in part) for part in (above, below)
+        )
+        return None if bottom == 0 else S(top) / bottom
+
+    return value(x), value
+
+
+def random_relation(rng):
+    (left, first), (right, second), (other, third) = (random_side(rng) for _ in range(3))
+    cut, kind, has_cases = rng.randint(-3, 8), rng.choice(RELATIONS), rng.random() < 0.4
+    if rng.random() < 0.5:
+        right, second = S.Zero, lambda at: 0
+
+    def holds(at):
+        sides = third(at) if has_cases and at > cut else first(at), second(at)
+        return None not in sides and bool(kind(*sides))
+
+    return kind(Piecewise((left, x <= cut), (other, True)) if has_cases else left, right, evaluate=False), holds
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_whole_numbers_agree_with_plain_evaluation(seed):
+    relation, holds = random_relation(rng := random.Random(seed))
+    over = rng.choice([None, S.Integers, range(-20, 21), Range(3, oo)])
+    found, domain = rx.where(relation, over=over).set, S.Naturals if over is None else over
+    for at in [*range(-40, 41), -(10**6), 10**6]:
+        assert (at in found) == (at in domain and holds(S(at))), at
+
+
+@pytest.mark.parametrize("seed", range(40, 70))
+def test_intervals_agree_with_plain_evaluation(seed):
+    relation, holds = random_relation(rng := random.Random(seed))
+    over = rng.choice([S.Reals, Interval(0, 1), Interval.open(-3, 7), Interval(Rational(1, 2), oo)])
+    result = rx.where(relation, over=over)
+    ends = [Rational(rx.as_decimal(end, 20)) for run in result.runs for end in run[:2] if end.is_finite]
+    near_ends = [end + Rational(step, 10**9) for end in ends for step in (-1, 1)]
+    for at in [*(Rational(k, 3) for k in range(-40, 41)), Rational(1, 2), *near_ends]:
+        assert bool(result.set.contains(at)) == (at in over and holds(at)), at
+
+
+@pytest.mark.parametrize("seed", range(70, 90))
+def test_each_step_of_a_proof_is_true_and_they_leave_no_gap(seed):
+    relation, _ = random_relation(rng := random.Random(seed))
+    over = rng.choice([S.Integers, S.Reals])
+    reached, difference = -oo, relation.lhs - relation.rhs
+    for step in rx.where(relation, over=over).steps:
+        low, high = (step.at, step.at) if isinstance(step, Point) else step[:2]
+        assert low - reached in ((0, 1) if over is S.Integers else (0,)) or low == reached
+        reached = high
+        if isinstance(step, Point):
+            assert step.value is None or step.value == difference.subs(x, step.at)
+            continue
+        shown, at = step.difference.as_expr(), Rational(7, 10007)
+        assert shown.subs(m, at) == difference.subs(x, step.substitution.subs(m, at))
+        assert {step.substitution.subs(m, 0), sympy.limit(step.substitution, m, oo)} == {low, high}
+        signs = ["".join("+-"[bool(c < 0)] for c in factor.coeffs()) for factor in step.difference.powers]
+        assert len(re.findall(r"(?=\+-|-\+)", " ".join(signs))) == bool(step.root)
+    assert reached == oo
+
+
+def test_the_attacker_needs_five_sides():
+    assert rx.where(ratio() < 1).set == Range(5, oo)
+    assert rx.where(ratio() > 1).set == Range(2, 5)  # and at 1 the ratio is undefined
+    for sides in range(2, 8):
+        lost = sum(
+            p * lost
+            for (lost, _), p in oracle.roll(oracle.Game((oracle.d(sides),) * 3, (oracle.d(sides),) * 2)).items()
+        )
+        assert (lost < 1) == (sides >= 5)
+    proof = rx.render(rx.where(ratio() < 1))
+    assert all(
+        part in proof for part in ("undefined at n = 1", "Delta(4) = 10/123", "n = 5 + m", "exactly when n >= 5")
+    )
+
+
+@pytest.mark.parametrize(
+    ("relation", "over", "right"),
+    [
+        (Eq(x**2, 2), S.Reals, FiniteSet(-sqrt(2), sqrt(2))),
+        (Eq(x**2, 2), None, S.EmptySet),
+        (Eq(x**2, 49), None, FiniteSet(7)),
+        (x**2 <= 2, Interval(0, 5), Interval(0, sqrt(2))),
+        ((x**2 - 2) ** 2 > 0, Interval(0, 2), Union(Interval.Ropen(0, sqrt(2)), Interval.Lopen(sqrt(2), 2))),
+        ((x**2 - 1) / (x - 1) > 0, Interval(0, 2), Union(Interval.Ropen(0, 1), Interval.Lopen(1, 2))),
+        (1 / (x**2 - 2) + x > 1 / (x**2 - 2), Interval(1, 2), Interval(1, 2) - FiniteSet(sqrt(2))),
+        (1 / (1 + 1 / (x - 3)) < 9, range(1, 6), Union(FiniteSet(1), Range(4, 6))),
+        (Piecewise((x - 2, x < 4), (x, True)) / (x - 2) > 0, None, Union(FiniteSet(1), Range(3, oo))),
+        (Piecewise((x, x > 3)) > 0, None, Range(4, oo)),
+        (Piecewise((sympy.nan, Eq(x, 2)), (x, True)) > 0, range(1, 6), Union(FiniteSet(1), Range(3, 6))),
+        (Eq((x + 1) ** 2, x**2 + 2 * x + 1, evaluate=False), None, Range(1, oo)),
+        ((x - 10**9) ** 2 + 1 > 0, None, Range(1, oo)),
+        (x < 10**30 + S.Half, None, Range(1, 10**30 + 1)),
+        (x**5 - x > 1, Interval(0, 2), Interval.Lopen(sympy.CRootOf(x**5 - x - 1, 0), 2)),
+    ],
+)
+def test_sets_that_are_known(relation, over, right):
+    result = rx.where(relation, over=over)
+    assert result.set == right
+    assert all(rx.render(result, format) for format in ("text", "markdown", "latex", "csv", "json"))
+
+
+def test_a_formula_with_cases():
+    found = rx.where(rx.roll("2dm", "1d6")[0, 1] >= S.Half).set
+    for sides in range(1, 12):
+        chance = oracle.roll(oracle.Game((oracle.d(sides),) * 2, (oracle.d(6),))).get((0, 1), 0)
+        assert (sides in found) == (chance >= Fraction(1, 2))
+
+
+@pytest.mark.parametrize(
+    ("relation", "over", "cause"),
+    [
+        (x == 1, None, "sympy.Eq"),
+        ("x < 1", None, "takes an inequality"),
+        (x < n, None, "one symbol"),
+        (x < 0.5, None, "not exact"),
+        (2**x < 100, None, "only rational functions"),
+        (x < sqrt(2), None, "only rational functions"),
+        (Piecewise((x, Eq(x % 2, 0)), (0, True)) > 1, None, "only rational functions"),
+        (Piecewise((x, x**2 < 2), (0, True)) > 1, S.Reals, "cannot decide"),
+        (x**100_000 > 2, None, "the limit on"),
+        (x > 1, Interval(0, 0.5), "exact rational ends"),
+        (x > 1, range(0, 10, 2), "consecutive"),
+        (x > 1, [1, 2], "consecutive"),
+    ],
+)
+def test_what_cannot_be_decided_is_refused(relation, over, cause):
+    with pytest.raises(rx.RiskError, match=cause):
+        rx.where(relation, over=over)
+
+
+@pytest.mark.slow
+def test_proofs_compile_and_fit_the_page(cli):
+    proofs = [rx.where(ratio() < 1), rx.where(rx.roll("3dm", "2d6").attacker_share > S.Half)]
+    proofs += [rx.where(random_relation(random.Random(seed))[0], over=S.Reals) for seed in range(3)]
+    body = "\n".join(rx.render(proof, "latex") for proof in proofs)
+    assert "Overfull" not in compile_latex(
+        rf"\documentclass{{article}}\usepackage{{amsmath}}\begin{{document}}{body}\end{{document}}"
+    )
+
+
+def test_irrational_numbers_are_rounded_correctly():
+    with localcontext(prec=400):
+        assert rx.as_decimal(sqrt(2), 300) == f"{Decimal(2).sqrt():.300f}"
+        assert (
+            rx.as_decimal(-sympy.CRootOf(x**2 - 3, 1, radicals=False) * 10**40, 3)
+            == f"{-Decimal(3).sqrt() * 10**40:.3f}"
+        )
+    tiny = sqrt(2) / 10**80
+    assert [rx.as_decimal(Rational(1, 8) + sign * tiny, 2) for sign in (-1, 1)] == ["0.12", "0.13"]
+    assert rx.as_decimal((sqrt(2) + 1) * (sqrt(2) - 1) / 8, 2) == "0.12"  # a tie
+    for refused in (sqrt(-2), oo, sympy.nan, sqrt(2) * 0.5, sqrt(x)):
+        with pytest.raises(rx.RiskError):
+            rx.as_decimal(refused)
+
+
+def test_the_normal_approximation_is_rounded_correctly():
+    normal = NormalDist(2387 / 2797 * 110 - 164501904 / 743204855, (45832106880 / 21881515573 * 110) ** 0.5)
+    assert rx.as_decimal(rx.asymptotics().win_probability(100, 110), 10) == f"{normal.cdf(100):.10f}"
+    assert rx.as_decimal(rx.asymptotics().threshold(110, "90%"), 8) == f"{normal.inv_cdf(0.9):.8f}"
