@@ -55,31 +55,25 @@ class Note:
         for dice, edge in edges.items():
             self.piece(f"proof{dice}", edge, name=f"D_{dice}")
         self.piece("coins", mean_loss("kd2", "2d2"), name="mu_k(2)", label="eq:coins")
-        self.piece("many", mean_loss("kd6", "2d6"), name="mu_k(6)", label="eq:many")
         means = rx.sweep(mean_loss("kdn", "2dn"), k=range(2, 7), n=[2, 3, 4, 5, 6, 8, 12, 20])
         caption = r"The mean loss $\mu_k(n)$. The attacker has the edge where it is below one."
         self.piece("table", means, digits=3, label="tab:means", latex_caption=caption)
-        limit = rx.roll("kd6", "2d6").limit
-        assert limit is not None
-        return {
-            "sidesForThree": edges[3].set.inf,
-            "sidesForFour": edges[4].set.inf,
-            "limitOfMean": limit.mean.attacker,
-        }
+        return {"sidesForThree": edges[3].set.inf, "sidesForFour": edges[4].set.inf}
 
     def loaded_dice(self) -> dict[str, object]:
         die = stats.FiniteRV("die", {**dict.fromkeys(range(1, 6), (1 - p) / 5), 6: p})
         mean = mean_loss(3, [die, die])
         edge = rx.where(mean < 1, over=sympy.Interval(0, 1))
         self.piece("loaded", mean, name="lambda(p)")
-        self.piece("proofLoaded", edge, name="E", digits=3)
+        self.piece("proofLoaded", edge, name="L", digits=3)
         self.piece("root", edge.set.sup, name="p^*", digits=3, label="eq:root")
-        return {"loadedChance": edge.set.sup, "fairChance": sympy.Rational(1, 6)}
+        return {"loadedChance": edge.set.sup}
 
     def battles(self) -> dict[str, object]:
         roll, last_defender = rx.roll(3, 2), rx.battle(3, 1).win_probability
         lead, variance = 1 - roll.expected_losses.attacker, roll.loss_variance.attacker
-        self.piece("constants", {"delta": lead, "sigma^2": variance, "W(3, 1)": last_defender}, digits=3)
+        self.piece("chances", {f"P_{lost.attacker}": chance for lost, chance in roll.items()}, numbers="fraction")
+        self.piece("constants", {"delta": lead, "sigma^2": variance, "W(3, 1)": last_defender})
         bound = last_defender * (a - 2) * lead**2 / (variance + (a - 2) * lead**2)
         large = int(rx.where(bound > HALF, over=sympy.Range(3, sympy.oo)).set.inf)
         grid = rx.grid(large, large)
@@ -87,8 +81,9 @@ class Note:
         ahead = max(armies for armies, chance in equal.items() if chance <= HALF) + 1
         if any(equal[armies] >= HALF for armies in range(1, ahead)):
             raise AssertionError("the theorem on equal armies does not hold as it is stated")
-        self.figure("equal", equal, "W(a, a)", level=0.5)
-        return {"evenAt": ahead, "provedFrom": large, "justBehind": equal[ahead - 1], "justAhead": equal[ahead]}
+        self.figure("equal", rx.sweep(lambda a: equal[a], a=range(1, 21)), "W(a, a)", level=0.5)
+        chances = {"justBehind": equal[ahead - 1], "justAhead": equal[ahead]}
+        return {"evenAt": ahead, "provedFrom": large, "firstBound": rx.as_decimal(bound.subs(a, large), 4), **chances}
 
 
 def write_paper(folder: Path) -> int:

@@ -28,7 +28,7 @@ def sum_of_powers(formula: Expr) -> Expr:
     if formula.has(Sum, sympy.Piecewise) or any(is_power(p) and p.base.free_symbols for p in formula.atoms(sympy.Pow)):
         return formula
     coefficients: dict[Expr, list[Expr]] = defaultdict(list)
-    for term in sympy.Add.make_args(sympy.expand_mul(formula)):
+    for term in sympy.Add.make_args(formula.expand(power_base=False, power_exp=False)):
         coefficient, bases = sympy.S.One, defaultdict[Expr, Expr](lambda: sympy.S.One)
         for factor in sympy.Mul.make_args(term):
             base, exponent = factor.as_base_exp() if is_power(factor) else (factor, sympy.S.One)

@@ -49,9 +49,9 @@ class Factored:
 
     def at(self, point: Rational) -> Rational | None:
         """The value, or None where it is undefined."""
-        if any(pole.eval(point) == 0 for pole in self.poles):
+        if any(pole(point) == 0 for pole in self.poles):
             return None
-        return Rational(prod((factor.eval(point) ** power for factor, power in self.powers.items()), start=self.number))
+        return Rational(prod((factor(point) ** power for factor, power in self.powers.items()), start=self.number))
 
     def as_expr(self) -> Expr:
         return scaled(self.number, sympy.Mul(*(factor.as_expr() ** power for factor, power in self.powers.items())))

@@ -56,9 +56,9 @@ Step = Point | Stretch
 class SignProof:
     """The steps for one inequality. Each method gives them from left to right."""
 
-    def __init__(self, inequality: Inequality) -> None:
+    def __init__(self, inequality: Inequality, letter: str) -> None:
         self._inequality = inequality
-        self.m = sympy.Symbol("j" if str(inequality.symbol) == "m" else "m")
+        self.m = sympy.Symbol("j" if str(inequality.symbol) == letter else letter)
 
     def over_whole_numbers(self, first: Expr, last: Expr) -> Iterator[Step]:
         """From the first to the last, either of which may be infinite."""

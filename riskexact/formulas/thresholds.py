@@ -10,7 +10,9 @@ import sympy
 from sympy import Expr, Set, oo
 
 from riskexact.core import budget
+from riskexact.core.display import Displayed
 from riskexact.core.errors import RiskError, quoted
+from riskexact.core.values import Value
 from riskexact.formulas.inequalities import Inequality
 from riskexact.formulas.sign_proofs import Point, SignProof, Step
 
@@ -46,11 +48,10 @@ def where(relation: object, *, over: object = None) -> "Where":
     Range(5, oo, 1)
     """
     inequality, domain = Inequality(relation), _read_domain(over)
-    proof = SignProof(inequality)
     if isinstance(domain, sympy.Interval):
-        steps = proof.over_an_interval(domain)
+        steps = SignProof(inequality, letter="s").over_an_interval(domain)
     else:
-        steps = proof.over_whole_numbers(domain.inf, domain.sup)
+        steps = SignProof(inequality, letter="m").over_whole_numbers(domain.inf, domain.sup)
     each = budget.steps(sum(factor.degree() ** 2 + 20 for factor in inequality.factors) + 1, overhead=100)
     counted = budget.counted(steps, each, "some roots lie extremely close together", share=0.1)
     return Where(inequality.relation, domain, inequality, tuple(counted))
@@ -66,7 +67,7 @@ class Run(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Where:
+class Where(Displayed):
     """An inequality, and the steps that settle it for every value in `over`."""
 
     relation: Any
@@ -111,6 +112,12 @@ class Where:
 
     def __repr__(self) -> str:
         return f"<Where {self.inequality.symbol} is in {self.set}>"
+
+    def equations(self) -> list[tuple[str, Value]]:
+        return [(rf"\{{{sympy.latex(self.inequality.symbol)} : {sympy.latex(self.relation)}\}}", self.set)]
+
+    def _repr_latex_(self) -> None:
+        return None  # so that Jupyter shows the proof
 
     def _repr_markdown_(self) -> str:
         from riskexact.presentation.notebook import in_jupyters_markdown

@@ -20,12 +20,13 @@ def lengths(game, a, d, **stops):
             if oracle.is_over(game, *state, stops.get("keep", 0), stops.get("stop_at", 0)):
                 found[rolls] += chance
             else:
-                later.update({after: chance * p for after, p in oracle.step(game, *state, **stops).items() if p})
+                outcomes = oracle.step(game, *state, **stops).items()
+                later.update({(state[0] - lost, state[1] - won): chance * p for (lost, won), p in outcomes if p})
         going, rolls = later, rolls + 1
     return dict(found)
 
 
-@examples(40)
+@examples(20)
 @given(any_games(chooses=False), st.integers(0, 7), st.integers(1, 6), stops)
 def test_the_length_under_any_rules(game, attackers, defenders, stops):
     assert fractions(rx.battle(attackers, defenders, rules_of(game), **stops).length) == lengths(

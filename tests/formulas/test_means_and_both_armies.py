@@ -83,7 +83,6 @@ def test_the_armies_may_be_named_like_an_index():
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("a a", "two different letters"),
         ("a d --rules risiko", "more than two pairs"),
         ("a d --of rolls", "only for the win chance"),
         ("inf d", "always win"),

@@ -9,7 +9,7 @@ import pytest
 import sympy
 from helpers import compile_latex
 from sympy import Eq, FiniteSet, Interval, Piecewise, Range, Rational, S, Union, oo, sqrt
-from sympy.abc import m, n, x
+from sympy.abc import n, x
 
 import riskexact as rx
 from riskexact.formulas.sign_proofs import Point
@@ -84,6 +84,7 @@ def test_each_step_of_a_proof_is_true_and_they_leave_no_gap(seed):
         if isinstance(step, Point):
             assert step.value is None or step.value == difference.subs(x, step.at)
             continue
+        (m,) = step.substitution.free_symbols
         shown, at = step.difference.as_expr(), Rational(7, 10007)
         assert shown.subs(m, at) == difference.subs(x, step.substitution.subs(m, at))
         assert {step.substitution.subs(m, 0), sympy.limit(step.substitution, m, oo)} == {low, high}

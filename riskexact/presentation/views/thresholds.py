@@ -51,9 +51,9 @@ class WhereView(View[Where], shows=[Where]):
         result = self.result
         relation = f"${self._name}({self._x}) {_RELATIONS[result.relation.rel_op]} 0$"
         if not result.runs:
-            return f"{relation} holds for none of them"
+            return f"{relation} never holds"
         ranges = " or ".join(f"${self._range(run)}$" for run in result.runs)
-        return f"{relation} for all of them" if result.set == result.over else f"{relation} exactly when {ranges}"
+        return f"{relation} always holds" if result.set == result.over else f"{relation} exactly when {ranges}"
 
     def _proof(self) -> Iterator[Passage]:
         result, inequality = self.result, self.result.inequality
@@ -92,19 +92,19 @@ class WhereView(View[Where], shows=[Where]):
         )
         sign = _sign(stretch.sign)
         if not (root := stretch.root):
-            yield Passage(f"No polynomial in it has coefficients of both signs, so it is {sign}.")
+            constants = " and a positive constant term" if is_whole else ""
+            if stretch.difference.number and any(stretch.difference.powers.values()):
+                result = "so" if sign == "positive" else "so with the minus sign"
+                yield Passage(f"Each polynomial here has positive coefficients{constants}, {result} it is {sign}.")
             return
         decimal = decimals.written(decimals.plain(self.output.digits), root.at)
-        what = (
-            f"a side is undefined at that point. ${self._name}$"
-            if root.is_pole
-            else f"${self._name}$ is zero there. It"
-        )
+        there = "a side is undefined" if root.is_pole else f"${self._name}$ is zero"
+        others = " Those of the other factors never do." if len(stretch.difference.powers) > 1 else ""
         yield Passage(
-            f"By Descartes' rule of signs, this range holds just one root of a factor: the root "
-            f"${self._roots[root.at]} \\approx {decimal}$ of ${code_of(root.factor.as_expr())}$, whose coefficients in "
-            f"${m}$ change sign once, while those of the others never do. So {what} is {sign} below it, and "
-            f"{_sign(root.sign_above)} above."
+            f"The factor ${code_of(root.factor.as_expr())}$ has become a polynomial in ${m}$ whose coefficients change "
+            f"sign once.{others} By Descartes' rule of signs it has just one root in this range, "
+            f"${self._roots[root.at]} \\approx {decimal}$. There {there}. The signs for very small and very large ${m}$ "
+            f"show that ${self._name}$ is {sign} below that root, and {_sign(root.sign_above)} above it."
         )
 
     def _range(self, run: Run) -> str:

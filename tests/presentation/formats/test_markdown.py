@@ -30,7 +30,7 @@ def mathematics(markdown):
     ],
 )
 def test_a_formula_reaches_the_mathematics_renderer_unchanged(formula):
-    assert mathematics(rx.render(formula(), "markdown")) == [formulas.latex(formula())]
+    assert mathematics(rx.render({"row": {"column": formula()}}, "markdown")) == [formulas.latex(formula())]
 
 
 def test_the_cases_of_a_formula_keep_their_row_break(cli):
