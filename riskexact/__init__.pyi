@@ -32,6 +32,7 @@ from riskexact.game.armies import Losses as Losses
 from riskexact.game.editions import editions as editions
 from riskexact.game.editions import named_rules as named_rules
 from riskexact.game.rules import Rules as Rules
+from riskexact.marking.marks import mark as mark
 from riskexact.markov.absorbing import solve as solve
 from riskexact.presentation.comparisons import compare as compare
 from riskexact.presentation.frames import to_pandas as to_pandas

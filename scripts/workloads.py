@@ -6,13 +6,16 @@ Each function does its imports and returns the work, so that only the work is ti
 import atexit
 import csv
 import json
+import os
 import random
 import shutil
+import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from importlib import import_module
 from itertools import product
@@ -22,6 +25,21 @@ from typing import Any
 Work = Callable[[], Any]
 PRIME = 1_000_000_007
 WARM_CALLS = 50
+_STUDENT = """
+import itertools, random
+
+def row(label, throws):
+    counts = [0, 0, 0]
+    for dice in throws:
+        red, blue = sorted(dice[:3]), sorted(dice[3:])
+        counts[(red[2] <= blue[1]) + (red[1] <= blue[0])] += 1
+    print(label.ljust(21) + "   ".join(f"{count / sum(counts):.5f}" for count in counts))
+
+print(" " * 21 + "Attacker  Draw      Defender")
+for trials in (1000, 1000000):
+    row(f"{trials} experiments", (random.choices(range(6), k=5) for _ in range(trials)))
+row("Probability", itertools.product(range(6), repeat=5))
+"""
 _ASK_THE_PAGE = """async (address) => {
   const nextFrame = () => new Promise(requestAnimationFrame);
   location.hash = address;
@@ -356,6 +374,31 @@ def page_answer(armies: int) -> Work:
     tab.wait_for_timeout(1000)  # for the browser to finish starting
     atexit.register(folder.cleanup)
     return lambda: tab.evaluate(_ASK_THE_PAGE, f"#attackers={armies}&defenders={armies}&keep=0")
+
+
+def write_class(students: int) -> list[Path]:
+    folder = tempfile.TemporaryDirectory()
+    atexit.register(folder.cleanup)
+    programs = [Path(folder.name, f"student{number}.py") for number in range(students)]
+    for path in programs:
+        path.write_text(_STUDENT)
+    return programs
+
+
+def mark_a_class(students: int) -> Work:
+    """All the points. The imports are timed too."""
+    folder = write_class(students)[0].parent
+    return lambda: sum(student.points for student in import_module("riskexact").mark(folder).students)
+
+
+def run_a_class(students: int) -> Work:
+    programs = write_class(students) * 3
+
+    def work() -> None:
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            list(pool.map(lambda path: subprocess.check_output([sys.executable, path]), programs))
+
+    return work
 
 
 def plain_roll(attackers: int, defenders: int) -> tuple[int, int]:

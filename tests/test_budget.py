@@ -23,6 +23,7 @@ BUDGET = limits.WORK, limits.MEMORY
 HUGE = {
     "battle 100001 1": [limits.ARMIES],
     "need 2000 --chance 0.9 --attack d2 --defend d200": [limits.ARMIES],
+    "mark . --runs 101": [limits.STUDENT_RUNS],
     "roll 51d6 2": [limits.DICE],
     "roll 99999999999999d6 2": [limits.DICE],
     "roll 3 2 --attack-extra 99999999999": [limits.DICE],

@@ -22,7 +22,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def test_every_public_name_exists_and_is_in_the_manual():
-    manual = (ROOT / "docs" / "python.md").read_text() + (ROOT / "docs" / "verifying.md").read_text()
+    manual = "".join((ROOT / "docs" / f"{page}.md").read_text() for page in ("python", "verifying", "marking"))
     for module in (rx, riskexact.testing):
         for name in module.__all__:
             assert getattr(module, name).__name__ == name
@@ -49,6 +49,7 @@ def test_the_manuals_examples_and_links(cli, page):
         ):
             program, *words = shlex.split(line.removeprefix("python -m "))
             if program == "cat":  # shows a file that later examples read
+                Path(words[0]).parent.mkdir(parents=True, exist_ok=True)
                 Path(words[0]).write_text(shown)
                 continue
             if program == "node":
@@ -56,9 +57,9 @@ def test_the_manuals_examples_and_links(cli, page):
                 continue
             assert program in ("riskexact", "scripts/run")
             ran = cli("", *words)
-            assert ran.status == 0 or re.search("inconsistent|unreadable", shown) or shown.startswith("riskexact:"), (
-                ran.err
-            )
+            assert (
+                ran.status == 0 or re.search("inconsistent|unreadable|points", shown) or shown.startswith("riskexact:")
+            ), ran.err
             assert doctest.OutputChecker().check_output(shown, ran.err + ran.out, doctest.ELLIPSIS), ran.err + ran.out
     for target in re.findall(r"\]\(([^)#:]+)[)#]", text):
         assert (page.parent / target).exists()

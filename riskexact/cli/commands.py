@@ -105,6 +105,30 @@ def order(args: Namespace) -> object:
 
 
 @command(
+    "mark",
+    "run a class's programs and mark them. This is no sandbox: they have your rights",
+    user=TEACHER,
+    examples=["mark class/ --feedback notes --output marks.csv", "mark class/ --file risk.js --command 'node {}'"],
+    arguments=[
+        argument("folder", "with a subfolder or a file for each student", metavar="FOLDER"),
+        argument("--file", "the program in each subfolder (default: risk.py)", default="risk.py", metavar="NAME"),
+        argument("--command", "how to run it, with {} for the file (default: this Python)", dest="how", metavar="TEXT"),
+        argument("--runs", "of each program (default 3)", type=whole, default=3, metavar="N"),
+        argument("--timeout", "for each run (default 60)", type=number, default=60, metavar="SECONDS"),
+        argument("--jobs", "programs at once (default: one a core)", type=whole, metavar="N"),
+        argument("--feedback", "write a note for each student there", metavar="FOLDER"),
+        argument("--alpha", "the most false alarms per student (default 1e-6)", type=number, default=1e-6),
+    ],
+    scope=scopes.ROLL,
+    tables="students",
+    finish=lambda args, marking: marking.status,
+)
+def mark(args: Namespace) -> object:
+    options = {name: getattr(args, name) for name in ("file", "runs", "timeout", "jobs", "feedback", "alpha")}
+    return rx.mark(args.folder, _rules(args), command=args.how, **options)
+
+
+@command(
     "table",
     "every match-up, the grid of battles, or the attackers needed",
     user=AUTHOR,
@@ -409,7 +433,7 @@ def rules(args: Namespace) -> object:
 
 
 def _remark_on_a_file(text: str) -> None:
-    from riskexact.presentation.document import printable
+    from riskexact.core.words import printable
 
     remark(printable(text))
 

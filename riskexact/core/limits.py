@@ -77,6 +77,11 @@ LOG_LINE = Limit("characters in a line of a log", 100_000, can_be_lifted=False)
 PAGE_ARMIES = Limit("armies a side on the page", 1_000, can_be_lifted=False)
 PAGE_TERRITORIES = Limit("territories on the page", 40, can_be_lifted=False)
 
+STUDENT_RUNS = Limit("runs of a student's program", 100, can_be_lifted=False)
+STUDENT_MEMORY = Limit("MB of memory for a student's process", 2_000, can_be_lifted=False)
+STUDENT_FILES = Limit("MB of a student's folder, or of a file that the program writes", 100, can_be_lifted=False)
+STUDENT_OUTPUT = Limit("MB that a student's program prints", 1, can_be_lifted=False)
+
 ARMIES = Limit("armies a side", 100_000)
 PATH = Limit("territories on a path", 200)
 STACKS = Limit("stacks of an assault", 200)

@@ -12,7 +12,6 @@ from sympy import Expr, Set, oo
 from riskexact.core import budget
 from riskexact.core.display import Displayed
 from riskexact.core.errors import RiskError, quoted
-from riskexact.core.values import Value
 from riskexact.formulas.inequalities import Inequality
 from riskexact.formulas.sign_proofs import Point, SignProof, Step
 
@@ -113,7 +112,7 @@ class Where(Displayed):
     def __repr__(self) -> str:
         return f"<Where {self.inequality.symbol} is in {self.set}>"
 
-    def equations(self) -> list[tuple[str, Value]]:
+    def equations(self) -> list[tuple[str, Any]]:
         return [(rf"\{{{sympy.latex(self.inequality.symbol)} : {sympy.latex(self.relation)}\}}", self.set)]
 
     def _repr_latex_(self) -> None:

@@ -16,7 +16,8 @@ from matplotlib.transforms import offset_copy
 from riskexact.core import decimals
 from riskexact.core.ratios import Enclosure
 from riskexact.core.values import Value, is_number, ratio
-from riskexact.presentation.document import Mathematics, printable
+from riskexact.core.words import printable
+from riskexact.presentation.document import Mathematics
 
 # The palette of Okabe and Ito.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")

@@ -1,6 +1,5 @@
 """The one model of an answer, which every format writes."""
 
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -109,10 +108,3 @@ class Document:
 def value_of(cell: Cell) -> Value:
     """The exact value in a cell that holds one."""
     return cell.value if isinstance(cell, Amount) else cell  # type: ignore[return-value]
-
-
-def printable(text: str) -> str:
-    """A user's text on one line, with control characters made visible."""
-    return "".join(
-        " " if c in "\n\r\t\u2028\u2029" else ascii(c)[1:-1] if unicodedata.category(c)[0] == "C" else c for c in text
-    )

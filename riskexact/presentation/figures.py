@@ -15,8 +15,8 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 
+from riskexact.core.words import printable
 from riskexact.presentation.charts import COLOURS
-from riskexact.presentation.document import printable
 from riskexact.presentation.views.base import View
 
 # Computer Modern at 10 points is the type of LaTeX's article class, and matplotlib ships it.

@@ -6,8 +6,9 @@ from importlib import import_module
 from typing import Any
 
 from riskexact.core.errors import RiskError, quoted
+from riskexact.core.words import printable
 from riskexact.presentation import files
-from riskexact.presentation.document import Document, printable
+from riskexact.presentation.document import Document
 from riskexact.presentation.named_values import as_result
 from riskexact.presentation.output import Output, ending
 from riskexact.presentation.views.base import View

@@ -50,7 +50,7 @@ CALLS = {
 
 
 def test_every_command_is_listed():
-    assert {parse(line.split()).command for line in CALLS} == set(COMMANDS) - {"page"}  # page has tests of its own
+    assert {parse(line.split()).command for line in CALLS} == set(COMMANDS) - {"page", "mark"}  # tested apart
 
 
 @pytest.mark.parametrize("line", CALLS)

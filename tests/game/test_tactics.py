@@ -29,6 +29,7 @@ TAKES = {
     "roll": "",
     "order 3d6": "",
     "rules": "",
+    "mark .": "",
     "table rolls": "",
     "table battles 4 3": BATTLE,
     "table need 3": BATTLE,
@@ -55,7 +56,7 @@ def test_the_table_has_every_command_and_every_option():
         return {name for name in COMMANDS if not any(line.startswith(name) for line in lines)}
 
     assert missing_from(TAKES) == set()
-    assert missing_from(helpers.COMMANDS) <= {"page", "verify"}  # which have no tables, or need files
+    assert missing_from(helpers.COMMANDS) <= {"page", "verify", "mark"}  # which have no tables, or need files
     assert OPTIONS.keys() == TacticsOptions.__annotations__.keys()
     assert FLAGS.keys() == {name for name, option in OPTIONS.items() if option.help}
 

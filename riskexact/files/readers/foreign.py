@@ -14,8 +14,8 @@ def foreign_kind(name: str, opening: str, word: str) -> str:
     """What a file that did not pass is, and what to do with it. Empty if its verdict, which is `word`, stands."""
     if PurePath(name).suffix.lower() in _ENDINGS.split() or (word == "unreadable" and _CODE.search(opening)):
         return (
-            "this is a program, and verify runs nothing; give it the program's output, "
-            "or check a function in Python with riskexact.testing, whose definitions_in loads a script"
+            "this is a program, and verify runs nothing; give it the program's output, use 'riskexact mark' on a "
+            "class's folder, or check a function in Python with riskexact.testing, whose definitions_in loads a script"
         )
     if word == "unreadable" and (_BY_COLUMN.match(opening) or _SPLIT.match(opening)):
         return 'this JSON is not a list of rows; in pandas, save it with orient="records", or as CSV'

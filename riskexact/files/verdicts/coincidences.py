@@ -9,11 +9,12 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from fractions import Fraction
 from itertools import combinations, pairwise
-from math import ceil, comb, exp, floor, gamma, lgamma, log, log10, prod, sqrt
+from math import ceil, comb, exp, floor, gamma, log, log10, prod, sqrt
 from typing import NamedTuple
 
 from riskexact.core.errors import quoted
 from riskexact.evidence.layout import HALF_UNIT, PLACES, counts_behind
+from riskexact.evidence.repeats import log_likeliest
 from riskexact.files.readers.tables import Row
 
 CLASS = 100
@@ -137,21 +138,11 @@ def _likeliest_print(trials: int, new_trials: int, chances: Sequence[Fraction]) 
     width, parts = floor(2 * HALF_UNIT * trials) + 1, sum(map(bool, chances))
     width = 1 if trials <= _UNITS else width  # five places then tell all counts apart
     most_ways = _ways_to_add_up([range(width)] * parts, parts * (width - 1) // 2) if parts <= _MOST_OUTCOMES else None
-    return min(1.0, exp(min(0.0, log(most_ways or width ** (parts - 1)) + _log_likeliest(new_trials, chances))))
+    return min(1.0, exp(min(0.0, log(most_ways or width ** (parts - 1)) + log_likeliest(new_trials, chances))))
 
 
 def _likeliest_counts(trials: int, chances: Sequence[Fraction]) -> float:
-    return exp(_log_likeliest(trials, chances))
-
-
-def _log_likeliest(trials: int, chances: Sequence[Fraction]) -> float:
-    """The log of the multinomial distribution's largest probability. Its mode is built up greedily from below."""
-    possible = [chance for chance in chances if chance]
-    counts = [floor(trials * chance) for chance in possible]
-    for _ in range(trials - sum(counts)):
-        counts[max(range(len(counts)), key=lambda i: possible[i] / (counts[i] + 1))] += 1
-    terms = (n * log(chance) - lgamma(n + 1) for n, chance in zip(counts, possible) if n)
-    return lgamma(trials + 1) + sum(terms)
+    return exp(log_likeliest(trials, chances))
 
 
 def _how_often(chance: float) -> str:

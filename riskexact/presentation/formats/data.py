@@ -8,9 +8,10 @@ from typing import Any
 from riskexact.core import decimals
 from riskexact.core.progress import progress
 from riskexact.core.values import Value, exact
+from riskexact.core.words import printable
 from riskexact.core.writing import in_full
 from riskexact.presentation.cells import CellWriter, has_decimal, write_cells
-from riskexact.presentation.document import Cell, Document, Faces, Table, printable, value_of
+from riskexact.presentation.document import Cell, Document, Faces, Table, value_of
 from riskexact.presentation.output import Output
 
 

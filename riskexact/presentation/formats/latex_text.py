@@ -3,7 +3,8 @@
 import re
 import unicodedata
 
-from riskexact.presentation.document import Mathematics, printable
+from riskexact.core.words import printable
+from riskexact.presentation.document import Mathematics
 
 _SPECIAL = {
     **{c: f"\\{c}" for c in "&%$#_{}"},

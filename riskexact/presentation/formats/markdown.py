@@ -6,9 +6,10 @@ from functools import partial
 
 from riskexact.core import decimals
 from riskexact.core.values import Value, exact, is_number
+from riskexact.core.words import printable
 from riskexact.core.writing import in_full
 from riskexact.presentation.cells import CellWriter, headings_of, write_cells
-from riskexact.presentation.document import Document, Mathematics, Passage, Table, printable
+from riskexact.presentation.document import Document, Mathematics, Passage, Table
 from riskexact.presentation.formats import formulas
 from riskexact.presentation.formats.displays import displays
 from riskexact.presentation.output import Output

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from riskexact.core import decimals
 from riskexact.core.columns import aligned
 from riskexact.core.values import Value, exact, is_number
+from riskexact.core.words import printable
 from riskexact.core.writing import in_full, in_short
 from riskexact.presentation.cells import CellWriter, WrittenTable, headings_of, row_name, write_cells
-from riskexact.presentation.document import Document, Equation, Passage, Table, printable
+from riskexact.presentation.document import Document, Equation, Passage, Table
 from riskexact.presentation.formats import formulas
 from riskexact.presentation.output import Output
 

@@ -101,10 +101,11 @@ class WhereView(View[Where], shows=[Where]):
         there = "a side is undefined" if root.is_pole else f"${self._name}$ is zero"
         others = " Those of the other factors never do." if len(stretch.difference.powers) > 1 else ""
         yield Passage(
-            f"The factor ${code_of(root.factor.as_expr())}$ has become a polynomial in ${m}$ whose coefficients change "
-            f"sign once.{others} By Descartes' rule of signs it has just one root in this range, "
-            f"${self._roots[root.at]} \\approx {decimal}$. There {there}. The signs for very small and very large ${m}$ "
-            f"show that ${self._name}$ is {sign} below that root, and {_sign(root.sign_above)} above it."
+            f"The factor ${code_of(root.factor.as_expr())}$ has become a polynomial in ${m}$ whose coefficients "
+            f"change sign once.{others} By Descartes' rule of signs it has just one root in this range, "
+            f"${self._roots[root.at]} \\approx {decimal}$. There {there}. "
+            f"The signs for very small and very large ${m}$ show that ${self._name}$ is {sign} below that root, "
+            f"and {_sign(root.sign_above)} above it."
         )
 
     def _range(self, run: Run) -> str:

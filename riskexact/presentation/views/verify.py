@@ -5,12 +5,13 @@ import textwrap
 from collections import Counter
 from functools import cached_property
 
+from riskexact.core.words import printable
 from riskexact.files.readers.folders import file_id
 from riskexact.files.verdicts.coincidences import CLASS
 from riskexact.files.verdicts.verdict import Verdict
 from riskexact.files.verify import Verification
 from riskexact.game.questions import RollQuestion
-from riskexact.presentation.document import Cell, Column, Table, printable
+from riskexact.presentation.document import Cell, Column, Table
 from riskexact.presentation.setting import Setting, battle_setting, roll_setting, rules_as_data, rules_sentence
 from riskexact.presentation.views.base import View
 

@@ -1,0 +1,221 @@
+"""Marking a class: every program is run several times, and judged on four criteria."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass, field
+from numbers import Real
+from pathlib import Path
+from typing import NamedTuple
+
+from riskexact.core import inputs, limits
+from riskexact.core.errors import RiskError, quoted
+from riskexact.core.progress import progress
+from riskexact.evidence.significance import read_alpha
+from riskexact.files.verdicts.coincidences import SimulatedRows, warnings_for
+from riskexact.game.editions import RulesLike, read_rules
+from riskexact.game.questions import RollQuestion
+from riskexact.game.rules import require_numeric
+from riskexact.marking.exact_row import judge_exact_row
+from riskexact.marking.exercise import Exercise, Judgement
+from riskexact.marking.notes import CRITERIA, Marks, write_notes
+from riskexact.marking.printouts import Printout, read_printout
+from riskexact.marking.running import Runner, read_command
+from riskexact.marking.simulated_rows import different_simulations, judge_simulated_rows
+from riskexact.marking.sources import warnings_on_sources
+from riskexact.marking.students import Student, class_in
+from riskexact.rolls.roll import roll
+
+NO_SANDBOX = "This is no sandbox: each student's program runs with your rights."
+
+
+def mark(
+    folder: str | os.PathLike[str],
+    rules: RulesLike = None,
+    *,
+    file: str = "risk.py",
+    command: str | None = None,
+    runs: int = 3,
+    timeout: float = 60,
+    jobs: int | None = None,
+    feedback: str | os.PathLike[str] | None = None,
+    alpha: float = 1e-6,
+) -> "Marking":
+    """Run a class's programs, which should each print the report's table, and mark them.
+
+    This is no sandbox: a student's program has your rights. A line on standard error says so before the first run.
+
+    Parameters
+    ----------
+    folder : path
+        A student is a subfolder that holds `file`, or a loose file with the same ending.
+    rules : Rules or str, optional
+        The dice of the exercise. Classic Risk unless given.
+    file : str
+        The program's name in each subfolder.
+    command : str, optional
+        How to run it, with {} for the file. No shell sees it. This Python unless given.
+    runs, timeout, jobs
+        How often each program is run, the seconds for each run, and how many run at once: one a core unless given.
+    feedback : path, optional
+        A folder, in which each student gets a note.
+    alpha : float
+        A right program loses the point for its simulated rows with at most this chance.
+
+    Returns
+    -------
+    Marking
+        Its `students` each have a `name`, the four `criteria`, `points`, a `cause`, `warnings` and a `note`.
+        It is true, and its `status` 0, only if every student has all four points.
+
+    Raises
+    ------
+    RiskError
+        If an option cannot be read, or the folder has no students.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = pathlib.Path(folder, "quiet.py").write_text("pass")
+    ...     mark(folder).students[0].criteria
+    {'runs': True, 'layout': False, 'exact_row': None, 'simulated_rows': None}
+    """
+    if os.name != "posix":
+        raise RiskError("mark needs Linux or macOS to end all that a program starts; on Windows, use WSL")
+    require_numeric(read_rules(rules), "marking")
+    exercise, alpha = Exercise(roll(rules=rules)), read_alpha(alpha)
+    runner = Runner(read_command(command), _read_file(file), _read_timeout(timeout))
+    runs = inputs.whole(runs, "runs", 1, limits.STUDENT_RUNS)
+    jobs = _cores() if jobs is None else inputs.whole(jobs, "jobs", 1)
+    students, others = class_in(home := _read_path(folder, "the folder"), file)
+    notes = None if feedback is None else _folder_for_notes(_read_path(feedback, "feedback"), home, students)
+    if sys.stderr is not None:
+        print(NO_SANDBOX, file=sys.stderr)
+    results, warnings = _run_all(students, runner, exercise, runs, jobs), warnings_on_sources(students, exercise)
+    marks = tuple(_marks(each.name, results[each.name], exercise, alpha, warnings[each.name]) for each in students)
+    if notes:
+        write_notes(marks, notes)
+    unmarked = tuple(name for name in others if not (notes and (home / name).resolve() == notes.resolve()))
+    return Marking(marks, exercise.roll.question, alpha, runs, file, unmarked, tuple(students))
+
+
+@dataclass(frozen=True, repr=False)
+class Marking:
+    """The marks of a class, and the subfolders that are `unmarked` because they do not hold the `file`."""
+
+    students: tuple[Marks, ...]
+    question: RollQuestion
+    alpha: float
+    runs: int
+    file: str
+    unmarked: tuple[str, ...]
+    work: tuple[Student, ...] = field(compare=False)
+
+    @property
+    def status(self) -> int:
+        return int(any(student.points < len(CRITERIA) for student in self.students))
+
+    def __bool__(self) -> bool:
+        return not self.status
+
+    def __repr__(self) -> str:
+        from riskexact.presentation.rendering import render
+
+        return render(self)
+
+
+class _Result(NamedTuple):
+    """All that is kept of a run, so that memory does not grow with its output."""
+
+    fault: str
+    printout: Printout
+
+
+def _run_all(
+    students: Sequence[Student], runner: Runner, exercise: Exercise, runs: int, jobs: int
+) -> dict[str, list[_Result]]:
+    results: dict[str, list[_Result]] = {student.name: [] for student in students}
+    columns, chances = exercise.columns, list(exercise.chances.values())
+
+    def run(student: Student) -> None:
+        so_far = results[student.name]
+        if not any(each.fault and not each.printout.rows for each in so_far):  # or more runs would only cost time
+            output, fault = runner(student)
+            so_far.append(_Result(fault, read_printout(output, columns, chances)))
+
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        tasks = [pool.submit(run, student) for _ in range(runs) for student in students]
+        for task in progress(as_completed(tasks), "runs", len(tasks)):
+            task.result()
+    finally:
+        runner.stop.set()
+        pool.shutdown(cancel_futures=True)
+    return results
+
+
+def _marks(name: str, results: list[_Result], exercise: Exercise, alpha: float, warnings: list[str]) -> Marks:
+    printouts = [result.printout for result in results]
+    fault = next(filter(None, (result.fault for result in results)), "")
+    judgements = (
+        Judgement(not fault, fault),
+        _judge_layout(results),
+        judge_exact_row(printouts, exercise),
+        judge_simulated_rows(printouts, exercise, alpha),
+    )
+    return Marks(name, judgements, (*_on_repeating(printouts, exercise), *warnings))
+
+
+def _judge_layout(results: list[_Result]) -> Judgement:
+    """A run that failed may not have come to the end of its table, and then says nothing of the layout."""
+    whole = [result.printout for result in results if not result.fault or result.printout.exact]
+    if not whole:
+        return Judgement(None, "it did not print the whole table")
+    slip = next(filter(None, (printout.slip for printout in whole)), "")
+    return Judgement(not slip, slip)
+
+
+def _on_repeating(printouts: list[Printout], exercise: Exercise) -> Iterator[str]:
+    different = different_simulations(printouts)
+    if len(different) == 1 and sum(bool(each.simulated) for each in printouts) > 1:
+        yield "every run prints the same simulated rows, as a fixed seed would, so they were judged once"
+        (too_close,) = warnings_for([SimulatedRows("", None, different[0])], list(exercise.chances.values()))
+        yield from too_close
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _read_file(given: object) -> str:
+    if not isinstance(given, str) or "\0" in given or not Path(given).name or {"/", ".."} & {*Path(given).parts}:
+        raise RiskError(f"file is the program's name in each student's folder, such as risk.py, not {quoted(given)}")
+    return given
+
+
+def _read_timeout(given: object) -> float:
+    if isinstance(given, bool) or not isinstance(given, Real) or given <= 0 or not given < 10**6:
+        raise RiskError(f"the timeout is a number of seconds above 0, such as 60, not {quoted(given)}")
+    return float(given)
+
+
+def _read_path(given: object, name: str) -> Path:
+    if not isinstance(given, str | os.PathLike) or "\0" in os.fsdecode(given):
+        raise RiskError(f"{name} must be the name of a folder, not {quoted(given)}")
+    return Path(os.fsdecode(given))
+
+
+def _folder_for_notes(folder: Path, home: Path, students: Sequence[Student]) -> Path:
+    """The folder, made now so that a failure comes before the work."""
+    place = folder.resolve()
+    if place == home.resolve() or any(each.folder and place.is_relative_to(each.folder.resolve()) for each in students):
+        raise RiskError("the notes could replace students' files there; give --feedback a folder of its own")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise RiskError(f"cannot make the folder {folder}: {error.strerror}") from None
+    if not os.access(folder, os.W_OK):
+        raise RiskError(f"cannot write notes in {folder}: it is read-only")
+    return folder
