@@ -16,7 +16,10 @@ from riskexact.core.errors import RiskError as RiskError
 from riskexact.core.limits import unlimited as unlimited
 from riskexact.core.progress import no_progress as no_progress
 from riskexact.decisions.assault import best_assault as best_assault
+from riskexact.decisions.conquest import best_conquest as best_conquest
 from riskexact.decisions.defence import best_defence as best_defence
+from riskexact.decisions.holding import defenders_needed as defenders_needed
+from riskexact.decisions.holding import need_to_hold as need_to_hold
 from riskexact.decisions.stopping import best_stop as best_stop
 from riskexact.files.verify import verify as verify
 from riskexact.formulas.asymptotics import asymptotics as asymptotics
@@ -29,6 +32,7 @@ from riskexact.formulas.long_run import loss_ratio as loss_ratio
 from riskexact.formulas.sweeps import sweep as sweep
 from riskexact.formulas.thresholds import where as where
 from riskexact.game.armies import Losses as Losses
+from riskexact.game.classic_board import board as board
 from riskexact.game.editions import editions as editions
 from riskexact.game.editions import named_rules as named_rules
 from riskexact.game.rules import Rules as Rules

@@ -3,6 +3,7 @@
     python scripts/benchmark.py            every goal
     python scripts/benchmark.py growth     time and memory as battles grow
     python scripts/benchmark.py formulas   the slowest formula in the armies, under each of several editions
+    python scripts/benchmark.py plans      how far a fixed plan falls below the best conquest
     python scripts/benchmark.py capital    only the goals with that word
 
 Every measurement is a new process, so it times a first call, unless its row says "warm". A row that says
@@ -29,6 +30,10 @@ WORKLOADS = str(Path(__file__).with_name("workloads.py"))
 WITHOUT_GMPY2 = str(Path(__file__).with_name("without_gmpy2"))
 THRESHOLD = """import riskexact as rx
 print(rx.render(rx.where(rx.loss_ratio(rx.Rules(attack="3dn", defend="2dn")) < 1)))"""
+AFRICA = "North Africa=3,Egypt=2,East Africa=2,Congo=1,South Africa=3,Madagascar=2"
+EUROPE = "Iceland=2,Great Britain=1,Scandinavia=2,Northern Europe=1,Western Europe=2,Southern Europe=1,Ukraine=3"
+ASIA = "Afghanistan=2,China=2,India=2,Irkutsk=2,Japan=2,Kamchatka=2,Middle East=2,Mongolia=2,Siam=2,Siberia=2,Ural=2"
+ASIA += ",Yakutsk=2"
 Job = tuple[str, ...]
 
 
@@ -150,6 +155,10 @@ def goals(folder: str) -> list[Goal]:
             return f"{answer(call(*job)):.5f}" == text.split(f"\n{label} ")[1].split()[0]
 
         return by_floats(f"`{line}` process", command(line), 5, agrees)
+
+    def conquest(name: str, mine: str, theirs: str, most: float, said: str, memory: float = 1e9) -> Goal:
+        ours = (*command("best conquest"), "--mine", *mine.split(" + "), "--theirs", theirs)
+        return by_floats(f"`best conquest` process, {name}", ours, most, lambda text: said in text, memory)
 
     def on_the_page(armies: int, most: float) -> Goal:
         def agrees(text: str) -> bool:
@@ -274,6 +283,25 @@ def goals(folder: str) -> list[Goal]:
         decision("best stop 100 100", "expected payoff", "float_best_stop", 100, 100),
         decision("best assault 20,15,10 30", "attacker wins, at best", "float_best_assault", [20, 15, 10], 30),
         decision("best defence 30:1,1,1,1 --armies 30", "every front holds, at best", "float_best_defence", 30, 4, 30),
+        conquest(
+            "Australia",
+            "Siam=5,Eastern Australia=5 + --armies=7",
+            "Indonesia=4,New Guinea=3,Western Australia=3",
+            3,
+            "Best play takes everything 80.583%",
+        ),
+        conquest(
+            "South America",
+            "Central America=10,North Africa=10",
+            "Venezuela=3,Brazil=3,Peru=2,Argentina=4",
+            3,
+            "Best play takes everything 80.126%",
+        ),
+        conquest("Africa", "Brazil=20", AFRICA, 10, "Best play takes everything 77.494%", 300),
+        conquest("Europe", "Greenland=20", EUROPE, 50, "Best play takes everything 81.026%", 1000),
+        conquest(
+            "Asia", "Ukraine=45", ASIA, 15, f"everything {100 * answer(call('float_campaign', 44, [2] * 12)):.3f}%"
+        ),
         on_the_page(1000, 1),
         on_the_page(50, 1 / 20),
         by_loop("`assert_rolls`, a plain program", call("check_rolls", "plain"), 1 / 2, 3, 2),
@@ -366,6 +394,9 @@ if __name__ == "__main__":
     )
     if sys.argv[1:] == ["growth"]:
         measure_growth()
+    elif sys.argv[1:] == ["plans"]:
+        gaps = answer(call("fixed_plans", 40))
+        print(f"{len(gaps)} positions: a median of {100 * median(gaps):.1f} points, and at most {100 * max(gaps):.1f}")
     elif sys.argv[1:2] == ["formulas"]:
         scan_formulas(sys.argv[2:] or ["classic", "risiko", "capital,wall", "2210-space-station,capital,wall"])
     else:

@@ -115,3 +115,35 @@ def thrown_roll(rng, attackers, defenders):
     attack, defend = (sorted(rng.choices(range(6), k=n), reverse=True) for n in (min(attackers, 3), min(defenders, 2)))
     wins = [a > d for a, d in zip(attack, defend)]
     return wins.count(False), wins.count(True)
+
+
+def conquest(borders, games, wanted, moves_its_dice=True):
+    """The function from all the armies on the board to the best chance. A state is (territory, armies) pairs."""
+
+    @cache
+    def chance(mine, theirs):
+        ours, others = dict(mine), dict(theirs)
+        if not wanted & others.keys():
+            return Fraction(1)
+        best = Fraction(0)
+        for source, target in borders:
+            game = games.get(target)
+            for dice in (
+                range(1, min(ours[source] - 1, len(game.attack)) + 1) if source in ours and target in others else ()
+            ):
+
+                def later(lost, won, source=source, target=target, dice=dice):
+                    left = ours | {source: ours[source] - lost}
+                    if won < others[target]:
+                        return chance(
+                            frozenset(left.items()), frozenset((others | {target: others[target] - won}).items())
+                        )
+                    moves = range(dice if moves_its_dice else 1, left[source])
+                    boards = (left | {source: left[source] - moved, target: moved} for moved in moves)
+                    return max(chance(frozenset(each.items()), theirs - {(target, others[target])}) for each in boards)
+
+                if not oracle.is_over(game, dice, others[target], 0, 0):
+                    best = max(best, mean(one_roll(game, dice, others[target], 0, later), later))
+        return best
+
+    return lambda mine, theirs: chance(frozenset(mine.items()), frozenset(theirs.items()))

@@ -24,6 +24,7 @@ HUGE = {
     "battle 100001 1": [limits.ARMIES],
     "need 2000 --chance 0.9 --attack d2 --defend d200": [limits.ARMIES],
     "mark . --runs 101": [limits.STUDENT_RUNS],
+    "best conquest --mine Siam=100001 --theirs India=1": [limits.ARMIES],
     "roll 51d6 2": [limits.DICE],
     "roll 99999999999999d6 2": [limits.DICE],
     "roll 3 2 --attack-extra 99999999999": [limits.DICE],

@@ -105,7 +105,7 @@ def need(
 def need_along(path: Path, wanted: Fraction) -> "Need":
     """The fewest attackers for a path, whatever attackers it has now."""
     guess = likely_need(path, wanted)
-    if not _one_more_never_hurts(path):
+    if not one_more_never_hurts(path):
         return _need_from_every_count(path, wanted, guess)
     _require_tries(path.with_attackers(guess), _USUAL_TRIES)
     tries = iter(progress(count(), "search"))
@@ -118,7 +118,7 @@ def need_along(path: Path, wanted: Fraction) -> "Need":
         _require_tries(tried := path.with_attackers(attackers), 1)
         return ratio((Campaign(tried) if tried.battles[1:] else Battle(tried.battles[0])).unreduced_win)
 
-    fewest = _least(lambda attackers: chance_with(attackers) >= wanted, guess)
+    fewest = least_that_is_enough(lambda attackers: chance_with(attackers) >= wanted, guess)
     return Need(path.with_attackers(fewest), wanted, (chance_with(fewest), chance_with(fewest - 1)))
 
 
@@ -151,7 +151,7 @@ class Need(Displayed):
         return [(rf"P(\text{{{self.attackers - fewer} win}})", chance) for fewer, chance in enumerate(self.chances)]
 
 
-def _one_more_never_hurts(path: Path) -> bool:
+def one_more_never_hurts(path: Path) -> bool:
     """Whether the argument at the top of this file holds.
 
     It fails if a further die changes the other dice or forces a roll, if a user's own rule has a say,
@@ -172,12 +172,12 @@ def _require_tries(path: Path, tries: int) -> None:
         require_runs(path.battles[0], tries, times=tries, advice=SHORTER)
 
 
-def _least(is_enough: Callable[[int], bool], guess: int) -> int:
+def least_that_is_enough(is_enough: Callable[[int], bool], guess: int, armies: str = "attackers") -> int:
     """The least number that is enough, which -1 is not: bracket it in growing strides from the guess, then halve."""
     low, high, stride = guess - 1, guess, 1
     while not is_enough(high):
         if high == limits.ARMIES.in_force:
-            raise limits.ARMIES.refusal("even that many attackers do not reach the chance")
+            raise limits.ARMIES.refusal(f"even that many {armies} do not reach the chance")
         low, high, stride = high, min(high + stride, limits.ARMIES.in_force), 2 * stride
     while is_enough(low):
         low, high, stride = max(-1, low - stride), low, 2 * stride

@@ -318,16 +318,27 @@ def campaign(args: Namespace) -> object:
 
 @command(
     "need",
-    "the fewest attackers for a given chance",
+    "the fewest attackers, or defenders, for a given chance",
     user=PLAYER,
-    examples=["need 50 --chance 80%", "need 3 4 6:capital --chance 0.9"],
-    arguments=[_TERRITORIES, argument("--chance", "such as 0.8, 80%% or 4/5", required=True)],
+    examples=["need 50 --chance 80%", "need 3 4 6:capital --chance 0.9", "need 9 --to-hold --chance 80%"],
+    arguments=[
+        _TERRITORIES,
+        argument("--chance", "such as 0.8, 80%% or 4/5", required=True),
+        switch("--to-hold", "the numbers are stacks of attackers: find the fewest defenders that hold"),
+    ],
     scope=scopes.PATH,
     tables="summary comparison",
     plot="the attackers under each --compare",
     compares=True,
 )
 def need(args: Namespace) -> object:
+    if args.to_hold:
+        stacks = [word.strip() for word in ",".join(args.territories).split(",")]
+        if not all(re.fullmatch(r"\d{1,100}", stack, re.ASCII) for stack in stacks):
+            raise RiskError(
+                "--to-hold takes the attackers in each stack, as in 'need 5 3 --to-hold'; add --rules for a capital"
+            )
+        return rx.need_to_hold(list(map(int, stacks)), args.chance, _rules(args), **args.tactics)
     return rx.need(_territories(args, args.territories), args.chance, **args.tactics)
 
 
@@ -385,6 +396,35 @@ def best_assault(args: Namespace) -> object:
 )
 def best_defence(args: Namespace) -> object:
     return rx.best_defence([_front(args, written) for written in args.fronts], args.armies, **args.tactics)
+
+
+@command(
+    "best conquest",
+    "the best way to take a continent or finish a player",
+    user=PLAYER,
+    examples=[
+        "best conquest --mine Siam=11 --theirs 'Indonesia=2,New Guinea=1:capital'",
+        "best conquest --mine Ukraine=6 --armies 7 --theirs 'Middle East=2,Egypt=2,India=2' --take Egypt,India",
+    ],
+    arguments=[
+        repeated("--mine", "your territories, with their armies as on the board", metavar="NAME=N[,NAME=N]"),
+        repeated("--theirs", "those that you may attack; no other can be entered", metavar="NAME=N[:RULES][,...]"),
+        repeated("--take", "territories or continents (default: all of theirs)", metavar="NAME[,NAME]"),
+        argument("--armies", "reinforcements to place first", type=whole, default=0, metavar="N"),
+        argument("--board", "your own, as GraphML (default: the classic one)", metavar="FILE"),
+        argument("--move-in", "the fewest armies that must move in", choices=("dice", "1"), default="dice"),
+    ],
+    scope=scopes.CONQUEST,
+    tables="summary line comparison",
+    plot="the territories, and the line of attack",
+    compares=True,
+)
+def best_conquest(args: Namespace) -> object:
+    mine: Any = [(name, _armies_in(name, armies)) for name, armies in _assignments(args.mine)]
+    theirs: Any = [(name, *_territories(args, [defence])) for name, defence in _assignments(args.theirs)]
+    take = [name.strip() for names in args.take for name in names.split(",")] or None
+    options = {"take": take, "armies": args.armies, "board": args.board, "move_in": args.move_in}
+    return rx.best_conquest(mine, theirs, _rules(args), **options)
 
 
 def _open_page(args: Namespace, result: object) -> int:
@@ -473,6 +513,25 @@ def _front(args: Namespace, written: str) -> "tuple[int, list[tuple[int, rx.Rule
         else:
             path.append(part)
     return int(match[1]), _territories(args, path)
+
+
+def _assignments(given: list[str]) -> list[tuple[str, str]]:
+    """Each name and what follows its "=". A comma starts the next name only if that has one too."""
+    from riskexact.game.editions import split_at_commas
+
+    found: list[tuple[str, str]] = []
+    for part in filter(str.strip, (part for written in given for part in split_at_commas(written))):
+        name, is_assigned, value = part.rpartition("=")
+        if not is_assigned and not (found and ":" in found[-1][1]):
+            raise RiskError(f"{quoted(part)} has no armies; write each territory as in Siam=11")
+        found.append((name.strip(), value) if is_assigned else ((last := found.pop())[0], f"{last[1]},{part}"))
+    return found
+
+
+def _armies_in(territory: str, written: str) -> int:
+    if not re.fullmatch(r"\s*\d{1,100}\s*", written, re.ASCII):
+        raise RiskError(f"{quoted(written)} is no number of armies for {quoted(territory)}; write as in Siam=11")
+    return int(written)
 
 
 def _armies(written: str) -> object:

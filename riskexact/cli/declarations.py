@@ -60,7 +60,7 @@ class Command:
 
 
 COMMANDS: dict[str, Command] = {}
-GROUPS = {"best": "the best stop, assault or defence"}  # first words of several commands, and their summaries
+GROUPS = {"best": "the best stop, assault, defence or conquest"}  # first words of several commands, and their summaries
 
 
 def command(name: str, summary: str, **about: Any) -> Callable[[Answer], Answer]:

@@ -73,7 +73,7 @@ def best_assault(
     >>> assault.stack([2, 3], 5)
     1
     """
-    sizes = _read_stacks(stacks)
+    sizes = read_stacks(stacks)
     defenders = inputs.armies(defenders, "defenders", 1)
     question = BattleQuestion.read(max(sizes), defenders, rules, ASSAULT.read(tactics))
     require_numeric(question.rules, "the best assault")
@@ -206,7 +206,7 @@ class Assault(Fight):
 
         Of equally good stacks it is the largest, and of equally large ones the first.
         """
-        sizes, defenders = _read_stacks(stacks), inputs.whole(defenders, "defenders")
+        sizes, defenders = read_stacks(stacks), inputs.whole(defenders, "defenders")
         is_smaller = len(sizes) == len(self.stacks) and all(map(int.__le__, sorted(sizes), sorted(self.stacks)))
         if not is_smaller or defenders > self.question.start.defenders:
             most = f"{list(self.stacks)} against {self.question.start.defenders}"
@@ -228,7 +228,7 @@ class Assault(Fight):
         return [(r"P(\text{win, at best})", self.unreduced_win), (r"P(\text{win, in turn})", self.one_by_one)]
 
 
-def _read_stacks(given: object) -> Stacks:
+def read_stacks(given: object) -> Stacks:
     if isinstance(given, str | bytes | Mapping | set | frozenset) or not (sizes := inputs.one_or_many(given)):
         raise RiskError(f"stacks lists the attackers in each, such as [5, 3], not {quoted(given)}")
     limits.STACKS.check(len(sizes))

@@ -31,7 +31,7 @@ class Path:
         if territories[limits.PATH.in_force :]:
             raise limits.PATH.refusal("this path is longer")
         read_rules(rules)  # even if no territory uses them
-        *earlier, last = (_battle(item, rules, tactics) for item in territories)
+        *earlier, last = (territory_battle(item, rules, tactics) for item in territories)
         require_a_choice(tactics.policy, *(battle.rules for battle in [*earlier, last]))
         on_the_way = tactics.without(Aspect.GOAL)
         return cls((*(replace(battle, tactics=on_the_way) for battle in earlier), last)).with_attackers(attackers)
@@ -70,7 +70,7 @@ def read_fronts(given: object, rules: RulesLike, tactics: Tactics) -> tuple[Path
     return tuple(Path.read(inputs.armies(stack, "a front's attackers"), path, rules, tactics) for stack, path in given)
 
 
-def _battle(item: Any, shared: RulesLike, tactics: Tactics) -> BattleQuestion:
+def territory_battle(item: Any, shared: RulesLike, tactics: Tactics) -> BattleQuestion:
     """A territory's own Rules replace the shared ones."""
     defenders, own = item if isinstance(item, list | tuple) and len(item) == 2 else (item, None)
     rules = read_rules(own or shared) if own is None or isinstance(own, Rules) else territory_rules(own, shared)

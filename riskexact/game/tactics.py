@@ -204,3 +204,4 @@ FORMULA = Scope(
 )
 PAGE = Scope("the page", {each: "it has no field for that" for each in Aspect if each is not Aspect.COUNT})
 ROLL = no_fight("a roll", "a roll has dice and no armies, and such options belong to a battle")
+CONQUEST = no_fight("a conquest", "its armies are counted as on the board, and it finds the best play itself")

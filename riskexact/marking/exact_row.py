@@ -1,6 +1,6 @@
 """Whether the row 'Probability' is right to the places that it shows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 
 from riskexact.files.readers.tables import Row
@@ -26,11 +26,13 @@ def _cause(row: Row, printouts: Sequence[Printout], exercise: Exercise) -> str:
         return "a simulated row is reused as the exact one, which should count every possible throw"
     if len({tuple(each.exact[0].values) for each in tables}) > 1:
         return "the exact row changes from run to run, so it is simulated; it should count every possible throw"
-    figures = zip(exercise.chances.values(), row.values, _units(row))
-    if all(unit and value == chance // unit * unit for chance, value, unit in figures):
+    cut_off = [
+        chance - chance % unit if unit else chance for chance, unit in zip(exercise.chances.values(), _units(row))
+    ]
+    if row.values == cut_off:
         return "the digits are cut off, and not rounded"
-    total = sum(row.values)
-    is_misdivided = abs(total - 1) > sum(_units(row))
+    total = sum(row.values, Fraction(0))
+    is_misdivided = abs(total - 1) > sum(_units(row), Fraction(0))
     scale, slack = (total, len(row.values) + 1) if is_misdivided else (1, 1)
     if is_misdivided and total and not _wrong_columns(row, exercise.chances, scale, slack):
         return "the counts are divided by the wrong total"
@@ -44,7 +46,7 @@ def _wrong_columns(row: Row, chances: dict[str, Fraction], scale: Fraction | int
     return [column for (column, chance), value, unit in figures if abs(value - scale * chance) > slack * unit / 2]
 
 
-def _units(row: Row) -> Iterable[Fraction]:
+def _units(row: Row) -> list[Fraction]:
     """Of each figure's last place. Beside longer figures a short one has lost its zeros, as round() leaves it."""
     places = min(_MOST_PLACES, max(1, *(places_of(shown) or 0 for shown in row.shown)))
     return [Fraction(0) if "/" in shown else Fraction(1, 10**places) for shown in row.shown]

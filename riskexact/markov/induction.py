@@ -9,6 +9,7 @@ and an opponent who sees something first makes, for each sight, the reply that l
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from math import prod
 from operator import mul
 from typing import Generic, NamedTuple
 
@@ -18,7 +19,7 @@ from riskexact.core.integers import big
 from riskexact.core.progress import progress
 from riskexact.core.ratios import Fractional, Ratio
 from riskexact.core.values import ratio, total
-from riskexact.markov.processes import Action, Choices, Decision, Lottery, Process, S, Size
+from riskexact.markov.processes import Action, AllOf, Choices, Decision, Lottery, Process, S, Size
 
 Rule = Callable[[Iterable[int]], tuple[int, Choices]]  # from the successors' values to a value, and the replies
 
@@ -83,6 +84,9 @@ def best_play(process: Process[S]) -> Play[S]:
 
 
 def _rule(lottery: Lottery | Decision, base: int) -> Rule:
+    if isinstance(lottery, AllOf):
+        (weight,) = lottery.weights(base)
+        return lambda parts: (prod(parts, start=weight), ())
     if isinstance(lottery, Lottery):
         weights = lottery.weights(base)
         return lambda later: (sum(map(mul, weights, later)), ())

@@ -12,12 +12,13 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 from math import lcm, prod
 from operator import mul
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from riskexact.core import budget
+from riskexact.core.budget import Cost
 from riskexact.core.ratios import Fractional, Ratio
 from riskexact.core.values import Unreduced, over_common_denominator, ratio, total
 
@@ -66,6 +67,19 @@ class Lottery:
         return self._weights[base]
 
 
+class AllOf(Lottery):
+    """No chance at all: the process falls into independent parts, and its value is the product of theirs.
+
+    Their levels and the cost add up to the state's, so their weights multiply too. That needs levels that begin at 0.
+    """
+
+    def __init__(self, cost: int) -> None:
+        super().__init__([Ratio(1)], [cost])
+
+    def mean(self, values: Iterable[Ratio]) -> Ratio:
+        return reduce(mul, values, Ratio(1))
+
+
 class Decision:
     """An action whose outcome an opponent can bend, by replying to what he observes so as to leave the least value.
 
@@ -109,6 +123,7 @@ class Process(ABC, Generic[S]):
 
     start: S
     denominator = 1  # times base^(a state's level above the lowest), this makes its payoff and its rewards whole
+    share_of_budget: float = 1  # that its reachable states may take
 
     @abstractmethod
     def level(self, state: S) -> int:
@@ -139,22 +154,25 @@ class Process(ABC, Generic[S]):
         """The states of one of those levels."""
         return self._reachable.get(level, ())
 
+    def cost_of_an_action(self) -> Cost:
+        return budget.steps(1, overhead=20) + budget.held(1, overhead=250)
+
     @cached_property
     def _reachable(self) -> Mapping[int, list[S]]:
-        by_level, each = defaultdict(list), budget.steps(1, overhead=20) + budget.held(1, overhead=250)
-        for state in budget.counted(reachable(self), each, "use fewer armies"):
-            by_level[self.level(state)].append(state)
+        by_level: dict[int, list[S]] = defaultdict(list)
+        found, waiting = {self.start}, [self.start]
+
+        def explored() -> Iterator[Action[S]]:
+            while waiting:
+                by_level[self.level(state := waiting.pop())].append(state)
+                yield from self.actions(state)
+
+        for action in budget.counted(explored(), self.cost_of_an_action(), "use fewer armies", self.share_of_budget):
+            for after in action.successors:
+                if after not in found:
+                    found.add(after)
+                    waiting.append(after)
         return by_level
-
-
-def reachable(process: Process[S]) -> Iterator[S]:
-    """The start, and every state that actions can lead to from there."""
-    found, waiting = {process.start}, [process.start]
-    while waiting:
-        yield (state := waiting.pop())
-        for action in process.actions(state):
-            waiting += (new := [after for after in dict.fromkeys(action.successors) if after not in found])
-            found.update(new)
 
 
 class Played(Process[S]):
@@ -181,6 +199,14 @@ class Played(Process[S]):
             is_possible, lottery = self._lottery(action.lottery, choices[1:])
             action = Action([after for after, p in zip(action.successors, is_possible) if p], lottery, action.reward)
         return [action]
+
+    def lottery_in(self, state: S) -> tuple[list[bool], Lottery]:
+        """Which outcomes of the chosen action can happen, and their lottery."""
+        action, *replies = self._choices[state]
+        lottery = self._process.actions(state)[action].lottery
+        if isinstance(lottery, Decision):
+            return self._lottery(lottery, tuple(replies))
+        return [True] * len(lottery.costs), lottery
 
     def _lottery(self, decision: Decision, replies: Choices) -> tuple[list[bool], Lottery]:
         if (decision, replies) not in self._replied:

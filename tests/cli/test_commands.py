@@ -37,6 +37,11 @@ CALLS = {
         lambda: rx.compare(rx.need(3, 0.8), rx.need(3, 0.8, "capital,wall")),
         {},
     ),
+    "best conquest --mine Siam=4 --theirs India=1:capital --theirs China=2 --take india --move-in 1": (
+        lambda: rx.best_conquest({"Siam": 4}, {"India": (1, "capital"), "China": 2}, take="India", move_in=1),
+        {},
+    ),
+    "need 3,2 --to-hold --chance 0.8": (lambda: rx.need_to_hold([3, 2], 0.8), {}),
     "chain 2 2 --numbers decimal": (lambda: rx.chain(2, 2), {"numbers": "decimal"}),
     "campaign 9 2 3:capital": (lambda: rx.campaign(9, [2, (3, "capital")]), {}),
     "need 5 --chance 80%": (lambda: rx.need(5, "80%"), {}),

@@ -30,6 +30,7 @@ TAKES = {
     "order 3d6": "",
     "rules": "",
     "mark .": "",
+    "best conquest --mine Siam=3 --theirs India=1": "",
     "table rolls": "",
     "table battles 4 3": BATTLE,
     "table need 3": BATTLE,

@@ -1,0 +1,154 @@
+"""Plans that fix beforehand from where each territory is attacked: along one path, or along a forest.
+
+Each is the same process across fewer borders. Its parts soon cease to touch, so it is quick to solve.
+"""
+
+import heapq
+from collections.abc import Iterator, Sequence
+from itertools import count, pairwise
+from typing import Any, NamedTuple
+
+import networkx as nx
+
+from riskexact.battles.campaigns import Campaign, campaign_cost
+from riskexact.core import budget, limits
+from riskexact.decisions.plans import Plan
+from riskexact.game.paths import Path
+from riskexact.game.positions import Border, ConquestQuestion, Territory
+from riskexact.game.tactics import Tactics
+
+_SHARE = 0.01  # of the budget, for each search among paths or forests
+_FINALISTS = 3
+_ROOT = object()  # from which all my territories hang
+
+
+class BestPath(NamedTuple):
+    """The best plan in which one stack takes everything, if there is one, and whether all paths were tried."""
+
+    territories: Sequence[Territory]
+    plan: Plan | None
+    is_certain: bool
+
+
+def useful_borders(question: ConquestQuestion) -> list[Border]:
+    """Without the dead ends: a territory matters only if it can lie on a simple path from mine to a wanted one."""
+    graph: nx.Graph[Territory] = nx.Graph()
+    graph.add_edges_from((_ROOT if source in question.mine else source, target) for source, target in question.borders)
+    goal = object()
+    graph.add_edges_from((territory, goal) for territory in [_ROOT, *question.wanted])
+    blocks: Iterator[Any] = nx.biconnected_components(graph)
+    block = next(each for each in blocks if {_ROOT, goal} <= each) | set(question.mine)
+    return [border for border in question.borders if set(border) <= block]
+
+
+def best_path(question: ConquestQuestion) -> BestPath:
+    """The paths are ranked as campaigns, and the first few then solved, since a plan may also roll fewer dice."""
+    chances, routes, seconds, is_certain = {}, dict[Path, Sequence[Territory]](), 0.0, True
+    for route in _paths(question):
+        if route is None or seconds > _SHARE * limits.WORK.most:
+            is_certain = False
+            break
+        source, *taken = route
+        path = Path.read(
+            question.mine[source] + question.armies, [question.theirs[t] for t in taken], None, Tactics(keep=1)
+        )
+        if routes.setdefault(path, route) is route:
+            (cost := campaign_cost(path)).require("use fewer armies")
+            chances[path], seconds = Campaign(path).unreduced_win, seconds + cost.seconds
+    finalists = (routes[path] for path in heapq.nlargest(_FINALISTS, chances, key=chances.__getitem__))  # type: ignore[arg-type]
+    solved = (BestPath(route, Plan(question, pairwise(route)), is_certain) for route in finalists)
+    return max(solved, key=lambda each: each.plan.value, default=BestPath((), None, is_certain))  # type: ignore[union-attr]
+
+
+def good_forest(question: ConquestQuestion, path: BestPath) -> Plan:
+    """The best of a few forests, improved by attacking one territory from elsewhere for as long as that helps."""
+    graph: nx.DiGraph[Territory] = nx.DiGraph(useful_borders(question))
+    graph.add_edges_from((_ROOT, each) for each in sorted(question.mine, key=question.mine.__getitem__, reverse=True))
+
+    def detour(_: Territory, territory: Territory, __: object) -> int:
+        return (
+            1 if territory in question.mine or territory in question.wanted else 2 + question.theirs[territory].armies
+        )
+
+    def narrowest_first(territories: Iterator[Territory]) -> list[Territory]:
+        return sorted(
+            territories,
+            key=lambda each: 0 if each in question.mine else detour(each, each, None) * 100 + len(graph[each]),
+        )
+
+    # The deepest forest has the fewest forks, and the one of shortest paths the fewest detours.
+    deepest = {child: parent for parent, child in nx.dfs_edges(graph, _ROOT, sort_neighbors=narrowest_first)}
+    shortest = {
+        child: found[-2]
+        for child, found in nx.single_source_dijkstra_path(graph, _ROOT, weight=detour).items()
+        if found[1:]
+    }
+    forests = [deepest, shortest]
+    if path.plan:
+        forests.append(shortest | {child: parent for parent, child in pairwise(path.territories)})
+    plans: dict[frozenset[Border], Plan] = {}
+
+    def solved(parents: dict[Territory, Territory]) -> Plan:
+        borders = _to_the_wanted(parents, question)
+        if (key := frozenset(borders)) not in plans:
+            plans[key] = Plan(question, borders)
+        return plans[key]
+
+    best = max(forests, key=lambda forest: solved(forest).value)
+    actions, is_better = _SHARE * limits.WORK.most / solved(best).process.cost_of_an_action().seconds, True
+    while is_better:
+        is_better = False
+        for parent, child in graph.edges:
+            if sum(plan.size for plan in plans.values()) > actions / 3:
+                break
+            is_a_forest = parent is not _ROOT and child not in _ancestry(best, parent)
+            if is_a_forest and solved(other := best | {child: parent}).value > solved(best).value:
+                best, is_better = other, True
+    return solved(best)
+
+
+def _paths(question: ConquestQuestion) -> Iterator[Sequence[Territory] | None]:
+    """The simple paths from one of mine through all that is wanted, those with the least detours first.
+
+    One that could take a short cut is left out. The last is None if there were too many to list.
+    """
+    graph: nx.DiGraph[Territory] = nx.DiGraph(useful_borders(question))
+    wanted, order = set(question.wanted), count()
+    steps = _SHARE * limits.WORK.most / budget.steps(len(graph) + 10, overhead=4).seconds
+    sources = sorted((each for each in question.mine if each in graph), key=question.mine.__getitem__, reverse=True)
+    waiting: list[tuple[int, int, int, tuple[Territory, ...]]] = [(0, -1, next(order), (source,)) for source in sources]
+    while waiting:
+        detours, _, step, route = heapq.heappop(waiting)
+        if step > steps:
+            yield None
+            return
+        if wanted.issubset(route):
+            yield route
+        elif _can_go_on(graph, route, wanted):
+            last_stop = max(place for place, each in enumerate(route) if each in wanted or not place)
+            for each in graph[route[-1]]:
+                if each not in route and not any(each in graph[earlier] for earlier in route[last_stop:-1]):
+                    more = 0 if each in wanted else 1 + question.theirs[each].armies
+                    heapq.heappush(waiting, (detours + more, -len(route) - 1, next(order), (*route, each)))
+
+
+def _can_go_on(graph: "nx.DiGraph[Territory]", route: Sequence[Territory], wanted: set[Territory]) -> bool:
+    """Whether the rest can be reached without going back."""
+    found, waiting = set(route), [route[-1]]
+    while waiting:
+        waiting += (new := graph.succ[waiting.pop()].keys() - found)
+        found |= new
+    return wanted <= found
+
+
+def _ancestry(parents: dict[Territory, Territory], territory: Territory) -> list[Territory]:
+    """The territory, the one from which it is attacked, and so on up to one of mine."""
+    line = [territory]
+    while parents[line[-1]] is not _ROOT:
+        line.append(parents[line[-1]])
+    return line
+
+
+def _to_the_wanted(parents: dict[Territory, Territory], question: ConquestQuestion) -> list[Border]:
+    lines = (_ancestry(parents, territory)[::-1] for territory in question.wanted)
+    return list(dict.fromkeys(border for line in lines for border in pairwise(line)))

@@ -1,0 +1,229 @@
+import json
+import random
+from collections import Counter
+from fractions import Fraction
+from itertools import combinations, combinations_with_replacement, permutations
+from unittest.mock import patch
+
+import networkx as nx
+import oracle
+import plain_search
+import pytest
+from helpers import IS_THOROUGH, fraction, reference, rules_of
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from oracle import Game, d
+from plain_programs import losses
+
+import riskexact as rx
+from riskexact.testing import assert_matches
+
+SMALL = {"attack": (d(3),) * 3, "defend": (d(3),) * 2}
+GAMES = [
+    Game(**SMALL),
+    Game(**SMALL, ties="attacker"),
+    Game(**SMALL, defender_chooses=True),
+    Game((d(4),) * 2, (d(3),) * 3),
+]
+GAMES += [Game(**SMALL, attacker_must_match=True), Game(**SMALL, matchups=(((d(1),) * 3, (d(3),) * 2),))]
+AUSTRALIA = {"Indonesia": 4, "New Guinea": 3, "Western Australia": 3}
+AFRICA = {"North Africa": 3, "Egypt": 2, "East Africa": 2, "Congo": 1, "South Africa": 3, "Madagascar": 2}
+
+
+def too_large():
+    return patch("riskexact.decisions.conquest._SHARE_FOR_THE_OPTIMUM", 1e-15)
+
+
+def random_position(seed, games=GAMES):
+    """A question, and the plain search that answers it."""
+    rng = random.Random(seed)
+    while True:
+        board = nx.gnp_random_graph(rng.randint(3, 6), 0.55, seed=rng, directed=rng.random() < 0.3)
+        mine = {each: rng.randint(1, 6 if each else 8) for each in range(rng.choice([1, 1, 2]))}
+        theirs = {each: rng.randint(1, 2) for each in board if each not in mine}
+        wanted = set(rng.sample(list(theirs), rng.randint(1, len(theirs))))
+        borders = [(one, other) for one, other in board.to_directed().edges if other in theirs]
+        reached = nx.DiGraph([*borders, *(("root", each) for each in mine)])
+        if wanted <= nx.descendants(reached, "root") and len(wanted) < sum(mine.values()) < 10:
+            break
+    usual = rng.choice(games)
+    own = {each: usual if rng.random() < 0.7 else rng.choice(games) for each in theirs}
+    options = {
+        "take": list(wanted),
+        "armies": rng.choice([0, 0, 2]),
+        "board": board,
+        "move_in": rng.choice(["dice", "dice", 1]),
+    }
+    search = plain_search.conquest(borders, own, wanted, options["move_in"] == "dice")
+    return mine, theirs, {each: (n, rules_of(own[each])) for each, n in theirs.items()}, options, search
+
+
+def placed(mine, added):
+    return {each: armies + Counter(added)[each] for each, armies in mine.items()}
+
+
+@pytest.mark.parametrize("seed", range(150 if IS_THOROUGH else 40))
+def test_it_agrees_with_a_plain_search_that_has_no_reductions(seed):
+    mine, theirs, with_rules, options, search = random_position(seed)
+    best = max(search(placed(mine, added), theirs) for added in combinations_with_replacement(mine, options["armies"]))
+    plan = rx.best_conquest(mine, with_rules, **options)
+    assert (fraction(plan.win_probability), plan.is_optimal) == (best, True)
+    assert sum(plan.placement.values()) == options["armies"]
+    assert search(placed(mine, plan.placement), theirs) == best
+    with too_large():
+        fixed = rx.best_conquest(mine, with_rules, **options)
+    path = plan.best_path.plan
+    assert not fixed.is_optimal
+    assert (path.value if path else 0) <= fraction(fixed.win_probability) <= best
+    assert all(rx.render(each) for each in (plan, fixed))
+
+
+@pytest.mark.parametrize(
+    ("mine", "theirs", "options", "chance"),
+    [
+        ({"Siam": 10}, {"India": 3, "Indonesia": 2}, {}, "0.7577598123"),
+        ({"Siam": 10}, {"India": 3, "Indonesia": 2}, {"move_in": 1}, "0.8557415330"),
+        ({"Ukraine": 13}, {"Middle East": 2, "Egypt": 2, "India": 2}, {}, "0.8237946275"),
+        ({"Siam": 5, "Eastern Australia": 5}, AUSTRALIA, {"armies": 7, "take": "australia"}, "0.8058346334"),
+        (
+            {"Central America": 10, "North Africa": 10},
+            {"Venezuela": 3, "Brazil": 3, "Peru": 2, "Argentina": 4},
+            {},
+            "0.8012607016",
+        ),
+        pytest.param({"Brazil": 20}, AFRICA, {}, "0.7749421611", marks=pytest.mark.slow),
+    ],
+)
+def test_reference_positions(mine, theirs, options, chance):
+    plan = rx.best_conquest(mine, theirs, **options)
+    assert rx.as_decimal(plan.win_probability, 10) == chance
+    assert plan.placement == ({"Siam": 1, "Eastern Australia": 6} if "armies" in options else {})
+
+
+def test_a_path_is_a_campaign_and_one_target_an_assault():
+    path = rx.best_conquest({0: 12}, {1: 3, 2: (2, "capital"), 3: 2}, board=nx.path_graph(4))
+    assert path.win_probability == rx.campaign(12, [3, (2, "capital"), 2], keep=1).win_probability
+    assault = rx.best_conquest({"India": 6, "Siam": 4}, {"China": 6})
+    assert assault.win_probability == rx.best_assault([6, 4], 6, keep=1).win_probability
+
+
+def test_the_best_single_path_is_the_best_of_all_campaigns():
+    theirs, board = {"Venezuela": 3, "Brazil": 1, "Peru": 2, "Argentina": 4}, rx.board()
+    routes = (route for route in permutations(theirs) if nx.is_path(board, ["Central America", *route]))
+    ends = (oracle.campaign(14, [(theirs[each], Game()) for each in route], keep=1) for route in routes)
+    best = max(sum(p for (_, standing), p in each.items() if not standing) for each in ends)
+    assert rx.best_conquest({"Central America": 14}, theirs).best_path.plan.value == best
+
+
+@pytest.mark.parametrize("is_optimal", [True, False])
+def test_a_simulation_that_plays_the_plan_fits_its_chance(is_optimal):
+    start, theirs_at_first = {"Ukraine": 7, "Siam": 3}, {"Middle East": 2, "Egypt": 2, "India": 1, "Afghanistan": 1}
+    with patch("riskexact.decisions.conquest._SHARE_FOR_THE_OPTIMUM", 1 if is_optimal else 1e-15):
+        plan = rx.best_conquest(start, theirs_at_first, armies=2, take=["Egypt", "India", "Afghanistan"])
+    board = rx.board()
+
+    def turn(rng):
+        mine, theirs = placed(start, plan.placement), dict(theirs_at_first)
+        while attack := plan.next_attack(mine, theirs):
+            source, target, dice = attack
+            assert board.has_edge(source, target) and 1 <= dice <= min(3, mine[source] - 1)
+            lost, won = losses(*([rng.randint(1, 6) for _ in range(n)] for n in (dice, min(2, theirs[target]))))
+            if won == theirs[target]:
+                moved = plan.armies_to_move(mine, theirs)
+                assert dice <= moved < mine[source]
+                mine |= {source: mine[source] - moved, target: moved}
+                del theirs[target]
+            else:
+                mine[source], theirs[target] = mine[source] - lost, theirs[target] - won
+        return theirs.keys() <= {"Middle East"}
+
+    rng, chance = random.Random(1), plan.win_probability
+    assert plan.is_optimal == is_optimal
+    assert assert_matches([turn(rng) for _ in range(1500)], {True: chance, False: 1 - chance}, alpha=0.01)
+
+
+def test_advice_in_a_position_that_the_plan_would_not_reach():
+    plan = rx.best_conquest({"Siam": 3}, {"India": 1, "Indonesia": 1})
+    assert (
+        plan.next_attack({"siam": 4}, {"India": 1, "Indonesia": 1}).dice == 1
+    )  # as 5/12 W(2, 1) + 7/12 (5/12)^2 shows
+    assert plan.next_attack({"Siam": 30, "India": 1}, {"Indonesia": 9}) == ("Siam", "Indonesia", 3)
+    assert plan.next_attack({"Siam": 1, "India": 2}, {"Indonesia": 1}) is None
+    assert plan.next_attack({"Siam": 1, "India": 1, "Indonesia": 1}, {}) is None
+
+
+def test_the_classic_board():
+    board = rx.board()
+    assert (len(board), board.number_of_edges()) == (42, 83)
+    for row in reference("board.csv"):
+        assert board.nodes[row["territory"]]["continent"] == row["continent"]
+        assert set(board[row["territory"]]) == set(row["neighbours"].split(";"))
+
+
+def test_the_command_with_a_board_of_its_own(cli):
+    nx.write_graphml(nx.DiGraph([("Home", "$a$"), ("Home", "b"), ("b", "Home")]), "board.graphml")
+    answer = cli("best conquest --board board.graphml --mine home=2 --armies 2 --theirs '$A$=1,b=1' --format json").json
+    assert (Fraction(answer["win"]["exact"]), answer["is_optimal"]) == (Fraction(12925, 31104), True)
+    assert answer["placement"] == {"Home": 2}
+    assert [(row["source"], row["moved"], row["staying"]) for row in answer["line"]] == [("Home", 1, 3), ("Home", 2, 1)]
+    assert "Home cannot be reached" in cli("best conquest --board board.graphml --mine '$a$=5' --theirs Home=1").err
+    assert "Do not attack" in cli("best conquest --mine Siam=2 --theirs India=1,China=1").out
+    assert (
+        json.loads(cli("best conquest --mine Siam=2 --theirs India=1 --take Siam --format json").out)["win"]["exact"]
+        == "1"
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--mine Sian=5 --theirs India=1", "did you mean Siam"),
+        ("--mine Siam=5 --theirs Peru=1", "Peru cannot be reached"),
+        ("--mine Siam=5 --theirs Indonesia=1 --take Australia", "lacks Eastern Australia, New Guinea and"),
+        ("--mine Siam=5 --theirs India=1,india=2", "India is given twice"),
+        ("--mine Siam=5 --theirs Siam=1", "Siam is given twice"),
+        ("--mine Siam=5 --theirs India=1 --take Asai", "did you mean Asia"),
+        ("--mine Siam=0 --theirs India=1", "at least 1"),
+        ("--mine Siam --theirs India=1", "has no armies"),
+        ("--mine Siam=5:capital --theirs India=1", "no number of armies"),
+        ("--theirs India=1", "--mine Siam=11"),
+        ("--mine Siam=5", "--theirs"),
+        ("--mine Siam=5 --theirs India=1 --board none.graphml", "cannot read none.graphml"),
+        ("--mine Siam=5 --theirs India=1 --attack 3dn", "numbered dice"),
+    ],
+)
+def test_a_position_that_makes_no_sense_is_refused(cli, options, cause):
+    ran = cli(f"best conquest {options}")
+    assert (ran.status, ran.out) == (2, "")
+    assert cause in ran.err
+
+
+def test_no_labels_collide_on_a_crowded_map():
+    asia = {each: 1 for each, continent in rx.board().nodes(data="continent") if continent in ("Asia", "Africa")}
+    with too_large():
+        axes = rx.plot(rx.best_conquest({"Ukraine": 8, "Alaska": 3, "Brazil": 2}, asia, take=["Siam", "Japan"]))
+    FigureCanvasAgg(axes.figure).draw()
+    boxes = [text.get_bbox_patch().get_window_extent() for text in axes.texts]
+    assert len(boxes) == len(asia) + 3
+    assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
+
+
+@pytest.mark.parametrize(
+    ("stacks", "chance", "fewest"), [(9, "80%", 15), ([3], 0.5, 3), ([3, 3], 0.5, 6), ([3] * 3, 0.5, 8)]
+)
+def test_the_defenders_needed_are_harjus(stacks, chance, fewest):
+    assert rx.defenders_needed(stacks, chance) == fewest
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_the_defenders_needed_under_other_rules(game):
+    found = rx.need_to_hold(5, "70%", rules_of(game), keep=1)
+    chances = [1 - oracle.win(game, 5, defenders, keep=1) for defenders in range(found.defenders + 1)]
+    assert max(chances[:-1]) < Fraction(7, 10) <= chances[-1] == fraction(found.hold_probability)
+
+
+def test_the_command_to_hold(cli):
+    assert cli("need 9 --to-hold --chance 80% --format json").json["defenders"] == 15
+    assert cli("need 3 3 --to-hold --chance 50% --compare capital").status == 0
+    assert rx.defenders_needed(1, "100%", keep=1) == 1
+    for options in ("--chance 100%", "--chance 50% --attack d{9}"):
+        assert "no number of defenders" in cli(f"need 3 --to-hold {options}").err
