@@ -385,7 +385,7 @@ def fixed_plans(positions: int) -> Work:
         rng, board, gaps = random.Random(1), rx.board(), list[float]()
         while len(gaps) < positions:
             continent = rng.choice(["Australia", "South America", "Africa", "Europe"])
-            theirs = {each: rng.randint(1, 3) for each, on in board.nodes(data="continent") if on == continent}
+            theirs = {each: rng.randint(1, 3) for each in board if board.nodes[each]["continent"] == continent}
             around = sorted({each for territory in theirs for each in board[territory]} - theirs.keys())
             mine = dict.fromkeys(rng.sample(around, rng.randint(1, min(3, len(around)))), 1)
             for _ in range(sum(theirs.values()) + len(theirs)):

@@ -14,7 +14,7 @@ from riskexact.core.errors import LimitError, RiskError
 from riskexact.core.values import Value, exact
 from riskexact.core.writing import in_short
 from riskexact.decisions.conquest_process import battle_for
-from riskexact.decisions.fixed_plans import BestPath, best_path, good_forest, useful_borders
+from riskexact.decisions.fixed_plans import BestPath, best_path, good_forest
 from riskexact.decisions.plans import Capture, NextAttack, NotSolved, Plan
 from riskexact.game.editions import RulesLike
 from riskexact.game.positions import ConquestQuestion, Territory
@@ -80,7 +80,7 @@ class Conquest(Displayed):
         budget.total(map(rolls_cost, battles)).require("use fewer dice or faces")
         self.question, self._afresh, optimum = question, lru_cache(maxsize=256)(Conquest), None
         with suppress(LimitError):
-            optimum = Plan(question, useful_borders(question), _SHARE_FOR_THE_OPTIMUM)
+            optimum = Plan(question, None, _SHARE_FOR_THE_OPTIMUM)
         self.is_optimal = optimum is not None
         self.plan = optimum or good_forest(question, self.best_path)
 

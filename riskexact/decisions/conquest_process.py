@@ -81,13 +81,17 @@ Turn = Position | Moving | Placing
 
 
 class ConquestProcess(Process[Turn]):
-    """Attacks are made across the given borders only. Of equally good actions, the one with more armies comes first."""
+    """Of equally good actions, the one with more armies comes first.
 
-    def __init__(self, question: ConquestQuestion, borders: Iterable[Border], share_of_budget: float = 1) -> None:
+    A fixed plan gives the only borders that are attacked across, and a stack then finishes each battle it begins.
+    """
+
+    def __init__(self, question: ConquestQuestion, fixed: Iterable[Border] | None, share_of_budget: float = 1) -> None:
         self.question, self.share_of_budget, self.targets = question, share_of_budget, list(question.theirs)
+        self._is_fixed = fixed is not None
         self.bit = {territory: 1 << place for place, territory in enumerate(self.targets)}
         self.borders = dict.fromkeys([*question.mine, *question.theirs], 0)
-        for source, target in borders:
+        for source, target in question.useful_borders if fixed is None else fixed:
             self.borders[source] |= self.bit[target]
         self._beyond = [self.borders[territory] for territory in self.targets]
         self._wanted = sum(self.bit[territory] for territory in question.wanted)
@@ -147,7 +151,7 @@ class ConquestProcess(Process[Turn]):
         return [
             Attack(stack, target, dice, roll)
             for stack in dict.fromkeys(position.stacks)
-            for target in self._members(stack.borders)
+            for target in self._targets_of(stack, position.defenders)
             for dice, roll in self._rolls(target, stack.spare, position.defenders[target])
         ]
 
@@ -242,6 +246,11 @@ class ConquestProcess(Process[Turn]):
         while more := reduce(or_, map(self._beyond.__getitem__, self._members(found)), 0) & within & ~found:
             found |= more
         return found
+
+    def _targets_of(self, stack: Stack, defenders: Defenders) -> list[int]:
+        targets = self._members(stack.borders)
+        begun = [each for each in targets if defenders[each] < self._defenders[each]] if self._is_fixed else []
+        return begun or targets
 
     def _rolls(self, target: int, spare: int, defenders: int) -> list[tuple[int, RollLottery | RollDecision]]:
         battle = self._battles[target]

@@ -6,12 +6,13 @@ Each is the same process across fewer borders. Its parts soon cease to touch, so
 import heapq
 from collections.abc import Iterator, Sequence
 from itertools import count, pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import networkx as nx
 
 from riskexact.battles.campaigns import Campaign, campaign_cost
 from riskexact.core import budget, limits
+from riskexact.core.errors import LimitError
 from riskexact.decisions.plans import Plan
 from riskexact.game.paths import Path
 from riskexact.game.positions import Border, ConquestQuestion, Territory
@@ -28,17 +29,6 @@ class BestPath(NamedTuple):
     territories: Sequence[Territory]
     plan: Plan | None
     is_certain: bool
-
-
-def useful_borders(question: ConquestQuestion) -> list[Border]:
-    """Without the dead ends: a territory matters only if it can lie on a simple path from mine to a wanted one."""
-    graph: nx.Graph[Territory] = nx.Graph()
-    graph.add_edges_from((_ROOT if source in question.mine else source, target) for source, target in question.borders)
-    goal = object()
-    graph.add_edges_from((territory, goal) for territory in [_ROOT, *question.wanted])
-    blocks: Iterator[Any] = nx.biconnected_components(graph)
-    block = next(each for each in blocks if {_ROOT, goal} <= each) | set(question.mine)
-    return [border for border in question.borders if set(border) <= block]
 
 
 def best_path(question: ConquestQuestion) -> BestPath:
@@ -62,7 +52,7 @@ def best_path(question: ConquestQuestion) -> BestPath:
 
 def good_forest(question: ConquestQuestion, path: BestPath) -> Plan:
     """The best of a few forests, improved by attacking one territory from elsewhere for as long as that helps."""
-    graph: nx.DiGraph[Territory] = nx.DiGraph(useful_borders(question))
+    graph: nx.DiGraph[Territory] = nx.DiGraph(question.useful_borders)
     graph.add_edges_from((_ROOT, each) for each in sorted(question.mine, key=question.mine.__getitem__, reverse=True))
 
     def detour(_: Territory, territory: Territory, __: object) -> int:
@@ -83,28 +73,62 @@ def good_forest(question: ConquestQuestion, path: BestPath) -> Plan:
         for child, found in nx.single_source_dijkstra_path(graph, _ROOT, weight=detour).items()
         if found[1:]
     }
+    search = _Search(question)
     forests = [deepest, shortest]
     if path.plan:
         forests.append(shortest | {child: parent for parent, child in pairwise(path.territories)})
-    plans: dict[frozenset[Border], Plan] = {}
+        search.take(path.plan, list(pairwise(path.territories)))
+    best = forests[-1] if path.plan else deepest
+    for forest in forests:
+        if search.improves(_to_the_wanted(forest, question)):
+            best = forest
+    while search.has_time:
+        before = best
+        for parent, child in question.useful_borders:
+            other = best | {child: parent}
+            if child not in _ancestry(best, parent) and search.improves(_to_the_wanted(other, question)):
+                best = other
+        if best is before:
+            break
+    # Last, let a second stack of mine join in an attack. That joins two trees, so a forest remains.
+    for source, target in question.useful_borders:
+        trees: nx.Graph[Territory] = nx.Graph(search.borders)
+        if source in question.mine and target in trees and not (source in trees and nx.has_path(trees, source, target)):
+            search.improves([*search.borders, (source, target)], overtime=2)
+    assert search.plan
+    return search.plan
 
-    def solved(parents: dict[Territory, Territory]) -> Plan:
-        borders = _to_the_wanted(parents, question)
-        if (key := frozenset(borders)) not in plans:
-            plans[key] = Plan(question, borders)
-        return plans[key]
 
-    best = max(forests, key=lambda forest: solved(forest).value)
-    actions, is_better = _SHARE * limits.WORK.most / solved(best).process.cost_of_an_action().seconds, True
-    while is_better:
-        is_better = False
-        for parent, child in graph.edges:
-            if sum(plan.size for plan in plans.values()) > actions / 3:
-                break
-            is_a_forest = parent is not _ROOT and child not in _ancestry(best, parent)
-            if is_a_forest and solved(other := best | {child: parent}).value > solved(best).value:
-                best, is_better = other, True
-    return solved(best)
+class _Search:
+    """The best fixed plan so far. The first is solved whatever it takes, and the others while there is time."""
+
+    def __init__(self, question: ConquestQuestion) -> None:
+        self._question, self._tried, self._seconds = question, set[frozenset[Border]](), 0.0
+        self.plan: Plan | None = None
+        self.borders: list[Border] = []
+
+    @property
+    def has_time(self) -> bool:
+        return self._seconds < _SHARE * limits.WORK.most
+
+    def take(self, plan: Plan, borders: list[Border]) -> None:
+        self.plan, self.borders = plan, borders
+
+    def improves(self, borders: list[Border], overtime: int = 1) -> bool:
+        if frozenset(borders) in self._tried or self._seconds >= overtime * _SHARE * limits.WORK.most:
+            return False
+        self._tried.add(frozenset(borders))
+        try:
+            plan = Plan(self._question, borders, _SHARE if self.plan else 1)
+        except LimitError:
+            if self.plan is None:
+                raise
+            self._seconds += _SHARE * limits.WORK.most / 2  # it was explored, but not solved
+            return False
+        self._seconds += plan.process.actions_found * plan.process.cost_of_an_action().seconds if self.plan else 0
+        if is_better := self.plan is None or plan.value > self.plan.value:
+            self.take(plan, borders)
+        return is_better
 
 
 def _paths(question: ConquestQuestion) -> Iterator[Sequence[Territory] | None]:
@@ -112,7 +136,7 @@ def _paths(question: ConquestQuestion) -> Iterator[Sequence[Territory] | None]:
 
     One that could take a short cut is left out. The last is None if there were too many to list.
     """
-    graph: nx.DiGraph[Territory] = nx.DiGraph(useful_borders(question))
+    graph: nx.DiGraph[Territory] = nx.DiGraph(question.useful_borders)
     wanted, order = set(question.wanted), count()
     steps = _SHARE * limits.WORK.most / budget.steps(len(graph) + 10, overhead=4).seconds
     sources = sorted((each for each in question.mine if each in graph), key=question.mine.__getitem__, reverse=True)

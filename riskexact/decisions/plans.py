@@ -37,17 +37,12 @@ class NotSolved(LookupError):
 
 
 class Plan:
-    """The solution of a conquest in which attacks are made across these borders only."""
+    """The solution of a conquest: the best play, or the best across some `fixed` borders only."""
 
-    def __init__(self, question: ConquestQuestion, borders: Iterable[Border], share_of_budget: float = 1) -> None:
-        self.question, self.borders = question, tuple(borders)
-        self.process = ConquestProcess(question, self.borders, share_of_budget)
+    def __init__(self, question: ConquestQuestion, fixed: Iterable[Border] | None, share_of_budget: float = 1) -> None:
+        self.question, self.process = question, ConquestProcess(question, fixed, share_of_budget)
         self.value, _, self._choices = best_play(self.process)
         self.played = Played(self.process, self._choices)
-
-    @property
-    def size(self) -> int:
-        return len(self._choices)
 
     @property
     def placement(self) -> dict[Territory, int]:
@@ -64,6 +59,8 @@ class Plan:
 
     def next_roll(self, mine: Armies, theirs: Armies) -> tuple[Territory, Position, Attack] | None:
         """The territory to roll from, the part of the board that it is in, and the roll. None if all is won or lost."""
+        if any(armies > self.question.theirs[territory].armies for territory, armies in theirs.items()):
+            raise NotSolved
         if not (parts := self._parts(mine, theirs)):
             return None
         if any(part not in self._choices and self.process.attacks(part) for part in parts):

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import networkx as nx
@@ -78,6 +79,17 @@ class ConquestQuestion:
         graph.add_nodes_from([*self.mine, *self.theirs])
         graph.add_edges_from(self.borders)
         return graph
+
+    @cached_property
+    def useful_borders(self) -> list[Border]:
+        """Without the dead ends: a territory matters only if it can lie on a simple path from mine to a wanted one."""
+        graph: nx.Graph[Territory] = nx.Graph()
+        start, goal = object(), object()
+        graph.add_edges_from((start if source in self.mine else source, target) for source, target in self.borders)
+        graph.add_edges_from((territory, goal) for territory in [start, *self.wanted])
+        blocks: Iterable[Any] = nx.biconnected_components(graph)
+        block = next(each for each in blocks if {start, goal} <= each) | set(self.mine)
+        return [border for border in self.borders if set(border) <= block]
 
     def later(self, mine: object, theirs: object) -> "ConquestQuestion":
         """The same question once the armies stand so. A territory keeps its rules."""

@@ -124,6 +124,7 @@ class Process(ABC, Generic[S]):
     start: S
     denominator = 1  # times base^(a state's level above the lowest), this makes its payoff and its rewards whole
     share_of_budget: float = 1  # that its reachable states may take
+    actions_found = 0  # among those, so far
 
     @abstractmethod
     def level(self, state: S) -> int:
@@ -168,6 +169,7 @@ class Process(ABC, Generic[S]):
                 yield from self.actions(state)
 
         for action in budget.counted(explored(), self.cost_of_an_action(), "use fewer armies", self.share_of_budget):
+            self.actions_found += 1
             for after in action.successors:
                 if after not in found:
                     found.add(after)
