@@ -1,6 +1,8 @@
 """The page's data: every roll's exact weights, for each edition and each choice of its modifiers."""
 
+import json
 import shlex
+import zlib
 from dataclasses import fields
 from itertools import product
 from typing import Any
@@ -21,7 +23,9 @@ def editions_as_data(house_rules: Rules | None) -> list[dict[str, Any]]:
     if house_rules is None:
         return editions
     house = MenuEntry("house", "House rules")._asdict() | {"flags": _flags(house_rules)}
-    return [house | {"variants": {"": _rolls(house_rules)}}, *editions]
+    rolls = _rolls(house_rules)
+    mark = f"{zlib.crc32(json.dumps(rolls['rolls']).encode()):08x}"  # in the page's links, so that other pages can tell
+    return [house | {"mark": mark, "variants": {"": rolls}}, *editions]
 
 
 def _edition(entry: MenuEntry) -> dict[str, Any]:

@@ -18,7 +18,9 @@ on_both = pytest.mark.parametrize("device", [PHONE, LAPTOP], ids=["phone", "lapt
 SHOWN = """async () => {
   const text = (selector) => [...document.querySelectorAll(selector)].map((each) => each.textContent);
   while (text("dd, #fraction").join().includes("…")) await new Promise(requestAnimationFrame);
-  const luck = [...bars.children].map((bar) => (bar.click(), text("#luck")[0]));
+  const luck = [];
+  bars.firstChild.dispatchEvent(new KeyboardEvent("keydown", { key: "Home", bubbles: true }));
+  for (; luck.at(-1) !== text("#luck")[0]; better.click()) luck.push(text("#luck")[0]);
   const [win, fraction, command] = text("#win, .code");
   const [cost, need] = [text("[id^=mean-], [id^=lost-]"), text("dd[id^=need-]")];
   return { win, steps: text(".step"), cost, need, luck, fraction, command, rolls: text("#outcomes small") };
@@ -29,7 +31,7 @@ SHOWN = """async () => {
 def browser():
     path = program("chromium")
     with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=path)
+        yield driver.chromium.launch(executable_path=path, ignore_default_args=["--disable-ipc-flooding-protection"])
 
 
 @pytest.fixture(scope="module")
@@ -88,6 +90,9 @@ def check_every_figure(page, cli, attackers, path, rules, **stops):
         below, above = (margins.probability(event) for event in (min(signed).__gt__, max(signed).__lt__))
         assert re.findall(r"[<>]?[\d.]+%", text) == list(map(percent, (1 - below - above, 1 - above, 1 - below)))
         covered += 1 - below - above
+        costs = [end.losses for end in campaign.ends if [-end.survivors.defenders or end.survivors.attackers] == signed]
+        lost = " to ".join(map(str, sorted({min(costs).attacker, max(costs).attacker})))
+        assert f"You lose {lost}, and they lose {costs[0].defender}." in text
     assert covered == 1
     assert shown["fraction"] == rx.as_fraction(campaign.win_probability)
     assert cli(shown["command"].removeprefix("riskexact ") + " --format json").json["win"]["exact"] == shown["fraction"]
@@ -281,3 +286,152 @@ def test_the_policy_forbids_a_request(browser, usual_page):
     })"""
     assert page.evaluate(blocked) == "connect-src"
     page.close()
+
+
+NARROW = {**PHONE, "viewport": {"width": 320, "height": 640}}
+
+
+def roll(page, *outcomes):
+    for words in outcomes:
+        page.locator("#outcomes button", has_text=words).click()
+
+
+def tap_twice(page, control):
+    """Two taps in one place, as far apart in time as need be."""
+    control.scroll_into_view_if_needed()
+    box = control.bounding_box()
+    for _ in range(2):
+        page.touchscreen.tap(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        page.wait_for_function("() => !document.body.classList.contains('settling')")
+
+
+def test_luck_is_measured_from_where_the_battle_began(visit):
+    page = visit("attackers=21&defenders=8", PHONE)
+    roll(page, "You lose 2", "You lose 2")
+    expect(page.locator("#fortune")).to_contain_text(
+        f"lost 4, and they lost 0. Unlucky. This or worse comes {(2275 / 7776) ** 2:.2%}"
+    )
+    expect(page.locator("#last")).to_have_text("Last roll: you lose 2.")
+    press(page, "Retreat at: one more")
+    roll(page, *["You lose 2"] * 4, "Both lose 1", *["They lose 2"] * 3, "They lose 1")
+    for part in ("#fortune", "#luck"):
+        expect(page.locator(part)).to_contain_text("Unlucky. This or worse comes 8.24%")
+    expect(page.locator("#entered")).to_have_text("11 rolls entered")
+    page.reload()
+    expect(page.locator("#fortune")).to_contain_text("It began with 21 against 8. Unlucky.")
+
+
+def test_the_verdict_on_a_path_and_on_a_second_battle(visit):
+    page = visit("attackers=6&defenders=2,1")
+    roll(page, "They lose 2", "They lose 1")
+    expect(page.locator("#fortune")).to_contain_text("6 against 2 territories. Lucky.")
+    expect(page.locator("#fortune")).to_contain_text(f"this or better {2890 / 7776 * 855 / 1296:.2%}")
+    page.locator("#defenders").fill("1")
+    expect(page.locator("#fortune")).to_be_hidden()
+    roll(page, "They lose 1")
+    expect(page.locator("#fortune")).to_contain_text("It began with 5 against 1.")
+
+
+@pytest.mark.parametrize("by_keyboard", [True, False])
+def test_any_single_end_can_be_reached(visit, by_keyboard):
+    page = visit("attackers=20&defenders=8&keep=0", PHONE)
+    page.locator("#bars button").last.tap()
+    for _ in range(20):
+        if "You lose 13," not in page.locator("#luck").inner_text():
+            page.keyboard.press("ArrowLeft") if by_keyboard else page.locator("#worse").tap()
+    expect(page.locator("#luck")).to_contain_text(re.compile("You win with 7 left.*This or worse comes 8.24%"))
+
+
+def test_a_second_tap_in_one_place_does_nothing_else(visit):
+    page = visit("attackers=9&defenders=3:capital", PHONE)
+    roll(page, "You lose 1, they lose 2", "They lose 1")
+    tap_twice(page, page.locator("#undo"))
+    shows(page, 9, [3], "capital")
+    tap_twice(page, page.locator("#outcomes button", has_text="They lose 3"))
+    expect(page.locator("#entered")).to_have_text("1 roll entered")
+    press(page, "Undo")
+    page.get_by_label("Edition").select_option("2210")
+    page.locator("#attackers").fill("12")
+    page.get_by_label("Edition").select_option("classic")
+    tap_twice(page, page.locator("#undo"))
+    assert (page.locator("#edition").input_value(), page.locator("#attackers").input_value()) == ("2210", "9")
+    tap_twice(page, page.locator("#add"))
+    shows(page, 9, [3, 1, 1])
+    tap_twice(page, page.get_by_role("button", name="Remove territory 2"))
+    shows(page, 9, [3, 1])
+    tap_twice(page, page.get_by_role("button", name="Remove territory 1"))
+    shows(page, 9, [1])
+    tap_twice(page, page.locator("#undo"))
+    shows(page, 9, [3, 1, 1])
+    page.locator("#outcomes button").first.press("Enter")
+    for _ in range(6):
+        page.keyboard.press("Enter")
+    expect(page.locator("#over")).to_have_text("The territory is yours.")
+
+
+def test_edits_keep_the_rolls_and_settings_are_not_forgotten(visit):
+    page = visit("attackers=10&defenders=2")
+    roll(page, "They lose 2")
+    press(page, "Add a territory")
+    page.locator("#defenders").fill("8")
+    expect(page.locator("#win")).to_have_text("54.74%")
+    expect(page.locator("#entered")).to_have_text("1 roll entered")
+    press(page, "Undo all")
+    shows(page, 10, [2])
+    page = visit("attackers=10&defenders=4:capital", html=rx.page(keep=2))
+    for _ in range(2):
+        page.get_by_role("switch").click()
+    for edition in ("legacy", "global-domination"):
+        page.get_by_label("Edition").select_option(edition)
+    shows(page, 10, [4], "capital", keep=2)
+
+
+def test_a_warning_stays_until_it_is_itself_mended_or_dismissed(visit):
+    page = visit("defenders=3,x,6:capitl,wal", NARROW)
+    press(page, "See the warning about the address")
+    expect(page.get_by_role("button", name="Go on as shown").first).to_be_focused()
+    page.get_by_role("spinbutton", name="Defenders of territory 2").fill("2")
+    page.reload()
+    expect(page.locator(".problem:visible")).to_contain_text(["capitl", "wal"])
+    page.get_by_role("button", name="Go on as shown").first.click()
+    expect(page.locator("#win")).to_have_text("\N{EN DASH}")
+    page.get_by_role("button", name="Go on as shown").click()
+    shows(page, 10, [3, 2, 6])
+    page = visit("defenders=3,4:capital,6x,2", NARROW)
+    page.get_by_role("button", name="Mend “Defenders of territory 3”").tap()
+    expect(page.locator("#defenders-3")).to_be_in_viewport()
+    page.keyboard.type("6")
+    shows(page, 10, [3, (4, "capital"), 6, 2])
+    page.goto(page.url.partition("#")[0] + "?attackers=7&defenders=3")
+    shows(page, 7, [3])
+
+
+def test_a_link_from_house_rules_warns_on_another_page(visit):
+    house = rx.page("godstorm-war")
+    address = visit("attackers=5&defenders=3", html=house).url.partition("#")[2]
+    shows(visit(address, html=house), 5, [3], "godstorm-war")
+    for other in (rx.page(), rx.page("capital")):
+        expect(visit(address, html=other).locator(".problem:visible")).to_contain_text("house rules")
+
+
+def test_the_address_follows_very_many_changes_and_back_returns_from_an_empty_field(visit):
+    page = visit("attackers=2&defenders=1")
+    page.evaluate("for (let n = 0; n < 400; n++) document.querySelector('.more').click()")
+    expect(page).to_have_url(re.compile("attackers=402"))
+    page.reload()
+    page.locator("#attackers").fill("7")
+    page.locator("#attackers").fill("")
+    assert not re.search("Tap|Touch", page.locator("main").inner_text())
+    page.go_back()
+    shows(page, 7, [1])
+
+
+def test_nothing_is_clipped_on_a_narrow_phone(visit):
+    caption = "Wednesday championship of the neighbourhood"
+    page = visit("attackers=9&defenders=1000:capital,1000", NARROW, html=rx.page(caption=caption))
+    page.locator("#attackers").fill("1,000")
+    expect(page.locator("#need-95")).to_have_text(">1000")
+    clipped = "(all) => all.filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.outerHTML)"
+    assert page.locator("html, input:not(#board), dd, dl, h1, #outcomes button").evaluate_all(clipped) == []
+    assert page.locator("h1").bounding_box()["width"] > 280
+    assert max(page.locator("#outcomes span").evaluate_all("(all) => all.map((each) => each.offsetHeight)")) < 25

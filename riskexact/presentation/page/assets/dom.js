@@ -25,3 +25,16 @@ export function setText(target, text) {
 export function plural(count, one, many = `${one}s`) {
   return `${count} ${count === 1 ? one : many}`;
 }
+
+const SECOND_TAP = 500; // milliseconds
+
+/** Do what a control does, and scroll so that it stays under the finger. If it cannot, let no second tap through. */
+export function holdingStill(control, action) {
+  const top = () => (control.isConnected ? control.getBoundingClientRect().top : NaN);
+  const before = top();
+  action();
+  scrollBy(0, top() - before || 0);
+  if (Math.abs(top() - before) < 1) return;
+  document.body.classList.add("settling");
+  setTimeout(() => document.body.classList.remove("settling"), SECOND_TAP);
+}

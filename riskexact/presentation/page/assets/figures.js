@@ -47,9 +47,16 @@ export function figuresOf(campaign, ends, numbers) {
   const beyond = held.map((_, territory) => held.slice(territory + 1).reduce((a, b) => a + b, 0));
   const standing = (end) => end.defenders + beyond[end.territory];
   const taken = distribution(ends, (end) => end.territory + (end.defenders ? 0 : 1), numbers);
-  const lost = distribution(ends, (end) => campaign.attackers - end.territory - end.attackers, numbers);
+  const lostAt = (end) => campaign.attackers - end.territory - end.attackers;
+  const lost = distribution(ends, lostAt, numbers);
   const killed = distribution(ends, (end) => held[0] + beyond[0] - standing(end), numbers);
-  const margins = distribution(ends, (end) => -standing(end) || end.attackers, numbers);
+  const marginOf = (end) => -standing(end) || end.attackers;
+  const margins = distribution(ends, marginOf, numbers);
+  const costs = new Map(); // the attacker's least and greatest loss, since a retreat can come with several
+  for (const end of ends) {
+    const both = [lostAt(end), ...(costs.get(marginOf(end)) ?? [])];
+    costs.set(marginOf(end), [Math.min(...both), Math.max(...both)]);
+  }
   const steps = held.map((_, territory) => chanceOf((count) => count > territory, taken, numbers));
   return {
     win: steps.at(-1),
@@ -59,11 +66,32 @@ export function figuresOf(campaign, ends, numbers) {
     meanKilled: mean(killed, numbers),
     lostInHalf: quantile(lost, 50, numbers),
     lostInNineOfTen: quantile(lost, 90, numbers),
+    ends: withTails(margins, numbers).map((end) => ({
+      ...end,
+      lost: costs.get(end.margin),
+      killed: held[0] + beyond[0] + Math.min(end.margin, 0),
+    })),
     bars: barsOf(margins, numbers),
   };
 }
 
-/** A margin is the attackers left after a win, or else minus the defenders left. A bar holds margins of one sign. */
+/** A margin is the attackers left after a win, or else minus the defenders left. Each gets its chance and both tails. */
+function withTails(margins, numbers) {
+  const before = (law) => {
+    let sum = numbers.zero;
+    return law.map(([, mass]) => [sum, (sum += mass)][0]);
+  };
+  const [below, above] = [before(margins), before([...margins].reverse()).reverse()];
+  return margins.map(([margin, mass], index) => ({
+    margin,
+    height: numbers.toFloat(mass),
+    chance: percent(mass, below[index] + above[index], numbers),
+    orWorse: percent(below[index] + mass, above[index], numbers),
+    orBetter: percent(above[index] + mass, below[index], numbers),
+  }));
+}
+
+/** A bar holds the margins from its `first` index to its `last`, which have one sign. */
 function barsOf(margins, numbers) {
   const pastTail = (law) => {
     let sum = 0;
@@ -73,20 +101,12 @@ function barsOf(margins, numbers) {
   const [low, high] = isShort ? [-Infinity, Infinity] : [pastTail(margins), pastTail([...margins].reverse())];
   const width = isShort ? 1 : Math.ceil((high - low + 1) / (MOST_BARS - 2));
   const bars = new Map();
-  for (const [margin, mass] of margins) {
+  for (const [index, [margin, mass]] of margins.entries()) {
     const shown = Math.min(Math.max(margin, low), high);
     const key = `${margin > 0} ${Math.sign(shown) * Math.ceil(Math.abs(shown) / width)}`;
-    if (!bars.has(key)) bars.set(key, { from: margin, mass: numbers.zero });
-    bars.get(key).to = margin;
-    bars.get(key).mass += mass;
+    if (!bars.has(key)) bars.set(key, { first: index, height: 0 });
+    bars.get(key).last = index;
+    bars.get(key).height += numbers.toFloat(mass);
   }
-  const law = [...bars.values()].map(({ from, mass }) => [from, mass]);
-  return [...bars.values()].map(({ from, to, mass }) => ({
-    from,
-    to,
-    height: numbers.toFloat(mass),
-    chance: chanceOf((first) => first === from, law, numbers),
-    orWorse: chanceOf((first) => first <= from, law, numbers),
-    orBetter: chanceOf((first) => first >= from, law, numbers),
-  }));
+  return [...bars.values()];
 }

@@ -1,13 +1,14 @@
 /** The controls that put the question. */
 
 import { button, byId, element, plural, setText } from "./dom.js";
+import { showDoubts } from "./doubts.js";
 import { editionCalled, editions, most, rulesOf } from "./editions.js";
 import { modifierGroup } from "./modifiers.js";
-import { fewestDefenders, withCount, withTerritory } from "./question.js";
+import { fewestDefenders, movedOn, withCount, withTerritory } from "./question.js";
 import { stepper } from "./stepper.js";
 
 /**
- * Set up the controls, and return the function that shows a question in them.
+ * Set up the controls, and return the function that shows a question in them. That returns the first control to mend.
  * Each calls `edit(field, change)`, where `change` takes the question to the new one.
  */
 export function setUpForm(edit) {
@@ -27,6 +28,14 @@ export function setUpForm(edit) {
   byId("retreat").append(stopAt.node);
   byId("path").append(territories[0].row);
   setUpSettings(edit);
+  let lastUsed = null;
+  for (const type of ["click", "keydown", "input", "popstate"]) {
+    addEventListener(
+      type,
+      ({ target }) => (lastUsed = target === window ? null : (target.closest("#path") ?? target)),
+      true,
+    );
+  }
 
   return (question) => {
     const { edition, names, territories: path } = question;
@@ -42,7 +51,11 @@ export function setUpForm(edit) {
       byId("path").append(territories.at(-1).row);
     }
     territories.forEach((controls) => controls.show(question));
-    byId("path").hidden = path.length === 1;
+    if (!byId("path").contains(lastUsed))
+      byId("path")
+        .querySelectorAll(".gap")
+        .forEach((gap) => gap.remove());
+    byId("path").hidden = byId("path").children.length === 1;
     byId("moving-on").hidden = path.length === 1;
     byId("add").setAttribute("aria-disabled", path.length === most.territories);
     setText(
@@ -50,6 +63,10 @@ export function setUpForm(edit) {
       path.length < most.territories ? "Add a territory" : `${most.territories} territories is the most`,
     );
     showSettings(question);
+    showDoubts(question.doubts, (dropped) =>
+      edit(Symbol(), (q) => ({ ...q, doubts: q.doubts.filter(({ text }) => text !== dropped) })),
+    );
+    return document.querySelector('[aria-invalid="true"], [data-doubts] button');
   };
 }
 
@@ -68,8 +85,12 @@ function territoryControls(index, edit) {
   const remove = button(
     { class: "remove", "aria-label": `Remove territory ${index + 1}` },
     () => {
+      // A gap takes the row's place until the player turns to something else, or a second tap would remove the next.
+      const gap = element("li", { class: "gap", tabindex: -1 }, "Removed. Undo brings it back.");
+      gap.style.height = `${row.offsetHeight}px`;
+      row.before(gap);
       edit(Symbol(), (q) => ({ ...q, territories: q.territories.filter((_, place) => place !== index) }));
-      byId("add").focus({ preventScroll: true });
+      gap.focus({ preventScroll: true });
     },
     "×",
   );
@@ -81,10 +102,11 @@ function territoryControls(index, edit) {
     element("span", {}, " to get past"),
   );
   const controls = index ? [defenders.node, past, remove, modifiers.node] : [summary, past, remove];
+  const row = element("li", { "aria-label": title }, ...controls);
   return {
     defenders,
     modifiers,
-    row: element("li", { "aria-label": title }, ...controls),
+    row,
     show(question) {
       const { defenders: text, names } = question.territories[index];
       defenders.show(text, fewestDefenders(question));
@@ -93,6 +115,7 @@ function territoryControls(index, edit) {
         question.edition.modifiers.filter((each) => each.side === "defence" || names.includes(each.name)),
         names,
       );
+      remove.hidden = question.territories.length === 1;
       setText(summary, text === "1" ? "The defender above" : "The defenders above");
     },
   };
@@ -101,30 +124,18 @@ function territoryControls(index, edit) {
 function setUpSettings(edit) {
   byId("edition").append(...editions.map(({ id, label }) => element("option", { value: id }, label)));
   byId("edition").addEventListener("change", ({ target }) =>
-    edit("edition", (q) => ({
-      ...q,
-      edition: editionCalled(target.value),
-      names: [],
-      territories: q.territories.map((each) => ({ ...each, names: [] })),
-    })),
+    edit("edition", (q) => ({ ...q, edition: editionCalled(target.value) })),
   );
   byId("board").addEventListener("change", ({ target }) =>
-    edit("keep", (q) => ({ ...q, keep: Number(target.checked) })),
+    edit("keep", (q) => ({ ...q, keep: target.checked ? q.keepIfCounted : 0 })),
   );
   byId("add").addEventListener("click", () => {
     if (byId("add").getAttribute("aria-disabled") === "true") return;
-    edit(Symbol(), (q) => ({ ...q, territories: [...q.territories, { defenders: "1", names: [] }] }));
+    edit(Symbol(), (q) => movedOn({ ...q, territories: [...q.territories, { defenders: "1", names: [] }] }));
   });
-  for (const doubt of document.querySelectorAll("[data-doubt]")) {
-    const dismiss = () => {
-      edit(Symbol(), (q) => q);
-      byId("edition").focus();
-    };
-    doubt.append(element("span"), " ", button({ class: "link" }, dismiss, "Go on as shown"));
-  }
 }
 
-function showSettings({ edition, names, territories, keep, doubts }) {
+function showSettings({ edition, names, territories, keep }) {
   byId("edition").value = edition.id;
   const dice = rulesOf(edition, [...names, ...territories[0].names]).dice;
   setText(byId("dice"), `${territories.length > 1 ? "Dice in the first territory" : "Dice"}: ${dice}.`);
@@ -135,8 +146,4 @@ function showSettings({ edition, names, territories, keep, doubts }) {
       ? "One army stays behind and never fights."
       : `${plural(keep, "army", "armies")} stay behind and never fight.`;
   setText(byId("count"), keep ? staying : "Off: enter only the armies that can fight.");
-  for (const doubt of document.querySelectorAll("[data-doubt]")) {
-    setText(doubt.firstChild, doubts[doubt.dataset.doubt] ?? "");
-    doubt.hidden = !doubts[doubt.dataset.doubt];
-  }
 }

@@ -1,10 +1,12 @@
 /**
  * The question as the player has put it:
  *
- *     { edition, names, attackers, keep, stopAt, territories: [{ defenders, names }], doubts }
+ *     { edition, names, attackers, keep, keepIfCounted, stopAt, territories: [{ defenders, names }], doubts }
  *
  * Numbers are the text of their fields, so that what is mistyped stays there to be mended. The first `names` are the
- * modifiers that hold for the whole path. `doubts` are messages about what could not be read in the address.
+ * modifiers that hold for the whole path. Names of another edition have no effect, and wait for it to be chosen again.
+ * `doubts` are about what could not be read in the address: each has its `text`, its `place` on the page, and perhaps
+ * the field that it is `mendedBy`.
  */
 
 import { rollAgainst, rollsWith } from "./chain.js";
@@ -12,7 +14,7 @@ import { countOf, most, rulesOf } from "./editions.js";
 
 /** The whole number in a field, or NaN. */
 export function numberIn(text) {
-  return /^\d+$/.test(text.trim()) ? Number(text) : NaN;
+  return /^(\d+|[1-9]\d{0,2}(,\d{3})+)$/.test(text.trim()) ? Number(text.replaceAll(",", "")) : NaN;
 }
 
 /** What is wrong with a number of armies, or the empty string. */
@@ -32,7 +34,7 @@ export function fewestDefenders({ territories, attackers }) {
 export function campaignOf(question) {
   const { edition, names, attackers, keep, stopAt, territories, doubts } = question;
   const problems = [
-    ...Object.values(doubts),
+    ...doubts,
     ...[attackers, stopAt].map((text) => problemWith(text, 0)),
     ...territories.map(({ defenders }) => problemWith(defenders, fewestDefenders(question))),
   ];
@@ -82,10 +84,18 @@ export function nextRoll(campaign) {
   return defenders ? rollAgainst(defenders, rollsWith(campaign.attackers, campaign, rules.rolls)) : null;
 }
 
-/** The question after a roll. If that takes a territory on the way, one attacker stays there. */
+/** The question after a roll. */
 export function afterRoll(question, { lost, won }) {
-  const [first, ...later] = question.territories;
-  const [attackers, defenders] = [numberIn(question.attackers) - lost, numberIn(first.defenders) - won];
-  if (defenders === 0 && later.length) return { ...question, attackers: `${attackers - 1}`, territories: later };
-  return withTerritory({ ...question, attackers: `${attackers}` }, 0, { defenders: `${defenders}` });
+  const [attackers, defenders] = [
+    numberIn(question.attackers) - lost,
+    numberIn(question.territories[0].defenders) - won,
+  ];
+  return movedOn(withTerritory({ ...question, attackers: `${attackers}` }, 0, { defenders: `${defenders}` }));
+}
+
+/** If the first territory is taken and another follows, one attacker stays there, and the others go on. */
+export function movedOn(question) {
+  const [attackers, [first, ...later]] = [numberIn(question.attackers), question.territories];
+  const isTaken = numberIn(first.defenders) === 0 && attackers > 0;
+  return isTaken && later.length ? { ...question, attackers: `${attackers - 1}`, territories: later } : question;
 }
