@@ -1,11 +1,13 @@
-"""The usual run is a quick one. With RISKEXACT_THOROUGH=1, as in CI, every case and example is run."""
+"""The usual run has fewer cases and examples. With RISKEXACT_THOROUGH=1, as in CI, every case and example is run."""
 
 import gc
 import json
 import shlex
-from collections import Counter
+from collections import defaultdict
+from math import ceil
 from pathlib import Path
 from typing import NamedTuple
+from zlib import crc32
 
 import pytest
 from helpers import IS_THOROUGH
@@ -25,14 +27,14 @@ settings.load_profile("seeded")
 
 
 def pytest_collection_modifyitems(config, items):
-    """Unless the run is thorough, keep every eighth case of a test that is marked slow, and none if it has just one."""
-    cases = Counter()
-    left_out = set()
+    """Every test runs. Unless the run is thorough, a slow one has only an eighth of its cases, rounded up."""
+    cases = defaultdict(list)
     for item in items:
         if item.get_closest_marker("slow") and not IS_THOROUGH:
-            cases[item.function] += 1
-            if cases[item.function] % 8 != 2:
-                left_out.add(item)
+            cases[item.function].append(item)
+    # By a hash of its name, so that the choice does not shift when a case is added.
+    in_order = (sorted(each, key=lambda item: crc32(item.name.encode())) for each in cases.values())
+    left_out = {item for each in in_order for item in each[ceil(len(each) / 8) :]}
     config.hook.pytest_deselected(items=list(left_out))
     items[:] = [item for item in items if item not in left_out]
 

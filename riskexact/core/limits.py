@@ -1,4 +1,4 @@
-"""The limits on the size of input, and the two numbers of the budget. docs/limits.md explains each."""
+"""The limits on the size of input, and the two numbers of the budget. docs/limits.md lists them."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -11,7 +11,7 @@ Comparing coefficients in P (P^n)' = n P' P^n gives
     c(n, i)  =  sum over t < g of  p(t) (j - (n + 1) t) c(n, j - t)  /  (p(g) (n g - i)),
 
 so each coefficient follows from the g above it. A window of k coefficients can therefore walk along
-each boundary, at O(k^2) operations a roll however wide the region is. docs/mathematics.md works an example.
+each boundary, at O(k^2) operations a roll however wide the region is. docs/mathematics.md derives it.
 """
 
 from collections.abc import Callable, Iterable, Iterator
