@@ -5,6 +5,8 @@ from collections import defaultdict
 import sympy
 from sympy import Expr, Sum
 
+from riskexact.core.rational_functions import case_by_case
+
 
 def is_power(factor: sympy.Basic) -> bool:
     """Whether it has a letter in its exponent."""
@@ -25,7 +27,9 @@ def sum_of_powers(formula: Expr) -> Expr:
     (5/6)**k*(6*k - 5)/5
     """
     formula = without_zero_powers(sympy.Add(formula))
-    if formula.has(Sum, sympy.Piecewise) or any(is_power(p) and p.base.free_symbols for p in formula.atoms(sympy.Pow)):
+    if formula.has(sympy.Piecewise):
+        return sympy.Piecewise(*((sum_of_powers(piece), when) for when, (piece,) in case_by_case([formula])))
+    if formula.has(Sum) or any(is_power(p) and p.base.free_symbols for p in formula.atoms(sympy.Pow)):
         return formula
     coefficients: dict[Expr, list[Expr]] = defaultdict(list)
     for term in sympy.Add.make_args(formula.expand(power_base=False, power_exp=False)):

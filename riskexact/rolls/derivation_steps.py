@@ -259,7 +259,9 @@ class Derivation(Displayed):
         if _has_powers(expression) and not expression.has(Sum):
             return sympy.Add(expression.replace(lambda part: part.is_Add and not _has_powers(part), sympy.factor))
         if _has_powers(expression):
-            finite = sympy.Add(expression.replace(Sum, FiniteSum))
+            finite = sympy.Add(
+                expression.replace(Sum, lambda term, *limits: FiniteSum(term, *limits) if term != 0 else term)
+            )
             return finite if (added := finite.doit()).has(Sum) else sum_of_powers(added)
         symbols = symbolic_sides(self.question.matchup.dice)
         ring = PolyRing(list(self.variables), sympy.QQ.frac_field(*symbols) if symbols else sympy.QQ)

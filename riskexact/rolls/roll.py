@@ -170,7 +170,7 @@ class RollOfAnyNumber(Roll):
     @cached_property
     def mean(self) -> Losses:
         lost = self._moment(1)
-        return Losses(lost, self.pairs - lost)
+        return Losses(lost, sum_of_powers(self.pairs - lost))
 
     @cached_property
     def variance(self) -> Losses:

@@ -93,10 +93,13 @@ _, COMMANDS = build()
 def test_each_commands_help_has_examples_that_work(cli, name):
     examples = COMMANDS[name].format_help().partition("examples:\n")[2].splitlines()
     assert examples
+    Path("class/ada").mkdir(parents=True)
+    for file in ("risk.py", "risk.js"):
+        Path("class/ada", file).touch()
     for example in examples:
         line = example.strip().removeprefix("riskexact ")
         assert parse(shlex.split(line)).command.startswith(name)
-        assert name == "verify" or cli(line).status == 0
+        assert name == "verify" or cli(line).status == (name == "mark")  # an empty program loses points
 
 
 def test_the_help_lists_each_command_once_under_a_kind_of_user():

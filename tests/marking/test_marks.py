@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -180,7 +181,10 @@ def test_a_program_that_hangs_is_ended_with_all_that_it_started(tmp_path):
 def test_nothing_outlives_an_interrupted_marking(tmp_path, interruption):
     hand_in(tmp_path, "hangs", before(DAEMON + "time.sleep(600)"))
     environment = os.environ | {"TMPDIR": str(tmp_path)}
-    with subprocess.Popen([*RISKEXACT, "mark", tmp_path / "class", "--jobs", "1"], env=environment) as marker:
+    command = [*RISKEXACT, "mark", tmp_path / "class", "--jobs", "1"]
+    # A shell has its background jobs ignore Ctrl-C, and the tests may be one.
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, env=environment, preexec_fn=heed_ctrl_c) as marker:
         while not list(tmp_path.glob("*-pid-*")) and marker.poll() is None:
             time.sleep(0.05)
         marker.send_signal(interruption)

@@ -52,7 +52,8 @@ def test_a_right_roll_that_cannot_be_proved_is_sampled(program, reason):
 @pytest.mark.parametrize("program", roll_programs.WRONG, ids=lambda program: program.__name__)
 def test_a_wrong_roll_fails_at_its_smallest_case_with_no_wrong_cause(program):
     case, cause = roll_programs.WRONG[program]
-    size = (3, 1) if case == (3, 1) else (2, 2)
+    mirrored = (roll_programs.ties_to_the_attacker, roll_programs.numpy_sorts_upwards)  # see the test of mirrors
+    size = (3, 1) if case == (3, 1) else (3, 2) if program in mirrored else (2, 2)
     assert_names(failure_of(assert_rolls, program, up_to=size, trials=5000), case, cause)
 
 
@@ -69,7 +70,7 @@ def test_a_right_battle_is_proved(style):
 @pytest.mark.parametrize("style", battle_programs.WRONG)
 def test_a_wrong_battle_fails_at_its_smallest_case_with_no_wrong_cause(style):
     program, case, cause = battle_programs.WRONG[style]
-    size = {"two dice at most": (3, 3), "three sixes": (3, 1), "full dice": (1, 2)}.get(style, (2, 2))
+    size = {"two dice at most": (3, 3), "three sixes": (3, 1), "full dice": (1, 2), "ties": (3, 2)}.get(style, (2, 2))
     assert_names(failure_of(assert_battles, program, up_to=size, trials=5000), case, cause)
 
 
@@ -118,6 +119,11 @@ def test_a_battle_by_its_losses_or_by_who_won():
 
 def test_one_case_that_fits_several_mistakes_names_none():
     assert_names(failure_of(assert_rolls, roll_programs.sides_swapped, up_to=(1, 1)), (1, 1), None)
+
+
+def test_a_mistake_is_not_named_while_swapped_arguments_mirror_it():
+    """Only the attacker's third die tells ties to the attacker from a right roll with the roles swapped."""
+    assert_names(failure_of(assert_rolls, roll_programs.ties_to_the_attacker, up_to=(2, 2)), (1, 1), None)
 
 
 def test_a_loop_that_steps_past_zero_fails_and_does_not_hang(monkeypatch):

@@ -27,11 +27,8 @@ def _printer() -> Any:
             return positive_first(super()._as_ordered_terms(expr, order=order))
 
         def _print_Sum(self, total: sympy.Sum) -> str:
-            signs = (
-                rf"\sum_{{{code_of(i)}={code_of(first)}}}^{{{code_of(last)}}}" for i, first, last in total.limits[::-1]
-            )
-            body = code_of(total.function)
-            return " ".join([*signs, rf"\Bigl({body}\Bigr)" if total.function.is_Add else body])
+            signs, body = formulas.summation_signs(total, code_of), code_of(total.function)
+            return rf"{signs} \Bigl({body}\Bigr)" if total.function.is_Add else f"{signs} {body}"
 
         def _print_Mul(self, product: Expr) -> str:
             if binomials := [factor for factor in product.args if isinstance(factor, sympy.binomial)]:

@@ -1,7 +1,7 @@
 """Formulas laid out for reading: their cases in words, and their LaTeX."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
 
@@ -110,7 +110,15 @@ def breakable_latex(formula: Expr) -> str:
         is_bare = formula.base.is_Symbol or (formula.base.is_Integer and formula.base > 0)
         exponent = in_full(formula.exp).replace("*", "")
         return f"{base if is_bare else f'({base})'}^{{{exponent}}}"
+    if isinstance(formula, sympy.Sum):
+        return rf"{summation_signs(formula, latex)} \bigl[{breakable_latex(formula.function)}\bigr]"
     return latex(formula)
+
+
+def summation_signs(total: Any, code_of: Callable[[Expr], str]) -> str:
+    """A sum's signs with their bounds, the outermost first."""
+    bounds = (map(code_of, limit) for limit in total.limits[::-1])
+    return " ".join(rf"\sum_{{{index}={first}}}^{{{last}}}" for index, first, last in bounds)
 
 
 def _signed_terms(total: Expr) -> Iterator[str]:

@@ -111,7 +111,7 @@ UNPROVABLE = {
     "a cache": cache(lambda: randint(1, 6)),
     "the clock": lambda: time.perf_counter_ns(),
     "a loop that re-rolls": rerolling,
-    "a whole battle": battle,
+    "a long battle": lambda rng: battle(rng, 40, 40),
     "a huge range": lambda: random.getrandbits(64) % 6,
 }
 
