@@ -28,7 +28,7 @@ from riskexact.game.editions import RulesLike, read_rules
 from riskexact.game.tactics import BATTLE, OtherTactics
 from riskexact.programs import explanations
 from riskexact.programs.calculators import check_calculator
-from riskexact.programs.calls import Program, with_armies, without_armies
+from riskexact.programs.calls import Program, naming_its_argument, with_armies, without_armies
 from riskexact.programs.cases import Summary, check
 from riskexact.programs.definitions import definitions_in
 from riskexact.programs.expected import read_expected
@@ -352,7 +352,7 @@ def assert_matches(
 
         with seeded(seed) as rng:
             program, call = _program(sample)
-            with seeding(program.generators, rng):
+            with seeding(program.generators, rng), naming_its_argument(program):
                 counts = sampled(call, rng, trials or _DEFAULT_TRIALS, wanted, is_known)
         require_shape(counts, wanted, OF_A_FUNCTION)
         finding = expectation.test(counts, alpha)
@@ -443,7 +443,8 @@ def _proved(function: Callable[..., Any]) -> _Proved:
     program, call = _program(function)
     prover = program.prover()
     try:
-        return _Proved(program, prover, call, prover.prove_within_limits(call))
+        with naming_its_argument(program):
+            return _Proved(program, prover, call, prover.prove_within_limits(call))
     except Obstacle as obstacle:
         way = _OTHER_SEEDS if obstacle.kind is Kind.FIXED_SEED else "Test it with assert_matches instead"
         raise CannotProve(f"cannot follow this function exactly: {obstacle}. {way}") from None

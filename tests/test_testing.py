@@ -96,6 +96,7 @@ def test_it_works_under_unittest_and_imports_no_framework():
     assert "ties go to the attacker" in ran.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "made", [lambda rng: rng or np.random.default_rng(), np.random.default_rng], ids=["or", "seed"]
 )
@@ -186,6 +187,7 @@ WITH_NUMPYS_RANDINT = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", WITH_NUMPYS_RANDINT)
 def test_numpys_randint_leaves_out_its_end(style):
     six_sides, five_sides = map(WITH_NUMPYS_RANDINT[style], (7, 6))
@@ -202,6 +204,7 @@ def test_a_sample_has_numpys_randint_too():
     assert assert_matches(one_side, {(1, 0): 1}, trials=200, seed=1).trials == 200
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "die",
     [
@@ -240,6 +243,7 @@ def declares_numpys(a, d, rng: np.random.RandomState):
     return legacy_duel(rng, 7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("program", "judged"),
     [

@@ -27,9 +27,10 @@ class Capture(NamedTuple):
 
     source: Territory
     target: Territory
-    lost: int
+    lost: int  # by the source
     moved: int
     staying: int
+    lost_elsewhere: Armies  # by other territories, which attacked in the meantime
 
 
 class NotSolved(LookupError):
@@ -94,14 +95,15 @@ class Plan:
             ends = ForwardPass(_UntilOneFalls(self, mine, theirs)).chances(lambda end: end)
             if not (falls := {end: ratio(chance) for end, chance in ends.items() if end.before}):
                 break
-            before, so_far = max(falls, key=falls.__getitem__).before, sum(mine.values())
+            before = max(falls, key=falls.__getitem__).before
+            losses = {each: had - has for (each, had), has in zip(mine.items(), before.mine) if has < had}
             mine, theirs = dict(zip(mine, before.mine)), dict(zip(theirs, before.theirs))
             attack = self.next_attack(mine, theirs)
             assert attack is not None
-            moved, lost = self.armies_to_move(mine, theirs, attack), so_far - sum(mine.values())
+            moved, lost = self.armies_to_move(mine, theirs, attack), losses.pop(attack.source, 0)
             mine |= {attack.source: mine[attack.source] - moved, attack.target: moved}
             del theirs[attack.target]
-            line.append(Capture(attack.source, attack.target, lost, moved, mine[attack.source]))
+            line.append(Capture(attack.source, attack.target, lost, moved, mine[attack.source], losses))
         return line
 
     def _parts(self, mine: Armies, theirs: Armies) -> list[Position] | None:

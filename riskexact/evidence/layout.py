@@ -1,7 +1,6 @@
 """The columns of the report's table, which `report` prints and `verify` reads."""
 
 from fractions import Fraction
-from math import ceil, floor
 
 from riskexact.game.armies import Losses
 
@@ -16,8 +15,3 @@ def headings(pairs: int) -> dict[Losses, str]:
     if pairs % 2 == 0:
         names[Losses(pairs // 2, pairs // 2)] = "Draw"
     return names
-
-
-def counts_behind(frequency: Fraction, trials: int) -> range:
-    """The counts that the table may print as this frequency. One exactly halfway may be rounded either way."""
-    return range(max(0, ceil((frequency - HALF_UNIT) * trials)), floor((frequency + HALF_UNIT) * trials) + 1)

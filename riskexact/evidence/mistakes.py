@@ -67,7 +67,8 @@ def _of_any_roll(rules: Rules, tactics: Tactics) -> Iterator[WrongProgram]:
     yield program(f"dice of 0 to {top} (or 1 to {top + 1}): one face too many", method=wrong_rolls.with_faces(0, 0))
     yield program(f"dice of 1 to {top - 1}: one face too few", method=wrong_rolls.with_faces(1, -1))
     yield program(f"ties go to the {wrong_winner}", method=wrong_rolls.ties_flipped)
-    yield program("the dice are compared unsorted", method=wrong_rolls.unsorted)
+    for method in (wrong_rolls.unsorted, *map(wrong_rolls.one_side_unsorted, ("attacker", "defender"))):
+        yield program("the dice are compared unsorted", method=method)
     yield program("the dice are sorted upwards, so the lowest are compared", method=wrong_rolls.sorted_upwards)
     yield program("only the top pair is compared", method=wrong_rolls.top_pair_only)
     yield program("the pairs are treated as independent", method=wrong_rolls.independent)

@@ -43,6 +43,10 @@ class Finding:
     def consistent(self) -> bool:
         return self.p_value > self.alpha
 
+    def __str__(self) -> str:
+        verdict = "Consistent" if self.consistent else "Inconsistent"
+        return f"{verdict} at alpha={self.alpha:g}. The strongest evidence against: {self.reason}."
+
 
 def read_alpha(alpha: object) -> float:
     """The false-alarm rate that a user gave, checked."""

@@ -1,9 +1,11 @@
 """Wrong ways to resolve one roll. Each is a method: it takes a match-up, and gives the chance of each outcome."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from math import prod
+from functools import partial
+from itertools import product
+from math import factorial, prod
 
 from riskexact.core.errors import RiskError
 from riskexact.core.ratios import Ratio
@@ -11,10 +13,11 @@ from riskexact.game.armies import Losses
 from riskexact.game.dice import AnyDie, Die, count_throws
 from riskexact.game.rules import Hand, Matchup
 from riskexact.rolls.methods import Method, Outcomes, by_recursion, from_wins, throw_weights
-from riskexact.rolls.outcomes import Throw
+from riskexact.rolls.outcomes import Throw, losses
 from riskexact.rolls.pairs import independent_wins, pair_chances
 
 _MOST_PAIRS_OF_THROWS = 20_000
+_Throws = Callable[[Hand, int], Mapping[Throw, int]]
 
 
 def with_faces(lowest: int, more: int) -> Method:
@@ -54,6 +57,17 @@ def unsorted(each: Matchup) -> Outcomes:
     return from_wins(independent_wins([chance for duel in duels for chance in pair_chances(duel, by_recursion)]))
 
 
+def one_side_unsorted(side: str) -> Method:
+    """The dice of the "attacker" or of the "defender" are compared in the order in which they fell."""
+
+    def method(each: Matchup) -> Outcomes:
+        _require_no_bonus(each)
+        throws = (_as_they_fell, throw_weights) if side == "attacker" else (throw_weights, _as_they_fell)
+        return _over_throws(each, partial(losses, each), *throws)
+
+    return method
+
+
 def independent(each: Matchup) -> Outcomes:
     return from_wins(independent_wins(pair_chances(each, by_recursion)))
 
@@ -86,24 +100,36 @@ def split_costs(cost: Callable[[Losses], Losses]) -> Method:
 
     def method(each: Matchup) -> Outcomes:
         outcomes: dict[Losses, Ratio] = {}
-        for losses, chance in by_recursion(each).items():
-            changed = cost(losses) if all(losses) else losses
+        for lost, chance in by_recursion(each).items():
+            changed = cost(lost) if all(lost) else lost
             outcomes[changed] = outcomes.get(changed, 0) + chance  # type: ignore[assignment]
         return outcomes
 
     return method
 
 
-def _over_throws(each: Matchup, cost: Callable[[Throw, Throw], Losses]) -> Outcomes:
-    hands = each.attack, each.defend
-    if prod(count_throws(hand.dice, each.pairs) for hand in hands) > _MOST_PAIRS_OF_THROWS:
+def _as_they_fell(hand: Hand, compared: int) -> dict[Throw, int]:
+    """The weight of each throw of the first dice, in their order."""
+    dice = (throw_weights(Hand((die,)), 1).items() for die in hand.dice[:compared])
+    return {tuple(face for (face,), _ in throw): prod(ways for _, ways in throw) for throw in product(*dice)}
+
+
+def _over_throws(
+    each: Matchup,
+    cost: Callable[[Throw, Throw], Losses],
+    attack_throws: _Throws = throw_weights,
+    defend_throws: _Throws = throw_weights,
+) -> Outcomes:
+    count = prod(count_throws(hand.dice, each.pairs) for hand in (each.attack, each.defend))
+    orders = 1 if attack_throws is defend_throws else factorial(each.pairs)
+    if count * orders > _MOST_PAIRS_OF_THROWS:
         raise RiskError("there are too many throws to list")
-    attack, defend = (throw_weights(hand, each.pairs) for hand in hands)
+    attack, defend = attack_throws(each.attack, each.pairs), defend_throws(each.defend, each.pairs)
     weights: Counter[Losses] = Counter()
     for red, ways in attack.items():
         for blue, more in defend.items():
             weights[cost(red, blue)] += ways * more
-    return {losses: Ratio(weight, weights.total()) for losses, weight in sorted(weights.items())}
+    return {lost: Ratio(weight, weights.total()) for lost, weight in sorted(weights.items())}
 
 
 def _with_dice(change: Callable[[Die], Die]) -> Method:

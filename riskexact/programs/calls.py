@@ -7,7 +7,8 @@ NumPy's. So a function that can choose its own generator is left to do that.
 import inspect
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from inspect import Parameter
 from random import Random
@@ -99,6 +100,20 @@ def without_armies(function: Callable[..., Any]) -> Program:
         raise RiskError("the function must take no argument, or one random.Random; wrap it in a lambda")
     rng = next(iter(required or [p for p in parameters if p.name == "rng"]), None)
     return Program(function, rng, 0 if rng and rng.kind is rng.POSITIONAL_ONLY else None, takes_armies=False)
+
+
+@contextmanager
+def naming_its_argument(program: Program) -> Iterator[None]:
+    """A function of one argument gets a generator. If it wanted a number of trials, its error says so."""
+    try:
+        yield
+    except TypeError as error:
+        if program.gets_python_generator and program.rng and program.rng.name != "rng":
+            error.add_note(
+                f"Its `{program.rng.name}` was a random.Random. If the function makes many trials, call it yourself: "
+                "assert_matches(f(N), expected, trials=N)."
+            )
+        raise
 
 
 def with_armies(function: Callable[..., Any], has_one_case: bool = False) -> Program:

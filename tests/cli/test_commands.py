@@ -58,6 +58,7 @@ def test_every_command_is_listed():
     assert {parse(line.split()).command for line in CALLS} == set(COMMANDS) - {"page", "mark"}  # tested apart
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line", CALLS)
 def test_render_gives_the_commands_output_and_remarks(cli, line):
     Path("table.txt").write_text(TABLE)

@@ -9,7 +9,7 @@ import networkx as nx
 import oracle
 import plain_search
 import pytest
-from helpers import IS_THOROUGH, fraction, reference, rules_of
+from helpers import fraction, reference, rules_of
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from oracle import Game, d
 from plain_programs import losses
@@ -61,7 +61,8 @@ def placed(mine, added):
     return {each: armies + Counter(added)[each] for each, armies in mine.items()}
 
 
-@pytest.mark.parametrize("seed", range(150 if IS_THOROUGH else 40))
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(150))
 def test_it_agrees_with_a_plain_search_that_has_no_reductions(seed):
     mine, theirs, with_rules, options, search = random_position(seed)
     best = max(search(placed(mine, added), theirs) for added in combinations_with_replacement(mine, options["armies"]))
@@ -227,3 +228,12 @@ def test_the_command_to_hold(cli):
     assert rx.defenders_needed(1, "100%", keep=1) == 1
     for options in ("--chance 100%", "--chance 50% --attack d{9}"):
         assert "no number of defenders" in cli(f"need 3 --to-hold {options}").err
+
+
+def test_the_line_of_play_says_whose_armies_are_lost():
+    """One die loses to two dice 161 times in 216, so Venezuela's one spare army most likely falls."""
+    plan = rx.best_conquest({"Brazil": 8, "Venezuela": 2}, {"Peru": 2, "Argentina": 1})
+    first = plan.likeliest_line[0]
+    assert (first.source, first.lost + first.moved + first.staying) == ("Brazil", 8)
+    assert first.lost_elsewhere == {"Venezuela": 1}
+    assert "1 from Venezuela" in rx.render(plan)

@@ -112,3 +112,14 @@ def test_mistakes_with_the_same_chances_are_not_told_apart():
 def test_the_published_figures_of_top_dice_with_a_draw():
     with pytest.raises(AssertionError, match="Likely cause: the top dice alone are compared, and a tie is a draw"):
         assert_matches({(0, 2): 3667, (1, 1): 1926, (2, 0): 2183}, rx.roll(3, 2))
+
+
+@pytest.mark.parametrize("sorted_side", [0, 1])
+def test_dice_that_only_one_side_sorts(sorted_side):
+    def half_sorted(rng):
+        dice = [[rng.randint(1, 6) for _ in range(n)] for n in (3, 2)]
+        dice[sorted_side].sort(reverse=True)
+        return losses(*dice, order=list)
+
+    with pytest.raises(AssertionError, match="Likely cause: the dice are compared unsorted"):
+        assert_exact(half_sorted, rx.roll(3, 2))

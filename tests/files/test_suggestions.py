@@ -21,6 +21,7 @@ def said(ran):
     return f"{verdict['summary']}\n{verdict['details']}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "case", [case for case in LISTED if case["status"] != "0" and "class/" not in case["file"]], ids=lambda c: c["file"]
 )

@@ -52,6 +52,7 @@ def random_relation(rng):
     return kind(Piecewise((left, x <= cut), (other, True)) if has_cases else left, right, evaluate=False), holds
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(40))
 def test_whole_numbers_agree_with_plain_evaluation(seed):
     relation, holds = random_relation(rng := random.Random(seed))
@@ -61,6 +62,7 @@ def test_whole_numbers_agree_with_plain_evaluation(seed):
         assert (at in found) == (at in domain and holds(S(at))), at
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(40, 70))
 def test_intervals_agree_with_plain_evaluation(seed):
     relation, holds = random_relation(rng := random.Random(seed))
@@ -192,3 +194,20 @@ def test_the_normal_approximation_is_rounded_correctly():
     normal = NormalDist(2387 / 2797 * 110 - 164501904 / 743204855, (45832106880 / 21881515573 * 110) ** 0.5)
     assert rx.as_decimal(rx.asymptotics().win_probability(100, 110), 10) == f"{normal.cdf(100):.10f}"
     assert rx.as_decimal(rx.asymptotics().threshold(110, "90%"), 8) == f"{normal.inv_cdf(0.9):.8f}"
+
+
+def test_a_proof_opens_with_its_question_unless_it_is_bare():
+    result = rx.where(x**2 / (x + 1) > Rational(9, 20))
+    assert "We ask when L(x) > 9/20, with\n\n    L(x) = x**2/(x + 1)\n" in rx.render(result)
+    assert "We ask when A(x) > 9/20" in rx.render(result, name="L")
+    assert "We ask" not in rx.render(result, bare=True)
+
+
+@pytest.mark.parametrize("format", ["latex", "markdown"])
+def test_no_name_in_a_proof_is_defined_twice(format):
+    wins = rx.battle(4, 3, rx.Rules(attack="3dn", defend="2dn")).win_probability
+    proof = rx.render(rx.where(wins > Rational(7, 10)), format, name="D_1")
+    defined = re.findall(r"^([A-Z]_\{\d+\})\(.\) &?=", proof, re.MULTILINE)
+    names = [name for name in defined if name != "D_{1}"]
+    assert len(names) == len(set(names)) > 3
+    assert "D_{1}(m)" not in proof

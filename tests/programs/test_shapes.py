@@ -248,3 +248,15 @@ def test_the_summary_says_when_the_cap_was_not_tested():
     assert "up_to=(4, 3) tests it" in repr(assert_rolls(uncapped))
     assert failure(assert_rolls, uncapped, up_to=(4, 3))
     assert "cap" not in repr(assert_rolls(uncapped, up_to=(2, 2)))
+
+
+@pytest.mark.parametrize("check", [assert_exact, assert_matches])
+def test_a_function_of_the_number_of_trials_is_told_the_call(check):
+    def shares(n, rng=random):
+        counts = Counter(roll(rng) for _ in range(n))
+        return [counts[lost, 2 - lost] / n for lost in range(3)]
+
+    with pytest.raises(TypeError, match=re.escape("assert_matches(f(N), expected, trials=N)")):
+        check(shares, rx.roll(3, 2))
+    finding = assert_matches(shares(2000, random.Random(1)), rx.roll(3, 2), trials=2000)
+    assert str(finding).startswith("Consistent at alpha=1e-06.")

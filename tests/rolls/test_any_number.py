@@ -65,6 +65,7 @@ def test_five_dice_against_two_and_the_limit():
     assert at(roll.if_independent[1, 1], k=4) == first * (1 - second) + second * (1 - first)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ties", ["defender", "attacker"])
 @pytest.mark.parametrize("pairs", [1, 2])
 @pytest.mark.parametrize(

@@ -13,8 +13,9 @@ from math import ceil, comb, exp, floor, gamma, log, log10, prod, sqrt
 from typing import NamedTuple
 
 from riskexact.core.errors import quoted
-from riskexact.evidence.layout import HALF_UNIT, PLACES, counts_behind
+from riskexact.evidence.layout import HALF_UNIT, PLACES
 from riskexact.evidence.repeats import log_likeliest
+from riskexact.evidence.shares import Share
 from riskexact.files.readers.tables import Row
 
 CLASS = 100
@@ -118,7 +119,8 @@ def _prints_within(chances: Sequence[Fraction], trials: int, distance: Fraction)
     chance, radius = chances[0], sqrt(distance * chances[0]) + 1 / _UNITS
     for units in range(max(0, floor((chance - radius) * _UNITS)), ceil((chance + radius) * _UNITS) + 1):
         value = Fraction(units, _UNITS)
-        if (left := distance - (value - chance) ** 2 / chance) >= 0 and (counts := counts_behind(value, trials)):
+        left = distance - (value - chance) ** 2 / chance
+        if left >= 0 and (counts := Share("", value - HALF_UNIT, value + HALF_UNIT).counts(trials)):
             yield from ([counts, *rest] for rest in _prints_within(chances[1:], trials, left))
 
 

@@ -5,8 +5,9 @@ read in place gets a name, and an equation of its own below.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from string import ascii_letters
 from typing import Any, NamedTuple
 
 import sympy
@@ -14,7 +15,7 @@ from sympy import Expr
 
 from riskexact.core.factoring import scaled
 from riskexact.core.rational_functions import pieces_of
-from riskexact.presentation.document import Equation
+from riskexact.presentation.document import Equation, Passage
 from riskexact.presentation.formats import formulas
 from riskexact.presentation.formats.display_printer import code_of, positive_first
 from riskexact.presentation.formats.tex_width import tex_width
@@ -48,17 +49,48 @@ class _Rows(NamedTuple):
     flowing: str | None = None
 
 
-def displays(equations: Sequence[Equation]) -> tuple[list[Display], list[Display]]:
+class Names:
+    """The names that long coefficients get. A document has one of these, so that no name means two things."""
+
+    def __init__(self, passages: Iterable[Passage] = ()) -> None:
+        self._taken, self._counts = set[str](), Counter[str]()
+        self._definitions: list[Equation] = []
+        for passage in passages:
+            self.avoid(passage.equations)
+
+    def avoid(self, equations: Sequence[Equation]) -> None:
+        """Keep off the letters that these equations use."""
+        self._taken |= {str(symbol) for each in equations for side in each.sides for symbol in side.free_symbols}
+        self._taken |= {each.left[0] for each in equations if each.left}
+
+    def of(self, value: Expr, letters: str = "") -> _Chunk:
+        """A new name for a number, or for a function of the value's symbols."""
+        symbols = sorted(value.free_symbols, key=str)
+        preferred = letters + ("qrh" if symbols else "bkg")
+        letter = next(each for each in preferred + ascii_letters if each not in self._taken)
+        self._counts[letter] += 1
+        name = f"{letter}_{{{self._counts[letter]}}}"
+        name += f"({', '.join(map(code_of, symbols))})" * bool(symbols)
+        self._definitions.append(Equation(name, (value,)))
+        return _Chunk(name, tex_width(name))
+
+    def new_definitions(self) -> list[Equation]:
+        """Those of the names that were given since this was last asked."""
+        definitions, self._definitions = self._definitions, []
+        return definitions
+
+
+def displays(equations: Sequence[Equation], names: Names) -> tuple[list[Display], list[Display]]:
     """The equations, and the definitions of any names that they were given."""
-    names = _Names({str(symbol) for each in equations for side in each.sides for symbol in side.free_symbols})
+    names.avoid(equations)
     main = [rows for equation in equations for rows in _set(equation, names)]
-    definitions = [rows for equation in names.definitions for rows in _set(equation, None)]
+    definitions = [rows for equation in names.new_definitions() for rows in _set(equation, None)]
     return list(_grouped(main, "," if definitions else ".")), list(_grouped(definitions, "."))
 
 
-def displayed(equations: Sequence[Equation], label: str = "") -> Iterator[str]:
+def displayed(equations: Sequence[Equation], names: Names, label: str = "") -> Iterator[str]:
     """The same as the environments of a LaTeX document. The label goes to the first."""
-    main, definitions = displays(equations)
+    main, definitions = displays(equations, names)
     yield from (_environment(display, label if display is main[0] else "") for display in main)
     if definitions:
         yield "where"
@@ -79,23 +111,7 @@ def _width(formula: Expr) -> float:
     return tex_width(code_of(formula))
 
 
-class _Names:
-    def __init__(self, taken: set[str]) -> None:
-        self._taken, self._counts = taken, Counter[str]()
-        self.definitions: list[Equation] = []
-
-    def of(self, value: Expr, letters: str = "") -> _Chunk:
-        """A new name for a number, or for a function of the value's symbols."""
-        symbols = sorted(value.free_symbols, key=str)
-        letter = next(each for each in letters + ("qrh" if symbols else "bkg") if each not in self._taken)
-        self._counts[letter] += 1
-        name = f"{letter}_{{{self._counts[letter]}}}"
-        name += f"({', '.join(map(code_of, symbols))})" * bool(symbols)
-        self.definitions.append(Equation(name, (value,)))
-        return _Chunk(name, tex_width(name))
-
-
-def _set(equation: Equation, names: _Names | None) -> Iterator[_Rows]:
+def _set(equation: Equation, names: Names | None) -> Iterator[_Rows]:
     left, (first, *later) = equation.left, equation.sides
     if isinstance(first, sympy.Piecewise) and not later:
         yield from _cases(equation, first, names)
@@ -132,7 +148,7 @@ def _continued(row: str) -> str:
     return rf"\quad {{}}{row}" if row.startswith(("+", "-")) else rf"\quad {{}}\times {row}"
 
 
-def _cases(equation: Equation, formula: Expr, names: _Names | None) -> Iterator[_Rows]:
+def _cases(equation: Equation, formula: Expr, names: Names | None) -> Iterator[_Rows]:
     pieces = [(piece, _condition(when)) for piece, when in pieces_of(formula)]
     room = _ROOM - tex_width(equation.left) - 9 - max(tex_width(when) for _, when in pieces)
     is_too_wide = any(_width(piece) > room for piece, _ in pieces)
@@ -184,7 +200,7 @@ def _has_long_coefficients(sides: Sequence[Expr], room: float) -> bool:
     )
 
 
-def _chunks(formula: Expr, room: float, names: _Names | None, names_coefficients: bool) -> list[_Chunk]:
+def _chunks(formula: Expr, room: float, names: Names | None, names_coefficients: bool) -> list[_Chunk]:
     """The formula's terms, each but the first with its sign."""
     found: list[_Chunk] = []
     for term in _in_order(formula):
@@ -216,7 +232,7 @@ def _without_sign(term: Expr) -> Expr:
     return scaled(-number, sympy.Mul(*factors)) if number < 0 else term
 
 
-def _term(term: Expr, room: float, names: _Names | None, names_coefficients: bool) -> list[_Chunk]:
+def _term(term: Expr, room: float, names: Names | None, names_coefficients: bool) -> list[_Chunk]:
     coefficient, powers = _split(term)
     if powers and not coefficient.has(sympy.binomial):
         if names and names_coefficients and coefficient != 1:

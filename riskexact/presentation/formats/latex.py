@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from riskexact.presentation.document import Document, Passage, Table
-from riskexact.presentation.formats.displays import displayed
+from riskexact.presentation.formats.displays import Names, displayed
 from riskexact.presentation.formats.latex_tables import PAGE_LINES, Block, blocks
 from riskexact.presentation.formats.latex_text import escaped, heading, paragraph, whole_document
 from riskexact.presentation.output import Output
@@ -85,12 +85,13 @@ def _with_equations(title: str, notes: str, tables: Sequence[Table], output: Out
     passages = [passage for table in tables for passage in table.passages]
     result = next((passage for passage in passages if passage.is_result), passages[0])
     parts = [_unnumbered(title, notes, []) + r"\medskip" * bool(notes)]
-    parts.append("\n".join(line for each in passages for line in _passage(each, label_of(output) * (each is result))))
+    names, label = Names(passages), label_of(output)
+    parts.append("\n".join(line for each in passages for line in _passage(each, names, label * (each is result))))
     parts += (block.code for table in tables if not table.passages for block in _titled(table, output))
     return "\n\n".join(filter(None, parts))
 
 
-def _passage(passage: Passage, label: str) -> Iterator[str]:
+def _passage(passage: Passage, names: Names, label: str) -> Iterator[str]:
     if passage.sentence:
         yield _with_mathematics(passage.sentence)
-    yield from displayed(passage.equations, label)
+    yield from displayed(passage.equations, names, label)

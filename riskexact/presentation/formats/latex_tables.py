@@ -20,7 +20,7 @@ from riskexact.presentation.cells import CellWriter, WrittenTable, row_name, wri
 from riskexact.presentation.document import Cell, Column, Equation, Mathematics, Table
 from riskexact.presentation.formats import formulas
 from riskexact.presentation.formats.display_printer import code_of
-from riskexact.presentation.formats.displays import displayed
+from riskexact.presentation.formats.displays import Names, displayed
 from riskexact.presentation.formats.latex_text import escaped, paragraph
 from riskexact.presentation.output import Output
 
@@ -165,14 +165,14 @@ def _stacked(heading: str, width: float, side: str) -> str:
 
 def _listed(written: WrittenTable[Box]) -> Iterator[str]:
     columns = [column._replace(heading=escaped(column.heading)) for column in written.columns]
-    several = len(columns) - written.labels > 1
+    several, names = len(columns) - written.labels > 1, Names()
     for row in written.rows:
         entries = [paragraph(row_name(columns, [box.code for box in row], written.labels) + ":") + r"\nopagebreak"]
         for column, box in list(zip(columns, row))[written.labels :]:
             name = f"{column.heading}: " if several else ""
             if box.value is not None and box.value.is_Piecewise:
                 entries += [paragraph(name)] if name else []
-                entries += displayed([Equation("", (box.value,), relation="")])
+                entries += displayed([Equation("", (box.value,), relation="")], names)
             elif line := box.code if box.value is None else _set(box.value):
                 entries.append(rf"{{\raggedright\leftskip=2em\lineskip=4pt\noindent {name}{line}\par}}\smallskip")
         yield "\n".join(entries)

@@ -11,14 +11,16 @@ from riskexact.core.writing import in_full
 from riskexact.presentation.cells import CellWriter, headings_of, write_cells
 from riskexact.presentation.document import Document, Mathematics, Passage, Table
 from riskexact.presentation.formats import formulas
-from riskexact.presentation.formats.displays import displays
+from riskexact.presentation.formats.displays import Names, displays
 from riskexact.presentation.output import Output
 
 
 def write(document: Document, output: Output) -> str:
     blocks = [document.title and f"## {escaped(document.title)}", *map(escaped, [*document.lead, *document.setting])]
+    names = Names(passage for table in document.tables for passage in table.passages)
     for table in document.tables:
-        blocks += [table.title and f"**{escaped(table.title)}**", _table(table, output)]
+        blocks.append(table.title and f"**{escaped(table.title)}**")
+        blocks += [block for each in table.passages for block in _passage(each, names)] or [_table(table, output)]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
@@ -43,18 +45,16 @@ def _inline(latex: str) -> str:
     return f"$`{code}`$" if re.search(r"\\[^A-Za-z]|[*_<>&~\[\]$]", code) else f"${code}$"
 
 
-def _passage(passage: Passage) -> Iterator[str]:
+def _passage(passage: Passage, names: Names) -> Iterator[str]:
     """A fenced block of mathematics is the one form that Markdown's escapes leave alone."""
     yield "".join((_inline if place % 2 else escaped)(part) for place, part in enumerate(passage.sentence.split("$")))
-    main, definitions = displays(passage.equations)
+    main, definitions = displays(passage.equations, names)
     yield from (f"```math\n{display.code}\n```" for display in main)
     yield "where" * bool(definitions)
     yield from (f"```math\n{display.code}\n```" for display in definitions)
 
 
 def _table(table: Table, output: Output) -> str:
-    if table.passages:
-        return "\n\n".join(filter(None, (block for passage in table.passages for block in _passage(passage))))
     written = write_cells(table, output, CellWriter(escaped, str, _exactly, partial(decimals.guarded, distance=False)))
     rows = [list(map(escaped, headings_of(written, table))), *written.rows]
     widths = [max(2, *map(len, cells)) for cells in zip(*rows)]

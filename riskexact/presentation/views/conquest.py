@@ -100,14 +100,18 @@ class ConquestView(ComparableView[Conquest], shows=[Conquest]):
         if path:
             rows.append(("win_by_path", "along the best single path", path.value))
             rows.append(("gain", "gain", conquest.plan.value - path.value))
-        line: list[list[Cell]] = [
-            [str(each.source), str(each.target), each.lost, each.moved, each.staying]
-            for each in conquest.likeliest_line
-        ]
+        return [facts("summary", "", rows), *([self._line()] if conquest.likeliest_line else [])]
+
+    def _line(self) -> Table:
+        line = self.result.likeliest_line
         names = {"source": "from", "target": "take", "attacker_loses": "losing", "moved": "move in", "staying": "leave"}
+        rows: list[list[Cell]] = [[str(c.source), str(c.target), c.lost, c.moved, c.staying] for c in line]
+        if any(capture.lost_elsewhere for capture in line):
+            names["lost_elsewhere"] = "after other attacks have cost"
+            for row, capture in zip(rows, line):
+                row.append(", ".join(f"{lost} from {each}" for each, lost in capture.lost_elsewhere.items()))
         columns = [Column(*name) for name in names.items()]
-        title = "The most likely line of play, battle by battle"
-        return [facts("summary", "", rows), *([Table("line", title, columns, line)] if line else [])]
+        return Table("line", "The most likely line of play, battle by battle", columns, rows)
 
     def draw(self, axes: "Axes") -> None:
         from riskexact.presentation.maps import Place, draw_map

@@ -63,12 +63,25 @@ class WhereView(View[Where], shows=[Where]):
         numbers = f"{'whole' if is_whole else 'real'} numbers ${self._range(domain)}$"
         difference = pieces[0][0] if pieces[0][1] == sympy.true else sympy.Piecewise(*pieces, evaluate=False)
         definition = Equation(f"{self._name}({self._x})", (difference,))
+        if not self.output.bare:  # a bare proof stands under its author's own statement
+            yield self._question()
         yield Passage(f"For the {numbers}, the left side minus the right side is", [definition], is_result=True)
         points = [step for step in result.steps if isinstance(step, Point)]
         yield from self._points(points)
         for stretch in result.steps:
             if isinstance(stretch, Stretch):
                 yield from self._stretch(stretch)
+
+    def _question(self) -> Passage:
+        """The user's relation. A side that is more than a number or the variable gets a name."""
+        relation, sides, definitions = self.result.relation, [], []
+        letters = next(pair for pair in ("LR", "AB", "XY") if not {self._x, self._name[0]} & set(pair))
+        for letter, side in zip(letters, relation.args):
+            sides.append(in_full(side) if side.is_Rational else self._x if side.is_Symbol else f"{letter}({self._x})")
+            if not side.is_Atom:
+                definitions.append(Equation(sides[-1], (sympy.piecewise_fold(side),)))
+        question = f"We ask when ${sides[0]} {_RELATIONS[relation.rel_op]} {sides[1]}$"
+        return Passage(f"{question}, with" if definitions else f"{question}.", definitions)
 
     def _points(self, points: Sequence[Point]) -> Iterator[Passage]:
         undefined = ", ".join(code_of(point.at) for point in points if point.value is None)

@@ -8,7 +8,7 @@ import sympy
 
 import riskexact as rx
 from riskexact.presentation.document import Equation
-from riskexact.presentation.formats.displays import displays
+from riskexact.presentation.formats.displays import Names, displays
 from riskexact.presentation.formats.placing import RADIUS
 
 
@@ -26,7 +26,7 @@ def as_python(code):
 
 
 def read_back(formula, case):
-    main, definitions = displays([Equation("W", (formula,))])
+    main, definitions = displays([Equation("W", (formula,))], Names())
     parts = re.split(r"([qbND]_\{\d+\})(?:\([a-z, ]+\))? &?=", " ".join(display.code for display in definitions))
     names = {as_python(name): sympy.sympify(as_python(code)) for name, code in zip(parts[1::2], parts[2::2])}
     code = main[0].code.partition("=")[2]
