@@ -2,6 +2,7 @@
 
     python scripts/benchmark.py            every goal
     python scripts/benchmark.py growth     time and memory as battles grow
+    python scripts/benchmark.py limits     time and memory of large questions that the budget accepts
     python scripts/benchmark.py formulas   the slowest formula in the armies, under each of several editions
     python scripts/benchmark.py plans      how far a fixed plan falls below the best conquest
     python scripts/benchmark.py capital    only the goals with that word
@@ -15,6 +16,7 @@ gives a ratio, and the median of those decides. gmpy2 is hidden, except from row
 import json
 import os
 import platform
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -34,6 +36,21 @@ AFRICA = "North Africa=3,Egypt=2,East Africa=2,Congo=1,South Africa=3,Madagascar
 EUROPE = "Iceland=2,Great Britain=1,Scandinavia=2,Northern Europe=1,Western Europe=2,Southern Europe=1,Ukraine=3"
 ASIA = "Afghanistan=2,China=2,India=2,Irkutsk=2,Japan=2,Kamchatka=2,Middle East=2,Mongolia=2,Siam=2,Siberia=2,Ural=2"
 ASIA += ",Yakutsk=2"
+LARGE = [
+    "roll 50d6 50d6",
+    "roll 3d10000 2d10000",
+    "roll 12dn 12dn",
+    "battle 100000 100000",
+    "battle 19000 19000 --outcomes",
+    "battle 2000 2000 --stop-when a<d",
+    "battle 700 700 --rules dutch",
+    "battle 14 14 --attack 3dm --defend 2dn",
+    "table battles 1000 1000",
+    "best stop 1000 1000",
+    "best assault 170,170 170",
+    "best defence 100:1,1,1,1 --armies 100",
+    "formula a 60",
+]
 Job = tuple[str, ...]
 
 
@@ -363,6 +380,13 @@ def measure_growth() -> None:
     print_table(["battle", "win chance, s", "with gmpy2", "`battle` process, s", "with gmpy2", "MB"], rows)
 
 
+def measure_large() -> None:
+    print_table(["question", "s", "MB"], [])
+    for line in LARGE:
+        run = once(command(line), with_gmpy2=True)
+        print_row([f"`{shlex.join(line.split())}`", f"{run.seconds:.0f}", f"{run.megabytes:,.0f}"])
+
+
 def scan_formulas(editions: list[str]) -> None:
     """Time the formula for every fixed side up to 40, in one process for each edition."""
     rows = []
@@ -394,6 +418,8 @@ if __name__ == "__main__":
     )
     if sys.argv[1:] == ["growth"]:
         measure_growth()
+    elif sys.argv[1:] == ["limits"]:
+        measure_large()
     elif sys.argv[1:] == ["plans"]:
         gaps = answer(call("fixed_plans", 40))
         print(f"{len(gaps)} positions: a median of {100 * median(gaps):.1f} points, and at most {100 * max(gaps):.1f}")

@@ -37,6 +37,8 @@ def pytest_collection_modifyitems(config, items):
     left_out = {item for each in in_order for item in each[ceil(len(each) / 8) :]}
     config.hook.pytest_deselected(items=list(left_out))
     items[:] = [item for item in items if item not in left_out]
+    # A proof searches the heap for generators, and the other tests fill it with sympy's caches.
+    items.sort(key=lambda item: not item.nodeid.startswith(("tests/programs", "tests/test_testing", "tests/evidence")))
 
 
 def pytest_collection_finish():

@@ -274,6 +274,7 @@ def test_a_fixed_seed_for_floats_gets_a_generator_too():
     assert assert_rolls(duel, up_to=(1, 1), trials=2000, seed=1).sampled == [(1, 1)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("check", [assert_exact, partial(assert_matches, trials=20_000, seed=1)])
 def test_a_right_branch_for_rng_does_not_excuse_a_wrong_default(check):
     with pytest.raises(AssertionError, match="Judged as it is called by default"):
@@ -294,6 +295,7 @@ def test_the_generator_that_a_function_falls_back_on_is_left_as_it_was():
     assert ours.randint(10**9) == twin.randint(10**9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first", ["", "import numpy"])
 def test_a_verdict_does_not_depend_on_whether_numpy_was_imported(first):
     code = f"""if True:
@@ -314,6 +316,7 @@ def test_a_verdict_does_not_depend_on_whether_numpy_was_imported(first):
     assert "not those of the rules" in ran.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ours", ["programs.examples.roles_of", "evidence.wrong_rolls.ties_flipped"])
 @pytest.mark.parametrize(
     "check",

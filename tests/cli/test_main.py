@@ -87,6 +87,7 @@ def test_graphs_are_utf8_whatever_the_terminal(cli, encoding, name, text):
     assert text in ran.stdout.decode() == cli("", *line).out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["RecursionError", "AssertionError", "MemoryError"])
 @pytest.mark.parametrize("command", ["verify -", "report", "battle 3 2"])
 def test_a_fault_of_ours_never_reads_as_a_failed_check(fault, command):

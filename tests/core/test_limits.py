@@ -37,6 +37,7 @@ def test_another_thread_keeps_its_limits():
         assert isinstance(pool.submit(rx.roll, "13dn", "1dn").exception(), rx.RiskError)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line", ["roll 13dn 1dn", "chain 22 21 --format tikz", "battle 100001 0"])
 def test_the_flag_lifts_a_limit(cli, line):
     assert (cli(line).status, cli(f"{line} --unlimited").status) == (2, 0)

@@ -115,6 +115,7 @@ def test_the_best_single_path_is_the_best_of_all_campaigns():
     assert rx.best_conquest({"Central America": 14}, theirs).best_path.plan.value == best
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_optimal", [True, False])
 def test_a_simulation_that_plays_the_plan_fits_its_chance(is_optimal):
     start, theirs_at_first = {"Ukraine": 7, "Siam": 3}, {"Middle East": 2, "Egypt": 2, "India": 1, "Afghanistan": 1}

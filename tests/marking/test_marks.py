@@ -177,6 +177,7 @@ def test_a_program_that_hangs_is_ended_with_all_that_it_started(tmp_path):
     assert living_daemons(tmp_path) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGKILL])
 def test_nothing_outlives_an_interrupted_marking(tmp_path, interruption):
     hand_in(tmp_path, "hangs", before(DAEMON + "time.sleep(600)"))

@@ -34,6 +34,7 @@ def of_trials(trials):
     return lambda rng: rng.multinomial(trials, CHANCES) / trials
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("runs", "places"), [(1, 5), (2, 5), (3, 5), (3, 3), (3, 2)])
 def test_right_programs_fail_at_most_at_the_rate_alpha(runs, places):
     assert failures(of_trials(10**6), students=100, alpha=0.2, runs=runs, places=places) <= 20

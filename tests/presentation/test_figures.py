@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 import riskexact as rx
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "words"),
     [

@@ -38,6 +38,7 @@ def test_the_answer_replaces_the_file_behind_a_link_and_keeps_its_mode(cli, old_
     assert sorted(os.listdir()) == ["link.txt", "real.txt"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1", "link"])
 def test_a_name_for_an_open_descriptor_is_written_to_where_it_stands(cli, name):
     if not os.path.exists("/proc/self/fd"):

@@ -231,6 +231,7 @@ def test_named_parts_are_read_by_their_names(shape, returns):
     assert assert_battles(program, up_to=(1, 1), returns=returns).proved == [(1, 1)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("generator", [np.random, np.random.RandomState(1)])
 def test_a_numpy_default_for_rng_is_left_alone(generator):
     assert assert_rolls(lambda a, d, rng=generator: losses(*rng.randint(1, 7, (2, 1))), up_to=(1, 1)).proved

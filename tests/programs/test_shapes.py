@@ -214,6 +214,7 @@ def test_objects_and_text_need_one_line():
     assert TIES_NAMED in failure(assert_rolls, lambda a, d: [int(n) for n in re.findall(r"\d+", told(a, d, **TIES))])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("program", "cause"),
     [

@@ -7,7 +7,7 @@ from itertools import product
 import oracle
 import pytest
 import sympy
-from helpers import fraction, fractions
+from helpers import IS_THOROUGH, fraction, fractions
 from oracle import Game, d
 from sympy import stats
 from sympy.abc import p
@@ -75,7 +75,8 @@ def test_five_dice_against_two_and_the_limit():
 def test_rolls_and_their_derivations_with_any_letters(attack, defend, pairs, ties):
     rules = rx.Rules(pairs=pairs, ties=ties)
     roll, steps = rx.roll(attack, defend, rules), rx.derivation(attack, defend, rules)
-    for a, b, m, n in [(pairs, pairs, 1, 1), (pairs, 3, 2, 3), (4, pairs, 3, 2), (3, 3, 4, 1)]:
+    sizes = [(pairs, pairs, 1, 1), (pairs, 3, 2, 3), (4, pairs, 3, 2), (3, 3, 4, 1)]
+    for a, b, m, n in sizes if IS_THOROUGH else sizes[1:3]:
         values = {"a": a, "b": b, "m": m, "n": n}
         pools = (
             (d(values.get(pool[2]) or int(pool[2])),) * (values.get(pool[0]) or int(pool[0]))

@@ -33,6 +33,7 @@ def test_the_result_for_any_sides(attack, defend, pairs, ties):
         assert {lost: p for lost, p in found.items() if p} == oracle.roll(game(attack, defend, sides, ties, pairs))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ties", ["defender", "attacker"])
 @pytest.mark.parametrize(("attack", "defend"), [(3, 2), (2, 4), (3, 1), (1, 2)])
 def test_each_step(attack, defend, ties):
@@ -70,6 +71,7 @@ def test_the_unevaluated_sums_are_the_chances(attack, defend, sides):
         assert fraction(total.subs({m: sides[0], n: sides[1]}).doit()) == right[lost]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ties", ["defender", "attacker"])
 @pytest.mark.parametrize(("attack", "defend"), [(3, 2), (2, 3), (2, 1)])
 def test_dice_with_other_faces(attack, defend, ties):

@@ -37,6 +37,7 @@ def test_the_recursion_is_the_oracles(game):
     assert fractions(reduced(methods.by_recursion(matchup(rules=rules_of(game))))) == oracle.roll(game)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("inside", "outside"),
     [

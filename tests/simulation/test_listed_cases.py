@@ -43,6 +43,7 @@ def test_cases_that_cannot_be_listed_are_refused(cli, line):
     assert cli(f"roll {line} --cases").status == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("planted", "status", "words"),
     [

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from types import CellType, MemberDescriptorType
 from typing import Any
 
+from riskexact.programs.proofs.heap import heap
 from riskexact.programs.proofs.hidden_dice import HiddenDie, released
 
 _DEEPEST = 3  # tuples within tuples
@@ -25,7 +26,7 @@ def leaving_no_hidden_dice() -> Iterator[None]:
 
 
 def _replace_hidden_dice() -> None:
-    things = gc.get_objects()
+    things = heap()
     real = {id(thing): released(thing) for thing in things if type(thing) is HiddenDie}
 
     def holding(among: list[Any]) -> list[Any]:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from types import BuiltinMethodType, CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
+from riskexact.programs.proofs.heap import heap
 from riskexact.programs.proofs.libraries import is_library
 
 _MOST_REACHED = 20_000  # objects; beyond that a search of the heap is quicker
@@ -56,7 +57,7 @@ def survey(function: Callable[..., Any], takes_rng: bool) -> Survey:
         values = [value for namespace in namespaces for value in list(namespace.values())]
         things = [*reached, *namespaces, *values, *_behind(values)]
     else:
-        things = gc.get_objects()
+        things = heap()
     return Survey(*_found_among(things), may_use_threads)
 
 

@@ -135,6 +135,7 @@ def test_exact_ties_under_house_rules_are_settled_in_whole_numbers(visit, cli):
     shows(page, 40, [5], keep=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("address", "win"),
     [
@@ -182,6 +183,7 @@ def test_the_controls_the_address_and_going_back(visit, device):
     assert page.evaluate("document.documentElement.scrollWidth") == device["viewport"]["width"]
 
 
+@pytest.mark.slow
 @on_both
 def test_entering_rolls_and_undoing_them(visit, device):
     page = visit("attackers=8&defenders=3,2:capital", device)
@@ -332,6 +334,7 @@ def test_the_verdict_on_a_path_and_on_a_second_battle(visit):
     expect(page.locator("#fortune")).to_contain_text("It began with 5 against 1.")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by_keyboard", [True, False])
 def test_any_single_end_can_be_reached(visit, by_keyboard):
     page = visit("attackers=20&defenders=8&keep=0", PHONE)

@@ -194,6 +194,7 @@ def test_a_debugger_gets_its_place_back():
         sys.settrace(before)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("core", ["ctrace", "pytrace"])
 def test_coverage_goes_on_after_a_proof(tmp_path, core):
     (tmp_path / "calling.py").write_text(

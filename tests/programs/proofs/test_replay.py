@@ -1,5 +1,6 @@
 import contextlib
 import copy
+import gc
 import itertools
 import os
 import random
@@ -208,3 +209,14 @@ def test_a_generator_that_is_seeded_on_first_use_is_followed():
 def test_an_error_of_the_function_says_what_it_had_drawn():
     with pytest.raises(ZeroDivisionError, match="had drawn: 4, 4"):
         distribution_of(lambda: 1 / (randint(4, 5) * randint(4, 5) - 16))
+
+
+def test_a_frozen_heap_hides_no_generator():
+    draw = random.Random(1).random
+    gc.freeze()
+    try:
+        with pytest.raises(CannotProve, match="float"):
+            distribution_of(lambda: draw() < 1e-9)
+        assert fractions(distribution_of(lambda: getrandbits(1))) == {0: Fraction(1, 2), 1: Fraction(1, 2)}
+    finally:
+        gc.unfreeze()
