@@ -344,6 +344,8 @@ def measure_goals(word: str) -> bool:
     print_table(["work", "s", "MB", "against", "its s", "median ratio", "range", "goal", "met"], [])
     with tempfile.TemporaryDirectory() as folder:
         met = [measure(goal) for goal in goals(folder) if word in goal.work]
+    if not met:
+        sys.exit(f"no goal has {word!r} in its name; see --help")
     return all(met)
 
 
@@ -410,6 +412,9 @@ def print_row(cells: list[str]) -> None:
 
 
 if __name__ == "__main__":
+    if sys.argv[1:] in (["-h"], ["--help"]):
+        print(__doc__)
+        sys.exit()
     print(
         f"Python {platform.python_version()},",
         *(f"{n} {version(n)}," for n in ("sympy", "numpy", "gmpy2")),
