@@ -4,6 +4,7 @@ import gc
 import json
 import shlex
 from collections import defaultdict
+from functools import cache
 from math import ceil
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,7 @@ import pytest
 from helpers import IS_THOROUGH
 from hypothesis import HealthCheck, settings
 
+from riskexact.cli import parser
 from riskexact.cli.main import main
 
 settings.register_profile(
@@ -24,6 +26,7 @@ settings.register_profile(
     max_examples=100 if IS_THOROUGH else 25,
 )
 settings.load_profile("seeded")
+parser.build = cache(parser.build)  # the tests run some 1,500 command lines, and one parser can read them all
 
 
 def pytest_collection_modifyitems(config, items):
