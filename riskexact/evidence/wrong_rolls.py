@@ -1,7 +1,7 @@
 """Wrong ways to resolve one roll. Each is a method: it takes a match-up, and gives the chance of each outcome."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from itertools import product
@@ -17,7 +17,6 @@ from riskexact.rolls.outcomes import Throw, losses
 from riskexact.rolls.pairs import independent_wins, pair_chances
 
 _MOST_PAIRS_OF_THROWS = 20_000
-_Throws = Callable[[Hand, int], Mapping[Throw, int]]
 
 
 def with_faces(lowest: int, more: int) -> Method:
@@ -62,8 +61,7 @@ def one_side_unsorted(side: str) -> Method:
 
     def method(each: Matchup) -> Outcomes:
         _require_no_bonus(each)
-        throws = (_as_they_fell, throw_weights) if side == "attacker" else (throw_weights, _as_they_fell)
-        return _over_throws(each, partial(losses, each), *throws)
+        return _over_throws(each, partial(losses, each), unsorted_side=side)
 
     return method
 
@@ -114,17 +112,16 @@ def _as_they_fell(hand: Hand, compared: int) -> dict[Throw, int]:
     return {tuple(face for (face,), _ in throw): prod(ways for _, ways in throw) for throw in product(*dice)}
 
 
-def _over_throws(
-    each: Matchup,
-    cost: Callable[[Throw, Throw], Losses],
-    attack_throws: _Throws = throw_weights,
-    defend_throws: _Throws = throw_weights,
-) -> Outcomes:
-    count = prod(count_throws(hand.dice, each.pairs) for hand in (each.attack, each.defend))
-    orders = 1 if attack_throws is defend_throws else factorial(each.pairs)
+def _over_throws(each: Matchup, cost: Callable[[Throw, Throw], Losses], unsorted_side: str | None = None) -> Outcomes:
+    hands = {"attacker": each.attack, "defender": each.defend}
+    count = prod(count_throws(hand.dice, each.pairs) for hand in hands.values())
+    orders = factorial(each.pairs) if unsorted_side else 1
     if count * orders > _MOST_PAIRS_OF_THROWS:
         raise RiskError("there are too many throws to list")
-    attack, defend = attack_throws(each.attack, each.pairs), defend_throws(each.defend, each.pairs)
+    attack, defend = (
+        _as_they_fell(hand, each.pairs) if side == unsorted_side else throw_weights(hand, each.pairs)
+        for side, hand in hands.items()
+    )
     weights: Counter[Losses] = Counter()
     for red, ways in attack.items():
         for blue, more in defend.items():
