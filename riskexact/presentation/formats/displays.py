@@ -5,7 +5,7 @@ read in place gets a name, and an equation of its own below.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from string import ascii_letters
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from sympy import Expr
 
 from riskexact.core.factoring import scaled
 from riskexact.core.rational_functions import pieces_of
-from riskexact.presentation.document import Equation, Passage
+from riskexact.presentation.document import Equation
 from riskexact.presentation.formats import formulas
 from riskexact.presentation.formats.display_printer import code_of, positive_first
 from riskexact.presentation.formats.tex_width import tex_width
@@ -50,18 +50,13 @@ class _Rows(NamedTuple):
 
 
 class Names:
-    """The names that long coefficients get. A document has one of these, so that no name means two things."""
+    """The names for long coefficients in these equations. No name means two things, or has a letter that they use."""
 
-    def __init__(self, passages: Iterable[Passage] = ()) -> None:
-        self._taken, self._counts = set[str](), Counter[str]()
-        self._definitions: list[Equation] = []
-        for passage in passages:
-            self.avoid(passage.equations)
-
-    def avoid(self, equations: Sequence[Equation]) -> None:
-        """Keep off the letters that these equations use."""
-        self._taken |= {str(symbol) for each in equations for side in each.sides for symbol in side.free_symbols}
+    def __init__(self, equations: Sequence[Equation]) -> None:
+        self._taken = {str(symbol) for each in equations for side in each.sides for symbol in side.free_symbols}
         self._taken |= {each.left[0] for each in equations if each.left}
+        self._counts = Counter[str]()
+        self._definitions: list[Equation] = []
 
     def of(self, value: Expr, letters: str = "") -> _Chunk:
         """A new name for a number, or for a function of the value's symbols."""
@@ -82,7 +77,6 @@ class Names:
 
 def displays(equations: Sequence[Equation], names: Names) -> tuple[list[Display], list[Display]]:
     """The equations, and the definitions of any names that they were given."""
-    names.avoid(equations)
     main = [rows for equation in equations for rows in _set(equation, names)]
     definitions = [rows for equation in names.new_definitions() for rows in _set(equation, None)]
     return list(_grouped(main, "," if definitions else ".")), list(_grouped(definitions, "."))

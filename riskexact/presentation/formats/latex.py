@@ -85,7 +85,7 @@ def _with_equations(title: str, notes: str, tables: Sequence[Table], output: Out
     passages = [passage for table in tables for passage in table.passages]
     result = next((passage for passage in passages if passage.is_result), passages[0])
     parts = [_unnumbered(title, notes, []) + r"\medskip" * bool(notes)]
-    names, label = Names(passages), label_of(output)
+    names, label = Names([each for passage in passages for each in passage.equations]), label_of(output)
     parts.append("\n".join(line for each in passages for line in _passage(each, names, label * (each is result))))
     parts += (block.code for table in tables if not table.passages for block in _titled(table, output))
     return "\n\n".join(filter(None, parts))

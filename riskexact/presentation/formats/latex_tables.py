@@ -165,14 +165,17 @@ def _stacked(heading: str, width: float, side: str) -> str:
 
 def _listed(written: WrittenTable[Box]) -> Iterator[str]:
     columns = [column._replace(heading=escaped(column.heading)) for column in written.columns]
-    several, names = len(columns) - written.labels > 1, Names()
+    several = len(columns) - written.labels > 1
+    values = [box.value for row in written.rows for box in row[written.labels :] if box.value is not None]
+    with_cases = {value: Equation("", (value,), relation="") for value in values if value.is_Piecewise}
+    names = Names(list(with_cases.values()))
     for row in written.rows:
         entries = [paragraph(row_name(columns, [box.code for box in row], written.labels) + ":") + r"\nopagebreak"]
         for column, box in list(zip(columns, row))[written.labels :]:
             name = f"{column.heading}: " if several else ""
-            if box.value is not None and box.value.is_Piecewise:
+            if box.value in with_cases:
                 entries += [paragraph(name)] if name else []
-                entries += displayed([Equation("", (box.value,), relation="")], names)
+                entries += displayed([with_cases[box.value]], names)
             elif line := box.code if box.value is None else _set(box.value):
                 entries.append(rf"{{\raggedright\leftskip=2em\lineskip=4pt\noindent {name}{line}\par}}\smallskip")
         yield "\n".join(entries)

@@ -17,7 +17,7 @@ from riskexact.presentation.output import Output
 
 def write(document: Document, output: Output) -> str:
     blocks = [document.title and f"## {escaped(document.title)}", *map(escaped, [*document.lead, *document.setting])]
-    names = Names(passage for table in document.tables for passage in table.passages)
+    names = Names([each for table in document.tables for passage in table.passages for each in passage.equations])
     for table in document.tables:
         blocks.append(table.title and f"**{escaped(table.title)}**")
         blocks += [block for each in table.passages for block in _passage(each, names)] or [_table(table, output)]

@@ -26,7 +26,8 @@ def as_python(code):
 
 
 def read_back(formula, case):
-    main, definitions = displays([Equation("W", (formula,))], Names())
+    equations = [Equation("W", (formula,))]
+    main, definitions = displays(equations, Names(equations))
     parts = re.split(r"([qbND]_\{\d+\})(?:\([a-z, ]+\))? &?=", " ".join(display.code for display in definitions))
     names = {as_python(name): sympy.sympify(as_python(code)) for name, code in zip(parts[1::2], parts[2::2])}
     code = main[0].code.partition("=")[2]
