@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from riskexact.core.errors import quoted
+from riskexact.core.text import decoded
 from riskexact.marking.exercise import Exercise
 from riskexact.marking.students import Student
 
@@ -36,7 +37,7 @@ def warnings_on_sources(students: Sequence[Student], exercise: Exercise) -> dict
 def _without_comments(student: Student) -> str:
     try:
         with student.program.open("rb") as file:
-            text = file.read(_LONGEST).decode("utf-8-sig", errors="replace")
+            text = decoded(file.read(_LONGEST))
     except OSError:  # which its run reports
         return ""
     comment = r"//[^\n]*|/\*.*?\*/" if student.program.suffix.lower() in _WITH_SLASHES.split() else r"#[^\n]*"

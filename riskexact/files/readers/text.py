@@ -1,21 +1,15 @@
 """The lines of a text, however it was saved, read a piece at a time."""
 
-import codecs
 import io
 import re
 from collections.abc import Iterator
 from itertools import chain
 
 from riskexact.core import limits
+from riskexact.core.text import decoded, decoded_pieces
 from riskexact.files.readers import json_arrays
 
 _DECORATION = re.compile(r"\x1b\[[\d;]*m|^```\w*$")
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 
 
 def lines_of(pieces: Iterator[bytes]) -> Iterator[str]:
@@ -28,15 +22,14 @@ def lines_of(pieces: Iterator[bytes]) -> Iterator[str]:
 
 
 def opening_of(piece: bytes) -> str:
-    return next(_decoded(iter([piece[:8192]])))
+    return decoded(piece)[:8192]
 
 
 def _decoded(pieces: Iterator[bytes]) -> Iterator[str]:
-    first = next(pieces, b"")
-    # A byte that does not decode matters only in a cell that we read, and that cell is then refused.
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(_encoding(first))("replace"), True)
-    yield from map(decoder.decode, chain([first], pieces))
-    yield decoder.decode(b"", True)
+    """Yield the text of each piece, with every kind of line end as a newline."""
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    yield from map(newlines.decode, decoded_pieces(pieces))
+    yield newlines.decode("", True)
 
 
 def _split(texts: Iterator[str]) -> Iterator[list[str]]:
@@ -56,13 +49,3 @@ def _undecorated(lines: list[str]) -> list[str]:
     """Without what copying from a terminal or a chat adds: colour codes and code fences."""
     text = "".join(lines)
     return [_DECORATION.sub("", line) or "\n" for line in lines] if "\x1b" in text or "```" in text else lines
-
-
-def _encoding(start: bytes) -> str:
-    for mark, encoding in _MARKS.items():
-        if start.startswith(mark):
-            return encoding
-    even, odd = start[:400:2].count(0), start[1:400:2].count(0)
-    if 4 * max(even, odd) > len(start[:400]):  # UTF-16 without its mark
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return "utf-8-sig"
