@@ -49,7 +49,7 @@ class Summary:
     call : str
         Which call was judged, in words, if the function has an `rng`.
     untested : str
-        What the check could not see, in words.
+        What the check did not test, in words: other fields of the result, or the cap on dice.
 
     Examples
     --------
@@ -96,12 +96,12 @@ def check(program: Program, plan: Plan, alpha: float, seed: int) -> Summary:
     """Raise AssertionError at the smallest case that is wrong."""
     __tracebackhide__ = True
     with seeded(seed) as rng:
-        examiner = _Examiner(program.as_judged(plan.cases[0], plan.returns.read), plan, rng)
+        examiner = _Examiner(program.as_judged(plan.cases[0], plan.reader.read), plan, rng)
         summary = _check_cases(examiner, plan, alpha, seed)
         examiner.look_for_state_between_cases()
         if examiner.keeps_state and summary.proved:  # its influence may have slipped past the proofs
             summary = _check_cases(examiner, plan, alpha, seed)
-        return replace(summary, untested=plan.untested)
+        return replace(summary, untested="\n".join(filter(None, [plan.reader.fields_in_words, plan.untested])))
 
 
 def _check_cases(examiner: "_Examiner", plan: Plan, alpha: float, seed: int) -> Summary:
@@ -234,4 +234,4 @@ class _Examiner:
         return len(outcomes) == 1
 
     def _call(self, case: State) -> Call:
-        return Call(self.program.given(case), self._plan.returns.read)
+        return Call(self.program.given(case), self._plan.reader.read)

@@ -3,7 +3,6 @@
 import __future__
 
 import ast
-import json
 import os
 import re
 import sys
@@ -16,6 +15,8 @@ from typing import Any, NamedTuple, NoReturn
 import networkx as nx
 
 from riskexact.core.errors import RiskError, quoted
+from riskexact.core.text import decoded
+from riskexact.programs.notebooks import cell_as_python, code_cells
 
 _CALLABLES = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
 _DEFINITIONS = ast.Import, ast.ImportFrom, *_CALLABLES
@@ -78,25 +79,19 @@ class _Statement(NamedTuple):
 
 
 def _statements(file: Path) -> Iterator[_Statement]:
-    """Those at the top level. A notebook's cell that is no Python could not have run, and is passed over."""
+    """Yield the statements at the top level of a script, or of each cell of a notebook."""
     try:
         content = file.read_bytes()
         if file.suffix.lower() != ".ipynb":
             yield from (_Statement(node, str(file)) for node in ast.parse(content, file).body)
             return
-        cells = ["".join(cell["source"]) for cell in json.loads(content)["cells"] if cell["cell_type"] == "code"]
+        cells = list(map(cell_as_python, code_cells(decoded(content))))
     except OSError as error:
         raise RiskError(f"cannot read {file}: {error.strerror}") from None
     except (SyntaxError, ValueError, LookupError, TypeError) as error:
         raise RiskError(f"{file} is neither Python 3 nor a notebook: {error}") from None
     for number, cell in enumerate(cells, 1):
-        for text in (cell, re.sub(r"(?m)^([ \t]*)[%!].*", r"\1pass", cell)):  # without IPython's magics
-            try:
-                nodes = ast.parse(text).body
-            except SyntaxError:
-                continue
-            yield from (_Statement(node, f"{file}, code cell {number}") for node in nodes)
-            break
+        yield from (_Statement(node, f"{file}, code cell {number}") for node in ast.parse(cell).body)
 
 
 class _Script:

@@ -21,7 +21,7 @@ from riskexact.game.rules import require_numeric
 from riskexact.game.tactics import Tactics
 from riskexact.programs.examples import Task
 from riskexact.programs.proofs.prover import REAL_PATHS
-from riskexact.programs.returns import LOSSES, SURVIVORS, WON, Returns
+from riskexact.programs.returns import LOSSES, SURVIVORS, WON, ResultReader, Returns
 from riskexact.rolls.methods import require_rolls
 from riskexact.rolls.roll import Roll
 
@@ -96,6 +96,7 @@ class Plan:
         else:
             require_rolls(largest.matchups.values())
         self.noun, self.largest, self.returns, self.untested = noun, tabulated(largest), returns, untested
+        self.reader = ResultReader(returns, is_battle=noun == "battle")
         self.trials = trials  # of each sample, if the user gave them
         self.is_of_all = not asked.only
         # A battle may end before its first roll, but a roll that the rules forbid has no right answer.
@@ -149,6 +150,8 @@ class Plan:
             return
         other = SURVIVORS if self.returns is LOSSES else LOSSES
         advice = f"; give returns={other.name!r}" if self.noun == "battle" else ", and not the losses"
+        if self.reader.names_its_quantity:  # another `returns` would contradict the names
+            advice = f", under the names of the {self.returns.name}"
         yield (
             f"it returns {other.meaning}{advice}",
             lambda case, lost: other.from_losses(self.largest.starting_at(*case), lost),

@@ -1,90 +1,144 @@
-"""Reading what a program returns: losses, survivors, or whether the attacker won."""
+"""Reading what a program returns: its losses, its survivors, or whether the attacker won."""
 
 import dataclasses
-import re
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 from numbers import Real
 from operator import index
 from typing import Any, NamedTuple
 
 from riskexact.core.errors import RiskError, quoted
+from riskexact.core.words import listed
+from riskexact.evidence.names import ATTACKER, DEFENDER, Counted, NameSays, what_name_says
 from riskexact.game.armies import Losses
 from riskexact.game.questions import BattleQuestion
 from riskexact.programs.shapes import unreadable
 
 
 class Returns(NamedTuple):
-    """One kind of result: how to read it, and what it is when a battle has had these losses."""
+    """One kind of result that a program may return, and its value for a battle that has had some losses."""
 
     name: str
-    read: Callable[[Any], Hashable]
     from_losses: Callable[[BattleQuestion, Losses], Hashable]
     meaning: str
-    verb: str  # what dice do to give it
+    verb: str  # as in "the dice 3, 5 against 3 cost (1, 0)"
+
+
+LOSSES = Returns("losses", lambda battle, lost: tuple(lost), "the attacker's and the defender's losses", "cost")
+SURVIVORS = Returns(
+    "survivors",
+    lambda battle, lost: tuple(battle.start.after(lost)),
+    "the attackers and the defenders that are left",
+    "leave",
+)
+WON = Returns("won", lambda battle, lost: battle.is_won(battle.start.after(lost)), "whether the attacker won", "give")
+RETURNS = {returns.name: returns for returns in (LOSSES, SURVIVORS, WON)}
 
 
 def read_returns(name: object) -> Returns:
+    """Return the kind of result that a user named with `returns=`."""
     if not isinstance(name, str) or name not in RETURNS:
         raise RiskError(f"returns must be 'survivors', 'losses' or 'won', not {quoted(name)}")
     return RETURNS[name]
 
 
-def _pair_reader(meaning: str, own_words: str, other_words: str) -> Callable[[Any], tuple[int, int]]:
-    """A reader of the attacker's number and the defender's. Named parts are found by their names."""
+class ResultReader:
+    """Reads each result of one program as an outcome, and remembers which of its named fields were judged."""
 
-    def read(result: Any) -> tuple[int, int]:
+    def __init__(self, returns: Returns, is_battle: bool) -> None:
+        self._returns, self._is_battle = returns, is_battle
+        self._counted: Counted = "losses" if returns is LOSSES else "survivors"
+        self.read: Callable[[Any], Hashable] = _won if returns is WON else self._pair
+        self._judged: list[Any] = []
+        self._not_judged: dict[Any, None] = {}
+
+    @property
+    def names_its_quantity(self) -> bool:
+        """Whether the fields that were judged say in their names what they count."""
+        return any(what_name_says(str(name)).counted for name in self._judged)
+
+    @property
+    def fields_in_words(self) -> str:
+        """A sentence on the fields that were not judged. It is empty if there were none."""
+        others = [quoted(name) for name in self._not_judged if name not in self._judged]
+        if not others:
+            return ""
+        return f"Only the fields {listed(list(map(quoted, self._judged)))} were judged, and not {listed(others, 'or')}."
+
+    def _pair(self, result: Any) -> tuple[int, int]:
+        """Return the attacker's number and the defender's."""
         if type(result) is tuple and len(result) == 2 and type(result[0]) is type(result[1]) is int:
             return result
         if type(result) is tuple and len(result) == 2 and bool not in map(type, result):
-            with suppress(TypeError):  # NumPy's integers, nearly as quickly
+            with suppress(TypeError):  # NumPy's integers are read nearly as quickly as Python's
                 return index(result[0]), index(result[1])
         if (fields := _fields(result)) is not None:
-            parts = _by_name(fields, own_words, other_words)
+            parts = self._two_fields(fields)
         else:
             parts = result.tolist() if hasattr(result, "tolist") else result
         if isinstance(parts, list | tuple) and len(parts) == 2:
             attacker, defender = map(_whole, parts)
             if attacker is not None and defender is not None:
                 return attacker, defender
-        raise unreadable(result, f"{meaning} as two whole numbers")
+        raise unreadable(result, f"{self._returns.meaning} as two whole numbers")
 
-    return read
+    def _two_fields(self, fields: Mapping[Any, Any]) -> list[Any] | None:
+        """Return the values of the attacker's field and of the defender's, or None if they cannot be found."""
+        counts = [name for name, value in fields.items() if _is_count(value)]
+        if names := _names_of_pair(fields, counts, self._counted):
+            self._judged = names
+            self._not_judged.update(dict.fromkeys(fields))
+            return [fields[name] for name in names]
+        other: Counted = "survivors" if self._counted == "losses" else "losses"
+        if names := _names_of_pair(fields, counts, other):
+            way = f"give returns={other!r}" if self._is_battle else "wrap the function so that it returns the losses"
+            raise RiskError(
+                f"the fields {listed(list(map(quoted, names)))} are named as the {other}, but the check reads the "
+                f"{self._counted}; if they do hold the {other}, {way}, and otherwise correct their names"
+            )
+        return None
+
+
+def _names_of_pair(fields: Mapping[Any, Any], counts: list[Any], counted: Counted) -> list[Any] | None:
+    """Return the names of the fields that hold this quantity for the attacker and for the defender, if any do.
+
+    The fields whose names say most are preferred. Two fields whose names say too little are taken in their
+    order, but no field is ever read against its name.
+    """
+    says = {name: what_name_says(str(name)) for name in fields}
+    preferred = [(NameSays(ATTACKER, counted), NameSays(DEFENDER, counted))]
+    if counted == "losses":
+        preferred.append((NameSays(DEFENDER, "wins"), NameSays(ATTACKER, "wins")))
+    preferred.append((NameSays(ATTACKER, None), NameSays(DEFENDER, None)))
+    for pair in preferred:
+        attackers, defenders = ([name for name in counts if says[name] == wanted] for wanted in pair)
+        if len(attackers) == len(defenders) == 1:
+            return [*attackers, *defenders]
+    if len(fields) != 2:
+        return None
+    # Here `wins` could be either side's, and so could be either side's losses.
+    if any(each.counted == "wins" and each.side is None for each in says.values()):
+        return None
+    for names in (list(fields), list(fields)[::-1]):
+        if all(says[name].allows(side, counted) for side, name in enumerate(names)):
+            return names
+    return None
 
 
 def _fields(result: Any) -> Mapping[Any, Any] | None:
-    """The parts of a dict, a named tuple, a dataclass or any other object that names them."""
+    """Return the fields of a dict, a named tuple, a dataclass or any other object that names its parts."""
     if isinstance(result, Mapping):
         return result
     if isinstance(result, tuple) and hasattr(result, "_fields"):
         return dict(zip(result._fields, result))
     if dataclasses.is_dataclass(result):
         return {field.name: getattr(result, field.name) for field in dataclasses.fields(result)}
+    if hasattr(result, "iloc") and hasattr(result, "index") and result.ndim == 1:  # a pandas Series
+        return dict(result.items())
     if isinstance(result, list | tuple) or hasattr(result, "tolist"):
         return None
     names = [*getattr(result, "__dict__", ()), *getattr(result, "__slots__", ())]
     return {name: getattr(result, name) for name in names if hasattr(result, name)} or None
-
-
-def _by_name(fields: Mapping[Any, Any], own_words: str, other_words: str) -> list[Any] | None:
-    """The attacker's number and the defender's. Two parts whose names do not say are taken in order."""
-    words = {name: " ".join(re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", str(name))).lower() for name in fields}
-
-    def names_with(pattern: str, among: Iterable[Any]) -> list[Any]:
-        return [name for name in among if re.search(rf"\b(?:{pattern})", words[name])]
-
-    counts = [name for name in fields if _is_count(fields[name])]
-    sides = [names_with(side, counts) for side in (r"att|atk|a\b", r"def|d\b")]
-    unrelated = names_with(f"{other_words}|{_WON}|dice|roll|start|initial", fields)
-    for attacker, defender in (
-        [names_with(own_words, side) for side in sides],
-        [names_with(_WON, side) * (own_words == _LOST) for side in sides[::-1]],  # what one side wins, the other loses
-        [[name for name in side if name not in unrelated] for side in sides],
-        sides,
-    ):
-        if len(attacker) == len(defender) == 1 and attacker != defender:
-            return [fields[attacker[0]], fields[defender[0]]]
-    return list(fields.values()) if len(fields) == 2 else None
 
 
 def _is_count(value: Any) -> bool:
@@ -92,7 +146,7 @@ def _is_count(value: Any) -> bool:
 
 
 def _whole(value: Any) -> int | None:
-    """True and False stay so, since they may be no numbers of armies."""
+    """Return the value as an int, or None if it is no whole number. True and False stay, since they count no armies."""
     if type(number := value.tolist() if hasattr(value, "tolist") else value) is bool:
         return number
     return int(number) if isinstance(number, Real) and number % 1 == 0 else None  # type: ignore[call-overload]
@@ -102,19 +156,3 @@ def _won(result: Any) -> bool:
     if (number := _whole(result)) not in (0, 1):
         raise unreadable(result, "True or False with returns='won'")
     return bool(number)
-
-
-_LOST, _LEFT, _WON = "los|cas|killed|dead", "left|surv|remain|end|final", "wins|won|kills|hits"
-_LOSSES, _SURVIVORS = "the attacker's and the defender's losses", "the attackers and the defenders that are left"
-LOSSES = Returns("losses", _pair_reader(_LOSSES, _LOST, _LEFT), lambda battle, lost: tuple(lost), _LOSSES, "cost")
-SURVIVORS = Returns(
-    "survivors",
-    _pair_reader(_SURVIVORS, _LEFT, _LOST),
-    lambda battle, lost: tuple(battle.start.after(lost)),
-    _SURVIVORS,
-    "leave",
-)
-WON = Returns(
-    "won", _won, lambda battle, lost: battle.is_won(battle.start.after(lost)), "whether the attacker won", "give"
-)
-RETURNS = {returns.name: returns for returns in (LOSSES, SURVIVORS, WON)}

@@ -19,9 +19,16 @@ _TRIALS_TO_TELL_MISTAKES_APART = 2_000
 
 
 def read_seed(seed: object) -> int:
-    """The seed that a user gave, or one from the `random` module, so that `random.seed` repeats a check too."""
+    """Return the seed that a user gave, or else one that follows from the state of the `random` module.
+
+    So `random.seed` repeats a check too. The number is drawn from a copy, which leaves the module as it was.
+    """
+    if seed is not None:
+        return inputs.seed(seed)
+    copy = random.Random(0)
     with ONE_AT_A_TIME:
-        return inputs.seed(random.getrandbits(32) if seed is None else seed)
+        copy.setstate(random.getstate())
+    return copy.getrandbits(32)
 
 
 @contextmanager

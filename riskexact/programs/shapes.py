@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 from riskexact.core.errors import RiskError, quoted
 from riskexact.core.outcomes import as_key, label
+from riskexact.evidence.names import Counted, what_name_says
+from riskexact.game.armies import Losses, State
 
 _RECIPES = "see 'Other shapes' in docs/verifying.md"
 TRUTH, WHOLE, FRACTION = "true or false", "a whole number", "a fraction"
@@ -61,11 +63,25 @@ def shape_of(outcome: Hashable) -> Hashable:
 
 
 def require_shape(seen: Collection[Hashable], expected: Collection[Hashable], calls: Calls) -> None:
-    """Raise RiskError if something unexpected was seen, and nothing has the shape of an expected outcome."""
+    """Raise RiskError if what was seen is another kind of thing than the expected outcomes, by its shape or names."""
+    _require_agreeing_names(next(iter(seen), None), next(iter(expected)))
     strays = [outcome for outcome in seen if outcome not in expected]
     if strays and set(map(shape_of, seen)).isdisjoint(map(shape_of, expected)):
         found = f"an outcome is expected to be like {label(next(iter(expected)))}, not like {label(strays[0])}"
         raise RiskError(f"{found}; {advice_on(strays[0], calls)}")
+
+
+def _require_agreeing_names(seen: object, expected: object) -> None:
+    """A named tuple equals the plain tuple of its values, so its names would otherwise go unnoticed."""
+    if not isinstance(expected, Losses | State):
+        return
+    counted: Counted = "losses" if isinstance(expected, Losses) else "survivors"
+    names: tuple[str, ...] = getattr(seen, "_fields", ())
+    if len(names) == 2 and not all(what_name_says(name).allows(side, counted) for side, name in enumerate(names)):
+        raise RiskError(
+            f"an outcome has the fields {quoted(names[0])} and {quoted(names[1])}, but it is compared with the "
+            f"attacker's {counted} and then the defender's; give those as a plain tuple, or correct the names"
+        )
 
 
 def unreadable(result: Any, wanted: str) -> RiskError:

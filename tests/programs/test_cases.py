@@ -1,7 +1,7 @@
 import json
 import random
 import re
-from collections import deque
+from collections import deque, namedtuple
 from itertools import product
 
 import battle_programs
@@ -13,7 +13,7 @@ from plain_programs import losses
 from roll_programs import d6, plain
 
 import riskexact as rx
-from riskexact.testing import assert_battles, assert_rolls
+from riskexact.testing import assert_battles, assert_exact, assert_matches, assert_rolls
 
 
 def up_to(attackers, defenders, fewest=1):
@@ -235,3 +235,96 @@ def test_named_parts_are_read_by_their_names(shape, returns):
 @pytest.mark.parametrize("generator", [np.random, np.random.RandomState(1)])
 def test_a_numpy_default_for_rng_is_left_alone(generator):
     assert assert_rolls(lambda a, d, rng=generator: losses(*rng.randint(1, 7, (2, 1))), up_to=(1, 1)).proved
+
+
+def named(names, values):
+    """A right roll or duel that returns `values(a, d, lost, won)` under these names."""
+    return lambda a, d: dict(zip(names.split(), values(a, d, *plain(a, d))))
+
+
+def as_losses(a, d, lost, won):
+    return lost, won
+
+
+def as_survivors(a, d, lost, won):
+    return a - lost, d - won
+
+
+@pytest.mark.parametrize(
+    ("check", "names", "values"),
+    [
+        (assert_battles, "attacker_losses defender_losses", as_survivors),
+        (assert_battles, "attackerlosses defenderlosses", as_survivors),
+        (assert_battles, "attacker_wins defender_wins", as_survivors),
+        (assert_battles, "attackers_left defender_losses", as_survivors),
+        (assert_battles, "red_lost blue_lost", as_survivors),
+        (assert_rolls, "attackers_left defenders_left", as_losses),
+        (assert_rolls, "attacker_dice defender_dice", as_losses),
+        (assert_rolls, "wins losses", as_losses),
+    ],
+)
+def test_no_field_is_read_against_its_name(check, names, values):
+    with pytest.raises(rx.RiskError):
+        check(named(names, values), up_to=(1, 1))
+
+
+def test_one_named_side_settles_the_order():
+    with pytest.raises(AssertionError):
+        assert_rolls(named("defender me", as_losses), up_to=(1, 1))
+
+
+def test_the_advice_on_named_losses_works_and_does_not_lead_in_a_circle():
+    right, wrong = (named("attacker_losses defender_losses", values) for values in (as_losses, as_survivors))
+    with pytest.raises(rx.RiskError, match="returns='losses'"):
+        assert_battles(right, up_to=(1, 1))
+    assert assert_battles(right, up_to=(1, 1), returns="losses").proved == [(1, 1)]
+    assert "returns=" not in failure_of(assert_battles, wrong, up_to=(1, 1), returns="losses")
+
+
+def test_a_summary_names_the_fields_that_were_not_judged():
+    program = named("attackers_left defenders_left attacker_losses", lambda *state: (*as_survivors(*state), 99))
+    assert "and not 'attacker_losses'" in str(assert_battles(program, up_to=(1, 1)))
+    assert "not" not in str(assert_battles(named("attackers_left defenders_left", as_survivors), up_to=(1, 1)))
+
+
+@pytest.mark.parametrize("check", [assert_exact, lambda *given: assert_matches(*given, trials=200, seed=1)])
+def test_a_named_tuple_must_agree_with_the_expected_outcomes(check):
+    def duel(names):
+        result = namedtuple("Result", names)
+        return lambda: result(*plain(1, 1))
+
+    check(duel("attacker_losses defender_losses"), rx.roll(1, 1))
+    for names in ("defender_losses attacker_losses", "attackers_left defenders_left"):
+        with pytest.raises(rx.RiskError, match="has the fields"):
+            check(duel(names), rx.roll(1, 1))
+
+
+def test_a_check_without_a_seed_leaves_the_random_module_as_it_was():
+    def with_floats(a=1, d=1):
+        return (0, 1) if random.random() < 15 / 36 else (1, 0)
+
+    random.seed(3)
+    before = random.getstate()
+    assert_rolls(plain, up_to=(1, 1))
+    seed = assert_rolls(with_floats, up_to=(1, 1), trials=200).seed
+    assert_matches(with_floats, rx.roll(1, 1), trials=200)
+    assert random.getstate() == before
+    random.seed(4)
+    assert assert_rolls(with_floats, up_to=(1, 1), trials=200).seed != seed
+
+
+@pytest.mark.slow
+def test_the_arrays_that_a_program_keeps_hold_plain_numbers_after_a_proof():
+    rng, history, last = np.random.default_rng(1), [], {}
+
+    def recording(a, d):
+        red, blue = rng.integers(1, 7, a), np.sort(rng.integers(1, 7, d))[::-1]
+        history.append((red, blue))
+        last["red"] = red = np.sort(red)[::-1]
+        wins = [x > y for x, y in zip(red, blue)]
+        return wins.count(False), wins.count(True)
+
+    assert assert_battles(fought(recording), only=[(3, 2)]).with_hidden_dice == [(3, 2)]
+    kept = [last["red"], *(array for pair in history for array in pair)]
+    assert {array.dtype for array in kept} == {np.dtype(np.int64)}
+    assert set(np.concatenate(kept)) == set(range(1, 7))

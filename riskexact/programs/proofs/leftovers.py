@@ -16,7 +16,7 @@ _DEEPEST = 3  # tuples within tuples
 
 @contextmanager
 def leaving_no_hidden_dice() -> Iterator[None]:
-    """Afterwards, the program's containers and objects hold numbers again. Only arrays of objects are missed."""
+    """Afterwards, the program's containers and objects hold numbers again."""
     before = sys.getrefcount(HiddenDie)  # each instance holds its class, so this counts them without a search
     try:
         yield
@@ -28,6 +28,10 @@ def leaving_no_hidden_dice() -> Iterator[None]:
 def _replace_hidden_dice() -> None:
     things = heap()
     real = {id(thing): released(thing) for thing in things if type(thing) is HiddenDie}
+    if numpy := sys.modules.get("numpy"):
+        things += _untracked_within(things, numpy.ndarray)
+        for array in [thing for thing in things if issubclass(type(thing), numpy.ndarray)]:
+            _replace_in_array(array, real)
 
     def holding(among: list[Any]) -> list[Any]:
         return [thing for thing in among if not real.keys().isdisjoint(map(id, gc.get_referents(thing)))]
@@ -39,6 +43,36 @@ def _replace_hidden_dice() -> None:
     for holder in holding(things):
         if not issubclass(type(holder), tuple | HiddenDie):
             _replace_in(holder, real)
+
+
+def _untracked_within(things: list[Any], array_type: type) -> list[Any]:
+    """Return the arrays that these things hold, and the tuples and dicts that hold nothing but arrays and numbers.
+
+    The garbage collector tracks none of those, so they are missing from its list.
+    """
+    kinds, found = {array_type, tuple, dict}, dict[int, Any]()
+    while things:
+        parts = gc.get_referents(*things)
+        new = {id(part): part for part in parts if type(part) in kinds and not gc.is_tracked(part)}
+        things = [part for key, part in new.items() if key not in found]
+        found |= new
+    return list(found.values())
+
+
+def _replace_in_array(array: Any, real: dict[int, Any]) -> None:
+    """Put numbers in the place of an array's hidden dice.
+
+    Hidden dice make an array one of objects, and its type cannot be changed. So if it then has only integers,
+    whatever holds it is given an array of integers, as real dice would have made.
+    """
+    if array.dtype != object or not any(id(item) in real for item in array.flat):
+        return
+    numpy = sys.modules["numpy"]
+    items = [real.get(id(item), item) for item in array.flat]
+    if array.flags.writeable:
+        array.flat = numpy.fromiter(items, object, len(items))
+    if type(array) is numpy.ndarray and all(isinstance(item, int | numpy.integer) for item in items):
+        real[id(array)] = numpy.array(items).reshape(array.shape)
 
 
 def _replace_in(holder: Any, real: dict[int, Any]) -> None:

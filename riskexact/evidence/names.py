@@ -1,0 +1,55 @@
+"""What the name of a result says about it: which side it belongs to, and what it counts.
+
+People name the fields of a result and the columns of a table in many ways, such as `attacker_losses`,
+`defendersLeft` or `red wins`. A name seldom says everything, but what it does say must never be contradicted.
+A check that read `attacker_losses` as the survivors could pass a wrong program, and fail a right one.
+"""
+
+import re
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+ATTACKER, DEFENDER = 0, 1
+Counted = Literal["losses", "survivors", "wins", "dice", "armies at the start"]
+
+_SIDE = re.compile(r"\b(?:(?P<attacker>a\b|atk|att(?!empt|r))|d\b|def(?!eat|ault))")
+_SIDE_BEFORE_A_WORD = re.compile(r"\b(attack(?:ers?|ing)?|att|atk|defend(?:ers?|ing)?|defen[cs]e|def)(?=los|left|win)")
+_WORDS: dict[Counted, str] = {
+    "losses": r"los[eist]|casual|cas\b|killed|dead|death|fail|defeat|wiped",
+    "survivors": r"left|surv|remain",
+    "wins": r"win|won|kills|hits|victor|success|conquer",
+    "dice": r"dice|die\b|roll|throw",
+    "armies at the start": r"start|initial|before",
+}
+_AT_THE_END = re.compile(r"\b(?:end|final|after)")
+
+
+class NameSays(NamedTuple):
+    """The side and the quantity that a name states. Each is None if the name does not state it."""
+
+    side: int | None
+    counted: Counted | None
+
+    def allows(self, side: int, counted: Counted) -> bool:
+        """Return whether something with this name may be read as this quantity of this side."""
+        if self.counted == "wins" and counted == "losses":  # the pairs that one side wins, the other side loses
+            return self.side != side
+        return self.side in (None, side) and self.counted in (None, counted)
+
+
+@lru_cache(maxsize=1024)
+def what_name_says(name: str) -> NameSays:
+    """Return the side and the quantity that a name states. If it mentions both sides, the first one counts.
+
+    >>> what_name_says("defendersLeft"), what_name_says("red wins")
+    (NameSays(side=1, counted='survivors'), NameSays(side=None, counted='wins'))
+    """
+    words = " ".join(re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name[:200])).lower()
+    words = _SIDE_BEFORE_A_WORD.sub(r"\1 ", words)
+    side = None
+    if mention := _SIDE.search(words):
+        side = ATTACKER if mention["attacker"] else DEFENDER
+    for counted, pattern in _WORDS.items():
+        if re.search(rf"\b(?:{pattern})", words):
+            return NameSays(side, counted)
+    return NameSays(side, "survivors" if _AT_THE_END.search(words) else None)
