@@ -1,10 +1,16 @@
-"""Exact win chances to hold someone else's against, and the likely cause of wrong ones."""
+"""Exact win chances to compare someone else's with, and the search for what explains wrong ones.
+
+A table that disagrees with the rules is often right in another sense. It may be transposed, count the army that
+stays at home, number its armies from 0, or give the defender's chances. It may also come from a program with a
+known mistake, and any of these can occur together. So there is one search over all their combinations, and it
+returns those that fit with the fewest departures from what was asked.
+"""
 
 from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress
 from dataclasses import replace
-from functools import cache, partial
-from typing import TYPE_CHECKING
+from functools import cache, cached_property, partial
+from itertools import groupby, product
+from typing import TYPE_CHECKING, NamedTuple
 
 from riskexact.battles.grids import SMALLER_TABLE, Grid, grid_cost
 from riskexact.battles.quantities import QUANTITIES, Quantity
@@ -19,15 +25,14 @@ if TYPE_CHECKING:
     from riskexact.evidence.wrong_programs import WrongProgram
 
 Odds = Callable[[State], Ratio]
-Fits = Callable[[State, Ratio], bool]  # whether what was claimed for a battle fits this chance
+Fits = Callable[[State, Ratio], bool]  # whether the figure that was claimed for a battle fits this exact value
 
-_TRANSPOSED = "it is transposed: the attackers and the defenders have changed places"
-_FEWEST_TO_EXPLAIN = 3  # wrong values; one number fits many mistakes
-_MOST_COMPARED = 100  # battles, for a cause
+FEWEST_TO_EXPLAIN = 3  # wrong values that are needed to name a cause, since one number fits many mistakes
+_MOST_COMPARED = 100  # battles that the search looks at
 
 
 def exact_odds_of(battle: BattleQuestion, cases: Collection[State], of: str = "win") -> Odds:
-    """The win chance, or the mean that `of` names, in each case under the battle's rules. A side may have no army."""
+    """Return the win chance, or the mean that `of` names, as a function of the armies. A side may have no army."""
     largest, quantity = battle.starting_at(*(max(1, *armies) for armies in zip(*cases))), QUANTITIES[of]
     if largest.state_count > 10_000 + 500 * len(cases):  # a few large battles are quicker one by one
         chance = cache(partial(_one_battle, battle, quantity))
@@ -38,44 +43,129 @@ def exact_odds_of(battle: BattleQuestion, cases: Collection[State], of: str = "w
     return lambda case: chance(case) if all(case) else Ratio(quantity.for_a_win * battle.is_won(case))
 
 
-def causes_of(battle: BattleQuestion, cases: Collection[State], wrong: Collection[State], fits: Fits) -> list[str]:
-    """The known mistakes that give the claimed chances, of which some are wrong."""
-    if len(wrong) < _FEWEST_TO_EXPLAIN:
+class Explanation(NamedTuple):
+    """The ways in which some figures depart from what was asked. A field that is false or None is no departure."""
+
+    is_transposed: bool = False
+    keep: int | None = None  # the armies at home that the figures count, if that is not as asked
+    labels_start_at_zero: bool = False
+    is_for_defender: bool = False
+    mistake: str | None = None
+
+    @property
+    def departures(self) -> int:
+        return sum(field is not None and field is not False for field in self)
+
+    @property
+    def in_words(self) -> str:
+        """The departures as one cause."""
+        parts = []
+        if self.is_transposed:
+            parts.append("it is transposed: the attackers and the defenders have changed places")
+        if self.keep is not None:
+            how = f"among the attackers, as keep={self.keep} does" if self.keep else "as one that fights"
+            parts.append(f"the army at home is counted {how}")
+        if self.labels_start_at_zero:
+            parts.append("the armies are labelled from 0, but counted from 1: the labels start at 0 where 1 is meant")
+        if self.is_for_defender:
+            parts.append("these are the defender's chances")
+        if self.mistake:
+            parts.append(self.mistake)
+        return ", and ".join(parts)
+
+    def battle_behind(self, label: State) -> State:
+        """Return the armies of the battle whose value stands under this label."""
+        attackers, defenders = (armies + self.labels_start_at_zero for armies in label)
+        return State(defenders, attackers) if self.is_transposed else State(attackers, defenders)
+
+
+class Search:
+    """The search for an explanation of the figures that were claimed for `cases`, of which some are `wrong`.
+
+    It looks at the smallest battles and the first wrong ones, and remembers each value that it has worked out.
+    """
+
+    def __init__(self, battle: BattleQuestion, cases: Collection[State], wrong: Collection[State], of: str) -> None:
+        def smallest(among: Collection[State], count: int) -> list[State]:
+            return sorted(among, key=lambda case: (case.armies, case))[:count]
+
+        self._battle, self._of = battle, of
+        self._compared = list(dict.fromkeys(smallest(cases, _MOST_COMPARED) + smallest(wrong, FEWEST_TO_EXPLAIN)))
+        self._right_odds = cache(self._find_right_odds)
+
+    def under_the_rules(self, fits: Fits) -> list[Explanation]:
+        """Return the simplest explanations in which every figure is that of a right battle."""
+        return self._simplest(self._right_candidates(), fits)
+
+    def explanations(self, fits: Fits) -> list[Explanation]:
+        """Return the simplest explanations of all. Where two are as simple, one without a mistake is preferred."""
+        with_a_mistake = [
+            (layout._replace(mistake=mistake), odds)
+            for layout in self._layouts
+            for mistake, odds in self._mistaken_odds.get(layout.keep, ())
+        ]
+        return self._simplest(self._right_candidates() + with_a_mistake, fits)
+
+    def _right_candidates(self) -> list[tuple[Explanation, Odds]]:
+        return [(layout, partial(self._right_value, layout)) for layout in self._layouts]
+
+    def _simplest(self, candidates: list[tuple[Explanation, Odds]], fits: Fits) -> list[Explanation]:
+        def complexity(candidate: tuple[Explanation, Odds]) -> tuple[int, bool]:
+            return candidate[0].departures, candidate[0].mistake is not None
+
+        for _, group in groupby(sorted(candidates, key=complexity), complexity):
+            if fitting := [explanation for explanation, odds in group if self._fits(explanation, odds, fits)]:
+                return list(dict.fromkeys(fitting))
         return []
-    smallest_wrong = sorted(wrong, key=lambda case: (case.armies, case))[:_FEWEST_TO_EXPLAIN]
-    compared = list(dict.fromkeys(smallest_wrong + sorted(cases, key=lambda case: case.armies)[:_MOST_COMPARED]))
-    found = []
-    for mistake, odds in _suspects(battle, compared):
-        with suppress(RiskError):  # too much work, or no sense with these dice
-            if mistake not in found and all(fits(case, odds(case)) for case in compared):
-                found.append(mistake)
-    return found
+
+    def _fits(self, explanation: Explanation, odds: Odds, fits: Fits) -> bool:
+        def value(label: State) -> Ratio:
+            exact = odds(explanation.battle_behind(label))
+            return 1 - exact if explanation.is_for_defender else exact
+
+        try:
+            return all(fits(label, value(label)) for label in self._compared)
+        except RiskError:  # it is too much work, or the mistake makes no sense with these dice
+            return False
+
+    @cached_property
+    def _layouts(self) -> list[Explanation]:
+        """Every combination of the departures that are no mistake in the dice."""
+        either, keeps = (False, True), [None, 0 if self._battle.tactics.keep else 1]
+        has_no_armies = not all(map(all, self._compared))
+        labels, sides = either if has_no_armies else [False], either if self._of == "win" else [False]
+        return [Explanation(*departures) for departures in product(either, keeps, labels, sides)]
+
+    def _keeping(self, keep: int | None) -> BattleQuestion:
+        return self._battle if keep is None else replace(self._battle, tactics=replace(self._battle.tactics, keep=keep))
+
+    def _right_value(self, layout: Explanation, case: State) -> Ratio:
+        return self._right_odds(layout._replace(is_for_defender=False))(case)
+
+    def _find_right_odds(self, layout: Explanation) -> Odds:
+        return exact_odds_of(self._keeping(layout.keep), list(map(layout.battle_behind, self._compared)), self._of)
+
+    @cached_property
+    def _mistaken_odds(self) -> dict[int | None, list[tuple[str, Odds]]]:
+        """For each way to count the army at home, each known mistake with the win chances that it gives."""
+        if self._of != "win" or self._battle.rules.defender_chooses:
+            return {}
+        return {keep: list(self._mistakes(self._keeping(keep))) for keep in {layout.keep for layout in self._layouts}}
+
+    def _mistakes(self, battle: BattleQuestion) -> Iterator[tuple[str, Odds]]:
+        from riskexact.evidence.mistakes import wrong_programs  # networkx is not needed until a check fails
+
+        most = max(map(max, self._compared)) + 2  # the labels may start at 0, and a wrong program may add an attacker
+        if tabulation_cost(largest := battle.starting_at(most, most)).seconds <= 1:
+            for program in wrong_programs(battle.rules, tabulated(largest).tactics, "battle"):
+                yield program.mistake, cache(partial(_wrong_odds, program))
 
 
-def _suspects(battle: BattleQuestion, cases: list[State]) -> Iterator[tuple[str, Odds]]:
-    from riskexact.evidence.mistakes import wrong_programs  # networkx is not needed until a check fails
-
-    def moved(question: BattleQuestion, move: Callable[[State], State]) -> Odds:
-        odds = cache(lambda: exact_odds_of(question, list(map(move, cases))))
-        return lambda case: odds()(move(case))
-
-    def turned(case: State) -> State:
-        return State(case.defenders, case.attackers)
-
-    keep, right = battle.tactics.keep + 1, moved(battle, lambda case: case)
-    yield _TRANSPOSED, moved(battle, turned)
-    at_home = replace(battle, tactics=replace(battle.tactics, keep=keep))
-    yield f"{_TRANSPOSED}, and the army at home is counted, as keep={keep} does", moved(at_home, turned)
-    yield "these are the defender's chances", lambda case: 1 - right(case)
-    yield (
-        "the armies are labelled from 0, but counted from 1: the labels start at 0 where 1 is meant",
-        moved(battle, lambda case: State(*(n + 1 for n in case))),
-    )
-    largest = battle.starting_at(*(max(armies) + 1 for armies in zip(*cases)))  # a wrong program may add an attacker
-    if battle.rules.defender_chooses or tabulation_cost(largest).seconds > 1:
-        return
-    for program in wrong_programs(battle.rules, tabulated(largest).tactics, "battle"):
-        yield program.mistake, partial(_wrong_odds, program)
+def causes_of(battle: BattleQuestion, cases: Collection[State], wrong: Collection[State], fits: Fits) -> list[str]:
+    """Return the simplest causes, in words, that give the claimed win chances, of which some are wrong."""
+    if len(wrong) < FEWEST_TO_EXPLAIN:
+        return []
+    return [explanation.in_words for explanation in Search(battle, cases, wrong, "win").explanations(fits)]
 
 
 def _wrong_odds(program: "WrongProgram", case: State) -> Ratio:

@@ -25,6 +25,7 @@ from riskexact.evidence.tails import Event, log_at_least, log_at_most, log_sum
 POWER = 0.99  # the least chance of catching a bias that is called detectable
 _SHARE = 0.49  # of alpha, for each test; the rest is a margin for rounding
 _CONCENTRATIONS = (1 / 64, 1 / 8, 1, 8)  # of the priors, in multiples of the trials
+_LARGEST_TILT = 1e4  # in Chernoff's bound, which needs a large one only for a total that is nearly impossible
 _OVERALL = "the counts, taken together, are too far off"
 
 
@@ -109,6 +110,25 @@ class Expectation:
         finding = self._finding(evidence, nearest, trials, alpha)
         rounding = (max(map(len, ranges.values())) - 1) / trials  # which can hide so much more of a bias
         return replace(finding, detectable_bias=min(1.0, finding.detectable_bias + rounding))
+
+    def p_value_of_total(self, total: int, trials: int) -> float:
+        """Return a bound on the chance that the sum of so many outcomes, which are numbers, is as far from its mean.
+
+        By Chernoff's bound, the chance of a tail beyond the total is at most E[exp(t (X - total / trials))] to the
+        power of `trials`, for every t of that tail's sign. The logarithm is convex in t, so bisection finds the best.
+        """
+        offsets = [(outcome - total / trials, log_p) for outcome, log_p in self.logs.items()]
+
+        def log_moment(t: float) -> float:
+            return log_sum(log_p + t * offset for offset, log_p in offsets)
+
+        low, high = -_LARGEST_TILT, _LARGEST_TILT
+        for _ in range(64):
+            t = (low + high) / 2
+            scale = log_moment(t)
+            is_rising = sum(offset * exp(log_p + t * offset - scale) for offset, log_p in offsets) > 0
+            low, high = (low, t) if is_rising else (t, high)
+        return exp(min(0.0, log(2) + trials * log_moment(low) + _rounding(trials)))
 
     def trials_needed(self, bias: float, alpha: float) -> int:
         """So many trials catch a shift of `bias` in any outcome's chance, with chance POWER or more.

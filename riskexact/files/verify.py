@@ -10,9 +10,10 @@ from typing import Any, BinaryIO, NamedTuple, Unpack
 
 from riskexact.core import inputs
 from riskexact.core.errors import RiskError, quoted
+from riskexact.core.identity import FileId, file_id
 from riskexact.core.progress import progress
 from riskexact.evidence.significance import read_alpha
-from riskexact.files.readers.folders import FileId, file_id, files_in
+from riskexact.files.readers.folders import files_in
 from riskexact.files.readers.foreign import foreign_kind
 from riskexact.files.readers.sources import parts_of
 from riskexact.files.requests import Check, Request
@@ -68,7 +69,8 @@ def verify(
     ignore : str or sequence of str
         Columns that do not matter.
     trials : int or sequence of int
-        The rows that a report's table must have, or the trials behind a log's shares or each cell of a table of odds.
+        The rows that a report's table must have, or the trials behind a log's shares, behind its row of
+        total losses, or behind each cell of a table of odds.
     of : "attacker_losses", "defender_losses" or "rolls", optional
         A table of odds holds these means, as `grid` has them.
     transposed : bool
@@ -101,11 +103,11 @@ def verify(
     request = Request(
         rules, roll, battle, rolls, odds, tactics, alpha, exact, columns, ignore, trials, of, transposed, places
     )
-    question, check = request.check()
+    (question, check), kind = request.check(), request.kind
     results = [
         result
         for path, fault in progress(listed, "files")
-        for result in ([_Result(path, Marked(Verdict("unreadable", fault)))] if fault else _results(path, check))
+        for result in ([_Result(path, Marked(Verdict("unreadable", fault)))] if fault else _results(path, check, kind))
     ]
     verdicts = [result.marked.verdict for result in results]
     if isinstance(check, TableCheck):
@@ -157,7 +159,7 @@ class _Result(NamedTuple):
     sheet: str = ""
 
 
-def _results(path: str, check: Check) -> Iterator[_Result]:
+def _results(path: str, check: Check, expected: str) -> Iterator[_Result]:
     """The verdict on a file, or on each sheet of a workbook. `book.xlsx:Sheet1` names one sheet."""
     filename, wanted, file = path, None, None
     if not os.path.lexists(path) and os.path.isfile(path.rpartition(":")[0]):
@@ -167,7 +169,7 @@ def _results(path: str, check: Check) -> Iterator[_Result]:
             file = _regular_file_behind(stream, filename)
             for sheet, lines, opening in parts_of(stream, wanted):
                 marked = _marked(check, lines)
-                if marked.verdict.status and (kind := foreign_kind(filename, opening, marked.verdict.word)):
+                if marked.verdict.status and (kind := foreign_kind(filename, opening, marked.verdict.word, expected)):
                     marked = Marked(Verdict("unreadable", kind))
                 yield _Result(f"{path}:{sheet}" if sheet else path, marked, file, wanted or sheet)
     except OSError as error:

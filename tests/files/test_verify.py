@@ -193,11 +193,6 @@ def test_a_verdict_names_its_causes_in_a_field(tmp_path, text, options):
     assert [cause[:23] for cause in verdict.causes] == ["ties go to the attacker"]
 
 
-def test_a_name_that_promises_a_workbook_gets_a_remark(cli):
-    assert "no real .xlsx file" in cli("table battles 2 2 --output odds.xlsx").err
-    assert cli("table battles 2 2 --output odds.txt").err == ""
-
-
 def test_a_drive_that_numbers_no_file(cli, monkeypatch):
     for name in ("class/a/one.txt", "class/b/two.txt"):
         Path(name).parent.mkdir(parents=True)

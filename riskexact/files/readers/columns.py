@@ -148,8 +148,7 @@ class _Guess:
         ):
             return
         elif not has_dice and list(self._subject.matchups) == [(1, 1)]:
-            options = " ".join(option_for(self._names, place, role) for place, role in zip(places, LOSES))
-            raise RiskError(f"{self._columns(places)} could hold losses or dice; give their roles, as in {options}")
+            raise NoResults(f"{self._columns(places)} could hold losses or dice")
         else:
             roles = LOSES
         for side, role in enumerate(roles):

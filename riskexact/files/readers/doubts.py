@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import chain, pairwise
 from math import sqrt
 from typing import NamedTuple
 
 from riskexact.files.readers import cells, headings
 from riskexact.files.readers.choices import LOSES, RESULTS, option_for
-from riskexact.files.readers.columns import Columns, Rows, holds_shares, is_numeric, mostly, numbers_the_rows
+from riskexact.files.readers.columns import Columns, Rows, holds_shares, is_numeric, numbers_the_rows
 from riskexact.files.readers.dependence import follows
 from riskexact.files.readers.figures import figure_of
 from riskexact.files.readers.headings import Meaning, meaning_of
@@ -20,6 +20,8 @@ _FEW_ROWS = 12  # so few could be trials or a summary
 _SMALL_COUNT = 30  # counts no larger could hardly change a verdict
 _LISTED_DICE = re.compile(r"[\[(]?[1-9](?:(?:, |[ ;|-])[1-9]){1,9}[\])]?")
 
+Advice = Callable[[int], str]  # given a column that may hold results or dice, the options that would read it
+
 
 class Doubts(NamedTuple):
     """Each is a message that shows the option which settles it."""
@@ -29,13 +31,18 @@ class Doubts(NamedTuple):
     about_failing: str | None  # the frequencies cannot fail it
 
 
-def doubts_about(columns: Columns, subject: Subject, rows: Rows, trials: Sequence[Trial]) -> Doubts:
+def doubts_about(columns: Columns, subject: Subject, rows: Rows, trials: Sequence[Trial], advice: Advice) -> Doubts:
     """Judged from the log's first rows, and the trials that they were read as."""
     is_summary = not _are_in_random_order([(trial.thrown, trial.outcome) for trial in trials])
     unread = [place for place in columns.unread if any(not cells.is_absent(row[place]) for row in rows)]
     counts = [place for place in unread if _may_count(columns, subject, rows, trials, place, is_summary)]
+    of_results = (
+        f"the column {columns.named([place])} {doubt}; {_to_read_or_ignore(columns, [place], advice)}"
+        for place in unread
+        for doubt in _of_results(columns, subject, rows, trials, place)
+    )
     if "share" in columns.roles:
-        return Doubts(None, next(_beside_shares(columns, subject, rows, trials, unread, counts), None), None)
+        return Doubts(None, next(chain(_beside_shares(columns, rows, unread, counts), of_results), None), None)
     others = [place for place in counts if "count" in columns.roles and not _follows_counts(rows, trials, place)]
     has_count = "count" in columns.chosen or len({trial.weight for trial in trials}) > 1
     of_counts = [
@@ -53,25 +60,22 @@ def doubts_about(columns: Columns, subject: Subject, rows: Rows, trials: Sequenc
             about_failing = _settle(
                 columns, place, "may not count trials, since the rows look like single ones", "count"
             )
-    of_results = [doubt for place in unread for doubt in _of_results(columns, subject, rows, trials, place)]
-    if not columns.has_results and (following := [place for place in unread if _follows(rows, trials, place)]):
-        of_results.append(_of_following(columns, subject, rows, following))
-    of_results += [
+    about_passing = next(of_results, None)
+    if not about_passing and not columns.has_results:
+        about_passing = _of_following(columns, [place for place in unread if _follows(rows, trials, place)], advice)
+    of_frequencies = (
         _settle(columns, place, "has other frequencies than the counts, and was not checked", "count")
         for place in others
         if headings.speaks_of_a_count(columns.names[place]) and is_summary
-    ]
-    return Doubts(next(iter(of_counts), None), next(iter(of_results), None), about_failing)
+    )
+    return Doubts(next(iter(of_counts), None), about_passing or next(of_frequencies, None), about_failing)
 
 
-def _beside_shares(
-    columns: Columns, subject: Subject, rows: Rows, trials: Sequence[Trial], unread: list[int], counts: list[int]
-) -> Iterator[str]:
+def _beside_shares(columns: Columns, rows: Rows, unread: list[int], counts: list[int]) -> Iterator[str]:
     for place in unread:
         if place in counts or holds_shares(rows, place):
             way = f"give {option_for(columns.names, place)} if that is all right"
             yield f"the column {columns.named([place])} may hold frequencies too, which were not checked; {way}"
-        yield from _of_results(columns, subject, rows, trials, place)
 
 
 def _are_in_random_order(outcomes: Sequence[Hashable]) -> bool:
@@ -134,7 +138,7 @@ def _has_other_noun(name: str) -> bool:
 
 def _of_results(columns: Columns, subject: Subject, rows: Rows, trials: Sequence[Trial], place: int) -> Iterator[str]:
     name, values = columns.names[place], [cells.bare(row[place]) for row in rows]
-    meaning, role = meaning_of(name), _likely_role(values, subject)
+    meaning = meaning_of(name)
     is_named = headings.speaks_of_an_outcome(name)
     if not columns.has_results:
         is_in_doubt = is_named or (meaning is not None and meaning.kind == "left")
@@ -145,9 +149,9 @@ def _of_results(columns: Columns, subject: Subject, rows: Rows, trials: Sequence
     else:
         is_in_doubt = is_named and not _is_derived(name, values, trials)
     if is_in_doubt:
-        yield _settle(columns, place, "seems to hold results, which were not checked", role)
+        yield "seems to hold results, which were not checked"
     if not columns.has_faces and not subject.is_battle and _may_be_dice(name, rows, place):
-        yield _settle(columns, place, "seems to hold dice, which were not checked", "attacker_dice")
+        yield "seems to hold dice, which were not checked"
 
 
 def _is_derived(name: str, values: Sequence[str], trials: Sequence[Trial]) -> bool:
@@ -155,15 +159,6 @@ def _is_derived(name: str, values: Sequence[str], trials: Sequence[Trial]) -> bo
     results = [(trial.thrown, trial.outcome) for trial in trials]
     is_running = re.search("total|cum|running|sum|rate|mean|av(?:g|erage)|streak", name, re.I)
     return bool(is_running) or len(set(zip(results, values))) == len(set(results))
-
-
-def _likely_role(values: Sequence[str], subject: Subject) -> str:
-    """A role to show in the option, for a column of results."""
-    if all(cells.number_or_none(value) is not None for value in values):
-        return "attacker_loses"
-    if all(re.match(r"[\[(]?(?:true|false)", value, re.I) for value in values):
-        return "outcome" if subject.is_battle else "pairs_won"
-    return "losses" if all(re.match(r"[\[(]?\d", value) for value in values) else "outcome"
 
 
 def _may_be_dice(name: str, rows: Rows, place: int) -> bool:
@@ -181,31 +176,24 @@ def _follows(rows: Rows, trials: Sequence[Trial], place: int) -> bool:
     return follows([cells.bare(row[place]) for row in rows], [(trial.thrown, trial.outcome) for trial in trials])
 
 
-def _of_following(columns: Columns, subject: Subject, rows: Rows, places: Sequence[int]) -> str:
-    """The doubt about columns that follow the outcome. A role is suggested only if the cells can be read in it."""
+def _of_following(columns: Columns, places: Sequence[int], advice: Advice) -> str | None:
+    """Return the doubt about these columns, which follow the outcome of the dice, if there are any."""
+    if not places:
+        return None
+    named = columns.named(places)
+    found = f"the column {named} follows" if len(places) == 1 else f"the columns {named} follow"
+    way = _to_read_or_ignore(columns, places, advice)
+    return f"{found} the outcome of the dice, so the results were not checked; {way}"
+
+
+def _to_read_or_ignore(columns: Columns, places: Sequence[int], advice: Advice) -> str:
     ignoring = " ".join(option_for(columns.names, place) for place in places)
-    values = [cells.bare(row[places[0]]) for row in rows]
-    role, pairs = (
-        _likely_role(values, subject),
-        range(max(roll.matchup.pairs for roll in subject.matchups.values()) + 1),
-    )
-    readers = {"outcome": cells.outcome, "losses": cells.pair, "pairs_won": cells.truths}
-    is_readable = (
-        mostly(values, readers[role]) if role in readers else set(map(cells.number_or_none, values)) <= {*pairs}
-    )
-    if is_readable:
-        way = f"say what it is, as with {option_for(columns.names, places[0], role)}"
-    else:
-        way = "log each roll's losses in columns of their own"
-    found = (
-        f"the column {columns.named(places)} follows"
-        if len(places) == 1
-        else f"the columns {columns.named(places)} follow"
-    )
-    doubt = f"{found} the outcome of the dice, so the results were not checked"
-    return f"{doubt}; {way}, or check the faces alone with {ignoring}"
+    rest = "the other columns" if columns.has_results else "the faces"
+    return f"{advice(places[0])}; or to check {rest} alone, give {ignoring}"
 
 
 def _settle(columns: Columns, place: int, doubt: str, role: str) -> str:
-    options = f"{option_for(columns.names, place, role)}, or {option_for(columns.names, place)}"
-    return f"the column {columns.named([place])} {doubt}; say what it is, as with {options}"
+    """Return a doubt about a column of counts or shares, with the option for each answer."""
+    holds = "the trials" if role == "count" else "the share of the trials"
+    options = f"give {option_for(columns.names, place, role)}, and if not, {option_for(columns.names, place)}"
+    return f"the column {columns.named([place])} {doubt}; if it holds {holds} behind each row, {options}"

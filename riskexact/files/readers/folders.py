@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-FileId = tuple[int, int] | str
+from riskexact.core.identity import FileId, file_id
 
 
 class Listed(NamedTuple):
@@ -12,11 +12,6 @@ class Listed(NamedTuple):
 
     path: str
     fault: str | None = None
-
-
-def file_id(status: os.stat_result, path: str) -> FileId:
-    """What tells a file from all others, whichever name or link leads to it. Some network drives number no file."""
-    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
 
 
 def files_in(path: str) -> list[Listed]:

@@ -8,10 +8,20 @@ _ENDINGS = ".py .ipynb .js .mjs .ts .r .c .cc .cpp .h .cs .java .kt .go .rs .rb 
 _CODE = re.compile(r"^(?:#!|#include\b|import [\w.]+(?: as \w+)?;?$|from [\w.]+ import |(?:def|function) \w+\()", re.M)
 _BY_COLUMN = re.compile(r'\s*\{\s*"[^"]*"\s*:\s*\{\s*"\d+"\s*:[^{}]*(?:\}\s*(?:,\s*"[^"]*"\s*:\s*\{|\}\s*$)|$)')
 _SPLIT = re.compile(r'\s*\{\s*"(?:columns"\s*:\s*\[|schema"\s*:\s*\{)')
+_ONE_OBJECT = re.compile(r'\s*\{(?:[ \t]*\r?\n\s*"|[^\n]*:\s*(?:\{[^{}\n]*\{|\[\s*[{\[])[^\n]*\s*$)')
+_LOSSES = '"attacker_loses": 0, "defender_loses": 2, "count": 372'
+_TIDY_ROWS = {
+    "log": _LOSSES,
+    "rolls": f'"attacker_dice": 3, "defender_dice": 2, {_LOSSES}',
+    "odds": '"attackers": 3, "defenders": 2, "win": 0.656',
+}
 
 
-def foreign_kind(name: str, opening: str, word: str) -> str:
-    """What a file that did not pass is, and what to do with it. Empty if its verdict, which is `word`, stands."""
+def foreign_kind(name: str, opening: str, word: str, expected: str) -> str:
+    """Return what a file that did not pass is, and what to do with it, or nothing if its verdict stands.
+
+    `word` is the verdict, and `expected` is the kind of file that was asked for, such as "log" or "odds".
+    """
     if PurePath(name).suffix.lower() in _ENDINGS.split() or (word == "unreadable" and _CODE.search(opening)):
         return (
             "this is a program, and verify runs nothing; give it the program's output, use 'riskexact mark' on a "
@@ -19,6 +29,8 @@ def foreign_kind(name: str, opening: str, word: str) -> str:
         )
     if word == "unreadable" and (_BY_COLUMN.match(opening) or _SPLIT.match(opening)):
         return 'this JSON is not a list of rows; in pandas, save it with orient="records", or as CSV'
+    if word == "unreadable" and expected in _TIDY_ROWS and _ONE_OBJECT.match(opening):
+        return f"this JSON is one object, and a list of rows is wanted, such as [{{{_TIDY_ROWS[expected]}}}, ...]"
     return ""
 
 

@@ -128,6 +128,10 @@ def _by_position(lines: Sequence[str], positions: Sequence[int]) -> Header:
         is_frames_header = [cell for cell in row if cell] == list(map(str, range(len(row) - (row[:1] == [""]))))
         if is_frames_header and (row[:1] == [""] or not below[-1:] or not below[-1][:1].isdigit()):
             return False
+        if min(len(row), len(below)) > max(positions) and all(
+            row[at][:1].isalpha() and below[at][:1].isdigit() for at in positions
+        ):
+            return any(cell[:1].isdigit() for cell in row)  # "Attacker wins" above numbers is a heading
         return len(row) > max(positions) and any(cell[:1].isdigit() or _is_value(cell) for cell in row)
 
     first = next(filter(is_row, range(len(rows))), 0)

@@ -13,11 +13,11 @@ from riskexact.core.errors import RiskError
 from riskexact.core.outcomes import label
 from riskexact.files.readers.choices import Choices, option_for
 from riskexact.files.readers.columns import Columns, read_columns
-from riskexact.files.readers.doubts import Doubts, doubts_about
+from riskexact.files.readers.doubts import Advice, Doubts, doubts_about
 from riskexact.files.readers.figures import Figure
 from riskexact.files.readers.records import Records, read_records
 from riskexact.files.readers.subjects import Subject, Thrown
-from riskexact.files.readers.trials import BattleReader, RollReader, Trial, trial_reader
+from riskexact.files.readers.trials import BattleReader, RollReader, Trial, is_row_of_totals, trial_reader
 
 _REMEMBERED_ROWS = 100_000
 _STRAY_VALUES = 20  # impossible outcomes or faces that are told apart; more would let memory grow
@@ -44,8 +44,10 @@ class Log:
     """A log whose columns are understood, and whose rows are still to be read. Raises RiskError for a bad one."""
 
     def __init__(self, lines: Iterator[str], subject: Subject, choices: Choices) -> None:
-        self._records: Records = read_records(lines, choices)
-        self._subject, rows = subject, self._records.first_rows
+        self._records: Records = read_records(lines, choices, subject.has_split_outcomes)
+        # A row such as "Total" must not decide what the columns hold. It is refused when it is reached.
+        rows = [row for row in self._records.first_rows if not is_row_of_totals(row)]
+        self._subject, self.first_rows = subject, rows
         try:
             self.columns: Columns = read_columns(self._records.headings, rows, subject, choices)
             self.reader: RollReader | BattleReader = trial_reader(self.columns, subject, rows)
@@ -60,13 +62,18 @@ class Log:
             remarks.append(f"{titles} line(s) at the top were taken as a title")
         return remarks + [self._spanning(place) for place in self._records.spans if place < len(self.columns.names)]
 
-    def doubts(self) -> Doubts:
+    @property
+    def line(self) -> int:
+        """The number of the line that was read last."""
+        return self._records.line()
+
+    def doubts(self, advice: Advice) -> Doubts:
         rows, trials = [], []
-        for row in self._records.first_rows:
+        for row in self.first_rows:
             with suppress(RiskError):  # which `tally` reports, with its line
                 trials.append(self.reader.trial(row))
                 rows.append(row)
-        doubts = doubts_about(self.columns, self._subject, rows, trials)
+        doubts = doubts_about(self.columns, self._subject, rows, trials, advice)
         for place, span in self._records.spans.items():
             if span.holds_rows and place in self.columns.unread:
                 way = f"check its quotes, or give {option_for(self.columns.names, place)} if that is right"
@@ -94,24 +101,34 @@ class Log:
         if self.columns.has_faces:
             raise RiskError("shares are checked for outcomes, and not for the faces of dice; log counts, or no faces")
         found: Shares = defaultdict(dict)
-        with self._reading():
-            for cells in self._records.rows(self.columns.used):
-                if any(cell.strip() for cell in cells):
-                    self._add_share(found, _fitted(cells, len(self._records.headings), self._records.line()))
+        with self.reading_rows() as rows:
+            for row in rows:
+                trial, figure = self.reader.trial(row), self.reader.share(row)
+                if trial.fault or trial.outcome in found[trial.thrown]:
+                    raise RiskError(trial.fault or f"the outcome {label(trial.outcome)} has a second share")
+                found[trial.thrown][trial.outcome] = figure
         if not found:
             raise RiskError("the log is empty below its header, so there is nothing to check")
         if all(sum(figure.value for figure in each.values() if not figure.is_percent) > 50 for each in found.values()):
             return {thrown: {o: figure.as_percent() for o, figure in each.items()} for thrown, each in found.items()}
         return found
 
-    def _add_share(self, found: Shares, row: list[str]) -> None:
-        try:
-            trial, figure = self.reader.trial(row), self.reader.share(row)
-            if trial.fault or trial.outcome in found[trial.thrown]:
-                raise RiskError(trial.fault or f"the outcome {label(trial.outcome)} has a second share")
-        except RiskError as error:
-            raise RiskError(f"line {self._records.line()}: {error}") from None
-        found[trial.thrown][trial.outcome] = figure
+    @contextmanager
+    def reading_rows(self) -> Iterator[Iterator[list[str]]]:
+        """Give every row that is not empty, and add its line to any error that is raised while it is read."""
+
+        def rows() -> Iterator[list[str]]:
+            for row in self._records.rows(self.columns.used):
+                if any(cell.strip() for cell in row):
+                    self.reader.require_no_totals(row := _fitted(row, len(self._records.headings), self.line))
+                    yield row
+
+        with self._reading():
+            try:
+                yield rows()
+            except RiskError as error:
+                has_line = str(error).startswith("line ")
+                raise RiskError(error if has_line else f"line {self.line}: {error}") from None
 
     @contextmanager
     def _reading(self) -> Iterator[None]:

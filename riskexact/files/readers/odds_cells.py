@@ -25,6 +25,7 @@ class OddsTable:
     cells: list[Cell]
     remarks: list[str] = field(default_factory=list)
     doubt: str | None = None  # why it cannot pass, even if these cells are right
+    names_its_sides: bool = False  # whether its labels say beyond doubt which side is which
 
 
 def label_of(cell: str) -> int | None:

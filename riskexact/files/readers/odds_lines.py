@@ -14,9 +14,10 @@ from riskexact.files.readers.figures import figure_of
 from riskexact.files.readers.headers import some_rows
 from riskexact.files.readers.json_lines import JsonLines
 
-_RULE = re.compile(r"[-=+_:|,;\s\u2500-\u257f]*|\\(?:\w+rule|hline|begin|end)\b.*")
+_RULE = re.compile(r"[-=+_:|,;\s\u2500-\u257f]*|[A-Za-z][\s|]*[-=+]{5,}|\\(?:\w+rule|hline|begin|end)\b.*")
 # Between spaces, these still belong to one cell: "41.7 %", "1 - 2e-9", "<0.001% (2e-9)" and "1 / 2".
-_WORD = re.compile(r'"[^"]*"|(?:1 - (?=\d\.\d+e)|[<>] |\d+ / (?=\d))?[^\s\[\]]+(?: %)?(?: \([^()]*\d[^()]*\))?')
+_WORD = re.compile(r'"[^"]*"|(?:1 - (?=\d\.\d+e)|[<>] |\d+ / (?=\d))?[^\s\[\]|]+(?: %)?(?: \([^()]*\d[^()]*\))?')
+_ROW_OF_DASHES = re.compile(r"-(?:[,;\t]\s*-)+")  # which stand for missing figures, and draw no rule
 _LISTED_ROW = re.compile(r"attackers (\d+):")
 _R_LABEL = re.compile(r"\[(?=,|\d+,\]),?(\d+),?\]")  # [,1] and [1,]
 _SENTENCE = re.compile(r"^(\d+) vs?\.? (\d+) ?[:=]? ")  # as in "3 vs 2: 65.6%"
@@ -32,7 +33,7 @@ def lines_as_cells(lines: Iterator[str]) -> list[Line]:
     """Every line that is neither blank nor a rule. Empty cells at the end, and an empty margin, are left out."""
     texts, size = {}, 0
     for number, line in enumerate(lines, 1):
-        if not _RULE.fullmatch(text := line.strip("\n ")):
+        if not _RULE.fullmatch(text := line.strip("\n ")) or _ROW_OF_DASHES.fullmatch(text):
             texts[number] = text.removesuffix("\\\\").replace("\u2502", "|").replace("\u00a0", " ")
             if "[" in text or " v" in text:
                 texts[number] = _SENTENCE.sub(r"\1 \2 ", _R_LABEL.sub(r"\1", texts[number]))

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from riskexact.core.errors import RiskError
+from riskexact.evidence.names import ATTACKER, DEFENDER, what_name_says
 from riskexact.files.readers.choices import ODDS_ROLES, Choices, describe, option_for
 from riskexact.files.readers.figures import figure_of
 from riskexact.files.readers.headings import is_a_label
@@ -19,10 +20,10 @@ _OF_A_SIDE = {
         r"(?:n|num|numberof)?(?:d|def|defen[cs]e|defenders?|defending)(?:armies|units|troops|count)?"
     ),
 }
-_OF_A_WIN = re.compile(r"(?!.*(?:def|los|fail))(?:p|.*(?:win|prob|chance|odds|success|victory|conquer).*)")
+_OF_A_WIN = re.compile(r"p|.*(?:win|prob|chance|odds|success|victory|conquer).*")
 
 
-def columns_of_rows(header: list[str], body: list[Line], choices: Choices, holds_means: bool) -> dict[str, int] | None:
+def columns_of_rows(header: list[str], body: list[Line], choices: Choices, of: str) -> dict[str, int] | None:
     """The columns of the attackers, the defenders and the chance, if the table is rows of those and no grid."""
     names = _headings(header, body)
     width = len(names)
@@ -38,21 +39,45 @@ def columns_of_rows(header: list[str], body: list[Line], choices: Choices, holds
         are_whole = [
             all(label_of(cell) is not None for line in body for cell in line.cells[n : n + 1]) for n in range(width)
         ]
-        if width == 3 and not choices.roles and are_whole[:2] == [True, True] and _are_pairs(body, are_whole[2], names):
-            return dict(zip(ODDS_ROLES, range(3)))
-        if choices.roles:
-            raise RiskError("give the columns of both sides, as in --column attackers=#1 --column defenders=#2")
-        return None
+        are_pairs = width == 3 and are_whole[:2] == [True, True] and _are_pairs(body, are_whole[2], names)
+        if choices.roles and not (are_pairs and choices.roles.keys() == {"win"} and places["win"] == 2):
+            raise RiskError("give the columns of both sides, with --column attackers=NAME --column defenders=NAME")
+        if not are_pairs:
+            return None
+        is_defender_first = places.get("defenders") == 0 or places.get("attackers") == 1
+        places |= dict(zip(_OF_A_SIDE, (1, 0) if is_defender_first else (0, 1)))
+        free = [2]
     if "win" not in places:
-        named = [place for place in free if _OF_A_WIN.fullmatch(plain[place]) and not holds_means]
-        free = [place for place in free if holds_means or not re.search("def|los|fail", plain[place])] or free
-        chances = [place for place in named or free if _holds_chances(body, place)] or named or free
-        if len(chances) != 1 or (not holds_means and re.search("def|los|fail", plain[chances[0]])):
-            example = option_for(names, chances[0], "win") if chances else "--column win=#3"
-            wanted = "means" if holds_means else "attacker's win chance"
-            raise RiskError(f"say which column holds the {wanted}, as in {example}")
-        places["win"] = chances[0]
+        places["win"] = _column_of_figures(names, body, free, of)
     return places
+
+
+def _column_of_figures(names: list[str], body: list[Line], free: list[int], of: str) -> int:
+    """Return the one free column that holds the quantity `of`. A column is never read against its heading."""
+    possible = [place for place in free if _may_hold(names[place], of)]
+    if of == "win":
+        named = [place for place in possible if _OF_A_WIN.fullmatch(re.sub("[^a-z]", "", names[place].lower()))]
+    else:
+        named = [place for place in possible if what_name_says(names[place]).counted]
+    found = [place for place in named or possible if _holds_chances(body, place)] or named or possible
+    if len(found) == 1:
+        return found[0]
+    wanted = "attacker's win chance" if of == "win" else f"mean of {of.replace('_', ' ')}"
+    if found:
+        listed = ", ".join(describe(names, place) for place in found[:5])
+        raise RiskError(f"the columns {listed} could each hold the {wanted}; say which, with --column win=NAME")
+    others = f", since {describe(names, free[0])} is named as something else" if free else ""
+    raise RiskError(f"no column holds the {wanted}{others}; write rows of attackers, defenders and the {wanted}")
+
+
+def _may_hold(heading: str, of: str) -> bool:
+    """Return whether the heading allows its column to hold this quantity."""
+    side, counted = says = what_name_says(heading)
+    if of == "win":
+        return says.allows(ATTACKER, "wins") and not re.search("hold|held|stop", heading, re.IGNORECASE)
+    if of == "rolls":
+        return side is None and counted in (None, "dice")
+    return counted != "wins" and says.allows(ATTACKER if of == "attacker_losses" else DEFENDER, "losses")
 
 
 def read_rows(header: list[str], body: list[Line], places: dict[str, int], choices: Choices) -> list[OddsTable]:

@@ -15,6 +15,7 @@ from riskexact.files.readers.headings import Meaning, meaning_of
 from riskexact.files.readers.json_lines import JsonLines
 
 _LOOK_AHEAD = 200  # lines searched for the header, and then read to settle what it leaves open
+_FEW_ROWS = 12  # so few could be a summary whose counts have no heading
 
 
 class Span(NamedTuple):
@@ -36,7 +37,7 @@ class Records:
     spans: dict[int, Span] = field(default_factory=dict)  # by its column, an unread cell of several lines, once read
 
 
-def read_records(lines: Iterator[str], choices: Choices) -> Records:
+def read_records(lines: Iterator[str], choices: Choices, has_split_outcomes: bool) -> Records:
     numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip(DELIMITERS + '\n"'))
     if not (read := dict(islice(numbered, 2 * _LOOK_AHEAD))):
         raise RiskError("the log is empty, so there is nothing to check")
@@ -60,7 +61,7 @@ def read_records(lines: Iterator[str], choices: Choices) -> Records:
             lambda used: objects.rows(again(first), used),
             lambda: objects.line,
         )
-    if len(texts) < _LOOK_AHEAD and not choices and (wide := _across(texts)):
+    if len(texts) < _LOOK_AHEAD and not choices and (wide := _across(texts, has_split_outcomes)):
         names, tidy = wide
         return Records(names, numbers[-2], len(texts) - 2, tidy, lambda _: iter(tidy), lambda: numbers[-1])
     titles, delimiter, headings = find_header(texts[:_LOOK_AHEAD], numbers, choices)
@@ -82,7 +83,7 @@ def read_records(lines: Iterator[str], choices: Choices) -> Records:
     )
 
 
-def _across(texts: list[str]) -> tuple[list[str], list[list[str]]] | None:
+def _across(texts: list[str], has_split_outcomes: bool) -> tuple[list[str], list[list[str]]] | None:
     """If outcomes head one row of their counts or shares, new headings with a row for each outcome."""
     for delimiter in DELIMITERS if len(texts) > 1 else ():
         header, *rows = some_rows(texts[-2:], delimiter) or [[]]
@@ -92,6 +93,8 @@ def _across(texts: list[str]) -> tuple[list[str], list[list[str]]] | None:
         if are_outcomes and all(map(figure_of, figures)) and not any(map(_has_figures, texts[:-2])):
             if set(map(meaning_of, names)) == {Meaning("bare", 0), Meaning("bare", 1)}:
                 return None  # those may also head each side's losses
+            if has_split_outcomes and {cells.outcome(name, "") for name in names} == {"Attacker", "Defender"}:
+                return None  # with no column for a draw, these may be the pairs that each side has won
             are_counts = all(cells.number_or_none(figure) is not None for figure in figures)
             return ["outcome", "count" if are_counts else "share"], list(map(list, zip(names, figures)))
     return None
@@ -133,6 +136,9 @@ def _have_row_names(lines: list[str], rows: list[list[str]], headings: int, deli
     names = [row[0] for row in rows]
     fewest = 2 if delimiter == " " else 3  # with another separator than R's own, a few may be losses
     are_serial = len(rows) >= fewest and names == [str(number) for number in range(1, len(rows) + 1)]
+    # A subset keeps the numbers of its rows. They start from 1, whereas a summary's losses start from 0.
+    are_numbers = all(re.fullmatch(r"[1-9]\d*(?:\.\d+)?", name) for name in names)
+    is_subset = are_numbers and (len(rows) > _FEW_ROWS or (delimiter == " " and len(rows) >= fewest))
     # R quotes the names and no number. If numbers are quoted too, the quotes say nothing.
     are_quoted = all(line.lstrip().startswith('"') and not re.search(r'."\d+"', line.strip()) for line in lines)
-    return are_serial or (are_quoted and len(set(names)) == len(names))
+    return are_serial or ((are_quoted or is_subset) and len(set(names)) == len(names))

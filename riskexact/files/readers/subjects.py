@@ -23,6 +23,11 @@ class Subject:
     def is_battle(self) -> bool:
         return not isinstance(self.question, RollQuestion)
 
+    @property
+    def has_split_outcomes(self) -> bool:
+        """Whether a trial can end in some other way than a win for one side, as a roll of two pairs can."""
+        return isinstance(self.question, RollQuestion) and self.question.matchup.pairs > 1
+
     @cached_property
     def matchups(self) -> dict[Thrown, RollQuestion]:
         """The rolls that a row may be."""

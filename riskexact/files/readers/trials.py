@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from riskexact.core.errors import RiskError, quoted
 from riskexact.evidence.layout import headings
+from riskexact.evidence.names import DEFENDER, what_name_says
 from riskexact.files.readers import cells
 from riskexact.files.readers.choices import DICE, LEFT, LOSES, option_for
 from riskexact.files.readers.columns import Columns, Rows
@@ -19,9 +20,9 @@ from riskexact.game.rules import Hand
 from riskexact.simulation.referee import judge
 
 SIDES = ("attacker", "defender")
-_WON = dict.fromkeys(("true", "1", "win", "won"), "Attacker") | dict.fromkeys(
-    ("false", "0", "loss", "lost"), "Defender"
-)
+_TRUTHS = dict.fromkeys(("true", "1"), True) | dict.fromkeys(("false", "0"), False)
+_WON = dict.fromkeys(("win", "won"), True) | dict.fromkeys(("loss", "lost"), False)
+_TOTAL = re.compile(r"(?:(?:grand |sub)?totals?|sum):?", re.IGNORECASE)
 Row = Sequence[str]
 
 
@@ -48,13 +49,23 @@ def trial_reader(columns: Columns, subject: Subject, first_rows: Rows) -> "RollR
     return RollReader(columns, subject, first_rows)
 
 
+def is_row_of_totals(row: Row) -> bool:
+    """Return whether some cell of the row is a word such as "Total"."""
+    return any(_TOTAL.fullmatch(cells.bare(cell)) for cell in row)
+
+
 class _Reader:
     def __init__(self, columns: Columns) -> None:
         self._columns = columns
 
+    def require_no_totals(self, row: Row) -> None:
+        """Raise RiskError for a row that sums up the others."""
+        for place in (0, *self._columns.used):
+            if _TOTAL.fullmatch(cells.bare(row[place])):
+                raise RiskError(f"{quoted(row[place])} starts a row of totals, which is no trial; remove it")
+
     def _weight(self, row: Row) -> int:
-        if re.fullmatch(r"(grand |sub)?totals?:?|sum:?", cells.bare(row[0]), re.IGNORECASE):
-            raise RiskError(f"{quoted(row[0])} starts a row of totals, which is no trial; remove it")
+        self.require_no_totals(row)
         return next((cells.large_number(*cell) for cell in self._cells(row, "count")), 1)
 
     def share(self, row: Row) -> Figure:
@@ -127,9 +138,7 @@ class BattleReader(_Reader):
             claims += (_Claim(role, **{side: start - cells.number(*cell)}) for cell in self._cells(row, role))  # type: ignore[arg-type]
         claims = [c if c.defender is None else c._replace(won=self._is_won(c.defender)) for c in claims]
         for cell in self._cells(row, "outcome"):
-            if (word := _WON.get(cells.bare(cell[0]).lower()) or cells.outcome(*cell)) not in ("Attacker", "Defender"):
-                raise RiskError(f"{cell[1]} is {quoted(cell[0])}, but a battle is won by the Attacker or the Defender")
-            claims.append(_Claim("outcome", won=word == "Attacker"))
+            claims.append(_Claim("outcome", won=_attacker_won(*cell)))
         known, fault = self._combined(claims)
         return Trial(None, self._outcome(known.attacker, known.defender, known.won), (), weight, fault)
 
@@ -252,6 +261,19 @@ class RollReader(_Reader):
                 raise RiskError(f"{name} has a 0, which could be a face or no die; leave the cell empty for no die")
             throw.pop()
         return throw
+
+
+def _attacker_won(cell: str, heading: str) -> bool:
+    """Return whether the attacker won the battle. Under a heading such as `defender_won`, true means that he lost."""
+    text, says = cells.bare(cell).lower(), what_name_says(heading)
+    is_of_attacker, is_of_winning = says.side != DEFENDER, says.counted != "losses"
+    if text in _TRUTHS:
+        return _TRUTHS[text] == (is_of_attacker == is_of_winning)
+    if text in _WON:
+        return _WON[text] == is_of_attacker
+    if (word := cells.outcome(cell, heading)) not in ("Attacker", "Defender"):
+        raise RiskError(f"{heading} is {quoted(cell)}, but a battle is won by the Attacker or the Defender")
+    return word == "Attacker"
 
 
 def _can_show(hand: Hand, throw: Sequence[int]) -> bool:

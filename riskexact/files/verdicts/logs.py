@@ -1,11 +1,11 @@
 """A verdict on a log of rolls or battles."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
-from itertools import chain, islice, product
+from functools import cache, partial
+from itertools import chain
 from typing import Any
 
 from riskexact.core.distribution import Distribution
@@ -18,7 +18,8 @@ from riskexact.evidence import causes, side_by_side
 from riskexact.evidence.causes import Evidence
 from riskexact.evidence.side_by_side import Chances
 from riskexact.evidence.significance import Expectation, Finding
-from riskexact.files.readers.choices import DICE, LEFT, LOSES, Choices, option_for
+from riskexact.files.readers.choices import DICE, LOSES, Choices, option_for
+from riskexact.files.readers.doubts import Advice
 from riskexact.files.readers.foreign import IN_PYTHON, is_prose
 from riskexact.files.readers.headers import NoResults
 from riskexact.files.readers.logs import Log, Tally
@@ -27,9 +28,11 @@ from riskexact.files.readers.trials import SIDES
 from riskexact.files.verdicts.faces import faces_in
 from riskexact.files.verdicts.luck import Luck
 from riskexact.files.verdicts.shares import verdict_on_shares
+from riskexact.files.verdicts.suggestions import Roles, Tried, suggested_roles
+from riskexact.files.verdicts.totals import holds_totals, verdict_on_totals
 from riskexact.files.verdicts.verdict import Verdict
 
-_LINES_TO_TRY = 200
+_LINES_TO_TRY, _CHARACTERS_TO_TRY, _COLUMNS_TO_TRY = 200, 50_000, 9
 
 
 @dataclass(frozen=True)
@@ -41,54 +44,94 @@ class LogCheck:
     choices: Choices = field(default_factory=Choices)
     alpha: float = 1e-6
     is_exact: bool = False
-    trials: int | None = None  # behind its shares
+    trials: int | None = None  # behind its shares, or behind each row of totals
 
     def __call__(self, lines: Iterator[str]) -> Verdict:
-        """Raises RiskError if the log cannot be read."""
-        ahead = list(islice(lines, _LINES_TO_TRY))
+        """Return the verdict on a log. Raises RiskError if it cannot be read."""
+        ahead = _first_lines(lines)
         try:
-            return self._verdict(Log(chain(ahead, lines), self.subject, self.choices))
+            log = Log(chain(ahead, lines), self.subject, self.choices)
+            return self._verdict(log, advice=partial(self._advice_on_a_column, ahead, log))
         except RiskError as error:
-            if isinstance(error, NoResults) and (options := self._options_that_work(ahead)):
-                raise RiskError(f"{error}; say which columns hold the results, as in {options}") from None
+            tidy = f"write a row for each trial under the headings {self._tidy_headings}, or {IN_PYTHON}"
+            if isinstance(error, NoResults) and (advice := self._suggested_roles(ahead, range(_COLUMNS_TO_TRY))):
+                raise RiskError(f"{error}; {advice}") from None
             if is_prose(ahead):
-                raise RiskError(f"this is prose and no table; write a column for each figure, or {IN_PYTHON}") from None
+                raise RiskError(f"this is prose and no table; {tidy}") from None
             if isinstance(error, NoResults):
-                raise RiskError(f"{error}; log them as attacker_loses and defender_loses, or {IN_PYTHON}") from None
+                raise RiskError(f"{error}; {tidy}") from None
             raise
 
-    def _options_that_work(self, lines: list[str]) -> str:
-        """The first roles by position with which these lines can be read, and have no impossible row."""
-        pairs = [LOSES, LEFT, LOSES[::-1]] if self.subject.is_battle else [LOSES, DICE]
-        for roles, first in product([*pairs, ("losses",), ("outcome",), ("pairs_won",), LOSES[:1]], range(1, 9)):
-            given = {role: (f"#{place}",) for place, role in enumerate(roles, first)}
-            with suppress(RiskError):
-                log = Log(iter(lines), self.subject, replace(self.choices, roles={**self.choices.roles, **given}))
-                if "share" in log.columns.roles or not log.tally(self._expected(log)).first_fault:
-                    names = log.columns.names
-                    return " ".join(option_for(names, place, role) for place, role in enumerate(roles, first - 1))
-        return ""
+    @property
+    def _tidy_headings(self) -> str:
+        return ",".join((*DICE, *LOSES) if self.subject.is_mixed else LOSES)
+
+    def _advice_on_a_column(self, lines: list[str], log: Log, place: int) -> str:
+        """Return what to do about a column that was not read, or not as it should be, and may hold results."""
+        free = sorted({*log.columns.unread, *log.columns.guessed_from_sides})
+        near = [other for other in free if abs(other - place) < _COLUMNS_TO_TRY]
+        return self._suggested_roles(lines, near, place) or f"log the results under the headings {self._tidy_headings}"
+
+    def _suggested_roles(self, lines: list[str], places: Sequence[int], needed: int | None = None) -> str:
+        return suggested_roles(places, self.subject.is_battle, partial(self._tried_with, lines), needed)
+
+    def _tried_with(self, lines: list[str], roles: Roles) -> Tried | None:
+        """Read these lines with some more roles. Returns None if they cannot be read so, or a row is impossible."""
+        if roles.keys() & self.choices.roles.keys():
+            return None
+        given = {role: (f"#{place + 1}",) for role, place in roles.items()}
+        with suppress(RiskError):
+            log = Log(iter(lines), self.subject, replace(self.choices, roles={**self.choices.roles, **given}))
+            if summed_up := self._verdict_on_a_summary(log):
+                return Tried(log.columns.names, fits=summed_up.word != "inconsistent")
+            tally = log.tally(expected := self._expected(log))
+            # Any two columns of single faces would pass for a whole game of one die against one.
+            is_too_easy = self.subject.is_mixed and DICE[0] in roles and tally.outcomes.keys() == {(1, 1)}
+            if not tally.first_fault and not is_too_easy:
+                return Tried(log.columns.names, fits=not _Tests(self, log, tally, expected).faults)
+        return None
 
     def _expected(self, log: Log) -> Expected:
         reshape = log.reader.reshape
         return cache(lambda thrown: self.losses(thrown).map(reshape) if reshape else self.losses(thrown))
 
-    def _verdict(self, log: Log) -> Verdict:
-        expected = self._expected(log)
+    def _verdict_on_a_summary(self, log: Log) -> Verdict | None:
+        """Return the verdict on a log of shares or of totals, or None for a log of trials."""
         if "share" in log.columns.roles:
-            return verdict_on_shares(log, expected, self.subject.is_mixed, self.trials, self.alpha)
-        if self.trials:
-            raise RiskError("--trials is for shares, and a log's trials are its rows or its counts; leave it out")
-        tally, doubts = log.tally(expected), log.doubts()
+            return verdict_on_shares(log, self._expected(log), self.subject.is_mixed, self.trials, self.alpha)
+        if not self.is_exact and holds_totals(log, self.subject, self.trials):
+            return verdict_on_totals(log, self.subject, self.losses, self.trials, self.alpha)
+        return None
+
+    def _verdict(self, log: Log, advice: Advice) -> Verdict:
+        if verdict := self._verdict_on_a_summary(log):
+            if not verdict.status and (doubt := log.doubts(advice).about_passing):
+                verdict = Verdict("unreadable", doubt)
+            return replace(verdict, details=(*verdict.details, *log.remarks))
+        if not self.trials:
+            return self._verdict_on_trials(log, advice)
+        if self._verdict_on_trials(log, advice).word != "unreadable":
+            raise RiskError(
+                "only shares and totals need --trials, and this log's trials are its rows or its counts; leave it out"
+            )
+        raise RiskError(
+            "only shares and totals need --trials, and no column was found to hold those; write a row for each "
+            f"outcome under the headings {self._tidy_headings},share"
+        )
+
+    def _verdict_on_trials(self, log: Log, advice: Advice) -> Verdict:
+        expected = self._expected(log)
+        tally, doubts = log.tally(expected), log.doubts(advice)
         if doubts.any_verdict:
             return Verdict("unreadable", doubts.any_verdict, tuple(log.remarks))
         impossible = (
             n for thrown, counts in tally.outcomes.items() for o, n in counts.items() if o not in expected(thrown)
         )
         if (places := log.columns.guessed_from_sides) and 2 * sum(impossible) > tally.trials:
-            ignore = " ".join(option_for(log.columns.names, place) for place in places)
-            named = log.columns.named(places)
-            doubt = f"the columns {named} seem not to hold losses; give their roles with --column, or {ignore}"
+            doubt = f"the columns {log.columns.named(places)} seem not to hold losses; {advice(places[0])}"
+            if log.columns.has_faces:
+                ignoring = " ".join(option_for(log.columns.names, place) for place in places)
+                doubt += f"; or to check the faces alone, give {ignoring}"
             return Verdict("unreadable", doubt, tuple(log.remarks))
         tests = _Tests(self, log, tally, expected)
         if tests.faults and doubts.about_failing and not (tally.first_fault or self.is_exact):
@@ -100,6 +143,17 @@ class LogCheck:
         if doubts.about_passing:
             return Verdict("unreadable", doubts.about_passing, tuple(log.remarks))
         return Verdict("consistent", tests.summary(), (*tests.notes, *log.remarks), tally.trials)
+
+
+def _first_lines(lines: Iterator[str]) -> list[str]:
+    """Take the lines with which a suggestion is tried. It takes thousands of rows to tell the two sides apart."""
+    first, size = [], 0
+    for line in lines:
+        first.append(line)
+        size += len(line)
+        if len(first) >= _LINES_TO_TRY and size >= _CHARACTERS_TO_TRY:
+            break
+    return first
 
 
 class _Tests:

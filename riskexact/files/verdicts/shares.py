@@ -46,10 +46,7 @@ def verdict_on_shares(log: Log, expected: Expected, is_mixed: bool, trials: int 
         verdicts.append(_as_a_sample(groups, trials, alpha) if trials else _as_exact(groups, precision.in_words, alpha))
         if not verdicts[-1].status:
             break
-    verdict = verdicts[0] if verdicts[-1].status else verdicts[-1]
-    if not verdict.status and (doubt := log.doubts().about_passing):
-        verdict = Verdict("unreadable", doubt)
-    return Verdict(verdict.word, verdict.summary, (*verdict.details, *log.remarks), verdict.trials, (), verdict.causes)
+    return verdicts[0] if verdicts[-1].status else verdicts[-1]
 
 
 def _as_a_sample(groups: list[_Group], trials: int, alpha: float) -> Verdict:

@@ -5,8 +5,8 @@ import textwrap
 from collections import Counter
 from functools import cached_property
 
+from riskexact.core.identity import is_among
 from riskexact.core.words import printable
-from riskexact.files.readers.folders import file_id
 from riskexact.files.verdicts.coincidences import CLASS
 from riskexact.files.verdicts.verdict import Verdict
 from riskexact.files.verify import Verification
@@ -63,7 +63,7 @@ class VerificationView(View[Verification], shows=[Verification]):
 
     def was_read_from(self, path: str) -> bool:
         is_named = os.path.realpath(path) in (os.path.realpath(name) for name in self.result.files if "\0" not in name)
-        return os.path.isfile(path) and (is_named or file_id(os.stat(path), path) in self.result.file_ids)
+        return (is_named and os.path.isfile(path)) or is_among(path, self.result.file_ids)
 
 
 def _with_causes(verdict: Verdict) -> str:

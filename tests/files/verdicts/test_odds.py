@@ -2,6 +2,7 @@ import json
 import random
 from fractions import Fraction
 from functools import cache
+from itertools import product
 
 import numpy as np
 import oracle
@@ -194,3 +195,47 @@ def test_a_table_that_could_be_meant_otherwise_gets_no_verdict(verify, content):
 def test_a_bound_checks_a_cell_only_if_it_is_as_tight_as_the_places(verify, rows, status):
     found, _, words = verify(f"attackers,defenders,win\n{rows}\n", "--odds")
     assert (found, "exactly" in words) == (status, False)
+
+
+LABELS = {"numbers": lambda a: [a], "letters": lambda a: [f"A{a}"], "none": lambda a: []}
+
+
+@pytest.mark.parametrize("labels", LABELS)
+@pytest.mark.parametrize("gap", [",", " "])
+def test_a_row_of_errors_is_never_passed_over(verify, labels, gap):
+    for row, error in product([0, 2, 5], ["#DIV/0!", "error", "ZeroDivisionError", "Err:502", "Fehler", "None", "?"]):
+        rows = grid(three)
+        rows[row] = [error] * 5
+        header = [["A/D", *range(1, 6)]] if labels != "none" else []
+        content = lines([*header, *([*LABELS[labels](a), *cells] for a, cells in enumerate(rows, 1))], gap)
+        for spaced in (content, content.replace("\n", "\n\n")):
+            assert verify(spaced, "--odds")[0] == 2, spaced
+
+
+@pytest.mark.parametrize(
+    ("last", "status"),
+    [
+        ("error", 2),
+        ("-,-,-,-,-", 2),
+        ("could not be computed", 2),
+        ("error: division by zero", 2),
+        ("\nTraceback (most recent call last):", 2),
+        ("Source: my program", 0),
+        ("# made in 2026", 0),
+        ("\nThis took 3 seconds.\nIt has six rows.", 0),
+    ],
+)
+def test_a_line_below_the_table_is_a_note_only_if_it_plainly_is_one(verify, last, status):
+    assert verify(lines(grid(three)) + last, "--odds")[0] == status
+
+
+@pytest.mark.parametrize("filling", [0, None])
+@pytest.mark.parametrize("turned", [False, True])
+def test_an_array_whose_first_row_and_column_were_never_filled_in(verify, filling, turned):
+    def array(slip):
+        rows = grid(float, lambda a, d: chance(a, d) + slip * ((a, d) == (3, 2)))
+        rows = [[filling] * 6, *([filling, *row] for row in rows)]
+        return json.dumps(list(zip(*rows)) if turned else rows)
+
+    assert [verify(array(slip), "--odds" + " --transposed" * turned)[0] for slip in (0, 0.01)] == [0, 1]
+    assert ("would pass with --transposed." in verify(array(0), "--odds")[2]) == turned
