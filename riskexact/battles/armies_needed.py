@@ -38,7 +38,7 @@ from riskexact.markov.induction import backward_induction, induction_cost
 from riskexact.rolls.methods import Outcomes, by_recursion
 
 _USUAL_TRIES = 4  # of a search
-_PATIENCE = 1_000  # a search that may have no answer gives up at the budget's share of one in so many
+PATIENCE = 1_000  # a search that may have no answer gives up at the budget's share of one in so many
 
 
 def armies_needed(
@@ -194,7 +194,7 @@ def _need_from_every_count(path: Path, wanted: Fraction, guess: int) -> Need:
     while True:
         tried = path.with_attackers(size)
         cost = setting_up_cost(tried) + budget.total(map(induction_cost, sizes_along(tried)))
-        is_long = cost.seconds * _PATIENCE > limits.WORK.in_force or size > limits.ARMIES.in_force
+        is_long = cost.seconds * PATIENCE > limits.WORK.in_force or size > limits.ARMIES.in_force
         if path.tactics.conditions and size > 2 * guess and is_long:  # under a stop rule, no number may be enough
             raise RiskError(
                 f"under this stop rule no number of attackers up to {size - stride // 2:,} reaches that chance; "

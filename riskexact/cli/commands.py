@@ -106,7 +106,7 @@ def order(args: Namespace) -> object:
 
 @command(
     "mark",
-    "run a class's programs and mark them. This is no sandbox: they have your rights",
+    "marks for a class's programs, which it runs. This is no sandbox: they have your rights",
     user=TEACHER,
     examples=["mark class/ --feedback notes --output marks.csv", "mark class/ --file risk.js --command 'node {}'"],
     arguments=[
@@ -169,10 +169,8 @@ def table(args: Namespace) -> object:
     user=AUTHOR,
     examples=["formula a 3", "formula a d", "formula inf d --of attacker-losses", "formula --asymptotics"],
     arguments=[
-        *(
-            argument(side, "a number of armies, a letter, or inf for attackers without end", nargs="?")
-            for side in _SIDES
-        ),
+        argument("attackers", "a number of armies, a letter, or inf for attackers without end", nargs="?"),
+        argument("defenders", "a number of armies, or a letter", nargs="?"),
         switch("--generating-function", "in both sides' armies"),
         argument("--of", "the win chance (the default), or a mean", choices=_QUANTITIES),
         switch("--asymptotics", "large battles, and the normal approximation"),
@@ -252,7 +250,7 @@ def _report_unreadable(args: Namespace, result: Any) -> int:
         repeated("--ignore", "a column that does not matter", metavar="NAME"),
         argument(
             "--trials",
-            "the rows that a table must have; the trials behind a log's shares, or each cell of --odds",
+            "the rows that a table must have; the trials behind a log's shares or totals, or each cell of --odds",
             type=wholes,
             action="extend",
             metavar="N[,N]",

@@ -7,6 +7,7 @@ from riskexact.core import budget
 from riskexact.core.budget import Cost
 from riskexact.core.integers import digits
 from riskexact.core.values import Value, exact
+from riskexact.core.words import printable
 
 if TYPE_CHECKING:
     from sympy import Rational, Symbol
@@ -52,7 +53,9 @@ def _printer(for_sympy: bool) -> Any:
         _print_Integer = _print_Rational
 
         def _print_Symbol(self, symbol: "Symbol") -> str:
-            return f"Symbol('{symbol.name}')" if for_sympy and symbol.name in _SYMPY_NAMES else symbol.name
+            if for_sympy and (symbol.name in _SYMPY_NAMES or not symbol.name.isidentifier()):
+                return f"Symbol({symbol.name!r})"
+            return printable(symbol.name)
 
     return Printer()  # type: ignore[no-untyped-call]
 

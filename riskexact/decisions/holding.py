@@ -3,7 +3,7 @@
 One more defender never hurts, for the reason that one more attacker does not, and with the same exceptions.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
@@ -12,9 +12,9 @@ from typing import Unpack
 
 from sympy import Expr
 
-from riskexact.battles.armies_needed import least_that_is_enough, one_more_never_hurts
+from riskexact.battles.armies_needed import PATIENCE, least_that_is_enough, one_more_never_hurts
 from riskexact.battles.battle import Battle, battle
-from riskexact.core import budget, inputs
+from riskexact.core import budget, inputs, limits
 from riskexact.core.display import Displayed
 from riskexact.core.errors import RiskError
 from riskexact.core.ratios import Ratio
@@ -97,17 +97,35 @@ def need_to_hold(
         return 1 - ratio(fight(defenders).unreduced_win) if defenders > 0 else Ratio(0)
 
     guess = sum(stacks) + (question := fight(1).question).tactics.until + 1
-    if wanted == 1 or not holds(guess):
-        # So many outlast the attackers, if every roll that can cost those an army does.
-        best = holds(guess * rules.most_pairs + rules.most_dice.defend)
-        if best < wanted == 1 or not best:
-            raise RiskError("no number of defenders reaches that chance, since every roll could go against them")
+    # So many outlast the attackers, if every roll that can cost the attackers an army does.
+    plenty = guess * rules.most_pairs + rules.most_dice.defend
+    is_hopeless = (wanted == 1 or not holds(guess)) and (not holds(plenty) or holds(plenty) < wanted == 1)
     if one_more_never_hurts(Path((question,))):
-        fewest = least_that_is_enough(lambda defenders: holds(defenders) >= wanted, guess, "defenders")
-    else:
-        tries = budget.counted(count(1), budget.steps(len(stacks) * guess**2, overhead=30), "use fewer armies")
-        fewest = next(defenders for defenders in tries if holds(defenders) >= wanted)
+        fewest = None if is_hopeless else least_that_is_enough(lambda d: holds(d) >= wanted, guess, "defenders")
+    else:  # fewer defenders may hold where more do not, so each number is tried in turn
+        numbers: Iterable[int] = count(1)
+        if is_hopeless:
+            numbers = _under_a_stop_rule(question, plenty) if question.tactics.conditions else range(1, plenty)
+        tries = budget.counted(numbers, budget.steps(len(stacks) * guess**2, overhead=30), "use fewer armies")
+        fewest = next((defenders for defenders in tries if holds(defenders) >= wanted), None)
+    if fewest is None:
+        raise RiskError("no number of defenders reaches that chance, since every roll could go against them")
     return Hold(stacks, fight(fewest).question, wanted, (holds(fewest), holds(fewest - 1)))
+
+
+def _under_a_stop_rule(question: BattleQuestion, plenty: int) -> Iterator[int]:
+    """Yield the numbers of defenders to try when only the user's stop rule could save them, and then give up.
+
+    The rule may be any function of the armies, so no search can show that it never will.
+    """
+    for defenders in count(1):
+        cost = budget.steps(question.start.attackers * defenders**2 / 2, overhead=10)  # of all the battles so far
+        if defenders > plenty and cost.seconds * PATIENCE > limits.WORK.in_force:
+            raise RiskError(
+                f"under this stop rule no number of defenders up to {defenders - 1:,} reaches that chance; "
+                "to search further, add --unlimited, or use rx.unlimited()"
+            )
+        yield defenders
 
 
 @dataclass(frozen=True, repr=False)

@@ -113,7 +113,9 @@ class Where(Displayed):
         return f"<Where {self.inequality.symbol} is in {self.set}>"
 
     def equations(self) -> list[tuple[str, Any]]:
-        return [(rf"\{{{sympy.latex(self.inequality.symbol)} : {sympy.latex(self.relation)}\}}", self.set)]
+        from riskexact.presentation.formats.formulas import latex
+
+        return [(rf"\{{{latex(self.inequality.symbol)} : {latex(self.relation)}\}}", self.set)]
 
     def _repr_latex_(self) -> None:
         return None  # so that Jupyter shows the proof

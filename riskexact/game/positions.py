@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection, Hashable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ import networkx as nx
 
 from riskexact.core import inputs, limits
 from riskexact.core.errors import RiskError, nearest, quoted
+from riskexact.core.identity import FileId, file_id
 from riskexact.core.words import listed
 from riskexact.game.classic_board import board as classic_board
 from riskexact.game.editions import RulesLike, read_rules
@@ -36,6 +37,7 @@ class ConquestQuestion:
     borders: tuple[Border, ...]  # into their territories
     armies: int
     moves_its_dice: bool  # whether as many armies as dice must move in, or else just one
+    files: frozenset[FileId] = field(default=frozenset(), compare=False)  # that it was read from
 
     @classmethod
     def read(
@@ -64,6 +66,7 @@ class ConquestQuestion:
             tuple((one, other) for one in [*ours, *others] for other in graph[one] if other in others and other != one),
             inputs.armies(armies, "the armies to place"),
             move_in == "dice",
+            frozenset([file_id(os.stat(board), os.fspath(board))] if isinstance(board, str | os.PathLike) else []),
         )
         reached = {each for layer in nx.bfs_layers(question.graph, list(ours)) for each in layer}
         if cut_off := [territory for territory in question.wanted if territory not in reached]:

@@ -10,7 +10,7 @@ from riskexact.core.integers import digits
 from riskexact.core.outcomes import label
 from riskexact.core.values import Value, exact, exact_expression, is_number, ratio
 from riskexact.core.writing import abridged
-from riskexact.presentation.formats.formulas import latex, width
+from riskexact.presentation.formats.formulas import latex, text_in_mathematics, width
 
 Equations = Sequence[tuple[str, Value]]
 GRID_CORNER = 12  # the rows and columns of a grid that Jupyter shows
@@ -59,9 +59,7 @@ def event(outcome: object) -> str:
         return ", ".join(f"({event(part)})" if isinstance(part, tuple) else event(part) for part in outcome)
     if isinstance(outcome, sympy.Expr) or (is_number(outcome) and not isinstance(outcome, bool)):
         return latex(exact(outcome))  # type: ignore[arg-type]
-    text = outcome if isinstance(outcome, str) else label(outcome)
-    safe = re.sub(r"[^A-Za-z0-9 .,:;!?'=+/()_%-]", lambda found: f"[U+{ord(found[0]):04X}]", text)
-    return r"\text{" + re.sub("[_%]", r"}\\\g<0>\\text{", safe) + "}"  # only outside \text do both read an escape
+    return text_in_mathematics(outcome if isinstance(outcome, str) else label(outcome))
 
 
 def _right_side(value: Value) -> str:

@@ -13,7 +13,11 @@ from riskexact.presentation.names import FORMATS, GRAPH_FORMATS, NUMBER_STYLES
 
 _LABEL = r"[A-Za-z0-9:._+/-]{1,200}"
 _ENDINGS = {".md": "markdown", ".tex": "latex", ".csv": "csv", ".json": "json"}
-_OF_OTHER_PROGRAMS = (".xlsx", ".xls", ".ods", ".docx", ".odt", ".pdf", ".png", ".svg", ".html")
+# Files with these endings belong to other programs, and text written under such a name would only destroy one.
+_OF_OTHER_PROGRAMS = re.compile(
+    r"\.(?:xl[st][xmb]?|ods|numbers|do[ct][xm]?|odt|rtf|pages|pptx?|od[pg]|key|pdf|epub|e?ps|html?|ipynb"
+    r"|png|svg|jpe?g|gif|bmp|tiff?|webp|heic|zip|t?gz|bz2|xz|7z|rar|tar|parquet|feather|np[yz]|pkl|rds|rdata|sqlite|db)"
+)
 _GRAPH_ENDINGS = {".dot": "dot", ".gv": "dot", ".graphml": "graphml", ".tikz": "tikz"}
 
 
@@ -34,7 +38,7 @@ class Output:
     bare: bool = False
 
     @classmethod
-    def read(cls, format: str | None, is_graph: bool, **given: Any) -> "Output":
+    def read(cls, format: str | None, is_graph: bool, is_page: bool = False, **given: Any) -> "Output":
         """The options that a user gave, checked. This refuses now what would otherwise fail after the work."""
         given |= {name: _path(given.get(name), name) for name in ("output", "plot")}
         given |= {"table": _names(given.get("table"))}
@@ -43,7 +47,7 @@ class Output:
         standalone = inputs.switch(given.get("standalone", False), "standalone")
         options = cls(_format(format, is_graph, given["output"], standalone), **given)
         options._check_style()
-        options._check_places()
+        options._check_places(is_page)
         return options
 
     @property
@@ -54,13 +58,6 @@ class Output:
     def is_numbered(self) -> bool:
         """Whether LaTeX is to give the answer a number and a caption."""
         return any(given is not None for given in (self.caption, self.latex_caption, self.label))
-
-    @property
-    def remarks(self) -> list[str]:
-        """A warning if the file's name promises a kind of file that is not written."""
-        if (kind := ending(self.output or "")) not in _OF_OTHER_PROGRAMS:
-            return []
-        return [f"--output wrote text, and no real {kind} file. For a spreadsheet use .csv, and for a figure --plot."]
 
     def shows(self, table: str) -> bool:
         """Whether a table that the answer has by default is wanted."""
@@ -84,7 +81,11 @@ class Output:
         if self.table and self.format not in FORMATS:
             raise RiskError(f"--format {self.format} has no tables; leave out --table")
 
-    def _check_places(self) -> None:
+    def _check_places(self, is_page: bool) -> None:
+        kind = ending(self.output or "")
+        if _OF_OTHER_PROGRAMS.fullmatch(kind) and not (is_page and kind.startswith(".htm")):
+            ways = ".html" if is_page else ".csv, .txt, .md, .tex or .json, or --plot for a figure"
+            raise RiskError(f"--output cannot write a real {kind} file; use a name that ends in {ways}")
         if self.plot is not None:
             if ending(self.plot) not in (".pdf", ".svg", ".png"):
                 raise RiskError(f"--plot needs a name that ends in .pdf, .svg or .png, not {quoted(self.plot)}")

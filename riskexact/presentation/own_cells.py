@@ -12,13 +12,12 @@ from riskexact.core.values import exact_expression
 from riskexact.core.writing import in_full
 from riskexact.presentation.document import Amount, Cell, Mathematics
 from riskexact.presentation.formats.display_printer import code_of
+from riskexact.presentation.formats.formulas import GREEK
 
-_GREEK = "alpha|beta|gamma|delta|epsilon|zeta|eta|theta|kappa|lambda|mu|nu|xi|pi|rho|sigma|tau|phi|chi|psi|omega"
-_GREEK += "|Gamma|Delta|Theta|Lambda|Xi|Pi|Sigma|Phi|Psi|Omega"
 _INDEX = r"[A-Za-z0-9]|\d+|\{[A-Za-z0-9,+*-]+\}"
 _ARGUMENT = r"(?:[A-Za-z]|\d+(?:/\d+)?)"
 _PLAIN = re.compile(
-    rf"(?:\\?(?P<greek>{_GREEK})|(?P<letter>[A-Za-z]))(?:_(?P<below>{_INDEX}))?(?:\^(?P<above>\*|{_INDEX}))?"
+    rf"(?:\\?(?P<greek>{GREEK})|(?P<letter>[A-Za-z]))(?:_(?P<below>{_INDEX}))?(?:\^(?P<above>\*|{_INDEX}))?"
     rf"(?P<rest>'*(?:\({_ARGUMENT}(?:, ?{_ARGUMENT})*\))?)",
     re.ASCII,
 )

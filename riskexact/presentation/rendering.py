@@ -97,10 +97,11 @@ def render(
     style = {"digits": digits, "numbers": numbers, "table": table, "caption": caption, "standalone": standalone}
     style |= {"latex_caption": latex_caption, "label": label, "bare": bare}
     result = as_result(result)
-    options = Output.read(format, view_class(result).is_graph, output=output, plot=plot, **style)
+    options = Output.read(format, view_class(result).is_graph, is_page=False, output=output, plot=plot, **style)
     view = view_of(result, options, details)
-    if options.output is not None and view.was_read_from(options.output):
-        raise RiskError("--output would replace one of the files to check; write it elsewhere")
+    for option, path in {"--output": options.output, "--plot": options.plot}.items():
+        if path is not None and view.was_read_from(path):
+            raise RiskError(f"{option} would replace {quoted(path)}, which is an input; use another name")
     picture = None
     if options.plot is not None:
         from riskexact.presentation.figures import picture_of  # matplotlib is slow to import
@@ -108,7 +109,7 @@ def render(
         picture = picture_of(view, kind=ending(options.plot)[1:])
     text, remarks = _written(view)
     if on_remark is not None:
-        for remark in remarks + options.remarks:
+        for remark in remarks:
             on_remark(remark)
     if options.plot is not None and picture is not None:
         files.write(options.plot, picture)

@@ -238,3 +238,14 @@ def test_the_line_of_play_says_whose_armies_are_lost():
     assert (first.source, first.lost + first.moved + first.staying) == ("Brazil", 8)
     assert first.lost_elsewhere == {"Venezuela": 1}
     assert "1 from Venezuela" in rx.render(plan)
+
+
+@pytest.mark.parametrize(("rule", "fewest"), [("a>d", 1), ("d==3", 3), ("d>40", 41)])
+def test_a_stop_rule_can_make_it_certain_that_the_defenders_hold(rule, fewest):
+    # With so many defenders the attacker stops before his first roll. With fewer he can win every roll.
+    assert rx.defenders_needed(5, "100%", stop_when=rule) == fewest
+
+
+def test_a_search_under_a_stop_rule_says_how_far_it_went():
+    with pytest.raises(rx.RiskError, match="no number of defenders up to"):
+        rx.defenders_needed(5, "100%", stop_when="a<2")

@@ -2,6 +2,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import networkx as nx
 import pytest
 from helpers import RISKEXACT
 
@@ -76,3 +77,33 @@ def test_a_protected_folder_is_tried_once(cli, monkeypatch):
 
     monkeypatch.setattr("riskexact.presentation.files.open", denied, raising=False)
     assert ("Permission denied" in cli("rules --output new.txt").err, len(tries)) == (True, 1)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "table battles 2 2 --output marks.xlsx",
+        "battle 3 2 --format csv --output Marks.DOCX",
+        "roll 3 2 --format latex --standalone --output paper.pdf",
+        "page --output rules.pdf",
+    ],
+)
+def test_another_programs_document_is_never_replaced_by_text(cli, line):
+    document = Path(line.split()[-1])
+    document.write_bytes(b"a real document")
+    ran = cli(line)
+    assert (ran.status, document.read_bytes()) == (2, b"a real document")
+    assert "cannot write a real" in ran.err
+
+
+@pytest.mark.parametrize(
+    "option",
+    ["--output map.graphml", "--output link.txt", "--plot link.svg", "--compare risiko --output ./map.graphml"],
+)
+def test_the_board_is_never_written_over(cli, option):
+    nx.write_graphml(nx.path_graph(["A", "B"]), "map.graphml")
+    before = Path("map.graphml").read_bytes()
+    for link in ("link.txt", "link.svg"):
+        Path(link).symlink_to("map.graphml")
+    ran = cli(f"best conquest --board map.graphml --mine A=4 --theirs B=1 {option}")
+    assert (ran.status, "would replace" in ran.err, Path("map.graphml").read_bytes()) == (2, True, before)

@@ -7,7 +7,7 @@ from typing import Any
 
 from riskexact.core import decimals
 from riskexact.core.progress import progress
-from riskexact.core.values import Value, exact
+from riskexact.core.values import Value, exact, is_number
 from riskexact.core.words import printable
 from riskexact.core.writing import in_full
 from riskexact.presentation.cells import CellWriter, has_decimal, write_cells
@@ -18,7 +18,7 @@ from riskexact.presentation.output import Output
 def write_csv(document: Document, output: Output) -> str:
     """One table, since that is what a CSV file holds."""
     table = document.main_table
-    written = write_cells(table, output, CellWriter(_inert, str, _exactly, decimals.plain))
+    written = write_cells(table, output, CellWriter(_inert, str, _exactly_in_a_cell, decimals.plain))
     for row, key in zip(written.rows, table.keys if table.shape == "facts" else ()):
         row[0] = key
     text = io.StringIO()
@@ -34,6 +34,11 @@ def _inert(words: str) -> str:
 
 def _exactly(value: Value) -> str:
     return in_full(value, for_sympy=True)
+
+
+def _exactly_in_a_cell(value: Value) -> str:
+    """Return a fraction as it is. A formula such as -A1 is text, which a spreadsheet must not run."""
+    return _exactly(value) if is_number(value) else _inert(_exactly(value))
 
 
 def write_json(document: Document, output: Output) -> str:

@@ -1,6 +1,7 @@
 """Formulas laid out for reading: their cases in words, and their LaTeX."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
@@ -11,6 +12,15 @@ from sympy import Expr
 from riskexact.core.integers import digits
 from riskexact.core.rational_functions import pieces_of
 from riskexact.core.writing import in_full
+
+GREEK = "alpha|beta|gamma|delta|epsilon|zeta|eta|theta|kappa|lambda|mu|nu|xi|pi|rho|sigma|tau|phi|chi|psi|omega"
+GREEK += "|Gamma|Delta|Theta|Lambda|Xi|Pi|Sigma|Phi|Psi|Omega"
+_INDEX = r"(?:[A-Za-z0-9*]+|\{[A-Za-z0-9,+* -]+\})"
+_PLAIN_NAME = re.compile(rf"(?:[A-Za-z][A-Za-z0-9]*|\\(?:{GREEK}))'*(?:(?:__|[_^]){_INDEX})*")
+
+
+class Verbatim(sympy.Symbol):
+    """A formula of our own whose name is written as it is, since sympy would rearrange the formula itself."""
 
 
 def cases(formula: Expr) -> list[tuple[Expr, str]]:
@@ -41,7 +51,7 @@ def as_text(code: str) -> str:
     signs = {"le": "<=", "leq": "<=", "ge": ">=", "geq": ">=", "dots": "...", "approx": "~", "bmod": "mod"}
     signs |= {"ne": "!="} | dict.fromkeys(("text", "left", "right", "operatorname"), "")
     spaced = re.sub(r"(?<=[a-z])(?=\\(?!left|right))", " ", code)
-    return re.sub("[${}]", "", re.sub(r"\\([A-Za-z]+)", lambda name: signs.get(name[1], name[1]), spaced))
+    return re.sub(r"[${}\\]", "", re.sub(r"\\([A-Za-z]+)", lambda name: signs.get(name[1], name[1]), spaced))
 
 
 def latex(formula: Expr) -> str:
@@ -58,7 +68,30 @@ def printer() -> Any:
             top = digits(abs(number.p))
             return ("-" if number.p < 0 else "") + (top if number.q == 1 else rf"\frac{{{top}}}{{{digits(number.q)}}}")
 
+        def _print_Verbatim(self, formula: Verbatim) -> str:
+            return str(formula.name)
+
+        def _deal_with_super_sub(self, name: str, style: str = "plain") -> str:
+            # sympy writes the name of a symbol or a function as it is, so TeX would run it.
+            spelled = re.sub("[\u0391-\u03c9]", _greek_in_words, name)
+            is_plain = _PLAIN_NAME.fullmatch(spelled)
+            return str(super()._deal_with_super_sub(spelled, style)) if is_plain else text_in_mathematics(name)
+
     return Printer()  # type: ignore[no-untyped-call]
+
+
+def text_in_mathematics(text: str) -> str:
+    """Return a user's text for use within a formula, with only the characters that TeX and MathJax set alike."""
+    safe = re.sub(r"[^A-Za-z0-9 .,:;!?'=+/()_%-]", lambda found: f"[U+{ord(found[0]):04X}]", text)
+    return r"\text{" + re.sub("[_%]", r"}\\\g<0>\\text{", safe) + "}"  # only outside \text do both read an escape
+
+
+def _greek_in_words(letter: re.Match[str]) -> str:
+    """Return the name of a Greek letter as sympy spells it, if it stands alone, and otherwise the letter."""
+    name = unicodedata.name(letter[0], "?").split()[-1].lower().replace("lamda", "lambda")
+    name = name.capitalize() if letter[0].isupper() else name
+    is_alone = not letter.string[: letter.start()][-1:].isalpha() and not letter.string[letter.end() :][:1].isalpha()
+    return name if is_alone and re.fullmatch(GREEK, name) else letter[0]
 
 
 def width(formula: Expr) -> float:

@@ -58,7 +58,7 @@ def page(
     >>> "House rules" in page("risiko,legacy-bunker")
     True
     """
-    path = Output.read("text", is_graph=False, caption=caption, output=output).output
+    path = Output.read("text", is_graph=False, is_page=True, caption=caption, output=output).output
     most, start = limits.PAGE_ARMIES, PAGE.read({"keep": 1, **tactics})
     most.check(start.floor)
     defaults = {"keep": start.keep, "stopAt": start.stop_at}

@@ -9,7 +9,7 @@ import sympy
 from riskexact.core import decimals, inputs
 from riskexact.formulas.asymptotics import Asymptotics, open_chance
 from riskexact.presentation.document import Amount, Cell, Column, Equation, Numeral, Passage, Table, facts
-from riskexact.presentation.formats.formulas import as_text
+from riskexact.presentation.formats.formulas import Verbatim, as_text
 from riskexact.presentation.output import Output
 from riskexact.presentation.setting import Setting, fighting_setting, in_percent
 from riskexact.presentation.views.base import View
@@ -96,12 +96,12 @@ class AsymptoticsView(View[Asymptotics], shows=[Asymptotics]):
             Passage(
                 "That cost is nearly normal. This gives an approximation, and not the exact chance, where $\\Phi$ is "
                 "the standard normal distribution function:",
-                [Equation("W(a, d)", (sympy.Symbol(chance),), relation="\\approx")],
+                [Equation("W(a, d)", (Verbatim(chance),), relation="\\approx")],
                 is_result=True,
             ),
             Passage(
                 f"So a chance of $\\Phi(z)$ takes about this many attackers, where {values}:",
-                [Equation("a", (sympy.Symbol(attackers),), relation="\\approx")],
+                [Equation("a", (Verbatim(attackers),), relation="\\approx")],
             ),
         ]
         return facts("approximation", "", rows, passages)

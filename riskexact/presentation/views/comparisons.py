@@ -45,6 +45,9 @@ class ComparisonView(View[Comparison], shows=[Comparison]):
         rules = {name: list(map(rules_as_data, _rule_sets(view))) for name, view in self._columns.items()}
         return Setting([*sentences, *self._equal_columns()], {**data, "compared": rules})
 
+    def was_read_from(self, path: str) -> bool:
+        return any(view.was_read_from(path) for view in self.result.views)
+
     def tables(self) -> list[Table]:
         has_own_keys = self.result.labels and self.output.format != "json"
         columns = [Column("quantity", "")]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import networkx as nx
 
+from riskexact.core.identity import is_among
 from riskexact.core.words import listed, plural
 from riskexact.decisions.conquest import Conquest
 from riskexact.decisions.conquest_process import battle_for
@@ -35,6 +36,9 @@ class ConquestView(ComparableView[Conquest], shows=[Conquest]):
         wanted = self._question.wanted
         what = listed(wanted) if 0 < len(wanted) <= _MOST_NAMED else plural(len(wanted), "territory")
         return f"{'The best' if self.result.is_optimal else 'A good'} way to take {what}"
+
+    def was_read_from(self, path: str) -> bool:
+        return is_among(path, self._question.files)
 
     @property
     def asked(self) -> Asked:

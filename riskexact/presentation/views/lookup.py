@@ -20,7 +20,7 @@ def view_class(result: object) -> type[View[Any]]:
     """The view of the result's own class, or else of its nearest base class that has one."""
     for kind in type(result).__mro__:
         if kind not in VIEWS:
-            home = f"{__package__}.{kind.__module__.rpartition('.')[2]}"
+            home = f"{__package__}.{str(kind.__module__).rpartition('.')[2]}"
             import_module(home if find_spec(home) else f"{__package__}.values")
         if kind in VIEWS:
             return VIEWS[kind]

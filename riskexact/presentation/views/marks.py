@@ -70,7 +70,8 @@ class MarkingView(View[Marking], shows=[Marking]):
     def was_read_from(self, path: str) -> bool:
         place = Path(path).resolve()
         own = (student.folder or student.program for student in self.result.work)
-        return any(place.is_relative_to(each.resolve()) for each in own)
+        programs = (student.program for student in self.result.work)  # which may be links
+        return any(place.is_relative_to(each.resolve()) for each in (*own, *programs))
 
     @property
     def _unmarked(self) -> list[str]:

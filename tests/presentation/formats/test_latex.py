@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 import sympy
+import sympy.stats
 from helpers import COMMANDS, HOSTILE, ROOT, compile_latex, program
 
 import riskexact as rx
@@ -135,3 +136,19 @@ def test_options_that_clash_are_refused(cli, options, cause):
     ran = cli(f"roll {options}")
     assert (ran.status, ran.out) == (2, "")
     assert cause in ran.err
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["win%", r"\input{missing}", "a$b&c#", "\u03c1_1"])
+def test_the_name_of_a_symbol_stays_text(cli, name):
+    p = sympy.Symbol(name)
+    coin = sympy.stats.FiniteRV("coin", {1: 1 - p, 2: p})
+    results = [
+        1 / (1 + p),
+        sympy.Function(name)(p),
+        rx.roll([coin], [coin]),
+        rx.where(p / (p + 1) > sympy.Rational(2, 3)),
+    ]
+    body = "\n".join(rx.render(result, "latex") for result in results)
+    assert name not in body
+    compile_latex(rf"\documentclass{{article}}\usepackage{{amsmath,booktabs}}\begin{{document}}{body}\end{{document}}")
