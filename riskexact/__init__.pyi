@@ -2,24 +2,24 @@
 
 from riskexact.battles.armies_needed import armies_needed as armies_needed
 from riskexact.battles.armies_needed import need as need
+from riskexact.battles.armies_needed import need_table as need_table
 from riskexact.battles.battle import Battle as Battle
 from riskexact.battles.battle import battle as battle
+from riskexact.battles.battle import chain as chain
 from riskexact.battles.campaigns import Campaign as Campaign
 from riskexact.battles.campaigns import campaign as campaign
-from riskexact.battles.chain import chain as chain
 from riskexact.battles.grids import grid as grid
-from riskexact.battles.need_tables import need_table as need_table
-from riskexact.core.decimals import as_decimal as as_decimal
-from riskexact.core.decimals import as_fraction as as_fraction
 from riskexact.core.distribution import Distribution as Distribution
 from riskexact.core.errors import RiskError as RiskError
 from riskexact.core.limits import unlimited as unlimited
+from riskexact.core.numerals import as_decimal as as_decimal
+from riskexact.core.numerals import as_fraction as as_fraction
 from riskexact.core.progress import no_progress as no_progress
 from riskexact.decisions.assault import best_assault as best_assault
 from riskexact.decisions.conquest import best_conquest as best_conquest
 from riskexact.decisions.defence import best_defence as best_defence
-from riskexact.decisions.holding import defenders_needed as defenders_needed
-from riskexact.decisions.holding import need_to_hold as need_to_hold
+from riskexact.decisions.defence import defenders_needed as defenders_needed
+from riskexact.decisions.defence import need_to_hold as need_to_hold
 from riskexact.decisions.stopping import best_stop as best_stop
 from riskexact.files.verify import verify as verify
 from riskexact.formulas.asymptotics import asymptotics as asymptotics
@@ -31,10 +31,10 @@ from riskexact.formulas.long_run import long_run_defence as long_run_defence
 from riskexact.formulas.long_run import loss_ratio as loss_ratio
 from riskexact.formulas.sweeps import sweep as sweep
 from riskexact.formulas.thresholds import where as where
-from riskexact.game.armies import Losses as Losses
-from riskexact.game.classic_board import board as board
+from riskexact.game.board import board as board
 from riskexact.game.editions import editions as editions
 from riskexact.game.editions import named_rules as named_rules
+from riskexact.game.rules import Losses as Losses
 from riskexact.game.rules import Rules as Rules
 from riskexact.marking.marks import mark as mark
 from riskexact.markov.absorbing import solve as solve
@@ -45,13 +45,13 @@ from riskexact.presentation.plotting import plot as plot
 from riskexact.presentation.plotting import plot_style as plot_style
 from riskexact.presentation.rendering import render as render
 from riskexact.reports import report as report
-from riskexact.rolls.derivation import derivation as derivation
 from riskexact.rolls.ranked_dice import joint_order_statistics as joint_order_statistics
 from riskexact.rolls.ranked_dice import order_statistic as order_statistic
 from riskexact.rolls.roll import Roll as Roll
+from riskexact.rolls.roll import derivation as derivation
 from riskexact.rolls.roll import roll as roll
 from riskexact.rolls.roll import roll_table as roll_table
-from riskexact.simulations import simulate_battles as simulate_battles
-from riskexact.simulations import simulate_rolls as simulate_rolls
+from riskexact.simulation.simulator import simulate_battles as simulate_battles
+from riskexact.simulation.simulator import simulate_rolls as simulate_rolls
 
 __version__: str

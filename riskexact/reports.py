@@ -6,17 +6,16 @@ from dataclasses import dataclass, field
 from random import Random
 
 from riskexact.core import inputs, limits
-from riskexact.core.display import Displayed
 from riskexact.core.errors import CheckFailed, RiskError
-from riskexact.core.ratios import Ratio
-from riskexact.core.values import Value
-from riskexact.core.writing import in_short
-from riskexact.evidence.layout import headings
+from riskexact.core.numerals import in_short
+from riskexact.core.results import Displayed
+from riskexact.core.values import Ratio, Value
+from riskexact.evidence.names import headings
 from riskexact.evidence.significance import Expectation
-from riskexact.game.armies import Losses
 from riskexact.game.editions import RulesLike
 from riskexact.game.notation import PoolLike
 from riskexact.game.questions import RollQuestion
+from riskexact.game.rules import Losses
 from riskexact.rolls.roll import Roll, roll
 from riskexact.simulation import referee, simulator
 

@@ -19,26 +19,20 @@ from typing import Any, NamedTuple, Unpack
 from riskexact.core import budget, inputs, limits
 from riskexact.core.distribution import Distribution
 from riskexact.core.errors import RiskError
-from riskexact.core.integers import digits
-from riskexact.core.outcomes import as_key
-from riskexact.evidence import causes, side_by_side
-from riskexact.evidence.shares import finding_on
-from riskexact.evidence.significance import Expectation, Finding, read_alpha
+from riskexact.core.values import as_key, digits
+from riskexact.evidence import causes, significance
+from riskexact.evidence.significance import Expectation, Finding, finding_on, read_alpha
 from riskexact.game.editions import RulesLike, read_rules
 from riskexact.game.tactics import BATTLE, OtherTactics
-from riskexact.programs import explanations
-from riskexact.programs.calculators import check_calculator
+from riskexact.programs import counterexamples
 from riskexact.programs.calls import Program, naming_its_argument, with_armies, without_armies
-from riskexact.programs.cases import Summary, check
+from riskexact.programs.cases import Summary, check, check_calculator
 from riskexact.programs.definitions import definitions_in
-from riskexact.programs.expected import read_expected
 from riskexact.programs.plans import Cases, Plan
-from riskexact.programs.proofs.obstacles import Kind, Obstacle
+from riskexact.programs.proofs.paths import Kind, Obstacle
 from riskexact.programs.proofs.prover import Call, CannotProve, Proof, Prover
-from riskexact.programs.returns import LOSSES, read_returns
-from riskexact.programs.samples import read_sample, read_shares
-from riskexact.programs.sampling import read_seed, sampled, seeded, seeding
-from riskexact.programs.shapes import OF_A_FUNCTION, require_shape
+from riskexact.programs.results import LOSSES, OF_A_FUNCTION, read_expected, read_returns, require_shape
+from riskexact.programs.samples import read_sample, read_seed, read_shares, sampled, seeded, seeding
 
 __all__ = [
     "CannotProve",
@@ -293,9 +287,9 @@ def assert_exact(function: Callable[..., Any], expected: Any) -> None:
     wanted = read_expected(expected)
     program, prover, call, proof = _proved(function)
     require_shape(proof.chances, wanted, OF_A_FUNCTION)
-    if differing := side_by_side.differing(proof.chances, wanted.unreduced):
-        table = side_by_side.chances_table(proof.chances, wanted.unreduced, differing)
-        advice = f"{explanations.of_proof(prover, call, proof, wanted)}\n{program.in_words}".strip()
+    if differing := significance.differing(proof.chances, wanted.unreduced):
+        table = significance.chances_table(proof.chances, wanted.unreduced, differing)
+        advice = f"{counterexamples.of_proof(prover, call, proof, wanted)}\n{program.in_words}".strip()
         raise AssertionError(f"the function's exact distribution is not the expected one\n\n{table}\n\n{advice}")
 
 
@@ -373,11 +367,11 @@ def assert_matches(
         if finding.consistent:
             warnings.warn(f"assert_matches passed, but {note}; give trials to say how many to read", stacklevel=2)
     if not finding.consistent:
-        table = side_by_side.counts_table(counts, wanted.unreduced)
+        table = significance.counts_table(counts, wanted.unreduced)
         if callable(sample) and counts.total() > 1:
-            advice = explanations.of_sampled_function(program.prover(), call, counts, wanted)
+            advice = counterexamples.of_sampled_function(program.prover(), call, counts, wanted)
         else:
-            advice = explanations.of_counts(counts, wanted)
+            advice = counterexamples.of_counts(counts, wanted)
         if callable(sample):
             advice = f"{advice}\n{program.in_words}".strip()
         raise AssertionError(

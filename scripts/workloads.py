@@ -379,7 +379,7 @@ def page_answer(armies: int) -> Work:
 def fixed_plans(positions: int) -> Work:
     """By how much a fixed plan falls short, in seeded positions: a continent, attacked from up to three neighbours."""
     import riskexact as rx
-    from riskexact.decisions.fixed_plans import good_forest
+    from riskexact.decisions.conquest_search import good_forest
 
     def work() -> list[float]:
         rng, board, gaps = random.Random(1), rx.board(), list[float]()

@@ -14,8 +14,7 @@ import pytest
 from helpers import IS_THOROUGH
 from hypothesis import HealthCheck, settings
 
-from riskexact.cli import parser
-from riskexact.cli.main import main
+from riskexact.cli import main
 
 settings.register_profile(
     "seeded",
@@ -26,7 +25,7 @@ settings.register_profile(
     max_examples=100 if IS_THOROUGH else 25,
 )
 settings.load_profile("seeded")
-parser.build = cache(parser.build)  # the tests run some 1,500 command lines, and one parser can read them all
+main.build = cache(main.build)  # the tests run some 1,500 command lines, and one parser can read them all
 
 
 def pytest_collection_modifyitems(config, items):
@@ -65,7 +64,7 @@ def cli(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def run(line, *words):
-        return Ran(main([*shlex.split(line), *words]), *capsys.readouterr())
+        return Ran(main.main([*shlex.split(line), *words]), *capsys.readouterr())
 
     return run
 

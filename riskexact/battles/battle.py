@@ -1,38 +1,39 @@
-"""One battle: the entry point, the result, and the choice of a method."""
+"""One battle: the entry point, the result, and the choice of a method.
+
+A battle's Markov chain as a networkx graph, for users.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from fractions import Fraction
 from functools import cached_property, lru_cache
 from math import ceil, inf
-from typing import Any, Unpack
+from typing import Any, NamedTuple, TypeAlias, Unpack
+
+import networkx as nx
 
 from riskexact.battles.choosing_defender import DefencePolicy, chain_cost, chain_of
 from riskexact.battles.fast.binary_splitting import SplittingPass, splitting_cost
 from riskexact.battles.fast.jump import JumpPass, jump_cost
 from riskexact.battles.fast.loss_blocks import LossBlocks, first_blocks
 from riskexact.battles.fights import Extent, Fight
-from riskexact.battles.process import BattleProcess, is_everyday, method_for, size_of
-from riskexact.battles.tabulation import tabulated, tabulation_cost
-from riskexact.core import budget, integers, limits
+from riskexact.battles.process import BattleProcess, is_everyday, method_for, size_of, tabulated, tabulation_cost
+from riskexact.core import budget, limits, values
 from riskexact.core.budget import Cost
 from riskexact.core.distribution import Distribution, Origin
 from riskexact.core.errors import RiskError
-from riskexact.core.outcomes import as_key
-from riskexact.core.values import Value
-from riskexact.core.writing import in_short
-from riskexact.game.armies import Losses, State, Survivors
+from riskexact.core.numerals import in_short
+from riskexact.core.values import Value, as_key
 from riskexact.game.dice import AnyDie
 from riskexact.game.editions import RulesLike
 from riskexact.game.questions import BattleQuestion
-from riskexact.game.rules import require_numeric
+from riskexact.game.rules import Losses, State, Survivors, require_numeric
 from riskexact.game.tactics import BATTLE, TacticsOptions
-from riskexact.markov.absorbing import Absorption, OnGraph
+from riskexact.markov.absorbing import Absorption, OnGraph, exact_chances, graph_cost, graph_of
 from riskexact.markov.forward import ForwardPass, Solution, forward_cost
-from riskexact.markov.graphs import exact_chances, graph_of
 from riskexact.markov.processes import Timed
-from riskexact.rolls.cases import validity
 from riskexact.rolls.formula_sizes import SMALLER, formulas_cost
+from riskexact.rolls.polynomials import validity
 
 _RUNS = 4  # a battle with all its statistics takes about so many runs of its chain
 _HELD_MEGABYTES = 100  # of ends, which spare a large battle its later runs
@@ -264,4 +265,58 @@ def _splitting_cost(question: BattleQuestion) -> Cost:
 
 
 def _splitting_pays(question: BattleQuestion) -> bool:
-    return integers.HAS_GMPY2 and _splitting_cost(question).seconds < inf
+    return values.HAS_GMPY2 and _splitting_cost(question).seconds < inf
+
+
+Graph: TypeAlias = "nx.DiGraph[State]"
+
+
+def chain(attackers: int, defenders: int, rules: RulesLike = None, **tactics: Unpack[TacticsOptions]) -> Graph:
+    """The battle's Markov chain, to draw, to edit and to `solve`.
+
+    Parameters
+    ----------
+    attackers, defenders, rules, **tactics
+        As `battle` takes them.
+
+    Returns
+    -------
+    networkx.DiGraph
+        Its nodes are pairs (attackers, defenders), and each edge has a "probability". States
+        where the battle is over have no edge out.
+
+    Raises
+    ------
+    RiskError
+        If an argument cannot be read, or the chain is over a limit.
+
+    Examples
+    --------
+    >>> sorted(chain(2, 1).edges(data="probability"))
+    [((1, 1), (0, 1), 7/12), ((1, 1), (1, 0), 5/12), ((2, 1), (1, 1), 91/216), ((2, 1), (2, 0), 125/216)]
+    """
+    question = BattleQuestion.read(attackers, defenders, rules, BATTLE.read(tactics))
+    cost = graph_cost(question.state_count, question.rules.most_pairs + 1) + tabulation_cost(question)
+    (cost + chain_cost(question)).require("a battle's results do not need the whole chain")
+    if not question.rules.is_numeric:
+        require_formulas(question, formulas=0)
+    question = tabulated(question)
+    graph = graph_of(chain_of(question, method_for(question)), exact_chances)
+    # Not in graph.graph, which networkx would try to write into every file format.
+    vars(graph)["battle"] = _Source(question, _fingerprint(graph))
+    return graph
+
+
+class _Source(NamedTuple):
+    question: BattleQuestion
+    fingerprint: int
+
+
+def battle_behind(graph: "nx.DiGraph[Any]") -> BattleQuestion | None:
+    """The battle that `chain` made this graph for, unless the graph has been edited since."""
+    source = vars(graph).get("battle")
+    return source.question if isinstance(source, _Source) and source.fingerprint == _fingerprint(graph) else None
+
+
+def _fingerprint(graph: "nx.DiGraph[Any]") -> int:
+    return hash((len(graph), sum(map(hash, graph.edges(data="probability")))))

@@ -14,16 +14,14 @@ from riskexact.battles.battle import run_cost
 from riskexact.battles.choosing_defender import chain_cost, chain_of
 from riskexact.battles.fast.jump import JumpPass
 from riskexact.battles.fights import Extent, Fight, Fighting
-from riskexact.battles.process import is_everyday, method_for, size_of
-from riskexact.battles.tabulation import tabulated_path, tabulation_cost
+from riskexact.battles.process import is_everyday, method_for, size_of, tabulated_path, tabulation_cost
 from riskexact.core import budget, inputs
 from riskexact.core.budget import Cost
-from riskexact.core.ratios import Ratio
-from riskexact.core.values import Value, exact
-from riskexact.core.writing import in_short
-from riskexact.game.armies import Losses, State, Survivors
+from riskexact.core.numerals import in_short
+from riskexact.core.values import Ratio, Value, exact
 from riskexact.game.editions import RulesLike
-from riskexact.game.paths import Path, PathLike
+from riskexact.game.questions import Path, PathLike
+from riskexact.game.rules import Losses, State, Survivors
 from riskexact.game.tactics import PATH, TacticsOptions
 from riskexact.markov.absorbing import OnGraph
 from riskexact.markov.forward import ForwardPass, Solution, forward_cost

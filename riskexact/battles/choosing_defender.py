@@ -12,11 +12,10 @@ from typing import NamedTuple
 from riskexact.battles.process import BattleProcess, RollDecision, rolls_cost, size_of
 from riskexact.core import budget
 from riskexact.core.budget import Cost
-from riskexact.core.ratios import Ratio
-from riskexact.core.values import ratio, total
-from riskexact.game.armies import State
-from riskexact.game.policies import PolicyTable
+from riskexact.core.values import Ratio, ratio, total
 from riskexact.game.questions import BattleQuestion
+from riskexact.game.rules import State
+from riskexact.game.tactics import PolicyTable
 from riskexact.markov.induction import backward_induction, induction_cost
 from riskexact.markov.processes import Choices
 from riskexact.rolls.methods import Method, by_recursion

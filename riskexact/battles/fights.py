@@ -10,12 +10,11 @@ from sympy import Expr
 
 from riskexact.battles.fast.loss_blocks import LossBlocks
 from riskexact.core import budget, inputs
-from riskexact.core.display import Displayed
 from riskexact.core.distribution import Distribution
 from riskexact.core.errors import RiskError
-from riskexact.core.ratios import Ratio
-from riskexact.core.values import Unreduced, exact
-from riskexact.game.armies import Losses, State, Survivors, best_first
+from riskexact.core.results import Displayed
+from riskexact.core.values import Ratio, Unreduced, exact
+from riskexact.game.rules import Losses, State, Survivors, best_first
 from riskexact.markov.forward import Solution, Terms
 from riskexact.markov.processes import Process, S
 

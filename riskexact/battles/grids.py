@@ -10,21 +10,17 @@ from sympy import Expr
 
 from riskexact.battles.choosing_defender import chain_cost, chain_of
 from riskexact.battles.fast.fixed_point import enclosures
-from riskexact.battles.process import BattleProcess, is_everyday, method_for
+from riskexact.battles.process import BattleProcess, is_everyday, method_for, tabulated, tabulation_cost
 from riskexact.battles.quantities import QUANTITIES, exact_values, read_quantity
-from riskexact.battles.tabulation import tabulated, tabulation_cost
 from riskexact.core import budget, inputs
 from riskexact.core.budget import Cost
-from riskexact.core.display import Displayed
 from riskexact.core.errors import RiskError
-from riskexact.core.mappings import FrozenMapping
-from riskexact.core.ratios import Enclosure, Ratio
-from riskexact.core.values import exact, ratio
-from riskexact.core.writing import require_fractions
-from riskexact.game.armies import State
+from riskexact.core.numerals import require_fractions
+from riskexact.core.results import Displayed, FrozenMapping
+from riskexact.core.values import Enclosure, Ratio, exact, ratio
 from riskexact.game.editions import RulesLike
 from riskexact.game.questions import BattleQuestion
-from riskexact.game.rules import require_numeric
+from riskexact.game.rules import State, require_numeric
 from riskexact.game.tactics import BATTLE, TacticsOptions
 
 SMALLER_TABLE = "ask for a smaller table, or fewer digits"

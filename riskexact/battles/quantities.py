@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from riskexact.battles.process import BattleProcess, RollLottery
 from riskexact.core.errors import RiskError, quoted
-from riskexact.core.ratios import Ratio
-from riskexact.game.armies import Losses, State
+from riskexact.core.values import Ratio
+from riskexact.game.rules import Losses, State
 from riskexact.markov.induction import backward_induction
 from riskexact.markov.processes import Action
 

@@ -15,13 +15,17 @@ from riskexact.cli.declarations import (
     TEACHER,
     argument,
     command,
+    number,
+    remark,
     repeated,
     switch,
+    whole,
+    wholes,
+    words,
 )
-from riskexact.cli.syntax import number, remark, whole, wholes, words
 from riskexact.core.errors import RiskError, quoted
 from riskexact.game import tactics as scopes
-from riskexact.presentation.names import FORMATS, GRAPH_FORMATS
+from riskexact.presentation.output import FORMATS, GRAPH_FORMATS
 
 __all__ = ["COMMANDS"]
 
@@ -471,7 +475,7 @@ def rules(args: Namespace) -> object:
 
 
 def _remark_on_a_file(text: str) -> None:
-    from riskexact.core.words import printable
+    from riskexact.core.errors import printable
 
     remark(printable(text))
 

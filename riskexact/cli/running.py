@@ -8,8 +8,7 @@ from dataclasses import fields
 from typing import Any
 
 import riskexact as rx
-from riskexact.cli.declarations import COMMANDS, Command
-from riskexact.cli.syntax import remark
+from riskexact.cli.declarations import COMMANDS, Command, remark
 from riskexact.core.errors import CheckFailed, RiskError
 from riskexact.presentation.output import Output
 

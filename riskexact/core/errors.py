@@ -1,6 +1,10 @@
-"""The errors that riskexact raises, and the way they quote what a user gave."""
+"""The errors that riskexact raises, and the way they quote what a user gave.
 
-from collections.abc import Callable, Iterable
+Counts and lists in English.
+"""
+
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 
@@ -57,3 +61,20 @@ def nearest(word: str, known: Iterable[str]) -> list[str]:
     names = list(known)
     containing = [name for name in names if len(word) > 2 and word in name]
     return list(dict.fromkeys(containing + get_close_matches(word[:100], names)))[:4]
+
+
+def plural(count: object, noun: str) -> str:
+    return f"{count} {noun if count == 1 else noun[:-1] + 'ies' if noun.endswith('y') else noun + 's'}"
+
+
+def listed(items: Sequence[object], word: str = "and") -> str:
+    """The items as in "5, 3 and 2"."""
+    *others, last = map(str, items)
+    return f"{', '.join(others)} {word} {last}" if others else last
+
+
+def printable(text: str) -> str:
+    """A user's text on one line, with control characters made visible."""
+    return "".join(
+        " " if c in "\n\r\t\u2028\u2029" else ascii(c)[1:-1] if unicodedata.category(c)[0] == "C" else c for c in text
+    )

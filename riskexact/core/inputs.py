@@ -11,7 +11,7 @@ from typing import Any
 
 from riskexact.core import limits
 from riskexact.core.errors import RiskError, quoted
-from riskexact.core.ratios import to_fraction
+from riskexact.core.values import to_fraction
 
 LONGEST_WRITTEN = 10**100
 _DECIMAL = r"(?:\d{1,1000}(?:\.\d{0,1000})?|\.\d{1,1000})(?:[eE][-+]?\d{1,3})?"

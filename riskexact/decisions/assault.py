@@ -14,18 +14,15 @@ from typing import Any, NamedTuple, Unpack
 from sympy import Expr
 
 from riskexact.battles.fights import Extent, Fight, Fighting
-from riskexact.battles.process import BattleProcess, rolls_cost, size_of
-from riskexact.battles.tabulation import tabulated, tabulation_cost
+from riskexact.battles.process import BattleProcess, rolls_cost, size_of, tabulated, tabulation_cost
 from riskexact.core import budget, inputs, limits
 from riskexact.core.budget import Cost
 from riskexact.core.errors import RiskError, quoted
-from riskexact.core.ratios import Ratio
-from riskexact.core.values import Value, exact
-from riskexact.core.writing import in_short
-from riskexact.game.armies import Losses, State, Survivors
+from riskexact.core.numerals import in_short
+from riskexact.core.values import Ratio, Value, exact
 from riskexact.game.editions import RulesLike
 from riskexact.game.questions import BattleQuestion
-from riskexact.game.rules import require_numeric
+from riskexact.game.rules import Losses, State, Survivors, require_numeric
 from riskexact.game.tactics import ASSAULT, TacticsOptions
 from riskexact.markov.forward import ForwardPass, Solution
 from riskexact.markov.induction import Play, best_play, induction_cost

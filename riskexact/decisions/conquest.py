@@ -9,15 +9,14 @@ from sympy import Expr
 
 from riskexact.battles.process import rolls_cost
 from riskexact.core import budget
-from riskexact.core.display import Displayed
 from riskexact.core.errors import LimitError, RiskError
+from riskexact.core.numerals import in_short
+from riskexact.core.results import Displayed
 from riskexact.core.values import Value, exact
-from riskexact.core.writing import in_short
 from riskexact.decisions.conquest_process import battle_for
-from riskexact.decisions.fixed_plans import BestPath, best_path, good_forest
-from riskexact.decisions.plans import Capture, NextAttack, NotSolved, Plan
+from riskexact.decisions.conquest_search import BestPath, Capture, NextAttack, NotSolved, Plan, best_path, good_forest
+from riskexact.game.board import ConquestQuestion, Territory
 from riskexact.game.editions import RulesLike
-from riskexact.game.positions import ConquestQuestion, Territory
 
 _SHARE_FOR_THE_OPTIMUM = 0.05  # of the budget: a player is waiting, and there is a good plan to fall back on
 

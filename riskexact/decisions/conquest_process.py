@@ -24,10 +24,9 @@ import networkx as nx
 from riskexact.battles.process import BattleProcess, RollDecision, RollLottery
 from riskexact.core import budget
 from riskexact.core.budget import Cost
-from riskexact.game.armies import State
-from riskexact.game.positions import Border, ConquestQuestion, Territory
+from riskexact.game.board import Border, ConquestQuestion, Territory
 from riskexact.game.questions import BattleQuestion
-from riskexact.game.rules import Rules
+from riskexact.game.rules import Rules, State
 from riskexact.markov.processes import Action, AllOf, Decision, Lottery, Process
 
 Defenders = tuple[int, ...]  # in each of their territories; 0 where it is taken, or belongs to another part

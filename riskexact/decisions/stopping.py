@@ -18,18 +18,23 @@ from sympy import Expr
 
 from riskexact.battles.battle import Battle
 from riskexact.battles.choosing_defender import policy_of
-from riskexact.battles.process import BattleProcess, rolls_cost, size_of
-from riskexact.battles.tabulation import answers, stopping_where, tabulated, tabulation_cost
+from riskexact.battles.process import (
+    BattleProcess,
+    answers,
+    rolls_cost,
+    size_of,
+    stopping_where,
+    tabulated,
+    tabulation_cost,
+)
 from riskexact.core import budget, inputs
 from riskexact.core.budget import Cost
 from riskexact.core.errors import RiskError, quoted
-from riskexact.core.ratios import Ratio, to_fraction
-from riskexact.core.values import Value, exact
-from riskexact.core.writing import in_short
-from riskexact.game.armies import State
+from riskexact.core.numerals import in_short
+from riskexact.core.values import Ratio, Value, exact, to_fraction
 from riskexact.game.editions import RulesLike
 from riskexact.game.questions import BattleQuestion
-from riskexact.game.rules import require_numeric
+from riskexact.game.rules import State, require_numeric
 from riskexact.game.tactics import BEST_STOP, TacticsOptions
 from riskexact.markov.forward import forward_cost
 from riskexact.markov.induction import backward_induction, induction_cost

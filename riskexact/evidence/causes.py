@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from riskexact.core.distribution import Distribution
 from riskexact.core.errors import RiskError, UsersError, guarded
-from riskexact.evidence.side_by_side import Chances, differing
-from riskexact.evidence.significance import Expectation
+from riskexact.evidence.significance import Chances, Expectation, differing
 from riskexact.game.questions import RollQuestion
 
 if TYPE_CHECKING:
-    from riskexact.evidence.wrong_programs import WrongProgram
+    from riskexact.evidence.mistakes import WrongProgram
 
 _RIVAL = 10  # in deviance: a mistake is a rival unless the best is e^5 times as likely
 _SHARPNESS = 20  # how many times better than the rules a mistake must fit a sample

@@ -3,11 +3,16 @@
 People name the fields of a result and the columns of a table in many ways, such as `attacker_losses`,
 `defendersLeft` or `red wins`. A name seldom says everything, but what it does say must never be contradicted.
 A check that read `attacker_losses` as the survivors could pass a wrong program, and fail a right one.
+
+The columns of the report's table, which `report` prints and `verify` reads.
 """
 
 import re
+from fractions import Fraction
 from functools import lru_cache
 from typing import Literal, NamedTuple
+
+from riskexact.game.rules import Losses
 
 ATTACKER, DEFENDER = 0, 1
 Counted = Literal["losses", "survivors", "wins", "dice", "armies at the start"]
@@ -53,3 +58,16 @@ def what_name_says(name: str) -> NameSays:
         if re.search(rf"\b(?:{pattern})", words):
             return NameSays(side, counted)
     return NameSays(side, "survivors" if _AT_THE_END.search(words) else None)
+
+
+PLACES = 5
+HALF_UNIT = Fraction(1, 2 * 10**PLACES)
+
+
+def headings(pairs: int) -> dict[Losses, str]:
+    """Each outcome's heading, the attacker's best first. Between the ends, the pairs that each side won."""
+    names = {Losses(pairs - won, won): f"{won}-{pairs - won}" for won in range(pairs, -1, -1)}
+    names |= {Losses(0, pairs): "Attacker", Losses(pairs, 0): "Defender"}
+    if pairs % 2 == 0:
+        names[Losses(pairs // 2, pairs // 2)] = "Draw"
+    return names

@@ -13,16 +13,15 @@ from itertools import groupby, product
 from typing import TYPE_CHECKING, NamedTuple
 
 from riskexact.battles.grids import SMALLER_TABLE, Grid, grid_cost
+from riskexact.battles.process import tabulated, tabulation_cost
 from riskexact.battles.quantities import QUANTITIES, Quantity
-from riskexact.battles.tabulation import tabulated, tabulation_cost
 from riskexact.core.errors import RiskError
-from riskexact.core.ratios import Ratio
-from riskexact.core.values import ratio, total
-from riskexact.game.armies import State
+from riskexact.core.values import Ratio, ratio, total
 from riskexact.game.questions import BattleQuestion
+from riskexact.game.rules import State
 
 if TYPE_CHECKING:
-    from riskexact.evidence.wrong_programs import WrongProgram
+    from riskexact.evidence.mistakes import WrongProgram
 
 Odds = Callable[[State], Ratio]
 Fits = Callable[[State, Ratio], bool]  # whether the figure that was claimed for a battle fits this exact value

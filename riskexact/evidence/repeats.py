@@ -8,9 +8,8 @@ from collections.abc import Sequence
 from fractions import Fraction
 from math import exp, floor, lgamma, log, pi, prod, sqrt
 
-from riskexact.core.ratios import Ratio
-from riskexact.evidence.significance import event_of
-from riskexact.evidence.tails import log_at_least, log_at_most, log_sum
+from riskexact.core.values import Ratio
+from riskexact.evidence.significance import event_of, log_at_least, log_at_most, log_sum
 
 Counts = Sequence[range]  # of one simulation, in the order of the chances
 

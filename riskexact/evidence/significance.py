@@ -1,4 +1,9 @@
-"""Whether counts are consistent with exact chances, with a proven bound on false alarms.
+"""The tails of the binomial distribution, as logarithms so that nothing underflows.
+
+They are the distribution's own tails, not a normal approximation: P(X >= k) is the incomplete
+beta function I_p(k, n - k + 1), evaluated by its continued fraction.
+
+Whether counts are consistent with exact chances, with a proven bound on false alarms.
 
 Two tests share `alpha`:
 
@@ -7,20 +12,78 @@ Two tests share `alpha`:
 - The likelihood of the counts, averaged over Dirichlet priors around the right chances, divided by
   their likelihood under those chances. That ratio has mean 1 if the chances are right, so by Markov's
   inequality it exceeds 1/a with chance at most a. It sees many small shifts in any pattern.
+
+Expected and observed figures side by side, for someone whose dice do not match.
+
+Relative frequencies in the place of counts. They may have been rounded, so each stands for a range of counts.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
-from math import ceil, exp, inf, lgamma, log, log1p, sqrt
+from fractions import Fraction
+from itertools import accumulate, count
+from math import ceil, exp, floor, inf, lgamma, log, log1p, sqrt
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
+from riskexact.core import numerals
 from riskexact.core.errors import RiskError, quoted
-from riskexact.core.outcomes import label
-from riskexact.core.ratios import Ratio
-from riskexact.core.values import Value, as_ratio
-from riskexact.evidence.tails import Event, log_at_least, log_at_most, log_sum
+from riskexact.core.numerals import aligned, in_short
+from riskexact.core.values import Ratio, Value, as_ratio, label, ratio
+
+
+class Event(NamedTuple):
+    """The logarithms of a chance and of its complement, each accurate however small."""
+
+    log_p: float
+    log_q: float
+
+    @property
+    def complement(self) -> "Event":
+        return Event(self.log_q, self.log_p)
+
+
+def log_sum(logs: Iterable[float]) -> float:
+    terms = list(logs)
+    top = max(terms, default=-inf)
+    return top if top == -inf else top + log(sum(exp(term - top) for term in terms))
+
+
+def log_at_least(k: int, n: int, event: Event) -> float:
+    """log P(X >= k), where X counts the event in n trials."""
+    if k <= 0:
+        return 0.0
+    if k > n:
+        return -inf
+    if exp(event.log_p) * (n + 3) <= k + 1:  # where the continued fraction converges quickly
+        return _far_tail(k, n, event)
+    return log1p(-exp(_far_tail(n - k + 1, n, event.complement)))
+
+
+def log_at_most(k: int, n: int, event: Event) -> float:
+    return log_at_least(n - k, n, event.complement)
+
+
+def _far_tail(k: int, n: int, event: Event) -> float:
+    log_ways = lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)
+    fraction = _continued_fraction(k, n - k + 1, exp(event.log_p))
+    return log_ways + k * event.log_p + (n - k + 1) * event.log_q - log(fraction)
+
+
+def _continued_fraction(a: int, b: int, x: float) -> float:
+    """1 + d1/(1 + d2/(1 + ...)), from the top down by Lentz's method."""
+    value, above, below = 1.0, 1.0, 0.0
+    for m in count():
+        odd = -(a + m) * (a + b + m) * x / ((a + 2 * m) * (a + 2 * m + 1))
+        even = (m + 1) * (b - m - 1) * x / ((a + 2 * m + 1) * (a + 2 * m + 2))
+        before = value
+        for d in (odd, even):
+            above, below = (1 + d / above) or 1e-300, 1 / ((1 + d * below) or 1e-300)
+            value *= above * below
+        if abs(value / before - 1) < 1e-14:
+            break
+    return value
+
 
 POWER = 0.99  # the least chance of catching a bias that is called detectable
 _SHARE = 0.49  # of alpha, for each test; the rest is a margin for rounding
@@ -204,3 +267,96 @@ def _event(inside: float, outside: float) -> Event:
 def _rounding(trials: int) -> float:
     """An allowance for the floats' rounding error in a log-likelihood of so many trials."""
     return 2e-15 * trials * log(trials + 2)
+
+
+Chances = Mapping[Hashable, Value]
+_ROWS = 25
+
+
+def counts_table(counts: Mapping[Hashable, int], expected: Chances) -> str:
+    """Expected against observed. Of many outcomes, those that are furthest off."""
+    trials, logs = sum(counts.values()), Expectation(expected).logs
+
+    def surprise(outcome: Hashable) -> float:
+        mean = trials * exp(logs[outcome]) if outcome in logs else 0
+        return abs(counts.get(outcome, 0) - mean) / sqrt(mean + 1) + (outcome not in logs) * trials
+
+    outcomes = list(dict.fromkeys([*expected, *counts]))
+    shown = set(sorted(outcomes, key=surprise)[-_ROWS:])
+    rows = [
+        [label(o), _decimal(expected.get(o, 0)), _frequency(counts.get(o, 0), trials), str(counts.get(o, 0))]
+        for o in outcomes
+        if o in shown
+    ]
+    return _table(["outcome", "expected", "observed", "count"], rows, len(outcomes))
+
+
+def chances_table(found: Chances, expected: Chances, differing: list[Hashable]) -> str:
+    """Two exact distributions side by side. Of many outcomes, the first that differ."""
+    outcomes = list(dict.fromkeys([*expected, *found]))
+    rows = [
+        [label(o), *(write(chances.get(o, 0)) for chances in (expected, found) for write in (in_short, _decimal))]
+        for o in (outcomes if len(outcomes) <= _ROWS else differing[:_ROWS])
+    ]
+    return _table(["outcome", "expected", "decimal", "observed", "decimal"], rows, len(outcomes))
+
+
+def _decimal(chance: Value) -> str:
+    return numerals.written(numerals.guarded(5), chance)
+
+
+def _frequency(count: int, trials: int) -> str:
+    return numerals.written(numerals.plain(5), Ratio(count, trials))
+
+
+def _table(headings: list[str], rows: list[list[str]], outcomes: int) -> str:
+    title = [f"{len(rows)} of the {outcomes:,} outcomes"] if len(rows) < outcomes else []
+    return "\n".join([*title, *aligned(headings, rows, is_words=[heading == "outcome" for heading in headings])])
+
+
+def differing(found: Chances, expected: Chances) -> list[Hashable]:
+    """The outcomes whose exact chances are not the same in both."""
+    outcomes = dict.fromkeys([*expected, *found])
+    return [outcome for outcome in outcomes if ratio(found.get(outcome, 0)) != ratio(expected.get(outcome, 0))]
+
+
+class Share(NamedTuple):
+    """A figure as it was given, and the least and the greatest value that may have been rounded to it."""
+
+    text: str
+    low: Fraction
+    high: Fraction
+
+    def counts(self, trials: int) -> range:
+        return range(max(0, ceil(self.low * trials)), floor(self.high * trials) + 1)
+
+    def fits(self, chance: Ratio, trials: int | None = None, alpha: float = 0) -> bool:
+        """Whether it is the chance, or else could be its frequency in so many trials, by exact binomial tails."""
+        if self.low <= chance <= self.high:
+            return True
+        if not trials or not 0 < chance < 1 or self.low > 1 or self.high < 0:
+            return False
+        event, level = event_of(chance), log(0.49 * alpha)
+        if chance < self.low:
+            return log_at_least(floor(self.low * trials), trials, event) > level
+        return log_at_most(ceil(self.high * trials), trials, event) > level
+
+    def fits_mean(self, mean: Ratio, most: int, trials: int | None, alpha: float) -> bool:
+        """The same for the mean of a number from 0 to `most`, by Hoeffding's inequality."""
+        slack = Fraction(most * sqrt(log(2 / alpha) / (2 * trials))) if trials else 0
+        return self.low - slack <= mean <= self.high + slack
+
+
+class NoSuchCounts(RiskError):
+    """No counts of so many trials give these shares, whatever the dice."""
+
+
+def finding_on(shares: Mapping[Hashable, Share], chances: Chances, trials: int, alpha: float) -> Finding:
+    """The test of the counts behind the shares. An outcome that is left out has the share 0."""
+    ranges = {outcome: share.counts(trials) for outcome, share in shares.items()}
+    if stray := next((shares[outcome] for outcome, span in ranges.items() if not span), None):
+        raise NoSuchCounts(f"no whole number of {trials:,} experiments gives the frequency {stray.text}")
+    if not sum(span[0] for span in ranges.values()) <= trials <= sum(span[-1] for span in ranges.values()):
+        raise NoSuchCounts(f"the frequencies {' '.join(share.text for share in shares.values())} do not add up to 1")
+    shown = dict.fromkeys(chances, "0") | {outcome: share.text for outcome, share in shares.items()}
+    return Expectation(chances).test_ranges(dict.fromkeys(chances, range(1)) | ranges, shown, trials, alpha)

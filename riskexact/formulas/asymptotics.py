@@ -14,12 +14,10 @@ from riskexact.battles.grids import Grid
 from riskexact.battles.process import BattleProcess, method_for
 from riskexact.battles.quantities import QUANTITIES
 from riskexact.core import budget, inputs
-from riskexact.core.display import Displayed
 from riskexact.core.errors import RiskError
-from riskexact.core.ratios import Ratio
-from riskexact.core.values import Value, ratio
-from riskexact.formulas.endless import EndlessCost
-from riskexact.formulas.questions import at_full_dice
+from riskexact.core.results import Displayed
+from riskexact.core.values import Ratio, Value, ratio
+from riskexact.formulas.long_run import EndlessCost, at_full_dice
 from riskexact.game.editions import RulesLike
 from riskexact.game.questions import BattleQuestion, RollQuestion
 from riskexact.game.tactics import FORMULA, TacticsOptions

@@ -11,10 +11,9 @@ import sympy
 from sympy import Expr
 
 from riskexact.core import budget
-from riskexact.core.display import Displayed
 from riskexact.core.errors import RiskError, quoted
-from riskexact.core.mappings import FrozenMapping
 from riskexact.core.progress import progress
+from riskexact.core.results import Displayed, FrozenMapping
 from riskexact.core.values import Value, exact_expression
 from riskexact.formulas.closed_forms import Formula
 

@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from riskexact.core import inputs, limits
 from riskexact.core.errors import RiskError, quoted
-from riskexact.core.ratios import Fractional
+from riskexact.core.values import Fractional
 
 Holds = Callable[[int, int, Fractional], bool]  # of the attackers, the defenders and the chance of a win
 

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from riskexact.core import limits
 from riskexact.core.errors import RiskError, nearest, quoted
-from riskexact.core.mappings import FrozenMapping
+from riskexact.core.results import FrozenMapping
 from riskexact.game.dice import Die, Pool
 from riskexact.game.notation import read_pool
 from riskexact.game.rules import Rules, RulesName, Side

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from riskexact.core import limits
 from riskexact.core.errors import RiskError, quoted
-from riskexact.marking.students import Student
+from riskexact.marking.submissions import Student
 
 _SUPERVISOR = Path(__file__).with_name("supervisor.py")
 _MB = 10**6

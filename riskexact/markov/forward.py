@@ -12,10 +12,8 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from riskexact.core import budget
 from riskexact.core.budget import Cost
-from riskexact.core.integers import big
 from riskexact.core.progress import progress
-from riskexact.core.ratios import Ratio
-from riskexact.core.values import Unreduced
+from riskexact.core.values import Ratio, Unreduced, big
 from riskexact.markov.processes import Process, S, Size
 
 K = TypeVar("K", bound=Hashable)

@@ -15,10 +15,8 @@ from typing import Generic, NamedTuple
 
 from riskexact.core import budget
 from riskexact.core.budget import Cost
-from riskexact.core.integers import big
 from riskexact.core.progress import progress
-from riskexact.core.ratios import Fractional, Ratio
-from riskexact.core.values import ratio, total
+from riskexact.core.values import Fractional, Ratio, big, ratio, total
 from riskexact.markov.processes import Action, AllOf, Choices, Decision, Lottery, Process, S, Size
 
 Rule = Callable[[Iterable[int]], tuple[int, Choices]]  # from the successors' values to a value, and the replies

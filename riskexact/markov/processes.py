@@ -19,8 +19,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from riskexact.core import budget
 from riskexact.core.budget import Cost
-from riskexact.core.ratios import Fractional, Ratio
-from riskexact.core.values import Unreduced, over_common_denominator, ratio, total
+from riskexact.core.values import Fractional, Ratio, Unreduced, over_common_denominator, ratio, total
 
 S = TypeVar("S", bound=Hashable)
 

@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from riskexact.core import decimals
+from riskexact.core import numerals
 from riskexact.core.progress import progress
-from riskexact.core.ratios import Enclosure
-from riskexact.core.values import Value, is_number
+from riskexact.core.values import Enclosure, Value, is_number
 from riskexact.presentation.document import Amount, Cell, Column, Numeral, Table, value_of
 from riskexact.presentation.output import Output
 
@@ -21,7 +20,7 @@ class CellWriter(Generic[T]):
     words: Callable[[str], T]
     figure: Callable[[str], T]  # a whole number or a decimal
     exact: Callable[[Value], T]
-    chances: Callable[[int, bool], decimals.Formatter]  # given the digits, and whether to show a percentage
+    chances: Callable[[int, bool], numerals.Formatter]  # given the digits, and whether to show a percentage
 
 
 class WrittenTable(NamedTuple, Generic[T]):
@@ -36,7 +35,7 @@ class WrittenTable(NamedTuple, Generic[T]):
 def write_cells(table: Table, output: Output, writer: CellWriter[T]) -> WrittenTable[T]:
     """The table's cells as text. With both fractions and decimals, a column of numbers becomes two."""
     style = output.numbers or table.numbers
-    chance, amount = writer.chances(output.digits, style == "percent"), decimals.plain(output.digits)
+    chance, amount = writer.chances(output.digits, style == "percent"), numerals.plain(output.digits)
 
     def in_full(cell: Cell) -> T:
         if isinstance(cell, Numeral):
@@ -47,10 +46,10 @@ def write_cells(table: Table, output: Output, writer: CellWriter[T]) -> WrittenT
 
     def rounded(cell: Cell, otherwise: Callable[[Cell], T] = in_full) -> T:
         if isinstance(cell, Enclosure):  # first, since a grid has a million of them
-            return writer.figure(decimals.written(chance, cell))
+            return writer.figure(numerals.written(chance, cell))
         if not has_decimal(cell):
             return otherwise(cell)
-        return writer.figure(decimals.written(amount if isinstance(cell, Amount) else chance, value_of(cell)))
+        return writer.figure(numerals.written(amount if isinstance(cell, Amount) else chance, value_of(cell)))
 
     def beside(cell: Cell) -> T:
         return rounded(cell, lambda _: writer.words(""))
@@ -89,4 +88,4 @@ def has_decimal(cell: Cell) -> bool:
     """Whether it holds an exact number, other than a count. A chance is never irrational."""
     if cell is None or isinstance(cell, str | int):
         return False
-    return is_number(value_of(cell)) or (isinstance(cell, Amount) and decimals.is_irrational(cell.value))
+    return is_number(value_of(cell)) or (isinstance(cell, Amount) and numerals.is_irrational(cell.value))

@@ -13,10 +13,9 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import offset_copy
 
-from riskexact.core import decimals
-from riskexact.core.ratios import Enclosure
-from riskexact.core.values import Value, is_number, ratio
-from riskexact.core.words import printable
+from riskexact.core import numerals
+from riskexact.core.errors import printable
+from riskexact.core.values import Enclosure, Value, is_number, ratio
 from riskexact.presentation.document import Mathematics
 
 # The palette of Okabe and Ito.
@@ -117,8 +116,8 @@ def labelled_bars(
     size = "medium" if len(chances) <= 30 else "xx-small"
     axes.set_xticks(range(len(chances)), labels, parse_math=False, fontsize=size)
     if len(chances) <= 9:
-        write = decimals.guarded(3) if is_chance else decimals.plain(0)
-        axes.bar_label(bars, [decimals.written(write, chance) for chance in chances.values()])
+        write = numerals.guarded(3) if is_chance else numerals.plain(0)
+        axes.bar_label(bars, [numerals.written(write, chance) for chance in chances.values()])
     else:
         axes.tick_params("x", labelrotation=90)
     axes.margins(y=0.1)
@@ -146,7 +145,7 @@ def convergence(
     """Each outcome's frequency so far, along one simulation, and the exact chance that it tends to."""
     axes.set(xlabel="rolls simulated", ylabel="frequency so far")
     for (name, seen), colour, dashes in zip(counts.items(), cycle(COLOURS), cycle(_DASHES)):
-        chance = decimals.written(decimals.guarded(5), exact[name])
+        chance = numerals.written(numerals.guarded(5), exact[name])
         frequencies = [count / total for count, total in zip(seen, trials)]
         axes.plot(trials, frequencies, dashes, color=colour, marker=".", label=f"{name}, chance {chance}")
         axes.axhline(_float(exact[name]), color=colour, linewidth=0.7)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from riskexact.core.display import Displayed
 from riskexact.core.errors import RiskError, quoted
+from riskexact.core.results import Displayed
 from riskexact.core.values import Value
 from riskexact.game.questions import BattleQuestion
 from riskexact.game.tactics import Aspect

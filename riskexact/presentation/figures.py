@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 
-from riskexact.core.words import printable
+from riskexact.core.errors import printable
 from riskexact.presentation.charts import COLOURS
 from riskexact.presentation.views.base import View
 

@@ -9,7 +9,7 @@ import networkx as nx
 from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch, Patch
 
-from riskexact.core.words import printable
+from riskexact.core.errors import printable
 from riskexact.presentation.charts import COLOURS
 
 Border = tuple[Hashable, Hashable]

@@ -5,11 +5,9 @@ from collections.abc import Sequence
 
 import sympy
 
-from riskexact.core import decimals
-from riskexact.core.integers import digits
-from riskexact.core.outcomes import label
-from riskexact.core.values import Value, exact, exact_expression, is_number, ratio
-from riskexact.core.writing import abridged
+from riskexact.core import numerals
+from riskexact.core.numerals import abridged
+from riskexact.core.values import Value, digits, exact, exact_expression, is_number, label, ratio
 from riskexact.presentation.formats.formulas import latex, text_in_mathematics, width
 
 Equations = Sequence[tuple[str, Value]]
@@ -83,8 +81,8 @@ def _formula(value: Value) -> sympy.Expr:
 
 
 def _decimal(value: Value, places: int, distance: bool = True) -> str:
-    formatter = decimals.guarded(places, distance=distance) if 0 <= ratio(value) <= 1 else decimals.plain(places)
-    text = re.sub(r"e(-\d+)", r" \\times 10^{\1}", decimals.written(formatter, value))
+    formatter = numerals.guarded(places, distance=distance) if 0 <= ratio(value) <= 1 else numerals.plain(places)
+    text = re.sub(r"e(-\d+)", r" \\times 10^{\1}", numerals.written(formatter, value))
     return text.replace("<", "{<}").replace(">", "{>}")
 
 

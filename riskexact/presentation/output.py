@@ -1,4 +1,7 @@
-"""The output options that every result takes: the format, how numbers are shown, and where the answer goes."""
+"""The names of the output options' values. The parser needs them, so nothing is imported here.
+
+The output options that every result takes: the format, how numbers are shown, and where the answer goes.
+"""
 
 import os
 import re
@@ -6,10 +9,13 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any
 
-from riskexact.core import inputs, limits
+from riskexact.core import files, inputs, limits
 from riskexact.core.errors import RiskError, quoted
-from riskexact.presentation import files
-from riskexact.presentation.names import FORMATS, GRAPH_FORMATS, NUMBER_STYLES
+
+FORMATS = ("text", "markdown", "latex", "csv", "json")
+GRAPH_FORMATS = ("dot", "graphml", "tikz")
+NUMBER_STYLES = ("both", "fraction", "decimal", "percent")
+
 
 _LABEL = r"[A-Za-z0-9:._+/-]{1,200}"
 _ENDINGS = {".md": "markdown", ".tex": "latex", ".csv": "csv", ".json": "json"}

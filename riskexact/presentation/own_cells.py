@@ -8,8 +8,8 @@ from sympy import Expr
 
 from riskexact.core import inputs
 from riskexact.core.errors import RiskError, quoted
+from riskexact.core.numerals import in_full
 from riskexact.core.values import exact_expression
-from riskexact.core.writing import in_full
 from riskexact.presentation.document import Amount, Cell, Mathematics
 from riskexact.presentation.formats.display_printer import code_of
 from riskexact.presentation.formats.formulas import GREEK

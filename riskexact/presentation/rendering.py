@@ -5,9 +5,8 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Any
 
-from riskexact.core.errors import RiskError, quoted
-from riskexact.core.words import printable
-from riskexact.presentation import files
+from riskexact.core import files
+from riskexact.core.errors import RiskError, printable, quoted
 from riskexact.presentation.document import Document
 from riskexact.presentation.named_values import as_result
 from riskexact.presentation.output import Output, ending

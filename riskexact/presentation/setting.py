@@ -5,12 +5,11 @@ from dataclasses import fields
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from riskexact.core import decimals
-from riskexact.core.words import plural
-from riskexact.core.writing import in_full
+from riskexact.core import numerals
+from riskexact.core.errors import plural
+from riskexact.core.numerals import in_full
 from riskexact.game.dice import AnyDie, symbolic_sides
-from riskexact.game.paths import Path
-from riskexact.game.questions import BattleQuestion, RollQuestion
+from riskexact.game.questions import BattleQuestion, Path, RollQuestion
 from riskexact.game.rules import Matchup, Rules, Side
 from riskexact.game.tactics import Tactics, moving_on
 
@@ -111,7 +110,7 @@ def roll_label(question: RollQuestion) -> str:
 def in_percent(chance: Fraction) -> str:
     """A chance that a user gave, as a short percentage if it is one, and else as a fraction."""
     places = next((places for places in range(9) if (chance * 10 ** (places + 2)).denominator == 1), None)
-    return in_full(chance) if places is None else decimals.written(decimals.plain(places + 2, percent=True), chance)
+    return in_full(chance) if places is None else numerals.written(numerals.plain(places + 2, percent=True), chance)
 
 
 def dice_in_words(rules: Rules, has_policy: bool = False) -> str:

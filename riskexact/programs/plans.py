@@ -6,22 +6,20 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from riskexact.battles.battle import battle_of, require_runs
-from riskexact.battles.tabulation import tabulated
+from riskexact.battles.process import tabulated
 from riskexact.core import inputs
 from riskexact.core.budget import Cost
 from riskexact.core.distribution import Distribution
 from riskexact.core.errors import RiskError, quoted
 from riskexact.evidence.causes import Suspect
-from riskexact.evidence.mistakes import NEGATED, SWAPPED, SWAPPED_ARGUMENTS, wrong_programs
-from riskexact.evidence.side_by_side import Chances
-from riskexact.evidence.wrong_programs import WrongProgram
-from riskexact.game.armies import Losses, State
+from riskexact.evidence.mistakes import NEGATED, SWAPPED, SWAPPED_ARGUMENTS, WrongProgram, wrong_programs
+from riskexact.evidence.significance import Chances
 from riskexact.game.questions import BattleQuestion, Question, RollQuestion
-from riskexact.game.rules import require_numeric
+from riskexact.game.rules import Losses, State, require_numeric
 from riskexact.game.tactics import Tactics
-from riskexact.programs.examples import Task
+from riskexact.programs.counterexamples import Task
 from riskexact.programs.proofs.prover import REAL_PATHS
-from riskexact.programs.returns import LOSSES, SURVIVORS, WON, ResultReader, Returns
+from riskexact.programs.results import LOSSES, SURVIVORS, WON, ResultReader, Returns
 from riskexact.rolls.methods import require_rolls
 from riskexact.rolls.roll import Roll
 

@@ -13,11 +13,10 @@ from sympy import Expr
 from riskexact.core import budget
 from riskexact.core.budget import Cost
 from riskexact.core.errors import RiskError
-from riskexact.core.powers import sum_of_powers
-from riskexact.game.armies import Losses
+from riskexact.core.symbolic import sum_of_powers
 from riskexact.game.dice import count_throws, faces_of, is_numeric, is_plain, symbolic_sides
 from riskexact.game.questions import RollQuestion
-from riskexact.game.rules import Hand, Matchup
+from riskexact.game.rules import Hand, Losses, Matchup
 from riskexact.rolls.derivation_steps import MOST_LIKE_DICE, Derivation
 from riskexact.rolls.methods import roll_cost, throw_weights
 from riskexact.rolls.outcomes import Throw, losses, throws

@@ -2,6 +2,11 @@
 
 Condition on the attacker's compared dice x >= y. The chance of an outcome is then a sum over the
 defender's compared dice u >= v. That inner sum is a polynomial in x and y, and so is the outer one.
+
+The derivation for dice whose distribution function is a table and no polynomial, as with re-rolls or odd faces.
+
+The inner sums then telescope to a closed form in the defender's distribution function, and the
+outer sums are added up term by term.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -14,17 +19,14 @@ import sympy
 from sympy import Expr, Function, Sum
 from sympy.polys.rings import PolyElement, PolyRing
 
-from riskexact.core.display import Displayed
-from riskexact.core.factoring import scaled
-from riskexact.core.powers import is_power, sum_of_powers
-from riskexact.core.sums import FiniteSum
+from riskexact.core.results import Displayed
+from riskexact.core.symbolic import FiniteSum, is_power, scaled, sum_of_powers
 from riskexact.core.values import Value
-from riskexact.game.armies import Losses
-from riskexact.game.dice import AnyDie, symbolic_sides
+from riskexact.game.dice import AnyDie, faces_of, symbolic_sides
 from riskexact.game.questions import RollQuestion
-from riskexact.game.rules import Hand
+from riskexact.game.rules import Hand, Losses
 from riskexact.rolls.order_statistics import die_cdf, joint_pmf_formula, plain_pmf, unknown_cdf
-from riskexact.rolls.symbolic_sides import polynomial_sum
+from riskexact.rolls.outcomes import polynomial_sum
 
 MOST_LIKE_DICE = 6  # a side, unless their number is a letter
 
@@ -317,3 +319,53 @@ def _factored(formula: Expr) -> Expr:
         turned = max(sums, key=lambda total: sum(-sympy.sign(term.as_coeff_Mul()[0]) for term in total.args))
         number, factors = -number, tuple(-factor if factor is turned else factor for factor in factors)
     return scaled(number, sympy.Mul(*factors))
+
+
+class TabulatedDerivation(Derivation):
+    """Both sides' sums run over all the faces of either."""
+
+    @cached_property
+    def sides(self) -> tuple[Expr, Expr]:
+        highest = sympy.Integer(max(faces_of(self.question.matchup.dice)))
+        return highest, highest
+
+    @property
+    def lowest(self) -> int:
+        return min(faces_of(self.question.matchup.dice))
+
+    @cached_property
+    def cdfs(self) -> list[Equality]:
+        """Each distribution function at each face of its die."""
+        values = (
+            (name(face), die_cdf(die, face)) for name, die in self._dice.items() for face in sorted(faces_of([die]))
+        )
+        return [Equality(left, value, value) for left, value in values]
+
+    @property
+    def has_telescoping_sums(self) -> bool:
+        return True
+
+    @cached_property
+    def sums(self) -> Mapping[Losses, Expr]:
+        def in_steps(die: AnyDie, x: Expr) -> Expr:
+            jumps = ((face, die_cdf(die, face) - die_cdf(die, face - 1)) for face in faces_of([die]))
+            return sympy.Add(*(jump * sympy.Heaviside(x - face, 1) for face, jump in jumps))
+
+        return {losses: self._term_by_term(self._in_pmfs(losses), in_steps) for losses in self._outcomes}
+
+    def _evaluated(self, expression: Expr) -> Expr:
+        terms = expression.replace(sympy.Sum, FiniteSum).doit()
+        return sum_of_powers(self._term_by_term(terms, lambda die, face: die_cdf(die, int(face))))
+
+    def _term_by_term(self, expression: Any, cdf: Any) -> Expr:
+        """The expression with each die's `cdf` put in, and with sums that `doit` adds up."""
+        for name, die in self._dice.items():
+            expression = expression.replace(name, lambda face, die=die: cdf(die, face))
+        return expression.replace(sympy.Sum, FiniteSum)
+
+    def _in_closed_form(self, form: Any, cdf: Any) -> Expr:
+        return form
+
+    @property
+    def _cdf_names(self) -> tuple[Any, Any]:
+        return (F, F) if len(set(self.question.matchup.dice)) == 1 else (F, G)

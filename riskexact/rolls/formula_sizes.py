@@ -7,7 +7,7 @@ from math import comb, prod
 from riskexact.core import budget
 from riskexact.core.budget import Cost
 from riskexact.game.dice import AnyDie, WeightedDie, breakpoints, symbolic_sides, symbols_in
-from riskexact.game.variables import polynomial_weights
+from riskexact.game.notation import polynomial_weights
 
 SMALLER = "fewer dice, armies or letters would work, and so would numbered dice"
 

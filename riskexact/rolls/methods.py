@@ -8,20 +8,24 @@ import sympy
 
 from riskexact.core import budget
 from riskexact.core.budget import Cost
-from riskexact.core.rational_functions import RationalFunction
-from riskexact.core.ratios import Ratio
-from riskexact.core.values import Unreduced, ratio, total
-from riskexact.game.armies import Losses
+from riskexact.core.symbolic import RationalFunction
+from riskexact.core.values import Ratio, Unreduced, ratio, total
 from riskexact.game.dice import SymbolicDie, count_throws, faces_of, is_numeric
-from riskexact.game.rules import Hand, Matchup
+from riskexact.game.rules import Hand, Losses, Matchup
 from riskexact.rolls import outcomes as definition
-from riskexact.rolls.face_recursion import recursion_cost, weights_by_wins
+from riskexact.rolls.face_recursion import (
+    ChainSize,
+    Step,
+    ThrowChain,
+    ThrowSteps,
+    chain_size,
+    recursion_cost,
+    weights_by_wins,
+)
 from riskexact.rolls.formula_sizes import SMALLER
-from riskexact.rolls.outcomes import Throw
-from riskexact.rolls.partial_throws import ChainSize, Step, ThrowChain, ThrowSteps, chain_size
+from riskexact.rolls.outcomes import Throw, outcomes_in_sides
 from riskexact.rolls.polynomials import sorted_symbols
 from riskexact.rolls.symbolic_recursion import chances_by_wins, symbolic_cost
-from riskexact.rolls.symbolic_sides import outcomes_in_sides
 
 Outcomes = Mapping[Losses, Unreduced]  # those that can happen, the attacker's best first
 Method = Callable[[Matchup], Outcomes]

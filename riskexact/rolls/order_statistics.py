@@ -19,7 +19,7 @@ import sympy
 from sympy import Expr
 
 from riskexact.game.dice import AnyDie, AnyNumber, SymbolicDie
-from riskexact.game.variables import density_of, variable_of
+from riskexact.game.notation import density_of, variable_of
 
 # P(die <= x), as a formula or a number. It may also be a cumulative weight, whose value at infinity is the
 # die's total. `chance_of` then gives the chance times the product of the dice's totals.

@@ -20,12 +20,9 @@ from sympy.logic.boolalg import Boolean
 
 from riskexact.core import budget
 from riskexact.core.budget import Cost
-from riskexact.core.powers import sum_of_powers
 from riskexact.core.progress import progress
-from riskexact.core.rational_functions import RationalFunction
-from riskexact.core.ratios import Ratio
-from riskexact.core.sums import FiniteSum
-from riskexact.core.values import Unreduced, Value, Weight, exact, ratio
+from riskexact.core.symbolic import FiniteSum, RationalFunction, sum_of_powers
+from riskexact.core.values import Ratio, Unreduced, Value, Weight, exact, ratio
 from riskexact.game.dice import (
     AnyDie,
     AnyNumber,
@@ -37,11 +34,10 @@ from riskexact.game.dice import (
     symbolic_sides,
     symbols_in,
 )
-from riskexact.rolls.cases import Case, FaceRun, cases_of
 from riskexact.rolls.formula_sizes import cases_cost, count_cases, count_runs
 from riskexact.rolls.order_statistics import Bound, Cdf, at_most, chance_of, die_cdf, joint_pmf, showing
-from riskexact.rolls.polynomials import DiceRing
-from riskexact.rolls.symbolic_sides import polynomial_sum
+from riskexact.rolls.outcomes import polynomial_sum
+from riskexact.rolls.polynomials import Case, DiceRing, FaceRun, cases_of
 
 _MOST_DICE, _MOST_FACES = 4, 20  # for the definition
 

@@ -11,16 +11,16 @@ import sympy
 from sympy import Expr
 
 from riskexact.core import inputs, limits
-from riskexact.core.display import Displayed
 from riskexact.core.distribution import Distribution
 from riskexact.core.errors import RiskError, quoted
+from riskexact.core.numerals import in_short
 from riskexact.core.progress import progress
+from riskexact.core.results import Displayed
 from riskexact.core.values import Value
-from riskexact.core.writing import in_short
 from riskexact.game.dice import AnyNumber, Pool, faces_of, symbolic_sides
 from riskexact.game.notation import PoolLike, any_number, read_pool
-from riskexact.rolls.cases import validity
 from riskexact.rolls.formula_sizes import SMALLER, formulas_cost
+from riskexact.rolls.polynomials import validity
 from riskexact.rolls.rank_formulas import FormulasForAnyNumber, RankFormulas
 
 

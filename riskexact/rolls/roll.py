@@ -1,34 +1,92 @@
-"""One roll as users see it: the distribution of losses, and what follows from it."""
+"""Each pair of a roll on its own, and what the roll would be if the pairs were independent.
+
+A roll taken apart by the attacker's throw.
+
+One roll as users see it: the distribution of losses, and what follows from it.
+
+The entry point for a roll's derivation.
+"""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import product
+from itertools import pairwise, product
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy
 from sympy import Expr
 
-from riskexact.core.display import Displayed
+from riskexact.core import budget
+from riskexact.core.budget import Cost
 from riskexact.core.distribution import Distribution, Origin
-from riskexact.core.mappings import FrozenMapping
-from riskexact.core.powers import limit_of_powers, sum_of_powers
+from riskexact.core.errors import RiskError
 from riskexact.core.progress import progress
-from riskexact.core.values import Value, exact
-from riskexact.game.armies import Losses
-from riskexact.game.dice import Die, symbolic_sides
+from riskexact.core.results import Displayed, FrozenMapping
+from riskexact.core.symbolic import limit_of_powers, sum_of_powers
+from riskexact.core.values import Ratio, Unreduced, Value, exact
+from riskexact.game.dice import Die, count_throws, faces_of, is_plain, symbolic_sides
 from riskexact.game.editions import RulesLike
 from riskexact.game.notation import PoolLike
 from riskexact.game.questions import RollQuestion
-from riskexact.game.rules import DiceCounts
+from riskexact.game.rules import DiceCounts, Losses, Matchup
 from riskexact.rolls.any_number import outcomes_for_any_number, require_formula
-from riskexact.rolls.by_throw import Split, splits, splits_cost
-from riskexact.rolls.cases import limit_of_many_sides, validity_of
+from riskexact.rolls.derivation_steps import MOST_LIKE_DICE, Derivation, TabulatedDerivation
 from riskexact.rolls.formula_sizes import SMALLER, formulas_cost
-from riskexact.rolls.methods import FEWER_DICE, mean_losses, require_rolls, roll_outcomes
-from riskexact.rolls.pairs import highest_pairs, independent_wins, pair_chances
+from riskexact.rolls.methods import FEWER_DICE, Method, mean_losses, require_rolls, roll_outcomes, throw_weights
+from riskexact.rolls.outcomes import Throw, losses
+from riskexact.rolls.polynomials import limit_of_many_sides, validity_of
+
+
+def highest_pairs(matchup: Matchup) -> list[Matchup]:
+    """The same roll with only the highest pair compared, with the two highest, and so on."""
+    return [replace(matchup, pairs=pairs) for pairs in range(1, matchup.pairs + 1)]
+
+
+def pair_chances(matchup: Matchup, method: Method = roll_outcomes) -> list[Unreduced]:
+    """The attacker's chance in each pair, highest first: what comparing it adds to the expected wins."""
+    expected_wins = [mean_losses(method(shorter)).defender for shorter in highest_pairs(matchup)]
+    return [more - fewer for fewer, more in pairwise([Ratio(0), *expected_wins])]
+
+
+def independent_wins(chances: Sequence[Unreduced]) -> list[Unreduced]:
+    """The chances of 0, 1, ... successes among independent events."""
+    wins: list[Unreduced] = [Ratio(1)]
+    for p in chances:
+        wins = [same * (1 - p) + one_fewer * p for same, one_fewer in zip([*wins, Ratio(0)], [Ratio(0), *wins])]
+    return wins
+
+
+class Split(NamedTuple):
+    """One throw of the attacker, and how the defender's throws split against it."""
+
+    throw: Throw
+    ways: int  # in which the attacker's dice give it
+    defender_ways: tuple[int, ...]  # in which the defender's dice lose 0, 1, ... armies to it
+
+
+def splits(matchup: Matchup, shown: int) -> list[Split]:
+    """The split for each value of the attacker's `shown` highest dice, after bonuses."""
+    defend = throw_weights(matchup.defend, matchup.pairs)
+    found = []
+    for red, ways in progress(throw_weights(matchup.attack, shown).items(), "throws"):
+        by_losses = [0] * (matchup.pairs + 1)
+        for blue, weight in defend.items():
+            by_losses[losses(matchup, red, blue).defender] += weight
+        found.append(Split(red, ways, tuple(by_losses)))
+    return found
+
+
+def cases_in(table: Sequence[Split]) -> int:
+    """The ways in which both sides can throw."""
+    return sum(split.ways for split in table) * sum(table[0].defender_ways)
+
+
+def splits_cost(matchup: Matchup, shown: int) -> Cost:
+    throws, answers = count_throws(matchup.attack.dice, shown), count_throws(matchup.defend.dice, matchup.pairs)
+    listing = budget.steps(throws + answers, overhead=100) + budget.held(throws + answers, overhead=2_500)
+    return listing + budget.steps(throws * answers, overhead=1.5)
 
 
 def roll(attack: PoolLike | None = None, defend: PoolLike | None = None, rules: RulesLike = None) -> "Roll":
@@ -271,3 +329,54 @@ class RollTable(FrozenMapping[DiceCounts, Roll], Displayed):
             for dice, each in self.items()
             for losses, chance in each.unreduced.items()
         ]
+
+
+_MOST_FACES = 20
+
+
+def derivation(attack: PoolLike | None = None, defend: PoolLike | None = None, rules: RulesLike = None) -> Derivation:
+    """The working behind one roll, from each die's distribution to the result, to `render` for a paper.
+
+    Parameters
+    ----------
+    attack, defend, rules
+        As `roll` takes them. The roll must have one or two pairs and no bonus, and each side up to
+        six like dice, or a letter for their number. The sides' dice may differ.
+        Dice with the faces 1 to n may have a letter for n;
+        any others must lie within 20 consecutive numbers.
+
+    Returns
+    -------
+    Derivation
+        Its `sums` give each outcome as unevaluated sympy Sums over the joint pmfs, and its `chances` their values.
+
+    Raises
+    ------
+    RiskError
+        If the roll is of another kind, or cannot be read.
+
+    Examples
+    --------
+    >>> steps = derivation("1dn", "1dn")
+    >>> steps.sums[0, 1]
+    Sum(Sum(1/n, (u, 1, x - 1))/n, (x, 1, n))
+    >>> steps.chances[0, 1]
+    (n - 1)/(2*n)
+    """
+    question = RollQuestion.read_any_number(attack, defend, rules)
+    each = question.matchup
+    if question.letters:
+        require_formula(each)
+    are_alike = all(
+        len(set(hand.dice)) == 1 and len(hand.dice) <= MOST_LIKE_DICE for hand in (each.attack, each.defend)
+    )
+    if each.pairs <= 2 and are_alike and not (each.attack.bonus or each.defend.bonus):
+        if all(map(is_plain, each.dice)):
+            return Derivation(question)
+        faces = faces_of(each.dice)
+        if not symbolic_sides(each.dice) and max(faces) - min(faces) < _MOST_FACES:
+            return TabulatedDerivation(question)
+    raise RiskError(
+        f"a derivation covers one or two pairs with no bonus, and up to {MOST_LIKE_DICE} like dice a side, whose "
+        f"faces are 1 to n or lie within {_MOST_FACES} numbers; for other numbered dice, --by-throw shows the working"
+    )

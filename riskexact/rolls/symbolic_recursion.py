@@ -17,15 +17,25 @@ from sympy.polys.rings import PolyElement
 from riskexact.core import budget
 from riskexact.core.budget import Cost
 from riskexact.core.progress import progress
-from riskexact.core.rational_functions import RationalFunction
+from riskexact.core.symbolic import RationalFunction
 from riskexact.core.values import Weight
 from riskexact.game.dice import symbolic_sides
 from riskexact.game.rules import Hand, Matchup
-from riskexact.rolls.cases import Case, FaceRun, cases_of
-from riskexact.rolls.face_recursion import Joint, TimesZ, attack_step, defence_step, wins_polynomial
+from riskexact.rolls.face_recursion import (
+    Joint,
+    Layer,
+    ThrowChain,
+    ThrowSteps,
+    TimesZ,
+    attack_step,
+    chain_size,
+    defence_step,
+    joint_steps,
+    placements,
+    wins_polynomial,
+)
 from riskexact.rolls.formula_sizes import count_cases, count_runs, count_terms, formulas_cost
-from riskexact.rolls.partial_throws import Layer, ThrowChain, ThrowSteps, chain_size, joint_steps, placements
-from riskexact.rolls.polynomials import DiceRing
+from riskexact.rolls.polynomials import Case, DiceRing, FaceRun, cases_of
 
 
 def chances_by_wins(matchup: Matchup) -> list[RationalFunction]:

@@ -9,9 +9,8 @@ from typing import NamedTuple
 from riskexact.core import budget
 from riskexact.core.budget import Cost
 from riskexact.core.progress import progress
-from riskexact.game.armies import Losses
 from riskexact.game.dice import count_throws
-from riskexact.game.rules import Hand, Matchup
+from riskexact.game.rules import Hand, Losses, Matchup
 
 
 def lined_up(hand: Hand, faces: Iterable[int]) -> list[int]:

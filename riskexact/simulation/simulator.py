@@ -1,4 +1,7 @@
-"""Rolls and battles with dice that are really thrown, using the standard library alone."""
+"""Rolls and battles with dice that are really thrown, using the standard library alone.
+
+Seeded simulations, as users ask for them. They throw real dice, and share no comparison with the exact engine.
+"""
 
 from bisect import bisect_right
 from collections import Counter
@@ -7,15 +10,18 @@ from functools import cache, lru_cache
 from itertools import accumulate, chain, count
 from math import prod
 from random import Random
+from typing import Unpack
 
-from riskexact.core import budget
+from riskexact.core import budget, inputs
 from riskexact.core.budget import Cost
 from riskexact.core.progress import progress
-from riskexact.game.armies import Losses, State
+from riskexact.game.conditions import Written
 from riskexact.game.dice import Die
-from riskexact.game.policies import Policy, chosen_dice
-from riskexact.game.questions import BattleQuestion
-from riskexact.game.rules import Matchup, matchup
+from riskexact.game.editions import RulesLike
+from riskexact.game.notation import PoolLike
+from riskexact.game.questions import BattleQuestion, RollQuestion
+from riskexact.game.rules import Losses, Matchup, State, matchup
+from riskexact.game.tactics import BATTLE, Policy, TacticsOptions, chosen_dice
 from riskexact.simulation.referee import compare, judge, lined_up
 
 _MOST_DICE_AT_ONCE = 1_500_000
@@ -130,3 +136,91 @@ def _microseconds(die: Die) -> float:
     """The estimated cost of throwing a die once."""
     throws = 2 if die.once else die.sides / die.total
     return throws * (1.2 if not die.fits_a_byte else 0.15 if die.reroll else 0.04)
+
+
+def simulate_rolls(
+    attack: PoolLike | None = None,
+    defend: PoolLike | None = None,
+    rules: RulesLike = None,
+    *,
+    trials: int = 10_000,
+    seed: int | None = None,
+) -> Counter[Losses]:
+    """How often each outcome comes in so many simulated rolls.
+
+    Parameters
+    ----------
+    attack, defend, rules
+        As `roll` takes them. The dice must be numbered.
+    trials : int
+    seed : int, optional
+        The same seed gives the same counts.
+
+    Returns
+    -------
+    collections.Counter
+        Keyed by `Losses`.
+
+    Raises
+    ------
+    RiskError
+        If an argument cannot be read, or the trials are over a limit.
+
+    Examples
+    --------
+    >>> simulate_rolls("3d6", "2d6", trials=1000, seed=1).total()
+    1000
+    """
+    matchup, trials = RollQuestion.read(attack, defend, rules).matchup, inputs.whole(trials, "trials", 1)
+    tallies_cost(matchup, trials).require("use fewer trials")
+    return running_tallies(matchup, trials, Random(inputs.seed(seed)))[-1]
+
+
+def simulate_battles(
+    attackers: int,
+    defenders: int,
+    rules: RulesLike = None,
+    *,
+    trials: int = 10_000,
+    seed: int | None = None,
+    **tactics: Unpack[TacticsOptions],
+) -> Counter[Losses]:
+    """How often each pair of losses comes in so many simulated battles.
+
+    Parameters
+    ----------
+    attackers, defenders, rules, **tactics
+        As `battle` takes them. The dice must be numbered.
+    trials : int
+    seed : int, optional
+        The same seed gives the same counts.
+    policy : callable, optional
+        For a defender who chooses: `policy(attackers, defenders, throw)` is the number of dice.
+        Without one the defender plays the best policy, which the exact engine supplies.
+
+    Returns
+    -------
+    collections.Counter
+        Keyed by `Losses`.
+
+    Raises
+    ------
+    RiskError
+        If an argument cannot be read, the policy picks dice that are not allowed, or the trials are over a limit.
+
+    Examples
+    --------
+    >>> simulate_battles(5, 4, "dutch", trials=100, seed=1, policy=lambda a, d, throw: 1).total()
+    100
+    """
+    question = BattleQuestion.read(attackers, defenders, rules, BATTLE.read(tactics))
+    trials, rng = inputs.whole(trials, "trials", 1), Random(inputs.seed(seed))
+    fights_cost(question, trials).require("use fewer trials")
+    policy, condition = question.tactics.policy, question.tactics.stop_when
+    plays_best = question.rules.defender_chooses and policy is None
+    if plays_best or (isinstance(condition, Written) and condition.uses_win):  # only the exact engine knows those
+        from riskexact.battles.battle import battle  # the simulator alone needs no sympy
+
+        solved = battle(attackers, defenders, rules, **tactics)
+        question, policy = solved.question, solved.policy if plays_best else policy
+    return fight(question, trials, rng, policy)

@@ -61,6 +61,6 @@ def test_a_chance_out_of_reach_is_refused(chance, rules, cause):
 
 
 def test_a_table_that_is_too_large_is_refused_before_the_search(monkeypatch):
-    monkeypatch.delattr("riskexact.battles.need_tables.need_along")
+    monkeypatch.delattr("riskexact.battles.armies_needed.need_along")
     with pytest.raises(rx.RiskError, match="the limit on"):
         rx.need_table(3, rules=rx.Rules(attack="1d2", defend="2d100"))

@@ -10,7 +10,7 @@ import riskexact as rx
 from riskexact.battles.fast.binary_splitting import sums_by_splitting
 from riskexact.battles.fast.jump import JumpPass
 from riskexact.battles.process import BattleProcess
-from riskexact.core import integers
+from riskexact.core import values
 from riskexact.core.budget import Cost
 from riskexact.markov.forward import Sums
 
@@ -53,9 +53,9 @@ def test_a_whole_answer_is_the_same_on_both_sides_of_the_switch(cli, monkeypatch
 
 
 def test_the_largest_battle_needs_the_extra_and_says_so(monkeypatch):
-    monkeypatch.setattr(integers, "HAS_GMPY2", True)
+    monkeypatch.setattr(values, "HAS_GMPY2", True)
     assert isinstance(rx.battle(100_000, 100_000), rx.Battle)  # which checks its limits, and computes nothing yet
-    monkeypatch.setattr(integers, "HAS_GMPY2", False)
+    monkeypatch.setattr(values, "HAS_GMPY2", False)
     for ask in (lambda: rx.battle(100_000, 100_000), lambda: rx.need(90_000, "50%")):
         with pytest.raises(rx.RiskError, match="the extra 'fast'"):
             ask()

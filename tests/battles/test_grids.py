@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from oracle import Game, d
 
 import riskexact as rx
-from riskexact.core import decimals
+from riskexact.core import numerals
 
 
 def test_the_published_ten_by_ten_table(cli):
@@ -57,15 +57,15 @@ def test_every_cell_in_fixed_point_is_correctly_rounded(game, attackers, defende
         cell, truth = rows[a - 1][left - 1], TRUTH[of](game, a, left, **stops)
         for each in (cell, short[a - 1][left - 1]):
             assert each.low <= truth * each.denominator <= each.low + each.slack
-            assert Fraction(decimals.written(decimals.plain(digits), each)) == round(truth, digits)
+            assert Fraction(numerals.written(numerals.plain(digits), each)) == round(truth, digits)
         if of == "win":
-            assert decimals.written(decimals.guarded(digits), cell) == decimals.written(decimals.guarded(digits), truth)
+            assert numerals.written(numerals.guarded(digits), cell) == numerals.written(numerals.guarded(digits), truth)
 
 
 @pytest.mark.parametrize("of", TRUTH)
 def test_a_cell_whose_ends_round_differently_is_settled_exactly(of):
     cell = list(rx.grid(40, 40, of=of).rows_to_round(0))[3][2]
-    assert Fraction(decimals.written(decimals.plain(200), cell)) == round(TRUTH[of](Game(), 4, 3), 200)
+    assert Fraction(numerals.written(numerals.plain(200), cell)) == round(TRUTH[of](Game(), 4, 3), 200)
 
 
 @pytest.mark.parametrize("key", [(0, 1), (1, 0), (4, 1), (1, 3), 1, (1, 1, 1), "ab"])

@@ -8,7 +8,7 @@ import sys
 import pytest
 from helpers import RISKEXACT
 
-from riskexact.presentation.files import is_closed_pipe
+from riskexact.core.files import is_closed_pipe
 
 
 def test_a_closed_pipe_ends_quietly():
@@ -74,7 +74,7 @@ def test_without_standard_error_no_remark_gets_into_the_answer(cli, tmp_path, li
 
 @pytest.mark.parametrize(("platform", "is_closed"), [("win32", True), ("linux", False)])
 def test_windows_reports_a_closed_pipe_as_an_invalid_argument(monkeypatch, platform, is_closed):
-    monkeypatch.setattr("riskexact.presentation.files.sys.platform", platform)
+    monkeypatch.setattr("riskexact.core.files.sys.platform", platform)
     assert is_closed_pipe(OSError(errno.EINVAL, "Invalid argument")) is is_closed
 
 

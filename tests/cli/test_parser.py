@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import riskexact as rx
-from riskexact.cli.parser import build, parse
+from riskexact.cli.main import build, parse
 
 
 @pytest.mark.parametrize(

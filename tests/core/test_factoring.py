@@ -5,7 +5,7 @@ from helpers import examples
 from hypothesis import given
 from hypothesis import strategies as st
 
-from riskexact.core.factoring import factored_quotient
+from riskexact.core.symbolic import factored_quotient
 
 RING, X, Y = sympy.ring("x y", sympy.QQ)
 x, y = RING.symbols

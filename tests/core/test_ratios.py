@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from riskexact.core.ratios import Ratio
+from riskexact.core.values import Ratio
 
 ratios = st.builds(Ratio, st.integers(-12, 12), st.integers(1, 12))
 

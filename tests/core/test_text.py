@@ -1,6 +1,6 @@
 import pytest
 
-from riskexact.core.text import decoded, decoded_pieces
+from riskexact.core.files import decoded, decoded_pieces
 
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 TEXTS = [

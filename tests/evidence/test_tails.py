@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binom
 
-from riskexact.evidence.tails import Event, log_at_least, log_at_most
+from riskexact.evidence.significance import Event, log_at_least, log_at_most
 
 
 @given(

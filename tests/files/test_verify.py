@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import riskexact as rx
-from riskexact.files.readers.sources import parts_of
-from riskexact.files.requests import Request
+from riskexact.files.sources import parts_of
+from riskexact.files.verify import Request
 
 HEADER = "attacker_loses,defender_loses\n"
 

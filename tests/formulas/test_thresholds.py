@@ -12,7 +12,7 @@ from sympy import Eq, FiniteSet, Interval, Piecewise, Range, Rational, S, Union,
 from sympy.abc import n, x
 
 import riskexact as rx
-from riskexact.formulas.sign_proofs import Point
+from riskexact.formulas.thresholds import Point
 
 RELATIONS = [sympy.Lt, sympy.Le, sympy.Gt, sympy.Ge, sympy.Eq, sympy.Ne]
 

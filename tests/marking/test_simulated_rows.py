@@ -9,9 +9,7 @@ import pytest
 
 import riskexact as rx
 from riskexact.evidence import repeats
-from riskexact.marking.exercise import Exercise
-from riskexact.marking.printouts import read_printout
-from riskexact.marking.simulated_rows import judge_simulated_rows
+from riskexact.marking.criteria import Exercise, judge_simulated_rows, read_printout
 
 CHANCES = np.array([2890, 2611, 2275]) / 7776
 EXERCISE = Exercise(rx.roll(3, 2))

@@ -6,7 +6,7 @@ import pytest
 
 import riskexact as rx
 from riskexact.core import limits
-from riskexact.core.ratios import Ratio
+from riskexact.core.values import Ratio
 from riskexact.markov.absorbing import OnGraph
 from riskexact.markov.forward import ForwardPass
 from riskexact.markov.induction import backward_induction, best_play

@@ -75,7 +75,7 @@ def test_a_protected_folder_is_tried_once(cli, monkeypatch):
         tries.append(path)
         raise PermissionError(13, "Permission denied")
 
-    monkeypatch.setattr("riskexact.presentation.files.open", denied, raising=False)
+    monkeypatch.setattr("riskexact.core.files.open", denied, raising=False)
     assert ("Permission denied" in cli("rules --output new.txt").err, len(tries)) == (True, 1)
 
 

@@ -18,11 +18,10 @@ from typing import Any, NamedTuple
 from riskexact.battles.fast.jump import Edge, Jump, JumpPass
 from riskexact.battles.process import BattleProcess
 from riskexact.core.budget import Cost
-from riskexact.core.integers import big
 from riskexact.core.progress import progress
-from riskexact.core.ratios import Ratio
-from riskexact.game.armies import State
+from riskexact.core.values import Ratio, big
 from riskexact.game.questions import BattleQuestion
+from riskexact.game.rules import State
 from riskexact.markov.forward import HornerSum, Sums, Terms, carry_forward
 
 _FEWEST_ARMIES = 6_000  # in all, for which it can pay

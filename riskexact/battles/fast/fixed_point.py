@@ -16,8 +16,8 @@ from operator import add, mul
 from riskexact.battles.process import BattleProcess, RollLottery
 from riskexact.battles.quantities import Quantity
 from riskexact.core.progress import progress
-from riskexact.core.ratios import Enclosure, Ratio
-from riskexact.game.armies import State
+from riskexact.core.values import Enclosure, Ratio
+from riskexact.game.rules import State
 
 
 def enclosures(

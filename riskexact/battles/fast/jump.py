@@ -24,9 +24,9 @@ from typing import Any, NamedTuple
 from riskexact.battles.process import BattleProcess, RollLottery
 from riskexact.core import budget
 from riskexact.core.budget import Cost
-from riskexact.core.integers import big
-from riskexact.game.armies import Losses, State
+from riskexact.core.values import big
 from riskexact.game.questions import BattleQuestion
+from riskexact.game.rules import Losses, State
 from riskexact.markov.forward import Denominator, ForwardPass, Sums, Visit, carry_forward
 from riskexact.markov.processes import Process
 

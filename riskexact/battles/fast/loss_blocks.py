@@ -1,20 +1,36 @@
-"""Blocks of the attacker's losses, for finding a quantile without holding the chance of every loss.
+"""What defenders cost the attacker, by the normal approximation. These floats only say where a search starts.
+
+Blocks of the attacker's losses, for finding a quantile without holding the chance of every loss.
 
 One run of a battle gives the chance of each of a few blocks, and so the block that a quantile lies
 in. The next run splits that block. Where the cuts are decides only how many runs are needed.
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import count
 from math import ceil, sqrt
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from riskexact.battles.fast.normal_cost import normal_cost
 from riskexact.game.questions import BattleQuestion
+from riskexact.game.rules import Losses
 
 if TYPE_CHECKING:
     from riskexact.battles.process import RollLottery
+
+
+class NormalCost(NamedTuple):
+    mean: float
+    variance: float
+
+
+def normal_cost(defenders: int, roll: Mapping[Losses, float]) -> NormalCost:
+    """The attackers that so many defenders cost, if every roll has these chances. Huge if they never fall."""
+    kills = max(sum(losses.defender * p for losses, p in roll.items()), 1e-12)
+    price = (sum(next(iter(roll))) - kills) / kills
+    spread = sum((lost - price * won) ** 2 * p for (lost, won), p in roll.items())
+    return NormalCost(defenders * price, defenders / kills * spread)
+
 
 _MOST_BLOCKS = 64  # into which one run splits a block
 _DEVIATIONS = 2.5  # around the likely loss, where the first blocks are narrow

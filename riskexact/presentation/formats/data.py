@@ -5,11 +5,11 @@ import io
 import json
 from typing import Any
 
-from riskexact.core import decimals
+from riskexact.core import numerals
+from riskexact.core.errors import printable
+from riskexact.core.numerals import in_full
 from riskexact.core.progress import progress
 from riskexact.core.values import Value, exact, is_number
-from riskexact.core.words import printable
-from riskexact.core.writing import in_full
 from riskexact.presentation.cells import CellWriter, has_decimal, write_cells
 from riskexact.presentation.document import Cell, Document, Faces, Table, value_of
 from riskexact.presentation.output import Output
@@ -18,7 +18,7 @@ from riskexact.presentation.output import Output
 def write_csv(document: Document, output: Output) -> str:
     """One table, since that is what a CSV file holds."""
     table = document.main_table
-    written = write_cells(table, output, CellWriter(_inert, str, _exactly_in_a_cell, decimals.plain))
+    written = write_cells(table, output, CellWriter(_inert, str, _exactly_in_a_cell, numerals.plain))
     for row, key in zip(written.rows, table.keys if table.shape == "facts" else ()):
         row[0] = key
     text = io.StringIO()
@@ -67,5 +67,5 @@ def _json(cell: Cell, output: Output) -> Any:
     if cell is None or isinstance(cell, str | int):
         return cell
     value = exact(value_of(cell))
-    decimal = decimals.written(decimals.plain(output.digits), value) if has_decimal(cell) else None
+    decimal = numerals.written(numerals.plain(output.digits), value) if has_decimal(cell) else None
     return {"exact": _exactly(value), "decimal": decimal}

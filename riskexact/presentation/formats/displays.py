@@ -13,8 +13,7 @@ from typing import Any, NamedTuple
 import sympy
 from sympy import Expr
 
-from riskexact.core.factoring import scaled
-from riskexact.core.rational_functions import pieces_of
+from riskexact.core.symbolic import pieces_of, scaled
 from riskexact.presentation.document import Equation
 from riskexact.presentation.formats import formulas
 from riskexact.presentation.formats.display_printer import code_of, positive_first

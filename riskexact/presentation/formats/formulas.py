@@ -9,9 +9,9 @@ from typing import Any
 import sympy
 from sympy import Expr
 
-from riskexact.core.integers import digits
-from riskexact.core.rational_functions import pieces_of
-from riskexact.core.writing import in_full
+from riskexact.core.numerals import in_full
+from riskexact.core.symbolic import pieces_of
+from riskexact.core.values import digits
 
 GREEK = "alpha|beta|gamma|delta|epsilon|zeta|eta|theta|kappa|lambda|mu|nu|xi|pi|rho|sigma|tau|phi|chi|psi|omega"
 GREEK += "|Gamma|Delta|Theta|Lambda|Xi|Pi|Sigma|Phi|Psi|Omega"

@@ -6,9 +6,9 @@ from typing import Any, TypeAlias
 import networkx as nx
 from sympy import Expr
 
-from riskexact.core.words import printable
-from riskexact.core.writing import in_full
-from riskexact.game.armies import State
+from riskexact.core.errors import printable
+from riskexact.core.numerals import in_full
+from riskexact.game.rules import State
 
 Graph: TypeAlias = "nx.DiGraph[Any]"
 

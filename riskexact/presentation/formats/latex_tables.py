@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from sympy import Add, Expr
 
-from riskexact.core import decimals
+from riskexact.core import numerals
 from riskexact.core.values import Value, exact
 from riskexact.presentation.cells import CellWriter, WrittenTable, row_name, write_cells
 from riskexact.presentation.document import Cell, Column, Equation, Mathematics, Table
@@ -78,7 +78,7 @@ def _exactly(value: Value) -> Box:
     return Box(rf"$\displaystyle {formulas.latex(formula)}$", size, lines, formula)
 
 
-_WRITER = CellWriter(_words, _figure, _exactly, partial(decimals.guarded, distance=False))
+_WRITER = CellWriter(_words, _figure, _exactly, partial(numerals.guarded, distance=False))
 
 
 def in_running_text(cell: Cell, output: Output) -> str:

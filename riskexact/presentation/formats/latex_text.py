@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from riskexact.core.words import printable
+from riskexact.core.errors import printable
 from riskexact.presentation.document import Mathematics
 
 _SPECIAL = {

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from riskexact.core import decimals
+from riskexact.core import numerals
+from riskexact.core.errors import printable
+from riskexact.core.numerals import in_full
 from riskexact.core.values import Value, exact, is_number
-from riskexact.core.words import printable
-from riskexact.core.writing import in_full
 from riskexact.presentation.cells import CellWriter, headings_of, write_cells
 from riskexact.presentation.document import Document, Mathematics, Passage, Table
 from riskexact.presentation.formats import formulas
@@ -55,7 +55,7 @@ def _passage(passage: Passage, names: Names) -> Iterator[str]:
 
 
 def _table(table: Table, output: Output) -> str:
-    written = write_cells(table, output, CellWriter(escaped, str, _exactly, partial(decimals.guarded, distance=False)))
+    written = write_cells(table, output, CellWriter(escaped, str, _exactly, partial(numerals.guarded, distance=False)))
     rows = [list(map(escaped, headings_of(written, table))), *written.rows]
     widths = [max(2, *map(len, cells)) for cells in zip(*rows)]
     layout = " | ".join(f"{{:{'<' if words else '>'}{width}}}" for width, words in zip(widths, written.is_words))

@@ -3,11 +3,10 @@
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 
-from riskexact.core import decimals
-from riskexact.core.columns import aligned
+from riskexact.core import numerals
+from riskexact.core.errors import printable
+from riskexact.core.numerals import aligned, in_full, in_short
 from riskexact.core.values import Value, exact, is_number
-from riskexact.core.words import printable
-from riskexact.core.writing import in_full, in_short
 from riskexact.presentation.cells import CellWriter, WrittenTable, headings_of, row_name, write_cells
 from riskexact.presentation.document import Document, Equation, Passage, Table
 from riskexact.presentation.formats import formulas
@@ -62,7 +61,7 @@ def _table(table: Table, output: Output) -> str:
             return in_full(value) if output.numbers in ("fraction", "both") else in_short(value)
         return "\n".join(f"{when}:  {in_full(piece)}".lstrip(": ") for piece, when in formulas.cases(exact(value)))
 
-    written = write_cells(table, output, CellWriter(printable, str, exactly, decimals.guarded))
+    written = write_cells(table, output, CellWriter(printable, str, exactly, numerals.guarded))
     values = (cell for row in written.rows for cell, words in zip(row, written.is_words) if not words)
     is_long = any(len(cell) > _WIDEST_CELL or "\n" in cell for cell in values)
     headings = [printable(heading) for heading in headings_of(written, table)]

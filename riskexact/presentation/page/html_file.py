@@ -9,15 +9,12 @@ from string import Template
 from typing import Unpack
 
 from riskexact import __version__
-from riskexact.core import limits
-from riskexact.core.errors import RiskError
-from riskexact.core.words import printable
-from riskexact.game.armies import State
+from riskexact.core import files, limits
+from riskexact.core.errors import RiskError, printable
 from riskexact.game.editions import RulesLike, read_rules
 from riskexact.game.questions import BattleQuestion
-from riskexact.game.rules import Rules, require_numeric
+from riskexact.game.rules import Rules, State, require_numeric
 from riskexact.game.tactics import PAGE, TacticsOptions
-from riskexact.presentation import files
 from riskexact.presentation.output import Output
 from riskexact.presentation.page.bundle import asset, bundled
 from riskexact.presentation.page.weights import editions_as_data

@@ -8,11 +8,10 @@ from itertools import product
 from typing import Any
 
 from riskexact.battles.process import BattleProcess, RollLottery
-from riskexact.core.integers import digits
-from riskexact.game.armies import State
+from riskexact.core.values import digits
 from riskexact.game.editions import EDITIONS, named_rules
 from riskexact.game.questions import BattleQuestion
-from riskexact.game.rules import Rules
+from riskexact.game.rules import Rules, State
 from riskexact.presentation.page.menu import MENU, MenuEntry
 from riskexact.presentation.setting import dice_in_words, rules_as_data
 

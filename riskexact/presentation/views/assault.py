@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from riskexact.core.words import listed, plural
+from riskexact.core.errors import listed, plural
 from riskexact.decisions.assault import Assault
 from riskexact.presentation.document import Cell, Column, Table, facts
 from riskexact.presentation.setting import Setting, fighting_setting

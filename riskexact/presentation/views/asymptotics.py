@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import sympy
 
-from riskexact.core import decimals, inputs
+from riskexact.core import inputs, numerals
 from riskexact.formulas.asymptotics import Asymptotics, open_chance
 from riskexact.presentation.document import Amount, Cell, Column, Equation, Numeral, Passage, Table, facts
 from riskexact.presentation.formats.formulas import Verbatim, as_text
@@ -55,7 +55,7 @@ class AsymptoticsView(View[Asymptotics], shows=[Asymptotics]):
         charts.thresholds(axes, curves, points)
 
     def _constants(self) -> Table:
-        big, write = self.result, decimals.plain(self.output.digits)
+        big, write = self.result, numerals.plain(self.output.digits)
         rows: list[tuple[str, str, Cell]] = [
             ("loss_ratio", "loss ratio", Amount(big.loss_ratio)),
             ("offset", "offset", Amount(big.offset)),
@@ -65,7 +65,7 @@ class AsymptoticsView(View[Asymptotics], shows=[Asymptotics]):
             "To attackers without end, $d$ defenders cost $\\rho d + \\beta$ armies on average, apart from terms that "
             f"{'die away' if big.settles else 'stay bounded'} as $d$ grows. The variance of that cost is about "
             "$\\sigma^2 d$. These constants are exact:",
-            [Equation(name, (value,), decimal=decimals.written(write, value)) for name, value in big.equations()],
+            [Equation(name, (value,), decimal=numerals.written(write, value)) for name, value in big.equations()],
         )
         return facts("constants", "", rows, [passage])
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 
-from riskexact.core import decimals
+from riskexact.core import numerals
 from riskexact.core.errors import RiskError, quoted
+from riskexact.core.numerals import require_fractions
 from riskexact.core.values import Value
-from riskexact.core.writing import require_fractions
 from riskexact.game.questions import BattleQuestion, Question
 from riskexact.game.tactics import Tactics
 from riskexact.presentation.document import Cell, Column, Document, Table
@@ -108,7 +108,7 @@ class View(Generic[R]):
         )
 
     def percent(self, chance: Value) -> str:
-        return decimals.written(decimals.guarded(self.output.digits, percent=True), chance)
+        return numerals.written(numerals.guarded(self.output.digits, percent=True), chance)
 
     def list_style(self, key: str, count: int, bits: float) -> str:
         """How a list of so many chances shows by default: a page of long fractions helps nobody."""

@@ -6,13 +6,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from riskexact.battles.battle import Battle
-from riskexact.core import decimals, inputs
-from riskexact.core.errors import RiskError
+from riskexact.core import inputs, numerals
+from riskexact.core.errors import RiskError, plural
 from riskexact.core.values import Value
-from riskexact.core.words import plural
 from riskexact.formulas.long_run import long_run_defence
-from riskexact.game.armies import State
-from riskexact.game.rules import require_numeric
+from riskexact.game.rules import State, require_numeric
 from riskexact.presentation.document import Cell, Column, Table, facts
 from riskexact.presentation.output import Output
 from riskexact.presentation.setting import Setting, battle_setting
@@ -158,4 +156,4 @@ def armies_in_words(start: State) -> str:
 
 
 def _about(amount: Value) -> str:
-    return decimals.written(decimals.plain(1), amount)
+    return numerals.written(numerals.plain(1), amount)

@@ -4,8 +4,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from riskexact.battles.campaigns import Campaign, campaign_bits
+from riskexact.core.errors import plural
 from riskexact.core.values import Value
-from riskexact.core.words import plural
 from riskexact.presentation.document import Cell, Column, Table, facts
 from riskexact.presentation.output import Output
 from riskexact.presentation.setting import (

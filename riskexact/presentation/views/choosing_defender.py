@@ -8,11 +8,10 @@ from string import ascii_uppercase
 from typing import TYPE_CHECKING
 
 from riskexact.battles.choosing_defender import DefencePolicy
-from riskexact.core.errors import RiskError
-from riskexact.core.words import listed
-from riskexact.game.armies import State
-from riskexact.game.policies import PolicyTable, Response
+from riskexact.core.errors import RiskError, listed
 from riskexact.game.questions import BattleQuestion
+from riskexact.game.rules import State
+from riskexact.game.tactics import PolicyTable, Response
 from riskexact.presentation.document import Column, Table
 from riskexact.presentation.setting import Setting, battle_setting
 from riskexact.presentation.views.base import View

@@ -6,9 +6,8 @@ from functools import cached_property
 import sympy
 
 from riskexact.battles.quantities import QUANTITIES
-from riskexact.core import decimals
-from riskexact.formulas.both_armies import BothArmies
-from riskexact.formulas.closed_forms import Formula
+from riskexact.core import numerals
+from riskexact.formulas.closed_forms import BothArmies, Formula
 from riskexact.presentation.document import Amount, Cell, Equation, Passage, Table, facts
 from riskexact.presentation.formats.display_printer import code_of
 from riskexact.presentation.setting import Setting, fighting_setting
@@ -41,7 +40,7 @@ class FormulaView(View[Formula], shows=[Formula]):
         passages = self._in_both_armies(formula.parts) if formula.parts else [self._displayed()] * is_typeset
         tables = [facts("formula", "", [self._fact()], passages)]
         if (ratio := formula.loss_ratio) is not None:
-            decimal = decimals.written(decimals.plain(self.output.digits), ratio) * (not ratio.is_Integer)
+            decimal = numerals.written(numerals.plain(self.output.digits), ratio) * (not ratio.is_Integer)
             sentence = "In the long run the attacker loses $\\rho$ armies for each defender, where"
             passages = [Passage(sentence, [Equation("\\rho", (ratio,), decimal=decimal)])] * is_typeset
             tables.append(facts("long_run", "", [("loss_ratio", label, Amount(ratio))], passages))
@@ -63,11 +62,11 @@ class FormulaView(View[Formula], shows=[Formula]):
             else f"{_LETTERS[formula.of]}({', '.join(map(code_of, formula.armies))})"
         )
         write = (
-            decimals.guarded(self.output.digits, distance=False)
+            numerals.guarded(self.output.digits, distance=False)
             if formula.of == "win"
-            else decimals.plain(self.output.digits)
+            else numerals.plain(self.output.digits)
         )
-        decimal = decimals.written(write, value) if value.is_Rational and not value.is_Integer else ""
+        decimal = numerals.written(write, value) if value.is_Rational and not value.is_Integer else ""
         return Passage("", [Equation(name, (value,), decimal=decimal)], is_result=True)
 
     def _in_both_armies(self, parts: BothArmies) -> list[Passage]:

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import networkx as nx
 
-from riskexact.core.identity import is_among
-from riskexact.core.words import listed, plural
+from riskexact.core.errors import listed, plural
+from riskexact.core.files import is_among
 from riskexact.decisions.conquest import Conquest
 from riskexact.decisions.conquest_process import battle_for
-from riskexact.game.positions import Territory
+from riskexact.game.board import Territory
 from riskexact.presentation.document import Cell, Column, Table, facts
 from riskexact.presentation.output import Output
 from riskexact.presentation.setting import Setting, rules_as_data, rules_sentence

@@ -5,15 +5,14 @@ from functools import cached_property
 
 import sympy
 
-from riskexact.core import decimals
+from riskexact.core import numerals
 from riskexact.presentation.document import Amount, Cell, Column, Equation, Passage, Table
 from riskexact.presentation.formats import formulas
 from riskexact.presentation.formats.display_printer import code_of
 from riskexact.presentation.setting import Setting, roll_setting
 from riskexact.presentation.views.base import CHANCE, LOSSES, View
-from riskexact.rolls.cases import validity_of
-from riskexact.rolls.derivation_steps import Derivation, Equality
-from riskexact.rolls.tabulated_derivation import TabulatedDerivation
+from riskexact.rolls.derivation_steps import Derivation, Equality, TabulatedDerivation
+from riskexact.rolls.polynomials import validity_of
 
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six")
 
@@ -120,10 +119,10 @@ class DerivationView(View[Derivation], shows=[Derivation]):
         )
 
     def _result(self) -> Passage:
-        write = decimals.guarded(self.output.digits, distance=False)
+        write = numerals.guarded(self.output.digits, distance=False)
         equations = [
             Equation(
-                f"P_{losses.attacker}", (chance,), decimal=decimals.written(write, chance) * (not chance.is_Integer)
+                f"P_{losses.attacker}", (chance,), decimal=numerals.written(write, chance) * (not chance.is_Integer)
             )
             if chance.is_Rational
             else Equation(f"P_{losses.attacker}", (chance,))

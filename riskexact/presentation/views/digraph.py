@@ -7,20 +7,15 @@ from typing import Any, TypeAlias
 import networkx as nx
 from sympy import Expr
 
-from riskexact.battles.chain import battle_behind
-from riskexact.core import budget, decimals
+from riskexact.battles.battle import battle_behind
+from riskexact.core import budget, numerals
 from riskexact.core.errors import RiskError
-from riskexact.core.ratios import Ratio
-from riskexact.core.values import Value, is_number, ratio
-from riskexact.core.writing import in_full, require_fractions
-from riskexact.markov.absorbing import fundamental_matrix
-from riskexact.markov.checks import with_exact_chances
-from riskexact.markov.graphs import edges
-from riskexact.markov.symbols import formulas_cost
+from riskexact.core.numerals import in_full, require_fractions
+from riskexact.core.values import Ratio, Value, is_number, ratio
+from riskexact.markov.absorbing import edges, formulas_cost, fundamental_matrix, with_exact_chances
 from riskexact.presentation.document import Amount, Cell, Column, Table
 from riskexact.presentation.formats import formulas, graphs, tikz
-from riskexact.presentation.names import GRAPH_FORMATS
-from riskexact.presentation.output import Output
+from riskexact.presentation.output import GRAPH_FORMATS, Output
 from riskexact.presentation.setting import Setting, battle_setting
 from riskexact.presentation.views.base import View
 
@@ -94,7 +89,7 @@ class ChainView(View[Graph], shows=[nx.DiGraph]):
     def _label(self, chance: Expr) -> str:
         is_tikz, style = self.output.format == "tikz", self.output.numbers
         if style in ("decimal", "percent") and is_number(chance):
-            text = decimals.written(decimals.guarded(self.output.digits, style == "percent", distance=False), chance)
+            text = numerals.written(numerals.guarded(self.output.digits, style == "percent", distance=False), chance)
             return text.replace("%", r"\%") if is_tikz else text
         return formulas.latex(chance) if is_tikz else in_full(chance)
 

@@ -3,9 +3,9 @@
 from functools import cached_property
 from typing import Any
 
-from riskexact.core import decimals
+from riskexact.core import numerals
 from riskexact.core.errors import RiskError
-from riskexact.core.writing import in_short
+from riskexact.core.numerals import in_short
 from riskexact.formulas.long_run import LongRunDefence
 from riskexact.presentation.document import Amount, Cell, Table, facts
 from riskexact.presentation.output import Output
@@ -42,6 +42,6 @@ def long_run_in_words(defence: LongRunDefence, digits: int) -> list[str]:
         "In the long run the attacker loses most for each defender if the defender rolls "
         f"{response_in_words(defence.response)}.",
         f"That ratio is {in_short(ratio)}"
-        + f", or about {decimals.written(decimals.plain(digits), ratio)}" * (not ratio.is_Integer)
+        + f", or about {numerals.written(numerals.plain(digits), ratio)}" * (not ratio.is_Integer)
         + ".",
     ]

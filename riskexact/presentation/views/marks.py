@@ -4,10 +4,9 @@ import textwrap
 from functools import cached_property
 from pathlib import Path
 
-from riskexact.core.columns import aligned
-from riskexact.core.words import plural, printable
-from riskexact.marking.marks import Marking
-from riskexact.marking.notes import CRITERIA
+from riskexact.core.errors import plural, printable
+from riskexact.core.numerals import aligned
+from riskexact.marking.marks import CRITERIA, Marking
 from riskexact.presentation.document import Cell, Column, Table
 from riskexact.presentation.formats.data import write_csv
 from riskexact.presentation.setting import Setting, roll_setting

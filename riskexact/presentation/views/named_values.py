@@ -4,7 +4,7 @@ import re
 from collections.abc import Hashable, Mapping
 from typing import Any
 
-from riskexact.core import decimals
+from riskexact.core import numerals
 from riskexact.core.errors import RiskError, quoted
 from riskexact.core.values import exact, is_number
 from riskexact.presentation.document import Amount, Cell, Column, Equation, Mathematics, Passage, Table, value_of
@@ -67,8 +67,8 @@ def _equation(name: str, cell: Cell, output: Output) -> Equation:
     value, decimal = exact(value_of(cell)), ""
     if value.is_number and not value.is_Integer and output.numbers != "fraction":
         is_chance = is_number(value) and not isinstance(cell, Amount)
-        write = decimals.guarded(output.digits, distance=False) if is_chance else decimals.plain(output.digits)
-        decimal = decimals.written(write, value)
+        write = numerals.guarded(output.digits, distance=False) if is_chance else numerals.plain(output.digits)
+        decimal = numerals.written(write, value)
         decimal = "" if decimal[0] in "<>" else decimal
     if isinstance(name, Mathematics) or not name:
         return Equation(getattr(name, "code", ""), (value,), "=" if name else "", decimal)

@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from riskexact.core.errors import RiskError
-from riskexact.core.powers import limit_of_powers
 from riskexact.core.progress import progress
+from riskexact.core.symbolic import limit_of_powers
 from riskexact.game.dice import AnyNumber, is_numeric
 from riskexact.presentation.document import Amount, Cell, Column, Table, facts
 from riskexact.presentation.setting import Setting

@@ -3,9 +3,9 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from riskexact.core import decimals, inputs
-from riskexact.core.ratios import Ratio
-from riskexact.core.writing import in_full
+from riskexact.core import inputs, numerals
+from riskexact.core.numerals import in_full
+from riskexact.core.values import Ratio
 from riskexact.presentation.document import Cell, Column, Table, value_of
 from riskexact.presentation.output import Output
 from riskexact.presentation.setting import Setting, roll_in_words, roll_label, roll_setting
@@ -55,8 +55,8 @@ class ReportView(View[Report], shows=[Report]):
         headings = [column.heading for column in table.columns[1:]]
         lines = [("", headings)]
         for name, *cells in list(table.rows)[: -1 if self._has_fractions else None]:
-            formatter = decimals.guarded(digits) if name == _EXACT_ROW else decimals.plain(digits)
-            lines.append((str(name), [decimals.written(formatter, value_of(cell)) for cell in cells]))
+            formatter = numerals.guarded(digits) if name == _EXACT_ROW else numerals.plain(digits)
+            lines.append((str(name), [numerals.written(formatter, value_of(cell)) for cell in cells]))
         margin = max(len(name) for name, _ in lines) + 2
         widths = [max(len(head) + 2, *(len(row[i]) + 3 for _, row in lines[1:])) for i, head in enumerate(headings)]
         text = [name.ljust(margin) + "".join(map(str.ljust, row, widths)).rstrip() for name, row in lines]

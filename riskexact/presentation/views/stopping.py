@@ -5,11 +5,11 @@ from functools import cached_property
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from riskexact.core import decimals
-from riskexact.core.words import plural
-from riskexact.core.writing import in_full
+from riskexact.core import numerals
+from riskexact.core.errors import plural
+from riskexact.core.numerals import in_full
 from riskexact.decisions.stopping import StopPlan
-from riskexact.game.armies import State
+from riskexact.game.rules import State
 from riskexact.presentation.document import Amount, Cell, Table, facts
 from riskexact.presentation.output import Output
 from riskexact.presentation.setting import Setting, battle_setting
@@ -69,8 +69,8 @@ class StopView(FightView[StopPlan], shows=[StopPlan]):
         return battle_setting(question, worth=None if worth is None else in_full(worth)).after(sentences)
 
     def lead(self) -> list[str]:
-        plan, about = self.result, decimals.plain(2)
-        value, now = decimals.written(about, plan.unreduced_value), decimals.written(about, plan.payoff_now)
+        plan, about = self.result, numerals.plain(2)
+        value, now = numerals.written(about, plan.unreduced_value), numerals.written(about, plan.payoff_now)
         if not self._question.start.defenders:
             sentences = [f"Move in: no defender is left, and the payoff is {now}."]
         elif self._question.is_won(self._question.start):

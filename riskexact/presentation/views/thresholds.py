@@ -6,11 +6,10 @@ from typing import Any
 import sympy
 from sympy import Expr, oo
 
-from riskexact.core import decimals
+from riskexact.core import numerals
 from riskexact.core.errors import RiskError
-from riskexact.core.writing import in_full
-from riskexact.formulas.sign_proofs import Point, Stretch
-from riskexact.formulas.thresholds import Run, Where
+from riskexact.core.numerals import in_full
+from riskexact.formulas.thresholds import Point, Run, Stretch, Where
 from riskexact.presentation.document import Amount, Cell, Column, Equation, Mathematics, Passage, Table, facts
 from riskexact.presentation.formats.display_printer import code_of
 from riskexact.presentation.output import Output
@@ -110,7 +109,7 @@ class WhereView(View[Where], shows=[Where]):
                 result = "so" if sign == "positive" else "so with the minus sign"
                 yield Passage(f"Each polynomial here has positive coefficients{constants}, {result} it is {sign}.")
             return
-        decimal = decimals.written(decimals.plain(self.output.digits), root.at)
+        decimal = numerals.written(numerals.plain(self.output.digits), root.at)
         there = "a side is undefined" if root.is_pole else f"${self._name}$ is zero"
         others = " Those of the other factors never do." if len(stretch.difference.powers) > 1 else ""
         yield Passage(

@@ -9,17 +9,16 @@ from sympy import Expr, Float, Piecewise
 from riskexact.core.distribution import Distribution
 from riskexact.core.errors import RiskError
 from riskexact.core.inputs import LONGEST_WRITTEN
-from riskexact.core.outcomes import label
-from riskexact.core.values import Value, exact_expression, is_number, ratio
-from riskexact.game.armies import Losses, State, Survivors
+from riskexact.core.values import Value, exact_expression, is_number, label, ratio
 from riskexact.game.questions import RollQuestion
+from riskexact.game.rules import Losses, State, Survivors
 from riskexact.presentation.document import Amount, Cell, Column, Table, facts
 from riskexact.presentation.output import Output
 from riskexact.presentation.own_cells import read_name
 from riskexact.presentation.setting import Setting, battle_setting, roll_setting
 from riskexact.presentation.views.base import ARMIES_LEFT, CHANCE, LOSSES, View
 from riskexact.presentation.views.named_values import equations
-from riskexact.rolls.cases import validity, validity_of
+from riskexact.rolls.polynomials import validity, validity_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,10 +5,10 @@ import textwrap
 from collections import Counter
 from functools import cached_property
 
-from riskexact.core.identity import is_among
-from riskexact.core.words import printable
-from riskexact.files.verdicts.coincidences import CLASS
-from riskexact.files.verdicts.verdict import Verdict
+from riskexact.core.errors import printable
+from riskexact.core.files import is_among
+from riskexact.files.coincidences import CLASS
+from riskexact.files.verdict import Verdict
 from riskexact.files.verify import Verification
 from riskexact.game.questions import RollQuestion
 from riskexact.presentation.document import Cell, Column, Table

@@ -12,9 +12,8 @@ import numpy as np
 from numpy.random import BitGenerator, Generator, RandomState
 
 from riskexact.programs.proofs.director import Director
-from riskexact.programs.proofs.hidden_dice import HiddenDie
-from riskexact.programs.proofs.obstacles import Obstacle, too_many_at_once
-from riskexact.programs.proofs.scripts import MOST_FORKS, Script
+from riskexact.programs.proofs.paths import MOST_FORKS, Obstacle, Script, too_many_at_once
+from riskexact.programs.proofs.symbolic_dice import HiddenDie
 
 _PLAIN = {int, np.int64, bool, type, type(None)}  # arguments with which a call's example can be remembered
 _FLOATS = {"random", "random_sample", "rand", "randn", "uniform", "normal", "standard_normal"}

@@ -9,16 +9,13 @@ from typing import Any, NamedTuple, TypeVar
 
 from riskexact.core import limits
 from riskexact.core.errors import RiskError, UsersError, guarded
-from riskexact.programs.proofs import obstacles, replay
+from riskexact.programs.proofs import paths
 from riskexact.programs.proofs.director import Director
-from riskexact.programs.proofs.hidden_dice import HidingScript, sorting_hidden_dice, uncovered
-from riskexact.programs.proofs.inspection import Inspection
-from riskexact.programs.proofs.intercept import ONE_AT_A_TIME, intercepted
-from riskexact.programs.proofs.leftovers import leaving_no_hidden_dice
-from riskexact.programs.proofs.obstacles import Kind, Obstacle, not_repeatable
-from riskexact.programs.proofs.replay import Replay, Run
-from riskexact.programs.proofs.scripts import Script
+from riskexact.programs.proofs.inspection import Inspection, leaving_no_hidden_dice
+from riskexact.programs.proofs.interception import ONE_AT_A_TIME, intercepted
+from riskexact.programs.proofs.paths import Kind, Obstacle, Replay, Run, Script, not_repeatable
 from riskexact.programs.proofs.survey import survey
+from riskexact.programs.proofs.symbolic_dice import HidingScript, sorting_hidden_dice, uncovered
 
 T = TypeVar("T")
 
@@ -85,7 +82,7 @@ class Prover:
 
     def prove_within_limits(self, call: Call) -> Proof:
         """The distribution of a call, for someone who will wait as long as the budget allows."""
-        usual, most = REAL_PATHS, obstacles.most_paths()
+        usual, most = REAL_PATHS, paths.most_paths()
         try:
             return self.prove(call, usual, most)
         except Obstacle as obstacle:
@@ -93,8 +90,8 @@ class Prover:
                 raise
             if most > usual:
                 return self._with_real_faces(call, most)
-            paths = limits.WORK.refusal("with real faces it has too many paths")
-            raise Obstacle(f"{obstacle}, and {paths}", obstacle.kind) from None
+            refusal = limits.WORK.refusal("with real faces it has too many paths")
+            raise Obstacle(f"{obstacle}, and {refusal}", obstacle.kind) from None
 
     @contextmanager
     def replaying(self, call: Call) -> Iterator[Replay]:
@@ -144,7 +141,7 @@ class Prover:
 
     def _take_survey(self) -> None:
         with ONE_AT_A_TIME:
-            replay.random_scripts()
+            paths.random_scripts()
             self._rng = Random(0)
             found = survey(self._function, self._takes_rng)
             self._survey = found._replace(generators=[*found.generators, self._rng])
@@ -188,22 +185,22 @@ def _observed(director: Director, call: Call, rng: Random, calls: int) -> Observ
 def _proof_with_real_faces(director: Director, call: Call, rng: Random, most_paths: int) -> Proof:
     with _blaming_generators(director):
         real = _real_replay(director, call, rng)
-        probes = replay.probe(real, most_paths)
+        probes = paths.probe(real, most_paths)
         _check_generators(director)
-        runs = replay.every_path(real, most_paths)
-        if replay.first_unrepeated(real, probes + runs):
+        runs = paths.every_path(real, most_paths)
+        if paths.first_unrepeated(real, probes + runs):
             raise not_repeatable()
-    return Proof(replay.chances(runs), runs, has_hidden_dice=False)
+    return Proof(paths.chances(runs), runs, has_hidden_dice=False)
 
 
 def _proof_with_hidden_dice(director: Director, hidden: "_HiddenReplay", real: Replay, most_paths: int) -> Proof:
     """Each path is run again with real faces that fit it, and must come out the same."""
     with _blaming_generators(director):
-        hidden.explore(replay.probe, most_paths)
+        hidden.explore(paths.probe, most_paths)
         _confirm(real, hidden.with_faces)
-        runs = hidden.explore(replay.every_path, most_paths)
+        runs = hidden.explore(paths.every_path, most_paths)
         _confirm(real, hidden.with_faces)
-    return Proof(replay.chances(runs), hidden.with_faces, has_hidden_dice=True)
+    return Proof(paths.chances(runs), hidden.with_faces, has_hidden_dice=True)
 
 
 def _real_replay(director: Director, call: Call, rng: Random) -> Replay:
@@ -244,7 +241,7 @@ class _HiddenReplay:
             reason = f"it asks for the faces of its dice, as int(), sums and printing do, and so {obstacle}"
             raise Obstacle(reason, obstacle.kind) from None
         made = list(zip(self._scripts, self.with_faces))
-        for lot in range(1, replay.FEWEST_REPEATS // len(self.with_faces) + 1):
+        for lot in range(1, paths.FEWEST_REPEATS // len(self.with_faces) + 1):
             self.with_faces += (run._replace(picks=s.fitting(n + lot)) for n, (s, run) in enumerate(made))
         return runs
 
@@ -259,7 +256,7 @@ class _HiddenReplay:
         faces = script.settled(len(self.with_faces))
         if director.obstacle:
             raise director.obstacle
-        if len(self._scripts) < replay.FEWEST_REPEATS:
+        if len(self._scripts) < paths.FEWEST_REPEATS:
             self._scripts.append(script)
         self.with_faces.append(Run(faces, tuple(script.draws), outcome))
         return Run(tuple(script.picks), tuple(script.forks), outcome)
@@ -272,9 +269,9 @@ class _HiddenReplay:
 
 def _confirm(real: Replay, with_faces: list[Run]) -> None:
     """Raise Obstacle unless real faces give what hidden dice gave."""
-    if (other := replay.first_unrepeated(real, with_faces)) is None:
+    if (other := paths.first_unrepeated(real, with_faces)) is None:
         return
-    if replay.first_unrepeated(real, [other]):
+    if paths.first_unrepeated(real, [other]):
         raise not_repeatable()
     raise Obstacle("it does not do the same with hidden dice as with real ones", Kind.INSPECTION)
 

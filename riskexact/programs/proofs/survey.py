@@ -1,4 +1,9 @@
-"""Finding the generators that a function could draw from, and the places that hold their methods."""
+"""Every object of the process that can hold another.
+
+Telling a program's own code from that of Python, NumPy and riskexact, which a proof trusts.
+
+Finding the generators that a function could draw from, and the places that hold their methods.
+"""
 
 import _random
 import dis
@@ -8,11 +13,43 @@ import queue
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from pathlib import Path
 from types import BuiltinMethodType, CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
-from riskexact.programs.proofs.heap import heap
-from riskexact.programs.proofs.libraries import is_library
+
+def heap() -> list[Any]:
+    """What the garbage collector tracks, including what `gc.freeze` has hidden from its list."""
+    things = gc.get_objects()
+    if not gc.get_freeze_count() or any(thing is sys.modules for thing in things):  # Python 3.12 freezes a few itself
+        return things
+    found: dict[int, Any] = {}
+    waiting = [*things, sys.modules]
+    while waiting:
+        new = {id(thing): thing for thing in waiting if id(thing) not in found and gc.is_tracked(thing)}
+        found |= new
+        waiting = gc.get_referents(*new.values())
+    return list(found.values())
+
+
+_PYTHON = Path(os.__file__).parent
+
+
+def is_library(filename: str | None) -> bool:
+    """Whether the code in this file is trusted. A module without a file is built into Python."""
+    if filename is None or filename.startswith("<frozen "):
+        return True
+    return _is_in(filename, getattr(sys.modules.get("numpy"), "__file__", None))
+
+
+@lru_cache(maxsize=4096)
+def _is_in(filename: str, numpy: str | None) -> bool:
+    folders = Path(filename).parents
+    if _PYTHON in folders and not {"site-packages", "dist-packages"} & set(Path(filename).relative_to(_PYTHON).parts):
+        return True
+    return Path(__file__).parents[2] in folders or (numpy is not None and Path(numpy).parent in folders)
+
 
 _MOST_REACHED = 20_000  # objects; beyond that a search of the heap is quicker
 _FINDS_BY_NAME = {"globals", "eval", "exec", "modules", "import_module", "__import__", "_getframe", "currentframe"}

@@ -207,5 +207,5 @@ def test_memory_does_not_grow_with_the_log(form, tmp_path):
 
 
 def test_counts_survive_forgetting_the_rows_seen(verify, monkeypatch):
-    monkeypatch.setattr("riskexact.files.readers.logs._REMEMBERED_ROWS", 7)
+    monkeypatch.setattr("riskexact.files.logs._REMEMBERED_ROWS", 7)
     assert verify(SAVED_AS["dice in columns"])[:2] == (0, 600)

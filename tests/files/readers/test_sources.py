@@ -10,7 +10,7 @@ import pytest
 
 import riskexact as rx
 from riskexact.core import limits
-from riskexact.files.readers.sources import parts_of
+from riskexact.files.sources import parts_of
 
 RIGHT = [["attacker_loses", "defender_loses", "count"], [0, 2, 2890], [1, 1, 2611], [2, 0, 2275]]
 WRONG = [RIGHT[0], [0, 2, 4816], [1, 1, 1981], [2, 0, 979]]
@@ -116,7 +116,7 @@ def test_json_of_any_depth_is_never_inconsistent(verify, depth, layout, brackets
 
 
 def test_the_extra_is_named_when_it_is_missing(verify, monkeypatch):
-    monkeypatch.setattr("riskexact.files.readers.workbooks.find_spec", lambda name: None)
+    monkeypatch.setattr("riskexact.files.sources.find_spec", lambda name: None)
     assert "the extra 'excel'" in verify(workbook(Data=RIGHT))[2]
 
 

@@ -12,7 +12,7 @@ from hypothesis import given
 
 import riskexact as rx
 from riskexact.cli.commands import _rules
-from riskexact.cli.parser import parse
+from riskexact.cli.main import parse
 from riskexact.presentation.page.menu import MENU
 from riskexact.presentation.page.weights import _flags
 

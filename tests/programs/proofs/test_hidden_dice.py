@@ -25,8 +25,8 @@ from helpers import fractions
 from plain_programs import battle, roll
 
 import riskexact as rx
-from riskexact.core.outcomes import as_key
-from riskexact.programs.proofs.obstacles import Kind, Obstacle
+from riskexact.core.values import as_key
+from riskexact.programs.proofs.paths import Kind, Obstacle
 from riskexact.programs.proofs.prover import Call, Prover
 from riskexact.testing import CannotProve, assert_exact, distribution_of
 

@@ -4,7 +4,7 @@ from math import comb
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from riskexact.programs.proofs.inequalities import Bounds, Inequality, System, solution
+from riskexact.programs.proofs.unknowns import Bounds, Inequality, System, solution
 
 
 @st.composite

@@ -11,7 +11,6 @@ from helpers import fractions
 from numpy.random import choice, randint
 from plain_programs import roll
 
-from riskexact.programs.proofs import immutable_types
 from riskexact.testing import CannotProve, assert_rolls, distribution_of
 
 RNG, LEGACY = np.random.default_rng(1), np.random.RandomState(1)
@@ -96,7 +95,9 @@ def test_a_bound_may_have_more_axes_than_the_result(size):
 
 
 def test_numpys_types_are_left_alone_unless_the_function_draws_from_them(monkeypatch):
-    monkeypatch.setattr(immutable_types, "replace_method", lambda *arguments: pytest.fail("a type was changed"))
+    monkeypatch.setattr(
+        "riskexact.programs.proofs.interception.replace_method", lambda *arguments: pytest.fail("a type was changed")
+    )
     assert len(distribution_of(lambda: np.sort([random.randint(1, 2), 5])[0])) == 2
     assert len(assert_rolls(lambda a, d, rng=None: np.array(roll(rng or random, a, d)), up_to=(2, 1)).proved) == 2
     with pytest.raises(pytest.fail.Exception):
@@ -128,7 +129,9 @@ def test_a_function_that_draws_from_numpy_for_ever_is_stopped(monkeypatch):
 
 def test_where_numpy_cannot_be_followed_safely_a_check_samples_and_says_why(monkeypatch):
     monkeypatch.setattr(sys, "_is_gil_enabled", lambda: False, raising=False)
-    monkeypatch.setattr(immutable_types, "replace_method", lambda *arguments: pytest.fail("a type was changed"))
+    monkeypatch.setattr(
+        "riskexact.programs.proofs.interception.replace_method", lambda *arguments: pytest.fail("a type was changed")
+    )
 
     class Dice:
         def randint(self, low, high):

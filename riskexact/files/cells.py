@@ -1,0 +1,258 @@
+"""Whole numbers, dice and outcomes, as people and spreadsheets write them in a cell.
+
+A chance as a table prints it, and which exact chances could be printed so.
+"""
+
+import csv
+import io
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from decimal import Context, Decimal
+from fractions import Fraction
+from typing import NamedTuple
+
+from riskexact.core.errors import RiskError, plural, quoted
+from riskexact.evidence.significance import Share
+
+_WHOLE = re.compile(r"([-+]?\d{1,15})(?:[.,]0*)?", re.ASCII)
+_GROUPED = re.compile(r"([1-9]\d{0,2}([.,' _\u00a0\u202f])\d{3}(?:\2\d{3}){0,3})(?:(?!\2)[.,]0+)?", re.ASCII)
+_EXPONENT = re.compile(r"(\d)(?:[.,](\d{1,20}))?[eE]\+?(\d{1,2})", re.ASCII)
+_TRUTHS = dict.fromkeys(("true", "t", "yes", "1", "1.0"), True) | dict.fromkeys(("false", "f", "no", "0", "0.0"), False)
+_WINS = "(?: ?(?:wins?|won)(?: both| all)?)?"
+_OUTCOMES = {
+    "Attacker": f"(?:the )?attack(?:er)?{_WINS}",
+    "Draw": "draw|tie|split|(?:one|1) each|each (?:side )?(?:wins|loses) (?:one|1)|both lose (?:one|1)",
+    "Defender": f"(?:the )?defen(?:der|[cs]e){_WINS}",
+}
+
+
+def bare(cell: str) -> str:
+    """Without the spaces and quotes around it."""
+    return cell.strip().strip("\"'\ufeff\u200b").strip().replace("\u2212", "-")
+
+
+def csv_line(cells: Iterable[str]) -> str:
+    """The cells as one line of CSV."""
+    line = io.StringIO()
+    csv.writer(line, lineterminator="\n").writerow(" ".join(cell.splitlines()) for cell in cells)
+    return line.getvalue()
+
+
+def is_absent(cell: str) -> bool:
+    """Whether the cell says that it has no value."""
+    return bare(cell).lower() in ("", "none", "null", "na", "<na>", "n/a", "nan", "-")
+
+
+def number_or_none(cell: str) -> int | None:
+    try:
+        return number(cell, "")
+    except RiskError:
+        return None
+
+
+def number(cell: str, name: str) -> int:
+    text = bare(cell)
+    if match := _WHOLE.fullmatch(text):
+        return int(match[1])
+    if match := _EXPONENT.fullmatch(text):
+        decimals = (match[2] or "").rstrip("0")
+        if len(decimals) <= int(match[3]) < 15:
+            return int((match[1] + decimals).ljust(int(match[3]) + 1, "0"))
+    found = f"is {quoted(text)}, not a whole number such as 2" if text else "is empty"
+    raise RiskError(f"{name} {found}")
+
+
+def large_number(cell: str, name: str, *, maybe_decimal: bool = True) -> int:
+    """A count, which may have its thousands marked."""
+    text = bare(cell)
+    if grouped := _GROUPED.fullmatch(text):
+        if maybe_decimal and (small := _WHOLE.fullmatch(text)):
+            raise RiskError(f"{name} is {text}, which could be {small[1]} or {small[1]}000; write it plainly")
+        return int(grouped[1].replace(grouped[2], ""))
+    if (count := number(cell, name)) < 0:
+        raise RiskError(f"{name} is {count}, but it cannot be negative")
+    return count
+
+
+def numbers(cell: str, name: str) -> list[int]:
+    """The numbers in a cell: none, one, or several such as "6 5 3", "[6, 5, 3]" or "6-5-3"."""
+    return [number(part, name) for part in _parts(cell)]
+
+
+def pair(cell: str, name: str) -> tuple[int, int]:
+    """The attacker's number and the defender's, as in "(0, 2)"."""
+    found = [number_or_none(part) for part in _parts(cell.replace(":", " "))]
+    if len(found) != 2 or found[0] is None or found[1] is None:
+        raise RiskError(f"{name} is {quoted(bare(cell))}, not the attacker's and the defender's losses, such as (0, 2)")
+    return found[0], found[1]
+
+
+def truths(cell: str, name: str) -> list[bool]:
+    """The truth values in a cell: none, one, or several such as "[true, false]"."""
+    parts = [part.lower() for part in _parts(cell)]
+    if any(part not in _TRUTHS for part in parts):
+        raise RiskError(f"{name} is {quoted(bare(cell))}, not true or false")
+    return [_TRUTHS[part] for part in parts]
+
+
+def outcome(cell: str, name: str) -> str:
+    """The report's word for an outcome: "Attacker", "Draw", "Defender", or the pairs won, such as "2-1"."""
+    text = " ".join(re.split(r"[\s_]+", bare(cell).lower()))
+    if re.fullmatch(r"\d{1,2}-\d{1,2}", text, re.ASCII):
+        return text
+    for word, pattern in _OUTCOMES.items():
+        if re.fullmatch(pattern, text):
+            return word
+    raise RiskError(f"{name} is {quoted(bare(cell))}, not Attacker, Draw or Defender")
+
+
+def is_outcome(cell: str) -> bool:
+    try:
+        return bool(outcome(cell, ""))
+    except RiskError:
+        return False
+
+
+def _parts(cell: str) -> list[str]:
+    text = re.sub(r"np\.u?int\d+\((-?\d+)\)", r"\1", bare(cell)).strip("[]()").strip()  # as a list of NumPy's prints
+    return [] if is_absent(text) else list(map(bare, re.split(r"[\s,;|/]+|(?<=\d)-", text)))
+
+
+_DECIMAL = r"(?:\d{1,15}(?:[.,]\d{0,1100})?|[.,]\d{1,1100})(?:[eE][-+]?\d{1,5})?"
+_FIGURE = re.compile(
+    rf"(?P<top>\d+) ?/ ?(?P<bottom>0*[1-9]\d*)"
+    rf"|(?:[<>] ?{_DECIMAL} ?% \()?(?P<from_one>1 - )?(?P<near>{_DECIMAL})\)"
+    rf"|(?P<bound>[<>] ?)?(?P<one_less>1 - )?(?P<sign>[-+])?(?P<number>{_DECIMAL}) ?(?P<percent>\\?%)?",
+    re.ASCII,
+)
+_FLOAT_DIGITS = range(14, 21)  # a table with so many digits prints floats in full
+_FLOAT = Context(prec=15)
+_FLOAT_ERROR = Fraction(1, 10**12)
+
+
+class Figure(NamedTuple):
+    """`places` and `digits` are the decimal places of the chance and its significant digits; None for a fraction."""
+
+    text: str
+    value: Fraction
+    places: int | None
+    digits: int | None
+    is_percent: bool = False
+    bound: str = ""  # "<" or ">"
+    is_scientific: bool = False
+
+    @property
+    def is_whole(self) -> bool:
+        return self.places == 0 and not self.is_percent and not self.bound
+
+    def as_percent(self) -> "Figure":
+        """The same figure, in a table that leaves out its percent signs."""
+        if self.places is None or self.is_percent:
+            return self
+        return self._replace(value=self.value / 100, places=self.places + 2, is_percent=True)
+
+
+def figure_of(cell: str) -> Figure | None:
+    """A decimal, a percentage or a fraction, or one of riskexact's forms such as `<0.00001` and `1 - 1.57e-7`."""
+    text = " ".join(bare(cell).strip("*$").split())
+    if not (match := _FIGURE.fullmatch(text)):
+        return None
+    if match["top"]:  # through Decimal, since int() refuses thousands of digits
+        return Figure(text, Fraction(*(int(Decimal(match[part])) for part in ("top", "bottom"))), None, None)
+    written = (match["near"] or match["number"]).replace(",", ".")
+    number = Decimal(written)
+    if len(number.as_tuple().digits) in (16, 17) and len((short := _FLOAT.normalize(number)).as_tuple().digits) <= 8:
+        number = short  # a rounded float that was then scaled, such as 41.699999999999996
+    _, digits, exponent = number.as_tuple()
+    value = -Fraction(number) if match["sign"] == "-" else Fraction(number)
+    is_from_one = bool(match["from_one"] or match["one_less"])
+    figure = Figure(text, 1 - value if is_from_one else value, max(0, -int(exponent)), len(digits))
+    figure = figure._replace(bound=(match["bound"] or "").strip(), is_scientific="e" in written.lower())
+    return figure.as_percent() if match["percent"] else figure
+
+
+@dataclass(frozen=True)
+class Precision:
+    """One way in which a table may have been rounded. A figure that shows more places is held to those."""
+
+    in_words: str
+    least_places: Callable[[int, Figure], int | None]  # from a figure's column and the figure; None is exact
+    places_of_bounds: int | None  # the table's usual places; None if it is exact
+    tolerance: Fraction = Fraction(0)  # that any figure is allowed, however many places it shows
+
+    def within(self, places: int | None) -> "Precision":
+        """The same, if no more than so many places are judged."""
+        if places is None:
+            return self
+        lenient = replace(self, tolerance=max(self.tolerance, Fraction(1, 2 * 10**places)))
+        if self.places_of_bounds is not None and self.places_of_bounds <= places:
+            return lenient
+        return replace(lenient, in_words=f"right to {plural(places, 'place')}", places_of_bounds=places)
+
+    def share(self, column: int, figure: Figure) -> Share:
+        return Share(figure.text, *self.bounds(column, figure))
+
+    def places_of(self, column: int, figure: Figure) -> int | None:
+        least = self.least_places(column, figure)
+        return None if figure.places is None or least is None else max(figure.places, least)
+
+    def is_loose(self, column: int, figure: Figure) -> bool:
+        """Whether the figure is a bound that leaves more room than one unit of the table's last place."""
+        if not figure.bound:
+            return False
+        (low, high), places = self.bounds(column, figure), self.places_of_bounds
+        return places is None or high - low > Fraction(1, 10**places)
+
+    def bounds(self, column: int, figure: Figure) -> tuple[Fraction, Fraction]:
+        """The least and the greatest chance that may be printed so. One exactly halfway may go either way."""
+        if figure.bound:
+            return (Fraction(0), figure.value) if figure.bound == "<" else (figure.value, Fraction(1))
+        places = self.places_of(column, figure)
+        half = Fraction(0) if places is None else max(Fraction(1, 2 * 10**places), self.tolerance)
+        return figure.value - half, figure.value + half
+
+
+def precisions(figures: Sequence[tuple[int, Figure]]) -> Iterator[Precision]:
+    """The roundings that could have given these figures, each with its column. Zeros at the end may be dropped."""
+    decimals = [(column, figure) for column, figure in figures if figure.places is not None and not figure.bound]
+    if all(figure.is_whole for _, figure in decimals):
+        if any(figure.places is None for _, figure in figures):
+            yield Precision("exactly right", lambda column, figure: None, None)
+            return
+        if bounds := [(column, figure) for column, figure in figures if figure.bound]:  # only they show its places
+            places = max(1, *(figure.places or 0 for _, figure in bounds))
+            yield Precision(f"right to {places} place{'s' * (places != 1)}", lambda column, figure: places, places)
+            return
+    most_digits = max(figure.digits or 0 for _, figure in decimals)
+    usual = _usual_places([figure for _, figure in decimals])
+    is_percent = all(figure.is_percent for _, figure in decimals)
+    shown = usual - 2 * is_percent
+    words = f"right to {shown} place{'s' * (shown != 1)}" + " of a percentage" * is_percent
+    fixed = Precision(words, lambda column, figure: usual, usual)
+    yield fixed
+    if most_digits in _FLOAT_DIGITS:
+        yield replace(fixed, in_words="right to 12 places", tolerance=_FLOAT_ERROR)
+        return
+    if between := [figure for _, figure in decimals if 0 < figure.value < 1]:
+        digits = max(figure.digits or 0 for figure in between)
+
+        def by_digits(column: int, figure: Figure) -> int:
+            if figure.value in (0, 1):
+                return digits if figure.value else usual
+            return (figure.places or 0) + digits - (figure.digits or 0)
+
+        yield Precision(f"right to {digits} significant digits", by_digits, usual)
+    in_column: dict[int, list[int | None]] = defaultdict(list)
+    for column, figure in decimals:
+        in_column[column] += [figure.places] * (not figure.is_scientific)
+    if all(len(set(places)) == 1 and len(places) > 2 for places in in_column.values() if places):
+        yield Precision("right to the places of their columns", lambda column, figure: figure.places, usual)
+
+
+def _usual_places(figures: Sequence[Figure]) -> int:
+    """The commonest number of places, and of several the largest. Zeros and ones may be written short."""
+    telling = [figure for figure in figures if figure.value not in (0, 1) and not figure.is_scientific] or figures
+    places = sorted((figure.places or 0 for figure in telling), reverse=True)
+    return Counter(places).most_common(1)[0][0]

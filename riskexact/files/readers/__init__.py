@@ -1,1 +1,0 @@
-"""Other people's logs and tables, however they were saved."""

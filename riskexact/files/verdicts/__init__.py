@@ -1,1 +1,0 @@
-"""A verdict on each kind of file that `verify` reads."""
