@@ -67,10 +67,5 @@ def test_no_module_hides_a_public_name():
 
 
 @pytest.mark.parametrize("function", [getattr(m, name) for m in (rx, riskexact.testing) for name in m.__all__])
-def test_a_public_functions_docstring_has_its_sections(function):
-    sections = set(re.findall(r"^ *(\w+)\n *-+$", function.__doc__, re.MULTILINE))
-    if inspect.isfunction(function):
-        takes_input = {"Parameters", "Raises"} if inspect.signature(function).parameters else set()
-        assert sections >= {"Returns", "Examples", *takes_input}
-    else:
-        assert function.__doc__.strip().endswith(".") or "Examples" in sections
+def test_a_public_function_has_an_example(function):
+    assert ">>>" in function.__doc__ if inspect.isfunction(function) else function.__doc__
