@@ -18,15 +18,20 @@ ATTACKER, DEFENDER = 0, 1
 Counted = Literal["losses", "survivors", "wins", "dice", "armies at the start"]
 
 _SIDE = re.compile(r"\b(?:(?P<attacker>a\b|atk|att(?!empt|r))|d\b|def(?!eat|ault))")
-_SIDE_BEFORE_A_WORD = re.compile(r"\b(attack(?:ers?|ing)?|att|atk|defend(?:ers?|ing)?|defen[cs]e|def)(?=los|left|win)")
+# In a name such as `aloss` or `pdef`, nothing marks where the second word begins.
+_JOINED_WORD = re.compile(
+    r"\b(a|d|n|p|attack(?:ers?|ing)?|att|atk|defend(?:ers?|ing)?|defen[cs]e|def)"
+    r"(?=los|left|win|won|dea[dt]|casual|surv|remain|alive|kill|def|att)"
+)
 _WORDS: dict[Counted, str] = {
-    "losses": r"los[eist]|casual|cas\b|killed|dead|death|fail|defeat|wiped",
-    "survivors": r"left|surv|remain",
-    "wins": r"win|won|kills|hits|victor|success|conquer",
-    "dice": r"dice|die\b|roll|throw",
+    "wins": r"win|won|kills|hits|victor|success|conquer|score|points|inflict|dealt|hold|held",
+    "losses": r"los[eist]|casual|cas\b|killed|destroy|eliminat|removed|dead|death|fail|defeat|wiped",
+    "survivors": r"left|surv|remain|alive|after",
+    "dice": r"(?:dice|die\b|rolls?|throws?)(?! result| odds| prob| chance)",
     "armies at the start": r"start|initial|before",
 }
-_AT_THE_END = re.compile(r"\b(?:end|final|after)")
+_CAUSED_BY = re.compile(r"\b(?:killed|destroyed|eliminated|removed|defeated) by\b|\binflict|\bdealt")
+_AT_THE_END = re.compile(r"\b(?:end|final)\b(?! odds| prob| chance)")
 
 
 class NameSays(NamedTuple):
@@ -44,19 +49,26 @@ class NameSays(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def what_name_says(name: str) -> NameSays:
-    """Return the side and the quantity that a name states. If it mentions both sides, the first one counts.
+    """Return the side and the quantity that a name states. If it mentions two of either, the first counts.
 
     >>> what_name_says("defendersLeft"), what_name_says("red wins")
     (NameSays(side=1, counted='survivors'), NameSays(side=None, counted='wins'))
     """
     words = " ".join(re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name[:200])).lower()
-    words = _SIDE_BEFORE_A_WORD.sub(r"\1 ", words)
+    words = _JOINED_WORD.sub(r"\1 ", words)
     side = None
     if mention := _SIDE.search(words):
         side = ATTACKER if mention["attacker"] else DEFENDER
-    for counted, pattern in _WORDS.items():
-        if re.search(rf"\b(?:{pattern})", words):
-            return NameSays(side, counted)
+    elif re.search(r"\b(?:hold|held)", words):  # only a defender holds
+        side = DEFENDER
+    if (cause := _CAUSED_BY.search(words)) and mention and cause.start() < mention.start():
+        return NameSays(side, "wins")
+    found = {counted: re.search(rf"\b(?:{pattern})", words) for counted, pattern in _WORDS.items()}
+    places = {counted: match.start() for counted, match in found.items() if match}
+    if len(places) > 1:
+        places.pop("dice", None)  # in `roll_losses` the roll only says when
+    if places:
+        return NameSays(side, min(places, key=places.__getitem__))
     return NameSays(side, "survivors" if _AT_THE_END.search(words) else None)
 
 

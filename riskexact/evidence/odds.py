@@ -102,6 +102,7 @@ class Search:
             (layout._replace(mistake=mistake), odds)
             for layout in self._layouts
             for mistake, odds in self._mistaken_odds.get(layout.keep, ())
+            if layout.keep is None or "army at home" not in mistake
         ]
         return self._simplest(self._right_candidates() + with_a_mistake, fits)
 

@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from functools import cache
 from math import sqrt
-from operator import itemgetter
 from typing import Any, NamedTuple
 
-from riskexact.core import limits, numerals
+from riskexact.core import inputs, limits, numerals
 from riskexact.core.distribution import Distribution
 from riskexact.core.errors import RiskError
 from riskexact.core.values import label, ratio
@@ -119,36 +119,78 @@ def holds_totals(log: Log, subject: Subject, trials: int | None) -> bool:
         return False
 
 
+class _Total(NamedTuple):
+    """The armies that some sides lost in some trials of one match-up, or of the battle."""
+
+    thrown: Thrown | None
+    sides: tuple[int, ...]
+    trials: int
+    lost: int
+
+
 def verdict_on_totals(log: Log, subject: Subject, losses: Expected, trials: int | None, alpha: float) -> Verdict:
-    """Return the verdict on rows that each hold the totals of so many trials. `losses` are those of one trial."""
+    """Return the verdict on rows that each hold the totals of many trials. `losses` are those of one trial.
+
+    A row's trials are its count, or else `trials`. Each row is tested, and so are the rows of one size together.
+    Rows of different sizes are not added up, since a longer simulation may go on from a shorter one.
+    """
     noun = "battles" if subject.is_battle else "rolls"
-    if not trials:
+    if not trials and "count" not in log.columns.roles:
         option = f"--trials {_rolls_behind(log, subject) or 'N'}"
         return Verdict("unreadable", f"the losses seem to be totals of many {noun}; if so, say how many with {option}")
-    totals, rows = Counter[tuple[Thrown | None, int]](), Counter[Thrown | None]()
+    rows = Counter[_Total]()
     with log.reading_rows() as every_row:
         for row in every_row:
-            thrown, lost = _matchup_of(log, subject, row), _losses_of(log, subject, row, trials)
-            if thrown and len(lost) == 2 and lost.total() != (due := trials * subject.matchups[thrown].matchup.pairs):
-                fault = f"{trials:,} rolls cost {due:,} armies in all, but the totals add up to {lost.total():,}"
-                return Verdict("inconsistent", f"line {log.line}: {fault}", trials=trials)
-            rows[thrown] += 1
-            totals.update({(thrown, side): armies for side, armies in lost.items()})
-    limits.COUNTED_TRIALS.check(every_trial := trials * rows.total())
-    findings = []
-    for (thrown, side), total in totals.items():
-        of_one_trial, count = losses(thrown).map(itemgetter(side)), trials * rows[thrown]
-        where = "with {} dice against {}, ".format(*thrown) if subject.is_mixed and thrown else ""
-        finding = (
-            f"{where}the {SIDES[side]} lost {total:,} armies in {count:,} {noun}, where "
-            f"{count * float(of_one_trial.mean):,.1f} were expected, with a standard deviation of "
-            f"{sqrt(count * float(of_one_trial.variance)):,.1f}"
+            count = _trials_of(log, row, trials)
+            thrown, lost = _matchup_of(log, subject, row), _losses_of(log, subject, row, count)
+            if thrown and len(lost) == 2 and lost.total() != (due := count * subject.matchups[thrown].matchup.pairs):
+                fault = f"{count:,} rolls cost {due:,} armies in all, but the totals add up to {lost.total():,}"
+                return Verdict("inconsistent", f"line {log.line}: {fault}", trials=count)
+            rows.update(_Total(thrown, (side,), count, armies) for side, armies in lost.items())
+            if not thrown and len(lost) == 2:
+                rows[_Total(thrown, (0, 1), count, lost.total())] += 1
+    pooled = _pooled(rows)
+    every_trial = sum(total.trials for total in pooled if total.sides == pooled[0].sides)
+    limits.COUNTED_TRIALS.check(every_trial)
+
+    @cache
+    def of_one_trial(thrown: Thrown | None, sides: tuple[int, ...]) -> Distribution[int]:
+        return losses(thrown).map(lambda lost: sum(lost[side] for side in sides))
+
+    def in_words(total: _Total) -> str:
+        one = of_one_trial(total.thrown, total.sides)
+        where = "with {} dice against {}, ".format(*total.thrown) if subject.is_mixed and total.thrown else ""
+        return (
+            f"{where}the {' and the '.join(SIDES[side] for side in total.sides)} lost {total.lost:,} armies in "
+            f"{total.trials:,} {noun}, where {total.trials * float(one.mean):,.1f} were expected, with a standard "
+            f"deviation of {sqrt(total.trials * float(one.variance)):,.1f}"
         )
-        if Expectation(of_one_trial.unreduced).p_value_of_total(total, count) <= alpha / len(totals):
-            return Verdict("inconsistent", finding, trials=every_trial)
-        findings.append(finding)
+
+    for totals, tests in ((pooled, len(pooled)), (list(rows), rows.total())):
+        for total in totals:
+            expectation = Expectation(of_one_trial(total.thrown, total.sides).unreduced)
+            if expectation.p_value_of_total(total.lost, total.trials) <= alpha / (2 * tests):
+                return Verdict("inconsistent", in_words(total), trials=every_trial)
     summary = f"the total losses fit {every_trial:,} {noun}; totals test the mean losses, and not each outcome's chance"
-    return Verdict("consistent", summary, tuple(findings), every_trial)
+    return Verdict("consistent", summary, tuple(map(in_words, pooled[:20])), every_trial)
+
+
+def _pooled(rows: Counter[_Total]) -> list[_Total]:
+    """Return the sum of each group of rows that differ only in the armies lost."""
+    sums: dict[_Total, _Total] = {}
+    for row, times in rows.items():
+        kind = row._replace(lost=0)
+        so_far = sums.get(kind, kind._replace(trials=0))
+        sums[kind] = so_far._replace(trials=so_far.trials + times * row.trials, lost=so_far.lost + times * row.lost)
+    return list(sums.values())
+
+
+def _trials_of(log: Log, row: Sequence[str], trials: int | None) -> int:
+    """Return the number of trials behind a row of totals."""
+    counts = {cells.large_number(row[place], "the count") for place in log.columns.roles.get("count", ())}
+    if trials and counts - {trials}:
+        raise RiskError(f"the row stands for {min(counts):,} trials, but --trials gives {trials:,}; leave it out")
+    return inputs.whole(trials or min(counts), "the count", 1)
 
 
 def _figures(log: Log, row: Sequence[str]) -> dict[str, int]:
@@ -162,9 +204,6 @@ def _figures(log: Log, row: Sequence[str]) -> dict[str, int]:
 
 def _losses_of(log: Log, subject: Subject, row: Sequence[str], trials: int) -> Counter[int]:
     """Return the total losses of each side that the row gives, by the side's index."""
-    for place in log.columns.roles.get("count", ()):
-        if (count := cells.large_number(row[place], "the count")) != trials:
-            raise RiskError(f"the row stands for {count:,} trials, but --trials gives {trials:,}")
     figures = _figures(log, row)
     lost = Counter({side: figures[role] for side, role in enumerate(LOSES) if role in figures})
     for side, role in enumerate(LEFT):

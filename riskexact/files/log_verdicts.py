@@ -38,7 +38,7 @@ from riskexact.files.tables import NoResults
 from riskexact.files.trials import SIDES
 from riskexact.files.verdict import Verdict
 from riskexact.game.dice import Pool
-from riskexact.game.rules import Hand
+from riskexact.game.rules import Hand, Losses
 from riskexact.rolls.ranked_dice import order_statistic
 
 Roles = Mapping[str, int]  # the column of each role
@@ -95,7 +95,11 @@ def suggested_roles(
         for place in places:
             if tried := agreeing({role: place}):
                 says = what_name_says(tried.headings[place])
-                if tried.fits or (role == "outcome" and says.counted == "wins"):
+                # To choose the side by what fits would pass either. A heading with no side is the attacker's.
+                is_a_guess = says.side is None and (_ROLES[role].side == DEFENDER) != (
+                    says.counted == "wins" and role in LOSES
+                )
+                if not is_a_guess and (tried.fits or (role == "outcome" and says.counted == "wins")):
                     return _advice({role: place}, tried)
     return ""
 
@@ -111,8 +115,8 @@ def _agrees(heading: str, role: str) -> bool:
     says = what_name_says(heading)
     if role == "losses" and says.counted == "wins":  # the pairs won would stand in the other order
         return False
-    if role == "outcome" and says.side is not None:  # a column such as `defender_won` is read by its heading
-        return says.counted in ("wins", "losses")
+    if role == "outcome":  # a column such as `defender_won` is read by its heading
+        return says.counted in ("wins", "losses", "survivors") or says == (None, None)
     return says.allows(_ROLES[role].side, _ROLES[role].counted)
 
 
@@ -258,6 +262,9 @@ class LogCheck:
         given = {role: (f"#{place + 1}",) for role, place in roles.items()}
         with suppress(RiskError):
             log = Log(iter(lines), self.subject, replace(self.choices, roles={**self.choices.roles, **given}))
+            are_named = all(what_name_says(log.columns.names[place]).counted for place in roles.values())
+            if not are_named and holds_totals(log, self.subject, self.trials):
+                return None  # any large numbers, such as seeds, would pass for totals
             if summed_up := self._verdict_on_a_summary(log):
                 return Tried(log.columns.names, fits=summed_up.word != "inconsistent")
             tally = log.tally(expected := self._expected(log))
@@ -275,7 +282,9 @@ class LogCheck:
         """Return the verdict on a log of shares or of totals, or None for a log of trials."""
         if "share" in log.columns.roles:
             return verdict_on_shares(log, self._expected(log), self.subject.is_mixed, self.trials, self.alpha)
-        if not self.is_exact and holds_totals(log, self.subject, self.trials):
+        if holds_totals(log, self.subject, self.trials):
+            if self.is_exact:
+                raise RiskError("the losses seem to be totals, and --exact needs the count of each outcome")
             return verdict_on_totals(log, self.subject, self.losses, self.trials, self.alpha)
         return None
 
@@ -300,6 +309,9 @@ class LogCheck:
         tally, doubts = log.tally(expected), log.doubts(advice)
         if doubts.any_verdict:
             return Verdict("unreadable", doubts.any_verdict, tuple(log.remarks))
+        if sums := _row_of_sums(tally):
+            doubt = f"the row {label(sums)} is the sum of all the others, and no trial; remove it"
+            return Verdict("unreadable", doubt, tuple(log.remarks))
         impossible = (
             n for thrown, counts in tally.outcomes.items() for o, n in counts.items() if o not in expected(thrown)
         )
@@ -319,6 +331,15 @@ class LogCheck:
         if doubts.about_passing:
             return Verdict("unreadable", doubts.about_passing, tuple(log.remarks))
         return Verdict("consistent", tests.summary(), (*tests.notes, *log.remarks), tally.trials)
+
+
+def _row_of_sums(tally: Tally) -> Hashable | None:
+    """Return the losses of the log's only impossible row, if they are the sum of all the other rows."""
+    counts: Counter[Any] = sum(tally.outcomes.values(), Counter())
+    if tally.faulty_trials != 1 or tally.trials < 3 or not all(isinstance(outcome, Losses) for outcome in counts):
+        return None
+    sums = [sum(outcome[side] * times for outcome, times in counts.items()) for side in (0, 1)]
+    return next((outcome for outcome in counts if [2 * lost for lost in outcome] == sums), None)
 
 
 def _first_lines(lines: Iterator[str]) -> list[str]:

@@ -82,6 +82,8 @@ def read_grid(above: list[Line], body: list[Line], between: list[Line], is_trans
     has_labels = width > len(across) if across else _count_up(down) or _are_named(body)
     if has_labels and (again := [line for line, label in zip(body[1:], down[1:]) if label == down[0] is not None]):
         raise RiskError(f"line {again[0].number}: the rows begin again; put each table in a file of its own")
+    if not has_labels and across == list(range(width)):  # pandas numbers the columns so if they have no names
+        across = []
     first_down, first_across = (1, 1) if across or has_labels else _first_armies(body)
     across = across or list(range(first_across, first_across + width - has_labels))
     texts = []
@@ -227,14 +229,14 @@ def _column_of_figures(names: list[str], body: list[Line], free: list[int], of: 
         listed = ", ".join(describe(names, place) for place in found[:5])
         raise RiskError(f"the columns {listed} could each hold the {wanted}; say which, with --column win=NAME")
     others = f", since {describe(names, free[0])} is named as something else" if free else ""
-    raise RiskError(f"no column holds the {wanted}{others}; write rows of attackers, defenders and the {wanted}")
+    raise RiskError(f"no column holds the {wanted}{others}; add one that does, under a heading that says so")
 
 
 def _may_hold(heading: str, of: str) -> bool:
     """Return whether the heading allows its column to hold this quantity."""
     side, counted = says = what_name_says(heading)
     if of == "win":
-        return says.allows(ATTACKER, "wins") and not re.search("hold|held|stop", heading, re.IGNORECASE)
+        return says.allows(ATTACKER, "wins")
     if of == "rolls":
         return side is None and counted in (None, "dice")
     return counted != "wins" and says.allows(ATTACKER if of == "attacker_losses" else DEFENDER, "losses")
@@ -295,7 +297,7 @@ def _rows(header: list[str], body: list[Line], places: dict[str, int], choices: 
 
 # What spreadsheets and programs write where a figure failed.
 _FAILURE = re.compile(
-    r"#[A-Z/0]{3,}[!?]?|#{3,}|\?{2,}|^\.{3}$|\bErr:\d+|"
+    r"#\W?[A-Z/0]{3,}[!?]?|#{3,}|\?{2,}|^\.{3}$|\bErr:\d+|"
     r"(?i:\b(?:\w*error|\w*exception|err|fail\w*|nan|inf|n/a|todo|tbd|undefined|overflow|timed? ?out|traceback)\b)"
 )
 
@@ -348,10 +350,10 @@ def _parts(lines: list[Line]) -> tuple[list[Line], list[Line], list[Line], list[
     # A data frame names its index on a line below its header.
     between = [line for line in body[1:2] if len(line.cells) == 1 and _names_a_side(line.cells[0])]
     body = [line for line in body if line not in between]
-    if stray := next((line for line in body if _is_in_words(line)), None):
+    if stray := next((line for line in body if _is_in_words(line, usual)), None):
         raise RiskError(
             f"line {stray.number}: {quoted(' '.join(stray.cells))} stands where a row of figures should; "
-            "mend the row, or if it is a note, put it below the table after an empty line"
+            "mend the row, or if it is a note, put it below the table and begin it with '# '"
         )
     return lines[:first], body, between, lines[last + 1 :]
 
@@ -361,7 +363,7 @@ def _is_failed_row(line: Line, usual: Line) -> bool:
     first, *others = line.cells
     if labels_across(line.cells):
         return False
-    if _is_labelled_alike(line, usual) and (label_of(first) or 0) < (label_of(usual.cells[0]) or 0):
+    if _is_labelled_alike(line, usual) and (label_of(first) or 0) <= (label_of(usual.cells[0]) or 0):
         return True
     are_alike = len(line.cells) == len(usual.cells) > 1 and len(set(line.cells)) == 1
     return are_alike or all(_FAILURE.fullmatch(cell) or cells.is_absent(cell) for cell in others or [first])
@@ -370,18 +372,19 @@ def _is_failed_row(line: Line, usual: Line) -> bool:
 def _is_note(line: Line, before: Line, usual: Line, follows_a_note: bool) -> bool:
     """Return whether a line below the last figures is plainly a note, and no row whose figures failed.
 
-    A note is a few words that do not speak of a failure. It stands apart from the rows, or it is marked as
-    a note, as "Source: my program" is.
+    A note is marked as one, as "# made in 2026" and "Source: my program" are. Or it stands apart from the rows,
+    and is a few words that do not speak of a failure.
     """
     text = " ".join(line.cells)
+    if re.match(r"(?:#|\*|//|(?:source|notes?):) ", text, re.IGNORECASE):
+        return True
     has_chances = sum(bool(re.search(r"\d[.,/]\d|\d ?%", cell)) for cell in line.cells) > 1
     if has_chances or _is_labelled_alike(line, usual) or _FAILURE.search(text):
         return False
     words = text.split()
     if 2 * len(set(words)) <= len(words) or all(map(cells.is_absent, line.cells)):  # as in "todo todo todo"
         return False
-    is_apart = follows_a_note or line.number > before.number + 1
-    return is_apart or bool(re.match(r"#|\*|//|[^\W\d][\w ]*: ", text))
+    return follows_a_note or line.number > before.number + 1
 
 
 def _is_labelled_alike(line: Line, usual: Line) -> bool:
@@ -390,7 +393,9 @@ def _is_labelled_alike(line: Line, usual: Line) -> bool:
     return None not in map(label_of, labels) and len({re.sub(r"\d+", "", label) for label in labels}) == 1
 
 
-def _is_in_words(line: Line) -> bool:
+def _is_in_words(line: Line, usual: Line) -> bool:
+    if len(line.cells) > len(usual.cells) and _FAILURE.search(" ".join(line.cells)):
+        return True
     return not any(figure_of(cell) or cells.is_absent(cell) or label_of(cell) is not None for cell in line.cells)
 
 

@@ -70,6 +70,8 @@ class OddsCheck:
 
     def fits(self, cell: Cell, precision: Precision, exact: Ratio, cells: int) -> bool:
         """Return whether one of a table's `cells` fits its exact value."""
+        if cell.armies.armies == 1 and cell.figure.value == 0:  # 1 v 0 is no battle, and a lone army may be at home
+            return True
         # Each cell gets an equal share of alpha, so the cells may share their dice.
         share, alpha = precision.within(self.places).share(cell.column, cell.figure), self.alpha / cells
         if self.of == "win":
@@ -150,7 +152,14 @@ class _Attempt:
         # Rounding hides most of a simulation's errors, but where it does not, more than a few cells are off.
         if 10 * len(wrong) > len(table.cells):
             for power in range(7, 1, -1):
-                yield replace(check, trials=10**power)
+                if any(self._could_be_counted(10**power * tenths // 10) for tenths in (10, 20, 25, 30, 40, 50)):
+                    yield replace(check, trials=10**power)
+
+    def _could_be_counted(self, trials: int) -> bool:
+        """Return whether each figure could be a whole number divided by the trials, as a simulation's figures are."""
+        table = self.best.table
+        own = [reading.precision for reading in self._readings if reading.table is table]
+        return any(all(each.share(cell.column, cell.figure).counts(trials) for cell in table.cells) for each in own)
 
     def is_far_from_percentages(self) -> bool:
         """Return whether the figures were read as percentages for being above 1, but look nothing like the chances."""
@@ -250,6 +259,8 @@ def _passing_fit(asked: OddsCheck, candidates: Sequence[tuple[_Attempt, OddsChec
             for layout in layouts:
                 if (passing := _with_layout(check, layout, attempt.best.table)) and _passes(passing, lines):
                     return _Fit(check.of, cause, _hint(asked, passing))
+            if cause and check.of == asked.of and check != asked:  # no option can mend this layout
+                return _Fit(check.of, cause)
     return None
 
 

@@ -384,7 +384,7 @@ def _have_row_names(lines: list[str], rows: list[list[str]], headings: int, deli
 _RULE = re.compile(r"[-=+_:|,;\s\u2500-\u257f]*|[A-Za-z][\s|]*[-=+]{5,}|\\(?:\w+rule|hline|begin|end)\b.*")
 # Between spaces, these still belong to one cell: "41.7 %", "1 - 2e-9", "<0.001% (2e-9)" and "1 / 2".
 _WORD = re.compile(r'"[^"]*"|(?:1 - (?=\d\.\d+e)|[<>] |\d+ / (?=\d))?[^\s\[\]|]+(?: %)?(?: \([^()]*\d[^()]*\))?')
-_ROW_OF_DASHES = re.compile(r"-(?:[,;\t]\s*-)+")  # which stand for missing figures, and draw no rule
+_ROW_OF_DASHES = re.compile(r"--?(?:[,;\s]+--?)+")  # which stand for missing figures, and draw no rule
 _LISTED_ROW = re.compile(r"attackers (\d+):")
 _R_LABEL = re.compile(r"\[(?=,|\d+,\]),?(\d+),?\]")  # [,1] and [1,]
 _SENTENCE = re.compile(r"^(\d+) vs?\.? (\d+) ?[:=]? ")  # as in "3 vs 2: 65.6%"

@@ -270,7 +270,7 @@ def _attacker_won(cell: str, heading: str) -> bool:
         return _WON[text] == is_of_attacker
     if (word := cells.outcome(cell, heading)) not in ("Attacker", "Defender"):
         raise RiskError(f"{heading} is {quoted(cell)}, but a battle is won by the Attacker or the Defender")
-    return word == "Attacker"
+    return (word == "Attacker") == is_of_winning
 
 
 def _can_show(hand: Hand, throw: Sequence[int]) -> bool:

@@ -31,6 +31,8 @@ _TRANSPARENT = r"(?:time|capture|prun|debug)\b"
 _CELL_MAGIC = re.compile(rf"%%(?P<is_transparent>{_TRANSPARENT})?.*\n?")
 _TIMED_STATEMENT = re.compile(r"(?P<start>\s*(?:[^=%!]+=\s*)?)%time\s+(?P<statement>.*)")
 _IPYTHON_LINE = re.compile(r"(?P<start>\s*(?:[^=%!?]+=\s*(?=[%!]))?)(?:[%!?,;/].*|[\w.*\[\]-]+\?\??\s*(?:#.*)?)")
+_RUN = re.compile(r"""%run\s+(?:-\w+\s+)*(?P<file>"[^"]+"|'[^']+'|\S+).*""")
+_RUNNING, _QUOTES = "__run__", "'\""  # the call that stands for `%run`
 _PROMPT = re.compile(r"^(?:>>>|\.\.\.|In \[\d+\]:|\s*\.{3,}:)(?: |$)", re.MULTILINE)
 
 
@@ -74,6 +76,12 @@ def _replace_ipython_line(lines: list[str], faulty: int) -> bool:
     Python may report the error further down, as for a shell command with an open quote or bracket.
     """
     for place in (faulty, *range(faulty)):
+        if lines[place].startswith("%%"):  # below the first line this is an error, which ends the cell
+            del lines[place:]
+            return True
+        if run := _RUN.fullmatch(lines[place]):
+            lines[place] = f"{_RUNNING}({run['file'].strip(_QUOTES)!r})"
+            return True
         if timed := _TIMED_STATEMENT.fullmatch(lines[place]):
             lines[place] = timed["start"] + timed["statement"]
             return True
@@ -172,11 +180,14 @@ class _Script:
         self._doubtful = {name for node in later if not isinstance(node, _CALLABLES) for name in _set_by(node)}
         self._names, self._left_out, self._flags = vars(self.module), dict[str, str](), 0
         self._names.update(__file__=str(file), __left_out__=self._explain, __getattr__=self._attribute)
+        self._names["__reasons__"] = self._left_out
 
     def take(self, statement: _Statement) -> None:
         node, source = statement
         place = f"line {node.lineno} of {source}"
-        if _is_definition(node) or self._is_constant(node):
+        if isinstance(node, ast.Expr) and ast.unparse(node).startswith(f"{_RUNNING}("):
+            self._take_from(ast.literal_eval(ast.unparse(node).removeprefix(_RUNNING)))
+        elif _is_definition(node) or self._is_constant(node):
             try:
                 self._run(statement)
             except Exception as error:
@@ -186,6 +197,18 @@ class _Script:
             self._left_out |= dict.fromkeys(unset, f"it is set only when run as a program, from {place}")
         else:
             self._leave_out(node, f"it is set or changed by code that was not run, from {place}")
+
+    def _take_from(self, name: str) -> None:
+        """Take over what another file defines, as IPython's `%run` does."""
+        file = Path(self._names["__file__"]).parent / name
+        try:
+            other = definitions_in(file if file.suffix else file.with_suffix(".py"))
+        except RecursionError:
+            raise RiskError(f"the notebooks run one another without end, as with %run {name}") from None
+        for key, reason in vars(other)["__reasons__"].items():
+            self._names.pop(key, None)
+            self._left_out[key] = reason
+        self._names.update({key: value for key, value in vars(other).items() if not key.startswith("__")})
 
     def _run(self, statement: _Statement) -> None:
         node, source = statement

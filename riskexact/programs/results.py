@@ -201,6 +201,11 @@ class ResultReader:
                 f"the fields {listed(list(map(quoted, names)))} are named as the {other}, but the check reads the "
                 f"{self._counted}; if they do hold the {other}, {way}, and otherwise correct their names"
             )
+        if len(fields) == len(counts) == 2:
+            raise RiskError(
+                f"the names of the fields {listed(list(map(quoted, counts)))} say that they are not "
+                f"{self._returns.meaning}; correct the names, or return a plain tuple"
+            )
         return None
 
 
@@ -240,9 +245,13 @@ def _fields(result: Any) -> Mapping[Any, Any] | None:
         return {field.name: getattr(result, field.name) for field in dataclasses.fields(result)}
     if hasattr(result, "iloc") and hasattr(result, "index") and result.ndim == 1:  # a pandas Series
         return dict(result.items())
+    if record := getattr(getattr(result, "dtype", None), "names", None):  # one of NumPy's records
+        return {name: result[name] for name in record}
     if isinstance(result, list | tuple) or hasattr(result, "tolist"):
         return None
-    names = [*getattr(result, "__dict__", ()), *getattr(result, "__slots__", ())]
+    names = [name for kind in type(result).__mro__ for name, each in vars(kind).items() if type(each) is property]
+    stored = [*getattr(result, "__dict__", ()), *getattr(result, "__slots__", ())]
+    names += [name for name in stored if not (names and name.startswith("_"))]  # a property hides its own field
     return {name: getattr(result, name) for name in names if hasattr(result, name)} or None
 
 

@@ -183,7 +183,11 @@ LOGS = {
     "": lambda a, d, red, blue: (a, d),
     "a_dice,d_dice,attacker_wins": lambda a, d, red, blue: (red, blue, d),
     "a_dice,d_dice,defender_wins": lambda a, d, red, blue: (red, blue, a),
-    "a_dice,d_dice,z": lambda a, d, red, blue: (red, blue, d),
+    "a_dice,d_dice,z": lambda a, d, red, blue: (red, blue, a),
+    "seed,turn,attacker_wins,defender_wins": lambda a, d, red, blue: (42, 1, d, a),
+    "attacker_score,defender_score": lambda a, d, red, blue: (d, a),
+    "killed_by_attacker,killed_by_defender": lambda a, d, red, blue: (d, a),
+    "score": lambda a, d, red, blue: (d,),
     "a_lost,d_lost,red,blue": lambda a, d, red, blue: (a, d, red, blue),
     "a_lost,d_lost,blue,red": lambda a, d, red, blue: (a, d, blue, red),
 }
@@ -221,6 +225,8 @@ def test_nothing_is_suggested_that_would_fail_a_right_log(verify, header, row):
 
 BATTLE_LOGS = {
     "attacker_wins,defender_wins": lambda a, d: (int(d == 3), int(d < 3)),
+    "held": lambda a, d: (d < 3,),
+    "lost": lambda a, d: (d < 3,),
     "defender_won": lambda a, d: (d < 3,),
     "attacker_lost_battle": lambda a, d: (d < 3,),
     "x,y": lambda a, d: (6 - a, 3 - d),
@@ -247,7 +253,9 @@ def test_two_bare_sides_of_a_duel_get_the_roles_that_their_values_allow(verify, 
 
 
 @pytest.mark.parametrize("sides", ["attackers,defenders", "x,y"])
-@pytest.mark.parametrize("heading", ["defender_wins", "p_lose", "DefenderWinChance", "holds", "attacker_losses"])
+@pytest.mark.parametrize(
+    "heading", ["defender_wins", "p_lose", "DefenderWinChance", "holds", "dwin", "pdef", "attacker_losses"]
+)
 @pytest.mark.parametrize("value", [win, lambda a, d: 1 - win(a, d)])
 def test_no_column_is_read_as_the_attackers_chance_against_its_heading(verify, sides, heading, value):
     rows = "".join(f"{a},{d},{value(a, d):.4f}\n" for a in (1, 2, 3) for d in (1, 2))

@@ -260,6 +260,9 @@ def as_survivors(a, d, lost, won):
         (assert_battles, "red_lost blue_lost", as_survivors),
         (assert_rolls, "attackers_left defenders_left", as_losses),
         (assert_rolls, "attacker_dice defender_dice", as_losses),
+        (assert_battles, "aloss dloss", as_survivors),
+        (assert_battles, "attackers_destroyed defenders_destroyed", as_survivors),
+        (assert_rolls, "attackers_alive defenders_alive", as_losses),
         (assert_rolls, "wins losses", as_losses),
     ],
 )
@@ -268,9 +271,37 @@ def test_no_field_is_read_against_its_name(check, names, values):
         check(named(names, values), up_to=(1, 1))
 
 
-def test_one_named_side_settles_the_order():
+@pytest.mark.parametrize(
+    "names", ["defender me", "dloss aloss", "awins dwins", "killed_by_attacker killed_by_defender"]
+)
+def test_the_names_settle_the_order(names):
     with pytest.raises(AssertionError):
-        assert_rolls(named("defender me", as_losses), up_to=(1, 1))
+        assert_rolls(named(names, as_losses), up_to=(1, 1))
+    assert assert_rolls(named(names, lambda a, d, lost, won: (won, lost)), up_to=(1, 1)).proved
+
+
+@pytest.mark.parametrize("name", ["{}s_after_roll", "{}s_after_losses", "{}_roll_result"])
+def test_a_name_that_only_mentions_the_roll_is_read(name):
+    names = " ".join(name.format(side) for side in ("attacker", "defender"))
+    assert assert_battles(named(names, as_survivors), up_to=(1, 1)).proved
+
+
+class WithProperties:
+    def __init__(self, first, second):
+        self._first, self._second = first, second
+
+    attacker_losses = property(lambda self: self._first)
+    defender_losses = property(lambda self: self._second)
+
+
+def as_record(*pair):
+    return np.array([pair], [("attacker_losses", int), ("defender_losses", int)])[0]
+
+
+@pytest.mark.parametrize("kind", [WithProperties, as_record])
+def test_properties_and_records_have_names_too(kind):
+    with pytest.raises(rx.RiskError, match="are named as the losses"):
+        assert_battles(lambda a, d: kind(*as_survivors(a, d, *plain(a, d))), up_to=(1, 1))
 
 
 def test_the_advice_on_named_losses_works_and_does_not_lead_in_a_circle():

@@ -16,6 +16,8 @@ CELLS = [
     f"%%timeit -n 1 -r 1\n{NEW}",
     f"%%no_such_magic\n{NEW}",
     f"%%time\n{NEW}",
+    f"# save it\n%%writefile other.py\n{NEW}",
+    "%run library.py",
     f"%%capture output\n%%time\n{NEW}",
     f"die?\n{NEW}",
     f"{NEW}die??",
@@ -57,6 +59,7 @@ def load(tmp_path):
 
 def test_the_function_that_is_loaded_is_the_one_that_ipython_has(load, tmp_path, monkeypatch):
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
+    (tmp_path / "library.py").write_text(NEW)
     command = [sys.executable, "-c", IN_IPYTHON, json.dumps([OLD, *CELLS])]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, stdin=subprocess.DEVNULL)
     in_ipython = json.loads((tmp_path / "found.json").read_text())

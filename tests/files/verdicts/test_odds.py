@@ -218,6 +218,11 @@ def test_a_row_of_errors_is_never_passed_over(verify, labels, gap):
         ("error", 2),
         ("-,-,-,-,-", 2),
         ("could not be computed", 2),
+        ("- - - - -", 2),
+        ("--,--,--,--,--", 2),
+        ("#\u00a1DIV/0!,#\u00a1VALOR!,#\u00a1VALOR!", 2),
+        ("panic: index out of range", 2),
+        ("# the rounding error is below 0.001", 0),
         ("error: division by zero", 2),
         ("\nTraceback (most recent call last):", 2),
         ("Source: my program", 0),
@@ -239,3 +244,34 @@ def test_an_array_whose_first_row_and_column_were_never_filled_in(verify, fillin
 
     assert [verify(array(slip), "--odds" + " --transposed" * turned)[0] for slip in (0, 0.01)] == [0, 1]
     assert ("would pass with --transposed." in verify(array(0), "--odds")[2]) == turned
+
+
+@pytest.mark.parametrize("failed", [0, 7, 29])
+def test_a_failed_sentence_is_refused_with_its_own_line(verify, failed):
+    rows = listed(chance)
+    rows[failed][2] = "IndexError: list index out of range"
+    status, _, words = verify("".join("{} vs {}: {}\n".format(*row) for row in rows), "--odds")
+    assert (status, words.partition(":")[0]) == (2, f"line {failed + 1}")
+
+
+def test_figures_that_no_simulation_could_give_are_not_offered_trials(verify):
+    status, _, words = verify(lines(grid(lambda p: f"{0.97 * float(p):.9f}")), "--odds")
+    assert (status, "--trials" in words) == (1, False)
+
+
+def test_the_numbers_that_pandas_gives_to_columns_are_no_armies(verify):
+    assert verify(pd.DataFrame(grid(float)).to_csv(index=False), "--odds")[0] == 0
+    rng = random.Random(1)
+    simulated = grid(lambda p: sum(rng.random() < float(p) for _ in range(2000)) / 2000)
+    assert "the labels start at 0" in verify(pd.DataFrame(simulated).to_csv(), "--odds")[2]
+
+
+def test_a_whole_array_that_counts_the_army_at_home(verify):
+    array = json.dumps(grid(float, lambda a, d: chance(a - 1, d) if a > 1 else 0, range(7), range(6)))
+    assert "--keep 1" in verify(array, "--odds")[2]
+    assert verify(array, "--odds --keep 1")[0] == 0
+
+
+@pytest.mark.parametrize("heading", ["final_prob", "dice_odds", "win_threshold"])
+def test_a_heading_that_names_a_chance_is_read(verify, heading):
+    assert verify(f"attackers,defenders,{heading}\n" + lines(listed(chance)), "--odds")[0] == 0

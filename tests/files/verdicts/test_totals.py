@@ -28,7 +28,6 @@ RIGHT, WRONG = totals(roll), totals(roll, beats=int.__ge__)
         "attacker_lost,defender_lost\n{0},{1}",
         "Total defender losses;Total attacker losses\n{1:,};{0:,}",
         "attacker_losses\n{0}",
-        "trials,a_lost,d_lost\n20000,{0},{1}",
         "a_lost,d_lost\n{0},{1}\n{0},{1}",
         '{{"attacker_losses": {0}, "defender_losses": {1}}}',
     ],
@@ -67,3 +66,25 @@ def test_the_p_value_of_a_total_bounds_the_exact_tail_closely(trials):
         total = min(trials, max(0, round(trials * chance + deviations * sqrt(trials * chance * (1 - chance)))))
         tail = min(binom.cdf(total, trials, chance), binom.sf(total - 1, trials, chance))
         assert min(1, 2 * tail) <= expectation.p_value_of_total(total, trials) * (1 + 1e-9) <= 40 * tail
+
+
+def test_a_count_beside_the_totals_gives_their_trials(verify):
+    rows = "trials,a_lost,d_lost\n100,95,105\n20000,{},{}"
+    assert [verify(rows.format(*lost))[0] for lost in (RIGHT, WRONG)] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("rows", "options"),
+    [
+        ("1220,780\n620,1380", "--roll 3 2 --trials 1000"),
+        ("590,423", "--battle 1 1 --trials 1000"),
+        ("0,0", "--battle 5 5 --trials 3"),
+    ],
+)
+def test_totals_that_fit_only_on_average_or_side_by_side(verify, rows, options):
+    assert verify(f"a_lost,d_lost\n{rows}", options)[0] == 1
+
+
+def test_a_row_of_sums_without_a_label_is_named(verify):
+    status, _, words = verify("a_lost,d_lost\n0,2\n1,1\n2,0\n0,2\n3,5\n")
+    assert (status, "the sum of all the others" in words) == (2, True)
