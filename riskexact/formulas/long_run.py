@@ -33,8 +33,8 @@ from riskexact.game.editions import RulesLike, read_rules
 from riskexact.game.questions import BattleQuestion, RollQuestion
 from riskexact.game.rules import Rules, State, matchup, require_numeric
 from riskexact.game.tactics import Response, Tactics
-from riskexact.rolls.methods import FEWER_DICE, mean_losses, require_rolls, roll_outcomes
-from riskexact.rolls.roll import splits, splits_cost
+from riskexact.rolls.methods import FEWER_DICE, mean_losses, require_rolls, roll_outcomes, splits_cost
+from riskexact.rolls.roll import splits
 
 
 def at_full_dice(rules: RulesLike, tactics: Tactics) -> BattleQuestion:

@@ -1,7 +1,20 @@
-"""The outcomes of a roll in which a letter stands for the number of dice.
+"""The outcomes of a roll in which a symbol stands for the number of dice, as in kd6 against 2d6.
 
-The joint pmf of order_statistics.py then has that letter in its exponents. With numbered faces there are
-finitely many throws, and each outcome is a sum of powers. With a letter for the sides too, it stays a sum.
+However many dice a side throws, only its highest one or two are compared. For k identical dice with
+the distribution function F, and with f(x) = F(x) - F(x - 1),
+
+    P(the highest is x)          =  F(x)^k - F(x - 1)^k,
+    P(the highest two are x > y) =  k f(x) (F(y)^(k - 1) - F(y - 1)^(k - 1)),
+
+and the chance of a tie between the highest two is of the same kind. order_statistics.py derives
+these formulas. They hold for every k from the number of compared dice on.
+
+With numbered faces, the compared dice have finitely many throws whatever k is. The definition of a
+roll, the sum of P(red) P(blue), is then a sum of powers such as (5/6)^k, each times a polynomial in
+k. Every base is below 1, so the constant term is the limit for many dice.
+
+If the number of sides n is a symbol too, sums such as that of x^k for x from 1 to n have no
+elementary closed form. The outcomes are then the finite sums that derivation_steps.py sets up.
 """
 
 from collections import defaultdict
@@ -10,28 +23,28 @@ from functools import lru_cache
 import sympy
 from sympy import Expr
 
-from riskexact.core import budget
-from riskexact.core.budget import Cost
-from riskexact.core.errors import RiskError
 from riskexact.core.symbolic import sum_of_powers
-from riskexact.game.dice import count_throws, faces_of, is_numeric, is_plain, symbolic_sides
+from riskexact.game.dice import is_numeric, symbolic_sides
 from riskexact.game.questions import RollQuestion
 from riskexact.game.rules import Hand, Losses, Matchup
-from riskexact.rolls.derivation_steps import MOST_LIKE_DICE, Derivation
-from riskexact.rolls.methods import roll_cost, throw_weights
+from riskexact.rolls.derivation_steps import Derivation
+from riskexact.rolls.methods import throw_weights
 from riskexact.rolls.outcomes import Throw, losses, throws
 
 
 @lru_cache(maxsize=64)
 def outcomes_for_any_number(question: RollQuestion) -> dict[Losses, Expr]:
-    """The chance of each outcome that can happen, the attacker's best first."""
-    each = question.matchup
-    chances = Derivation(question).chances if symbolic_sides(each.dice) else _over_throws(each)
+    """Return the chance of each outcome that can happen, the attacker's best first."""
+    matchup = question.matchup
+    chances = Derivation(question).chances if symbolic_sides(matchup.dice) else _sum_over_throws(matchup)
     return {outcome: chance for outcome, chance in sorted(chances.items()) if chance != 0}
 
 
-def _over_throws(matchup: Matchup) -> dict[Losses, Expr]:
-    """The sum of P(red) P(blue), with the defender's throws added up first, since to multiply formulas is slow."""
+def _sum_over_throws(matchup: Matchup) -> dict[Losses, Expr]:
+    """Return each outcome's sum of P(red) P(blue), with one term for each power.
+
+    Products of formulas are slow, so the P(blue) that go with one red throw and one outcome are added up first.
+    """
     attack, defend = (_joint_pmf(hand, matchup.pairs) for hand in (matchup.attack, matchup.defend))
     terms = defaultdict(list)
     for red, p in attack.items():
@@ -44,27 +57,9 @@ def _over_throws(matchup: Matchup) -> dict[Losses, Expr]:
 
 
 def _joint_pmf(hand: Hand, compared: int) -> dict[Throw, Expr]:
+    """Return the joint pmf of the hand's `compared` highest dice. A hand without symbols may take the fast path."""
     if hand.count is not None or not is_numeric(hand.dice):
         return throws(hand, compared)
     weights = throw_weights(hand, compared)
     cases = sum(weights.values())
     return {throw: sympy.Rational(weight, cases) for throw, weight in weights.items()}
-
-
-def require_formula(matchup: Matchup) -> None:
-    """Refuse a roll with a letter for the number of dice, if it has no formula here or is over the budget."""
-    hands = matchup.attack, matchup.defend
-    are_alike = all(len(set(hand.dice)) == 1 and len(hand.dice) <= MOST_LIKE_DICE for hand in hands)
-    if symbolic_sides(matchup.dice) and not (are_alike and all(map(is_plain, matchup.dice))):
-        raise RiskError(
-            f"with letters for both the number of dice and the sides, each side needs up to {MOST_LIKE_DICE} like "
-            "dice with the faces 1 to n; numbered sides would work, and so would a number of dice"
-        )
-    (roll_cost(matchup) + sum_cost(matchup)).require("use fewer faces, or a number of dice")
-
-
-def sum_cost(matchup: Matchup) -> Cost:
-    """The cost of adding up the terms for every throw."""
-    red, blue = (count_throws(hand.dice, matchup.pairs) for hand in (matchup.attack, matchup.defend))
-    powers = 1 if matchup.defend.count is None else len(faces_of(matchup.defend.dice))
-    return budget.steps(red * blue, overhead=12) + budget.steps((red + blue) * powers, overhead=4_000)

@@ -1,48 +1,78 @@
-"""Fast path, first half: one side's sorted throw as a Markov chain that runs down the faces.
+"""The fast path for a roll: a recursion over the faces, which lists no throw.
 
-Of the m dice of one kind that are still unplaced, c show the face f in C(m, c) w(f)^c ways. What
-happens below f depends only on which dice are left, so partial throws with the same dice left can
-be merged. A path through the chain is one value of the joint pmf that order_statistics.py defines.
+The definition in outcomes.py sums over all pairs of sorted throws, and twelve d100 have far too
+many. This module finds the same chances by going down the faces from the highest, and deciding at
+each face which dice show it. To decide a die's face is called placing the die. All sums are of
+weights, which are chances times a common denominator.
 
-A bonus changes a die's value once its rank is known. Such a die waits until the chain reaches its
-new value, which is what sorts the throw again.
+One side. Of m unplaced dice of one kind, c show the face v in
 
-Fast path, second half: a roll as a recursion over the faces, without listing any throw.
+    C(m, c) w(v)^c
 
-The two sides' chains of partial throws go down the values together, and at equal values the side
-that wins ties goes first. A side then wins the i-th pair exactly when it shows its i-th die first.
-Each joint state carries a polynomial whose coefficient of z^w is the weight of having won w pairs.
+ways, where w(v) is the face's weight. What can happen below v depends only on which dice are still
+unplaced. So all partial throws with the same unplaced dice are merged into one state, and the
+sorted throw becomes a Markov chain with few states, which takes one step at each value.
+
+Bonuses. A bonus belongs to a rank, such as the highest die, and can change the order of the dice.
+So a die is first placed, which settles its rank and thus its value. It then waits until the chain
+has come down to that value, and only then is it shown. Dice are therefore always shown in the order
+of their final values. Without bonuses, a die is shown as soon as it is placed.
+
+Both sides. The two chains go down the values together, and at each value the side that wins ties
+goes first. A side then wins the i-th pair exactly when it shows its i-th die before the other side
+does. Each pair of states carries a polynomial in z, in which the coefficient of z^j is the weight
+of reaching these states with j pairs won by the attacker. The last polynomial gives the outcomes.
+
+A symbol for the sides. The faces then fall into runs on which all weights are constant, as
+symbolic_sides.py explains. Let T be the linear map that is the step at one face of a run, and
+U = T - 1 the part of it that places at least one die. A run of L faces is
+
+    T^L = sum over j of C(L, j) U^j.
+
+U^j is 0 once j exceeds the number of dice, so the sum is a polynomial in L, and L may be a symbol.
+This needs the same step at every face of a run, which is why such dice cannot have a bonus.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate, product
-from math import comb, prod
+from math import comb, factorial, prod
 from typing import Any, NamedTuple
 
-from riskexact.core import budget
-from riskexact.core.budget import Cost
+import sympy
+from sympy.polys.rings import PolyElement
+
 from riskexact.core.progress import progress
+from riskexact.core.symbolic import RationalFunction
 from riskexact.core.values import Weight, big
-from riskexact.game.dice import AnyDie, Die, listed_weights
+from riskexact.game.dice import AnyDie, symbolic_sides
 from riskexact.game.rules import Hand, Matchup
 from riskexact.rolls.outcomes import Throw
+from riskexact.rolls.symbolic_sides import Case, DiceRing, FaceRun, cases_of
 
-FaceWeights = Callable[[AnyDie], Mapping[int, Weight]]
-Layer = dict[int, dict[int, Weight]]  # at one value: the weight of going from one partial throw's id to another's
+# A state of one side's chain is known by an integer id, and the start has the id 0.
+Layer = dict[int, dict[int, Weight]]  # the steps at one value: layer[before][after] is the weight of a step
+Joint = dict[int, dict[int, Weight]]  # joint[attacker's state][defender's state] is a polynomial in z
+TimesZ = Callable[[Weight, int], Weight]  # a function that multiplies a polynomial by a given power of z
+
+
+# One side: the chain of partial throws.
 
 
 class PartialThrow(NamedTuple):
-    """What matters of a throw whose higher dice have been placed."""
+    """A state of one side's chain: all that the lower faces need to know about the dice placed so far."""
 
-    shown: int  # compared dice whose values are final
-    next_face: int  # an index into the faces, highest first
-    unplaced: tuple[int, ...]  # of each kind of die
-    waiting: Throw  # dice that have had their bonus, and whose values the chain has yet to reach
+    shown: int  # how many of the compared dice have been shown
+    next_face: int  # the highest face that an unplaced die may have, as an index into the faces, highest first
+    unplaced: tuple[int, ...]  # how many dice of each kind are unplaced
+    waiting: Throw  # the values of the dice that are placed but not yet shown, highest first
 
 
 class Step(NamedTuple):
+    """A step of the chain at one value, from one state to another, with its weight."""
+
     value: int
     before: PartialThrow
     after: PartialThrow
@@ -51,24 +81,26 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True)
 class ThrowChain:
-    """The chain with an integer id for each partial throw. `shown[id]` counts its compared dice; 0 is the start."""
+    """One side's whole chain, with an id in the place of each partial throw."""
 
-    layers: dict[int, Layer]  # by value, highest first
-    shown: list[int]
+    layers: dict[int, Layer]  # the steps at each value, highest value first
+    shown: list[int]  # how many of the compared dice each state has shown
 
     @classmethod
     def of(cls, steps: Iterable[Step]) -> "ThrowChain":
+        """Return the chain that has these steps. The weights of steps between the same two states are added."""
         ids: dict[PartialThrow, int] = {}
         layers: dict[int, Layer] = {}
         for value, before, after, ways in steps:
-            row = layers.setdefault(value, {}).setdefault(ids.setdefault(before, len(ids)), {})
+            source = ids.setdefault(before, len(ids))
             target = ids.setdefault(after, len(ids))
+            row = layers.setdefault(value, {}).setdefault(source, {})
             row[target] = row.get(target, 0) + ways
-        return cls(layers, [partial.shown for partial in ids])
+        return cls(layers, [state.shown for state in ids])
 
     def throws(self, compared: int) -> dict[Throw, int]:
-        """The weight of each whole throw, from every path through the chain."""
-        paths: dict[tuple[int, Throw], int] = {(0, ()): 1}
+        """Return the weight of each throw of the `compared` highest dice, by following every path of the chain."""
+        paths: dict[tuple[int, Throw], int] = {(0, ()): 1}  # by the state reached and the values shown on the way
         finished: Counter[Throw] = Counter()
         for value, layer in self.layers.items():
             longer: Counter[tuple[int, Throw]] = Counter()
@@ -83,29 +115,23 @@ class ThrowChain:
         return finished
 
 
-def placements(unplaced: tuple[int, ...], weights: Sequence[Weight]) -> Iterator[tuple[tuple[int, ...], Weight]]:
-    """Each choice of dice to show one face: the dice of each kind that are still unplaced, and the ways."""
-    choices = [
-        [(m, 1), *((m - c, comb(m, c) * weight**c) for c in range(1, m + 1) if weight)]
-        for m, weight in zip(unplaced, weights)
-    ]
-    for choice in product(*choices):
-        rest, ways = zip(*choice)
-        yield rest, prod(ways)
-
-
 class ThrowSteps:
-    """The steps of the chain that shows the `compared` highest dice of a hand, found as they are iterated over."""
+    """The steps of the chain that shows the `compared` highest dice of a hand, where `weights_of(die)` weighs faces.
 
-    def __init__(self, hand: Hand, compared: int, weights_of: FaceWeights) -> None:
+    The steps are found one by one during iteration, so a caller can give up if there are too many.
+    """
+
+    def __init__(self, hand: Hand, compared: int, weights_of: Callable[[AnyDie], Mapping[int, Weight]]) -> None:
         kinds = Counter(hand.dice)
         by_kind = [weights_of(die) for die in kinds]
         self._hand, self._compared, self._counts = hand, compared, tuple(kinds.values())
         self._faces = sorted({face for weights in by_kind for face in weights}, reverse=True)
+        # _weights[i][kind] is the weight of the i-th highest face, and _at_most[i][kind] the weight of that face and
+        # all lower ones. _at_most has one more row, of zeros.
         self._weights = [[weights.get(face, 0) for weights in by_kind] for face in self._faces]
         upwards = [accumulate(reversed(column), initial=0) for column in zip(*self._weights)]
-        self._at_most = list(zip(*upwards))[::-1]  # each kind's weight from a face down
-        self._bonus = hand.bonus + (0,) * (len(hand.dice) - len(hand.bonus))
+        self._at_most = list(zip(*upwards))[::-1]
+        self._bonus = hand.bonus + (0,) * (len(hand.dice) - len(hand.bonus))  # for every rank
 
     def __iter__(self) -> Iterator[Step]:
         values = {self._hand.value(face, bonus) for face in self._faces for bonus in set(self._bonus)}
@@ -119,98 +145,94 @@ class ThrowSteps:
             current = reached
 
     def _down_to(self, value: int, start: PartialThrow) -> Iterator[tuple[PartialThrow, Weight]]:
-        """Place every die that could end at `value` or higher, then show those that do."""
+        """Yield each state that the step at `value` can lead to from `start`, with the weight of getting there.
+
+        Dice are placed face by face, until no unplaced die could reach `value` even with a bonus.
+        Then the waiting dice that have this value are shown.
+        """
         stack: list[tuple[PartialThrow, Weight]] = [(start, 1)]
         while stack:
-            partial, ways = stack.pop()
-            shown, next_face, unplaced, waiting = partial
+            state, ways = stack.pop()
+            shown, next_face, unplaced, waiting = state
             placed = len(self._bonus) - sum(unplaced)
             if any(unplaced) and self._hand.value(self._faces[next_face], max(self._bonus[placed:])) >= value:
-                stack.extend((after, ways * more) for after, more in self._at_next_face(partial, placed))
+                stack.extend((after, ways * more) for after, more in self._at_next_face(state, placed))
                 continue
             showing = waiting.count(value)
             if shown + showing < self._compared:
                 yield PartialThrow(shown + showing, next_face, unplaced, waiting[showing:]), ways
-            else:  # the other dice no longer matter, so long as they are lower
+            else:  # all compared dice are shown, so the unplaced dice may have any of the remaining faces
                 lower = (weight**count for weight, count in zip(self._at_most[next_face], unplaced) if count)
                 yield PartialThrow(self._compared, 0, (), ()), ways * prod(lower)
 
-    def _at_next_face(self, partial: PartialThrow, placed: int) -> Iterator[tuple[PartialThrow, Weight]]:
-        index = partial.next_face
+    def _at_next_face(self, state: PartialThrow, placed: int) -> Iterator[tuple[PartialThrow, Weight]]:
+        """Yield the state and the weight for each choice of dice to place on the next face, after `placed` others."""
+        index = state.next_face
+        # What this face is worth at each rank that is still free.
         values = [self._hand.value(self._faces[index], bonus) for bonus in self._bonus[placed:]]
         without_lower_faces = [kind for kind, weight in enumerate(self._at_most[index + 1]) if not weight]
-        for unplaced, ways in placements(partial.unplaced, self._weights[index]):
-            if not any(unplaced[kind] for kind in without_lower_faces):
-                waiting = sorted([*partial.waiting, *values[: len(values) - sum(unplaced)]], reverse=True)
-                kept = tuple(waiting[: self._compared - partial.shown])
-                yield PartialThrow(partial.shown, index + 1 if any(unplaced) else 0, unplaced, kept), ways
+        for unplaced, ways in _placements(state.unplaced, self._weights[index]):
+            if not any(unplaced[kind] for kind in without_lower_faces):  # or a die would be left with no face
+                waiting = sorted([*state.waiting, *values[: len(values) - sum(unplaced)]], reverse=True)
+                # Forget what cannot matter, so that more states merge: the waiting dice that will not be compared,
+                # and the next face once all dice are placed.
+                kept = tuple(waiting[: self._compared - state.shown])
+                yield PartialThrow(state.shown, index + 1 if any(unplaced) else 0, unplaced, kept), ways
 
 
-class ChainSize(NamedTuple):
-    """The size of one side's chain of partial throws: its states at one face, and its steps at all faces."""
+def _placements(unplaced: tuple[int, ...], weights: Sequence[Weight]) -> Iterator[tuple[tuple[int, ...], Weight]]:
+    """Yield each choice of dice to place on one face, as the dice of each kind that stay unplaced and the weight.
 
-    states: int
-    steps: int
-
-
-def chain_size(hand: Hand, compared: int) -> ChainSize:
-    """The size of the hand's chain, leaving out what a bonus adds to it."""
-    kinds = Counter(hand.dice)
-    states, steps = [1], [1]  # by the number of dice that are already placed
-    for count in kinds.values():
-        states = _convolved(states, [1] * (count + 1))
-        steps = _convolved(steps, [count - placed + 1 for placed in range(count + 1)])
-    faces = max(len(die.faces) if isinstance(die, Die) else len(listed_weights(die)) or 1 for die in kinds)
-    return ChainSize(sum(states[:compared]) + 1, sum(steps[:compared]) * faces)
+    `weights` gives that face's weight for each kind of die.
+    """
+    choices = [
+        [(m, 1), *((m - c, comb(m, c) * weight**c) for c in range(1, m + 1) if weight)]
+        for m, weight in zip(unplaced, weights)
+    ]
+    for choice in product(*choices):
+        rest, ways = zip(*choice)
+        yield rest, prod(ways)
 
 
-def joint_steps(attack: ChainSize, defend: ChainSize) -> int:
-    """The steps of both chains together: each of one side's, for each state of the other."""
-    return attack.states * defend.steps + defend.states * attack.steps
-
-
-def _convolved(left: list[int], right: list[int]) -> list[int]:
-    result = [0] * (len(left) + len(right) - 1)
-    for (i, a), (j, b) in product(enumerate(left), enumerate(right)):
-        result[i + j] += a * b
-    return result
-
-
-Joint = dict[int, dict[int, Weight]]  # the attacker's partial throw -> the defender's -> a polynomial in z
-TimesZ = Callable[[Weight, int], Weight]  # multiplies a polynomial by a power of z
+# Both sides: the two chains together.
 
 
 def weights_by_wins(matchup: Matchup, attack: ThrowChain, defend: ThrowChain) -> list[int]:
-    """For numbered dice, the weight of the attacker winning 0, 1, ... pairs.
+    """Return the weights with which the attacker wins 0, 1, ... pairs, for numbered dice.
 
-    Taking z as a large power of 2 packs the polynomial into one integer, which is quick to add.
+    Here z is a power of 2 that exceeds the weight of all throws together. A polynomial is then one
+    long integer, which is quick to add, and its coefficients are the digits in base z.
     """
     bits = prod(die.total for die in matchup.attack.real_dice + matchup.defend.real_dice).bit_length()
 
     def times_z(weight: Any, power: int) -> Weight:
         return weight << bits * power
 
-    packed: Any = wins_polynomial(attack, defend, matchup.attacker_wins_ties, big(1), times_z)
+    packed: Any = _wins_polynomial(attack, defend, matchup.attacker_wins_ties, big(1), times_z)
     return [int(packed >> bits * wins) % (1 << bits) for wins in range(matchup.pairs + 1)]
 
 
-def wins_polynomial(
+def _wins_polynomial(
     attack: ThrowChain, defend: ThrowChain, attacker_wins_ties: bool, one: Weight, times_z: TimesZ
 ) -> Weight:
-    """The polynomial in z of the whole roll."""
+    """Return the polynomial in z of the whole roll. `one` and `times_z` fix how polynomials are represented."""
+    # A turn is (value, whether the side wins ties, whether it is the attacker), so falling order is the order of play.
     turns = [(value, attacker_wins_ties, True) for value in attack.layers]
     turns += [(value, not attacker_wins_ties, False) for value in defend.layers]
     joint: Joint = {0: {0: one}}
     for value, _, is_attackers_turn in progress(sorted(turns, reverse=True), "roll"):
         if is_attackers_turn:
-            joint = attack_step(joint, attack.layers[value], attack.shown, defend.shown, times_z)
+            joint = _attack_step(joint, attack.layers[value], attack.shown, defend.shown, times_z)
         else:
-            joint = defence_step(joint, defend.layers[value])
+            joint = _defence_step(joint, defend.layers[value])
     return sum(weight for row in joint.values() for weight in row.values())
 
 
-def attack_step(joint: Joint, layer: Layer, shown: list[int], defence_shown: list[int], times_z: TimesZ) -> Joint:
-    """The attacker shows the dice of one value. Each wins its pair unless the defender's die is shown already."""
+def _attack_step(joint: Joint, layer: Layer, shown: list[int], defence_shown: list[int], times_z: TimesZ) -> Joint:
+    """Return the joint states after the attacker's step at one value.
+
+    Each die that the attacker now shows wins its pair, unless the defender has already shown the die of that rank.
+    """
     stepped: Joint = defaultdict(lambda: defaultdict(int))
     for state, row in joint.items():
         for after, ways in layer[state].items():
@@ -221,8 +243,8 @@ def attack_step(joint: Joint, layer: Layer, shown: list[int], defence_shown: lis
     return stepped
 
 
-def defence_step(joint: Joint, layer: Layer) -> Joint:
-    """The defender shows the dice of one value."""
+def _defence_step(joint: Joint, layer: Layer) -> Joint:
+    """Return the joint states after the defender's step at one value, in which the attacker wins no pair."""
     stepped: Joint = defaultdict(lambda: defaultdict(int))
     for state, row in joint.items():
         target = stepped[state]
@@ -232,6 +254,84 @@ def defence_step(joint: Joint, layer: Layer) -> Joint:
     return stepped
 
 
-def recursion_cost(matchup: Matchup, attack: ChainSize, defend: ChainSize) -> Cost:
-    """The cost of running two chains of these sizes together."""
-    return budget.steps(joint_steps(attack, defend), 2 * matchup.bits * matchup.pairs, overhead=0.4)
+# Dice with symbols: the same recursion, with polynomials for weights.
+
+
+def chances_by_wins(matchup: Matchup) -> list[RationalFunction]:
+    """Return the chances that the attacker wins 0, 1, ... pairs, for dice with symbols in their sides or chances."""
+    ring = DiceRing(matchup.dice)
+
+    def times_z(weight: Weight, power: int) -> Weight:
+        return weight * ring.z**power
+
+    if symbolic_sides(matchup.dice):
+        cases = {case.condition: _through_runs(matchup, case, ring, times_z) for case in cases_of(matchup.dice, ring)}
+    else:
+        hands = matchup.attack, matchup.defend
+        attack, defend = (ThrowChain.of(ThrowSteps(hand, matchup.pairs, ring.weights)) for hand in hands)
+        whole = _wins_polynomial(attack, defend, matchup.attacker_wins_ties, ring.ring.one, times_z)
+        cases = {sympy.true: ring.ring(whole)}
+    field = ring.ring.drop(ring.z).to_field()
+    by_case = []
+    for polynomial in cases.values():
+        weights = [field(polynomial.coeff_wrt(ring.z, wins).drop(ring.z)) for wins in range(matchup.pairs + 1)]
+        by_case.append([weight / sum(weights) for weight in weights])
+    return [RationalFunction(pieces, tuple(cases)) for pieces in zip(*by_case)]
+
+
+def _through_runs(matchup: Matchup, case: Case, ring: DiceRing, times_z: TimesZ) -> PolyElement:
+    """Return a constant multiple of the roll's polynomial in z, by going down the runs of faces of one case."""
+    attack, defend = (_RunChain(hand, matchup.pairs) for hand in (matchup.attack, matchup.defend))
+
+    def one_face(attack_layer: Layer, defence_layer: Layer, joint: Joint) -> Joint:
+        if matchup.attacker_wins_ties:
+            return _defence_step(_attack_step(joint, attack_layer, attack.shown, defend.shown, times_z), defence_layer)
+        return _attack_step(_defence_step(joint, defence_layer), attack_layer, attack.shown, defend.shown, times_z)
+
+    joint: Joint = {0: {0: ring.ring.one}}
+    for run in reversed(case.runs):
+        step = partial(one_face, attack.layer(run), defend.layer(run))
+        joint = _repeated(step, joint, ring.ring(run.high - run.low), len(matchup.dice))
+    return ring.ring(joint[attack.all_placed][defend.all_placed])
+
+
+class _RunChain:
+    """One side's chain for runs of faces. There are no bonuses, so a state is just the unplaced dice of each kind."""
+
+    def __init__(self, hand: Hand, pairs: int) -> None:
+        self._kinds = Counter(hand.dice)
+        states = list(product(*(range(count, -1, -1) for count in self._kinds.values())))
+        self._ids = {unplaced: index for index, unplaced in enumerate(states)}
+        self.shown = [min(pairs, len(hand.dice) - sum(unplaced)) for unplaced in states]
+        self.all_placed = len(states) - 1  # the id of the last state
+
+    def layer(self, run: FaceRun) -> Layer:
+        """Return the steps at one face of the run. They are the same at all its faces."""
+        weights = [run.weights[die] for die in self._kinds]
+        return {
+            index: {self._ids[rest]: ways for rest, ways in _placements(unplaced, weights)}
+            for unplaced, index in self._ids.items()
+        }
+
+
+def _repeated(step: Callable[[Joint], Joint], joint: Joint, length: PolyElement, dice: int) -> Joint:
+    """Return the joint states after `length` steps, by the binomial sum for T^L in the module's docstring.
+
+    The result is multiplied by the factorial of `dice`, the number of dice in the roll. That keeps the
+    coefficients of C(L, j) whole, and the factor cancels when the weights are divided by their sum.
+    """
+    result: Joint = defaultdict(lambda: defaultdict(int))
+    falling = length.ring.one  # L (L - 1) ... (L - j + 1)
+    for j in progress(range(dice + 1), "formula"):
+        # `joint` is now U^j of the given states. Add its term to the result, and go on to U^(j + 1) = T U^j - U^j.
+        binomial = falling * (factorial(dice) // factorial(j))
+        stepped = step(joint)
+        for state, row in joint.items():
+            for other, weight in row.items():
+                result[state][other] += weight * binomial
+                stepped[state][other] -= weight
+        joint = {state: {other: w for other, w in row.items() if w} for state, row in stepped.items()}
+        falling *= length - j
+        if not falling:  # L is the number j, so all later terms are 0
+            break
+    return result

@@ -21,16 +21,17 @@ from sympy import Expr
 from riskexact.game.dice import AnyDie, AnyNumber, SymbolicDie
 from riskexact.game.notation import density_of, variable_of
 
-# P(die <= x), as a formula or a number. It may also be a cumulative weight, whose value at infinity is the
-# die's total. `chance_of` then gives the chance times the product of the dice's totals.
+# A function of a die and x that gives P(die <= x). It may give the weight of the faces up to x instead, and the die's
+# total weight at infinity. `chance_of` then returns the chance times the product of the dice's total weights.
 Cdf = Callable[[AnyDie, Any], Any]
 Dice = tuple[AnyDie, ...] | AnyNumber
 
 
 def joint_pmf(dice: Dice, throw: Sequence[Any], ranks: tuple[int, ...] = ()) -> Expr:
-    """The chance that the highest dice, or those of these ranks, show `throw`, highest first.
+    """Return the chance that the dice of the given `ranks` show `throw`, highest first.
 
-    Different symbols are taken to be strictly decreasing. Repeat a symbol for a tie.
+    Without `ranks`, the highest dice are meant. Different symbols in `throw` are taken to be
+    strictly decreasing, so repeat a symbol for a tie.
 
     >>> from riskexact.game.notation import read_pool
     >>> joint_pmf(read_pool("3d6").dice, (6, 5))
@@ -40,19 +41,18 @@ def joint_pmf(dice: Dice, throw: Sequence[Any], ranks: tuple[int, ...] = ()) -> 
     """
     symbols = {value: sympy.Symbol(f"x{place}") for place, value in enumerate(dict.fromkeys(throw), 1)}
     formula = joint_pmf_formula(dice, tuple(symbols[value] for value in throw), ranks)
-    known = {
+    cdf_values = {
         unknown_cdf(die, symbol - step): die_cdf(die, value - step)
         for die in set(dice.dice if isinstance(dice, AnyNumber) else dice)
         for value, symbol in symbols.items()
         for step in (0, 1)
     }
-    chance: Expr = formula.xreplace(known)
-    return chance
+    return formula.xreplace(cdf_values)
 
 
 @lru_cache(maxsize=1024)
 def joint_pmf_formula(dice: Dice, throw: tuple[Expr, ...], ranks: tuple[int, ...] = ()) -> Expr:
-    """The same joint pmf in terms of each die's F, for one pattern of ties such as (x1, x1, x2).
+    """Return the joint pmf in terms of each die's F, for one pattern of ties such as (x1, x1, x2).
 
     >>> from riskexact.game.notation import read_pool
     >>> joint_pmf_formula(read_pool("3d6").dice, sympy.symbols("x,")).expand()
@@ -63,13 +63,17 @@ def joint_pmf_formula(dice: Dice, throw: tuple[Expr, ...], ranks: tuple[int, ...
 
 
 def unknown_cdf(die: AnyDie, x: Expr) -> Expr:
-    """The die's distribution function F(x), left unevaluated."""
+    """Return the die's distribution function F(x), left unevaluated."""
     return sympy.S.One if x is sympy.oo else sympy.Function(f"F_{die}")(x)
 
 
 @lru_cache(maxsize=4096)
 def die_cdf(die: AnyDie, x: Any) -> Expr:
-    """P(die <= x), from the die's `sympy.stats` variable. A formula is for the faces 1 to n, and x from 0 to n."""
+    """Return P(die <= x), from the die's `sympy.stats` variable.
+
+    If x or the number of sides is a symbol, the die must be fair with the faces 1 to n, and the
+    formula holds for x from 0 to n.
+    """
     if x is sympy.oo:
         return sympy.S.One
     if isinstance(die, SymbolicDie) or getattr(x, "free_symbols", None):
@@ -79,13 +83,14 @@ def die_cdf(die: AnyDie, x: Any) -> Expr:
 
 
 def plain_pmf(die: AnyDie, face: Expr) -> Expr:
-    """P(die = face) on the faces 1 to n of a plain die, from its `sympy.stats` variable."""
-    on_its_faces = variable_of(die).pspace.distribution.pmf(face).args[0]  # elsewhere it is 0
-    return on_its_faces.expr
+    """Return P(die = face) for a fair die with the faces 1 to n, where `face` is one of them."""
+    piecewise = variable_of(die).pspace.distribution.pmf(face)
+    return piecewise.args[0].expr  # the second piece is the 0 for numbers that are not faces
 
 
 @lru_cache(maxsize=256)
 def _density(die: AnyDie) -> dict[Any, Expr]:
+    """Return the chance of each face of the die."""
     return density_of(variable_of(die))
 
 
@@ -97,16 +102,16 @@ class Bound(NamedTuple):
     most: int | None = None
 
     def allows(self, count: int, dice_to_come: int) -> bool:
-        """Whether the bound can still be met, with so many dice above the threshold so far."""
+        """Return whether the bound can still be met, when `count` of the dice so far are above the threshold."""
         return count + dice_to_come >= self.least and (self.most is None or count <= self.most)
 
     def after_one_more(self, count: int) -> int:
-        """The count after another die above the threshold. Once a lower bound is met, more make no difference."""
+        """Return the count after another die above the threshold. With no upper bound, counting stops at `least`."""
         return min(count + 1, self.least) if self.most is None else count + 1
 
 
 def showing(ranks: Sequence[int], values: Sequence[Any]) -> list[Bound]:
-    """The event that the dice of these ranks show these falling values. Tied ranks share their bounds."""
+    """Return the event that the dice of `ranks` show `values`, highest first. Tied ranks share their bounds."""
     bounds = []
     for value, tied in groupby(zip(ranks, values), key=lambda rank_and_value: rank_and_value[1]):
         tied_ranks = [rank for rank, _ in tied]
@@ -115,12 +120,12 @@ def showing(ranks: Sequence[int], values: Sequence[Any]) -> list[Bound]:
 
 
 def at_most(rank: int, value: Any) -> list[Bound]:
-    """The event that the die of this rank shows at most this value."""
+    """Return the event that the die of rank `rank` shows at most `value`."""
     return [Bound(value, most=rank - 1)]
 
 
 def chance_of(bounds: Sequence[Bound], dice: Dice, cdf: Cdf) -> Any:
-    """The chance that a throw meets all the bounds, whose thresholds must fall.
+    """Return the chance that a throw meets all the bounds, which must be listed from the highest threshold down.
 
     The thresholds cut the faces into bands. Throw the dice one by one, and keep the joint
     distribution of the counts N(threshold): a die in band b is above thresholds b, b + 1, and so on.
@@ -141,21 +146,22 @@ def chance_of(bounds: Sequence[Bound], dice: Dice, cdf: Cdf) -> Any:
     return sum(chance_of_counts.values())
 
 
-def _with_any_number(bounds: Sequence[Bound], like: AnyNumber, cdf: Cdf) -> Any:
-    """The same for k like dice, where F is a chance and no weight.
+def _with_any_number(bounds: Sequence[Bound], pool: AnyNumber, cdf: Cdf) -> Any:
+    """Return `chance_of` for k identical dice, where k is a symbol. Here `cdf` must give chances, not weights.
 
-    If the last bound allows only a few dice above its threshold, choose the j that are: the other k - j
-    are all below it, and count for no bound. A last bound from below is the complement of such a one.
+    Suppose that the last bound allows only a few dice above its threshold t. Choose the j dice that
+    are above t, in C(k, j) ways. The other k - j are at most t, with the chance F(t)^(k - j), and
+    count for no bound. If the last bound is a lower bound instead, subtract the chance that it fails.
     """
     *earlier, last = bounds
     if last.most is None:
         too_few = Bound(last.threshold, most=last.least - 1)
-        return _with_any_number(earlier, like, cdf) - _with_any_number([*earlier, too_few], like, cdf)
-    k, below = like.count, cdf(like.dice[0], last.threshold)
+        return _with_any_number(earlier, pool, cdf) - _with_any_number([*earlier, too_few], pool, cdf)
+    k, below = pool.count, cdf(pool.dice[0], last.threshold)
     return sum(
         sympy.ff(k, j)
         / factorial(j)
-        * chance_of([*earlier, last._replace(least=j)], like.dice * j, cdf)
+        * chance_of([*earlier, last._replace(least=j)], pool.dice * j, cdf)
         * below ** (k - j)
         for j in range(max(bound.least for bound in bounds), last.most + 1)
     )

@@ -1,10 +1,13 @@
 """The outcomes of one roll, from the joint pmfs of both sides' order statistics. This is the definition.
 
-The definition of a roll when every die has n sides: the sum over pairs of throws, in closed form.
+The attacker throws the red dice and the defender the blue ones, independently. So
 
-Who wins depends only on how the compared dice are ordered. So take each ordering once, call its
-different values v1 < v2 < ... and sum the product of the two joint pmfs over 1 <= v1 < v2 < ... <= n.
-The summand is a polynomial, and so is each sum.
+    P(losses) = sum of P(red) P(blue) over the pairs of throws (red, blue) that give these losses.
+
+When every die has n sides and n is a symbol, the throws cannot be listed. But who wins depends only
+on how the compared dice are ordered. So take each ordering once, call its different values
+v1 < v2 < ..., and sum P(red) P(blue) over 1 <= v1 < v2 < ... <= n. The summand is a polynomial in
+the values, so Faulhaber's formula gives each sum in closed form.
 """
 
 from collections import defaultdict
@@ -26,7 +29,7 @@ Throw = tuple[int, ...]  # one side's compared dice, highest first
 
 
 def outcomes(matchup: Matchup) -> dict[Losses, Expr]:
-    """The chance of each outcome: the sum of P(red) P(blue) over the pairs of throws that give it."""
+    """Return the chance of each outcome: the sum of P(red) P(blue) over the pairs of throws that give it."""
     attack, defend = throws(matchup.attack, matchup.pairs), throws(matchup.defend, matchup.pairs)
     chance: dict[Losses, Expr] = defaultdict(lambda: sympy.S.Zero)
     for (red, p), (blue, q) in product(attack.items(), defend.items()):
@@ -35,7 +38,7 @@ def outcomes(matchup: Matchup) -> dict[Losses, Expr]:
 
 
 def losses(matchup: Matchup, red: Sequence[int], blue: Sequence[int]) -> Losses:
-    """The armies lost when the attacker's throw `red` meets the defender's `blue`, highest against highest."""
+    """Return the armies lost when the throw `red` meets the throw `blue`, highest die against highest."""
     beats = ge if matchup.attacker_wins_ties else gt
     won = sum(map(beats, red, blue))
     return Losses(attacker=matchup.pairs - won, defender=won)
@@ -43,7 +46,7 @@ def losses(matchup: Matchup, red: Sequence[int], blue: Sequence[int]) -> Losses:
 
 @lru_cache(maxsize=1024)
 def throws(hand: Hand, compared: int) -> dict[Throw, Expr]:
-    """The joint pmf of the hand's `compared` highest dice, after its bonuses."""
+    """Return the joint pmf of the hand's `compared` highest dice, after its bonuses."""
     faces = sorted(faces_of(hand.dice), reverse=True)
     pmf: dict[Throw, Expr] = defaultdict(lambda: sympy.S.Zero)
     for throw in combinations_with_replacement(faces, ranks_that_matter(hand, compared)):
@@ -53,23 +56,24 @@ def throws(hand: Hand, compared: int) -> dict[Throw, Expr]:
 
 
 def ranks_that_matter(hand: Hand, compared: int) -> int:
-    """How many of the highest dice decide the roll. A bonus can bring any die to the top."""
+    """Return how many of the highest dice decide the roll. With a bonus all do, since it can change their order."""
     return len(hand.dice) if hand.bonus else compared
 
 
 def _with_bonus(hand: Hand, throw: Throw) -> Throw:
+    """Return the throw with each bonus added to the die of its rank, and sorted again."""
     values = [hand.value(face, bonus) for face, bonus in zip(throw, hand.bonus)] + list(throw[len(hand.bonus) :])
     return tuple(sorted(values, reverse=True))
 
 
 def outcomes_in_sides(matchup: Matchup) -> dict[Losses, Expr]:
-    """The chance of each outcome, as a rational function of the one symbol for the sides."""
+    """Return the chance of each outcome as a rational function of n, where every die has n sides."""
     (sides,) = symbolic_sides(matchup.dice)
     values = [sympy.Dummy(f"v{place}") for place in range(1, 2 * matchup.pairs + 1)]
     ring = PolyRing([*values, sides], sympy.QQ)
 
     def ways(hand: Hand, ordering: tuple[int, ...]) -> PolyElement:
-        """The joint pmf times n^dice, which makes it a polynomial."""
+        """Return the joint pmf times n^dice, a polynomial. `ordering` says which of the values each die shows."""
         pmf = joint_pmf(hand.dice, [values[place] for place in ordering])
         return ring((pmf * sides ** len(hand.dice)).expand())
 
@@ -87,9 +91,11 @@ def outcomes_in_sides(matchup: Matchup) -> dict[Losses, Expr]:
 
 
 def polynomial_sum(polynomial: PolyElement, k: PolyElement, first: PolyElement, last: PolyElement) -> PolyElement:
-    """The sum over first <= k <= last by Faulhaber's formula, which is far quicker than `sympy.summation`."""
+    """Return the sum over first <= k <= last, by Faulhaber's formula. It is far quicker than `sympy.summation`."""
     ring = polynomial.ring
-    primitive = ring.zero  # S with S(k + 1) - S(k) = the polynomial
+    # The primitive S has S(k + 1) - S(k) = the polynomial. That of k^p is B(k) / (p + 1), where B is Bernoulli's
+    # polynomial of degree p + 1.
+    primitive = ring.zero
     for power in range(polynomial.degree(k) + 1 if polynomial else 0):
         bernoulli = bernoulli_poly(power + 1, polys=True).terms()
         primitive += polynomial.coeff_wrt(k, power) * sum(ring(c / (power + 1)) * k**i for (i,), c in bernoulli)

@@ -1,13 +1,9 @@
-"""Each pair of a roll on its own, and what the roll would be if the pairs were independent.
+"""One roll as users see it: the distribution of the losses, what follows from it, and the table of all rolls.
 
-A roll taken apart by the attacker's throw.
-
-One roll as users see it: the distribution of losses, and what follows from it.
-
-The entry point for a roll's derivation.
+The chances come from methods.py. The functions at the end of this module take a roll apart, pair by
+pair or throw by throw. Battles against a defender who chooses use them too, as do the known mistakes.
 """
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -18,97 +14,40 @@ from typing import Any, NamedTuple
 import sympy
 from sympy import Expr
 
-from riskexact.core import budget
-from riskexact.core.budget import Cost
 from riskexact.core.distribution import Distribution, Origin
-from riskexact.core.errors import RiskError
 from riskexact.core.progress import progress
 from riskexact.core.results import Displayed, FrozenMapping
 from riskexact.core.symbolic import limit_of_powers, sum_of_powers
 from riskexact.core.values import Ratio, Unreduced, Value, exact
-from riskexact.game.dice import Die, count_throws, faces_of, is_plain, symbolic_sides
+from riskexact.game.dice import Die, symbolic_sides
 from riskexact.game.editions import RulesLike
 from riskexact.game.notation import PoolLike
 from riskexact.game.questions import RollQuestion
 from riskexact.game.rules import DiceCounts, Losses, Matchup
-from riskexact.rolls.any_number import outcomes_for_any_number, require_formula
-from riskexact.rolls.derivation_steps import MOST_LIKE_DICE, Derivation, TabulatedDerivation
-from riskexact.rolls.formula_sizes import SMALLER, formulas_cost
-from riskexact.rolls.methods import FEWER_DICE, Method, mean_losses, require_rolls, roll_outcomes, throw_weights
+from riskexact.rolls import methods
+from riskexact.rolls.any_number import outcomes_for_any_number
+from riskexact.rolls.derivation_steps import derivation as derivation  # TEMPORARY: import from rolls.derivation_steps
+from riskexact.rolls.methods import splits_cost as splits_cost  # TEMPORARY: import from rolls.methods
 from riskexact.rolls.outcomes import Throw, losses
-from riskexact.rolls.polynomials import limit_of_many_sides, validity_of
-
-
-def highest_pairs(matchup: Matchup) -> list[Matchup]:
-    """The same roll with only the highest pair compared, with the two highest, and so on."""
-    return [replace(matchup, pairs=pairs) for pairs in range(1, matchup.pairs + 1)]
-
-
-def pair_chances(matchup: Matchup, method: Method = roll_outcomes) -> list[Unreduced]:
-    """The attacker's chance in each pair, highest first: what comparing it adds to the expected wins."""
-    expected_wins = [mean_losses(method(shorter)).defender for shorter in highest_pairs(matchup)]
-    return [more - fewer for fewer, more in pairwise([Ratio(0), *expected_wins])]
-
-
-def independent_wins(chances: Sequence[Unreduced]) -> list[Unreduced]:
-    """The chances of 0, 1, ... successes among independent events."""
-    wins: list[Unreduced] = [Ratio(1)]
-    for p in chances:
-        wins = [same * (1 - p) + one_fewer * p for same, one_fewer in zip([*wins, Ratio(0)], [Ratio(0), *wins])]
-    return wins
-
-
-class Split(NamedTuple):
-    """One throw of the attacker, and how the defender's throws split against it."""
-
-    throw: Throw
-    ways: int  # in which the attacker's dice give it
-    defender_ways: tuple[int, ...]  # in which the defender's dice lose 0, 1, ... armies to it
-
-
-def splits(matchup: Matchup, shown: int) -> list[Split]:
-    """The split for each value of the attacker's `shown` highest dice, after bonuses."""
-    defend = throw_weights(matchup.defend, matchup.pairs)
-    found = []
-    for red, ways in progress(throw_weights(matchup.attack, shown).items(), "throws"):
-        by_losses = [0] * (matchup.pairs + 1)
-        for blue, weight in defend.items():
-            by_losses[losses(matchup, red, blue).defender] += weight
-        found.append(Split(red, ways, tuple(by_losses)))
-    return found
-
-
-def cases_in(table: Sequence[Split]) -> int:
-    """The ways in which both sides can throw."""
-    return sum(split.ways for split in table) * sum(table[0].defender_ways)
-
-
-def splits_cost(matchup: Matchup, shown: int) -> Cost:
-    throws, answers = count_throws(matchup.attack.dice, shown), count_throws(matchup.defend.dice, matchup.pairs)
-    listing = budget.steps(throws + answers, overhead=100) + budget.held(throws + answers, overhead=2_500)
-    return listing + budget.steps(throws * answers, overhead=1.5)
+from riskexact.rolls.symbolic_sides import limit_of_many_sides, validity_of
 
 
 def roll(attack: PoolLike | None = None, defend: PoolLike | None = None, rules: RulesLike = None) -> "Roll":
-    """The exact distribution of (attacker's losses, defender's losses) in one roll.
+    """Return the exact distribution of (attacker's losses, defender's losses) in one roll.
 
     Parameters
     ----------
     attack, defend : pool of dice, optional
-        Such as "3d6", "d8+2d6", "3dn", "kd6" or a count. Left out, it is all the dice that the rules give that side.
-        A letter for the number of dice allows up to two pairs. With one on both sides, the rules must give `pairs`.
+        The dice of each side, such as "3d6", "d8+2d6", "3dn", "kd6" or a count. A side that is left
+        out throws all the dice that the rules give it. With a symbol for the number of dice, at most
+        two pairs can be compared. If both sides have such a symbol, the rules must give `pairs`.
     rules : Rules or str, optional
-        Classic Risk unless given. Names may be joined by commas.
+        Classic Risk unless given. The names of several editions may be joined by commas.
 
     Returns
     -------
     Roll
-        Its chances are sympy Rationals, or formulas if a die has a symbol.
-
-    Raises
-    ------
-    RiskError
-        If the dice or rules cannot be read, or the roll is over a limit.
+        Its chances are sympy Rationals, or formulas if the dice have a symbol.
 
     Examples
     --------
@@ -119,14 +58,16 @@ def roll(attack: PoolLike | None = None, defend: PoolLike | None = None, rules: 
     """
     question = RollQuestion.read_any_number(attack, defend, rules)
     if question.letters:
-        require_formula(question.matchup)
+        methods.require_any_number(question.matchup)
         return RollOfAnyNumber(question)
-    require_rolls([question.matchup])
+    methods.require_rolls([question.matchup])
     return Roll(question)
 
 
 class Roll(Distribution[Losses]):
-    """The losses in one roll, as `roll` returns them. A split that cannot happen is not listed, and has chance 0.
+    """The distribution of the losses in one roll, as `roll` returns it.
+
+    Losses that add up to the number of pairs but cannot happen are not listed. Looking them up gives 0.
 
     Examples
     --------
@@ -140,7 +81,7 @@ class Roll(Distribution[Losses]):
         super().__init__(self._outcomes(), Origin(question))
 
     def _outcomes(self) -> Mapping[Losses, Value]:
-        return roll_outcomes(self.question.matchup)
+        return methods.roll_outcomes(self.question.matchup)
 
     def __getitem__(self, losses: Any) -> Expr:
         if losses not in self and losses in self.splits_of_pairs:
@@ -152,75 +93,87 @@ class Roll(Distribution[Losses]):
 
     @property
     def pairs(self) -> int:
-        """How many pairs are compared."""
+        """The number of pairs that are compared."""
         return self.question.matchup.pairs
 
     @property
     def splits_of_pairs(self) -> list[Losses]:
-        """Every way to share out the pairs, possible or not, the attacker's best first."""
+        """All losses that add up to the number of pairs, whether possible or not, the attacker's best first."""
         return [Losses(lost, self.pairs - lost) for lost in range(self.pairs + 1)]
 
     @property
     def valid(self) -> str:
-        """For which values of its symbols a formula holds. Empty for numeric dice."""
+        """The values of the symbols for which the formulas hold, in words. It is empty if there is no symbol."""
         return validity_of(self.question)
 
     @property
     def expected_losses(self) -> Losses:
         """The mean losses of each side."""
-        mean: Losses = self.mean
-        return mean
+        return self.mean
 
     @property
     def loss_variance(self) -> Losses:
-        """The variance of each side's losses. The two are equal, since the losses add up to the pairs."""
-        variance: Losses = self.variance
-        return variance
+        """The variance of each side's losses. The two are equal, since the losses add up to the number of pairs."""
+        return self.variance
 
     @cached_property
     def attacker_share(self) -> Expr:
-        """The share of all pairs that the attacker wins."""
-        return exact(mean_losses(roll_outcomes(self.question.matchup)).defender / self.pairs)
+        """The expected share of the pairs that the attacker wins."""
+        return exact(methods.mean_losses(methods.roll_outcomes(self.question.matchup)).defender / self.pairs)
 
     @property
     def cases(self) -> int | None:
-        """The number of equally likely cases, or None if the faces are not equally likely."""
-        return prod(die.cases or 0 if isinstance(die, Die) else 0 for die in self.question.matchup.dice) or None
+        """The number of equally likely ways in which all the dice can fall.
+
+        It is None if a die has a symbol, is loaded, or is re-rolled just once.
+        """
+        dice = self.question.matchup.dice
+        counts = [die.cases for die in dice if isinstance(die, Die) and die.cases]
+        return prod(counts) if len(counts) == len(dice) else None
 
     @cached_property
     def pair_chances(self) -> tuple[Expr, ...]:
         """The attacker's chance of winning the highest pair, the second pair and so on."""
-        require_rolls(highest_pairs(self.question.matchup)[:-1])
-        return tuple(map(exact, pair_chances(self.question.matchup)))
+        return tuple(map(exact, self._unreduced_pair_chances()))
 
     @cached_property
     def if_independent(self) -> Distribution[Losses]:
-        """What the outcomes would be if each pair were won or lost on its own. They are not."""
-        # These are products of the pairs' own chances, and so have `pairs` times the roll's degree.
-        formulas_cost(Counter(self.question.matchup.dice * self.pairs), 2 * (self.pairs + 1)).require(SMALLER)
-        require_rolls(highest_pairs(self.question.matchup)[:-1])
-        wins = independent_wins(pair_chances(self.question.matchup))
+        """The distribution that the losses would have if the pairs were independent. In general they are not."""
+        methods.require_independent_pairs(self.question.matchup)
+        wins = independent_wins(self._unreduced_pair_chances())
         return Distribution({losses: wins[losses.defender] for losses in self.splits_of_pairs})
 
     @cached_property
     def limit(self) -> Distribution[Losses] | None:
-        """The outcomes as the number of sides grows, if a single symbol gives that number."""
+        """The limit of the distribution as the number of sides grows, or None unless one symbol gives that number."""
         sides = symbolic_sides(self.question.matchup.dice)
         if len(sides) != 1:
             return None
         return Distribution({losses: limit_of_many_sides(self[losses], sides[0]) for losses in self})
 
-    def by_throw(self) -> list[Split]:
-        """The working: every sorted throw, or with one pair just the highest die, as Mander (2003) grouped them."""
+    def by_throw(self) -> list["Split"]:
+        """Return each sorted throw of the attacker, with how the defender's throws split against it.
+
+        If only one pair is compared, the throws are grouped by their highest die, as in Mander (2003).
+        """
         self.question.require_numeric("--by-throw")
         matchup = self.question.matchup
         shown = len(matchup.attack.dice) if matchup.pairs > 1 else 1
-        splits_cost(matchup, shown).require(FEWER_DICE)
+        methods.splits_cost(matchup, shown).require(methods.FEWER_DICE)
         return splits(matchup, shown)
+
+    def _unreduced_pair_chances(self) -> list[Unreduced]:
+        """Return the chance of each pair. Raise LimitError if the further rolls that this takes exceed the budget."""
+        methods.require_rolls(_with_highest_pairs(self.question.matchup)[:-1])  # the last is this roll itself
+        return pair_chances(self.question.matchup)
 
 
 class RollOfAnyNumber(Roll):
-    """A roll with a letter for the number of dice. Its chances are no rational functions, so sympy adds them."""
+    """A roll with a symbol for the number of dice, and with one or two pairs.
+
+    Its chances have that symbol in their exponents. A `Roll` calculates with rational functions, so
+    each statistic is worked out here with sympy expressions instead.
+    """
 
     def _outcomes(self) -> Mapping[Losses, Value]:
         return outcomes_for_any_number(self.question)
@@ -259,32 +212,28 @@ class RollOfAnyNumber(Roll):
 
     @cached_property
     def limit(self) -> Distribution[Losses] | None:
-        """The outcomes as the number of dice grows, if their sides are numbered."""
+        """The limit of the distribution as the number of dice grows, or None if a symbol gives their sides."""
         if symbolic_sides(self.question.matchup.dice):
             return None
         return Distribution({losses: limit for losses in self if (limit := limit_of_powers(self[losses])) != 0})
 
     def _moment(self, power: int) -> Expr:
+        """Return E(X^power), where X is the attacker's loss."""
         return sum_of_powers(sympy.Add(*(lost.attacker**power * chance for lost, chance in self.items())))
 
 
 def roll_table(attack: PoolLike | None = None, defend: PoolLike | None = None, rules: RulesLike = None) -> "RollTable":
-    """Every match-up of dice up to the given ones, as `riskexact table rolls` lists them.
+    """Return the roll for every number of dice up to the given ones, as `riskexact table rolls` lists them.
 
     Parameters
     ----------
     attack, defend, rules
-        The largest roll, as `roll` takes it.
+        The largest roll, as `roll` takes it. The number of dice cannot be a symbol.
 
     Returns
     -------
     mapping
-        A `Roll` for each pair (attack dice, defence dice).
-
-    Raises
-    ------
-    RiskError
-        If the dice or rules cannot be read, or the rolls together are over a limit.
+        A `Roll` for each pair (number of attacking dice, number of defending dice).
 
     Examples
     --------
@@ -292,18 +241,19 @@ def roll_table(attack: PoolLike | None = None, defend: PoolLike | None = None, r
     {(0, 1): 125/216, (1, 0): 91/216}
     """
     table = RollTable(RollQuestion.read(attack, defend, rules))
-    require_rolls(question.matchup for question in table.questions.values())
+    methods.require_rolls(question.matchup for question in table.questions.values())
     return table
 
 
 class RollTable(FrozenMapping[DiceCounts, Roll], Displayed):
-    """The roll for each number of dice a side, up to those of the largest."""
+    """The roll for each pair of numbers of dice up to those of the `largest` roll, as `roll_table` returns it."""
 
     def __init__(self, largest: RollQuestion) -> None:
         self.largest = largest
 
     @cached_property
     def questions(self) -> dict[DiceCounts, RollQuestion]:
+        """The question of each roll. No roll is worked out until one is looked up."""
         counts = product(range(1, self.largest.dice.attack + 1), range(1, self.largest.dice.defend + 1))
         return {dice: RollQuestion(self.largest.rules, dice) for dice in map(DiceCounts._make, counts)}
 
@@ -331,52 +281,55 @@ class RollTable(FrozenMapping[DiceCounts, Roll], Displayed):
         ]
 
 
-_MOST_FACES = 20
+# A roll taken apart pair by pair.
 
 
-def derivation(attack: PoolLike | None = None, defend: PoolLike | None = None, rules: RulesLike = None) -> Derivation:
-    """The working behind one roll, from each die's distribution to the result, to `render` for a paper.
+def pair_chances(matchup: Matchup, method: methods.Method = methods.roll_outcomes) -> list[Unreduced]:
+    """Return the attacker's chance of winning each pair, highest first.
 
-    Parameters
-    ----------
-    attack, defend, rules
-        As `roll` takes them. The roll must have one or two pairs and no bonus, and each side up to
-        six like dice, or a letter for their number. The sides' dice may differ.
-        Dice with the faces 1 to n may have a letter for n;
-        any others must lie within 20 consecutive numbers.
-
-    Returns
-    -------
-    Derivation
-        Its `sums` give each outcome as unevaluated sympy Sums over the joint pmfs, and its `chances` their values.
-
-    Raises
-    ------
-    RiskError
-        If the roll is of another kind, or cannot be read.
-
-    Examples
-    --------
-    >>> steps = derivation("1dn", "1dn")
-    >>> steps.sums[0, 1]
-    Sum(Sum(1/n, (u, 1, x - 1))/n, (x, 1, n))
-    >>> steps.chances[0, 1]
-    (n - 1)/(2*n)
+    The expected number of pairs won is the sum of these chances. So the chance of the i-th pair is
+    the expected wins when i pairs are compared, minus the expected wins when i - 1 are.
     """
-    question = RollQuestion.read_any_number(attack, defend, rules)
-    each = question.matchup
-    if question.letters:
-        require_formula(each)
-    are_alike = all(
-        len(set(hand.dice)) == 1 and len(hand.dice) <= MOST_LIKE_DICE for hand in (each.attack, each.defend)
-    )
-    if each.pairs <= 2 and are_alike and not (each.attack.bonus or each.defend.bonus):
-        if all(map(is_plain, each.dice)):
-            return Derivation(question)
-        faces = faces_of(each.dice)
-        if not symbolic_sides(each.dice) and max(faces) - min(faces) < _MOST_FACES:
-            return TabulatedDerivation(question)
-    raise RiskError(
-        f"a derivation covers one or two pairs with no bonus, and up to {MOST_LIKE_DICE} like dice a side, whose "
-        f"faces are 1 to n or lie within {_MOST_FACES} numbers; for other numbered dice, --by-throw shows the working"
-    )
+    expected_wins = [methods.mean_losses(method(shorter)).defender for shorter in _with_highest_pairs(matchup)]
+    return [more - fewer for fewer, more in pairwise([Ratio(0), *expected_wins])]
+
+
+def _with_highest_pairs(matchup: Matchup) -> list[Matchup]:
+    """Return the same roll with only the highest pair compared, with the two highest, and so on up to all."""
+    return [replace(matchup, pairs=pairs) for pairs in range(1, matchup.pairs + 1)]
+
+
+def independent_wins(chances: Sequence[Unreduced]) -> list[Unreduced]:
+    """Return the chances of 0, 1, ... successes among independent events that have the given chances."""
+    wins: list[Unreduced] = [Ratio(1)]
+    for p in chances:
+        wins = [same * (1 - p) + one_fewer * p for same, one_fewer in zip([*wins, Ratio(0)], [Ratio(0), *wins])]
+    return wins
+
+
+# A roll taken apart throw by throw.
+
+
+class Split(NamedTuple):
+    """One throw of the attacker, and how the defender's throws split against it."""
+
+    throw: Throw
+    ways: int  # the weight of this throw among the attacker's throws
+    defender_ways: tuple[int, ...]  # the weight of the defender's throws that lose 0, 1, ... armies to this throw
+
+
+def splits(matchup: Matchup, shown: int) -> list[Split]:
+    """Return the split for each throw of the attacker's `shown` highest dice, after bonuses, lowest throw first."""
+    defend = methods.throw_weights(matchup.defend, matchup.pairs)
+    found = []
+    for red, ways in progress(methods.throw_weights(matchup.attack, shown).items(), "throws"):
+        by_losses = [0] * (matchup.pairs + 1)
+        for blue, weight in defend.items():
+            by_losses[losses(matchup, red, blue).defender] += weight
+        found.append(Split(red, ways, tuple(by_losses)))
+    return found
+
+
+def cases_in(table: Sequence[Split]) -> int:
+    """Return the weight of all pairs of throws, given the splits of a roll. It is the denominator of their chances."""
+    return sum(split.ways for split in table) * sum(table[0].defender_ways)

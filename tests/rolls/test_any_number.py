@@ -1,4 +1,4 @@
-"""A letter for the number of dice, held against the oracle from the smallest valid number on."""
+"""A symbol for the number of dice, checked against the oracle from the smallest valid number on."""
 
 from collections import Counter
 from fractions import Fraction
@@ -72,7 +72,7 @@ def test_five_dice_against_two_and_the_limit():
     ("attack", "defend"),
     [("adn", "bdn"), ("adm", "2dn"), ("3dn", "bdn"), ("ad3", "2dn"), ("adm", "bd2"), ("ad3", "bd2")],
 )
-def test_rolls_and_their_derivations_with_any_letters(attack, defend, pairs, ties):
+def test_rolls_and_their_derivations_with_any_symbols(attack, defend, pairs, ties):
     rules = rx.Rules(pairs=pairs, ties=ties)
     roll, steps = rx.roll(attack, defend, rules), rx.derivation(attack, defend, rules)
     sizes = [(pairs, pairs, 1, 1), (pairs, 3, 2, 3), (4, pairs, 3, 2), (3, 3, 4, 1)]
@@ -113,11 +113,13 @@ def test_order_statistics(pool, faces, ranks):
             chance = Fraction(ways[values], len(throws))
             assert at(joint.pmf(*values), **sizes) == at(formula, **sizes, **dict(zip("xy", values))) == chance
         if len(ranks) == 1:
-            law = rx.order_statistic(pool, *ranks)
+            statistic = rx.order_statistic(pool, *ranks)
             mean, square = (Fraction(sum(n * x**power for (x,), n in ways.items()), len(throws)) for power in (1, 2))
-            assert (at(law.mean, **sizes), at(law.variance, **sizes)) == (mean, square - mean**2)
+            assert (at(statistic.mean, **sizes), at(statistic.variance, **sizes)) == (mean, square - mean**2)
             for x in range(-2, 5):
-                assert at(law.cdf(x), **sizes) == Fraction(sum(n for (y,), n in ways.items() if y <= x), len(throws))
+                assert at(statistic.cdf(x), **sizes) == Fraction(
+                    sum(n for (y,), n in ways.items() if y <= x), len(throws)
+                )
 
 
 @pytest.mark.parametrize(
@@ -126,7 +128,7 @@ def test_order_statistics(pool, faces, ranks):
         ("roll ad6 bd6", "--pairs 1 or 2"),
         ("roll kd6 3d6", "--pairs 2 would work"),
         ("roll kd6+d8 2d6", "only as a whole pool"),
-        ("roll kdn d8+d6", "like dice"),
+        ("roll kdn d8+d6", "identical dice"),
         ("roll kd6 2d6 --attack-bonus=-1", "changes which are compared"),
         ("roll kd6 2d6 --attack-bonus 1,1,1", "changes which are compared"),
         ("roll kd6 2d6 --rules dominating12-balanced", "dice of their own"),

@@ -1,3 +1,5 @@
+"""The definition of the joint pmf of order statistics."""
+
 from collections import Counter
 from fractions import Fraction
 

@@ -1,3 +1,5 @@
+"""The distributions of order statistics, against the oracle's list of all throws."""
+
 from collections import Counter
 from itertools import product
 
@@ -27,7 +29,7 @@ def test_the_highest_of_three():
 @pytest.mark.parametrize(
     ("written", "pool"), [("3dn", lambda n: (d(n),) * 3), ("dn+2d3", lambda n: (d(n), d(3), d(3)))]
 )
-def test_the_joint_law_in_letters(written, pool):
+def test_the_joint_pmf_in_symbols(written, pool):
     pmf = rx.joint_order_statistics(written, (1, 3)).pmf(j, k)
     for sides in range(1, 5):
         for high, low in product(range(1, sides + 1), repeat=2):
@@ -41,11 +43,11 @@ def test_values_that_depend_on_the_sides():
     assert top.pmf(n).subs(n, 6) == Rational(91, 216)
 
 
-def test_moments_with_weights_beside_a_letter():
-    law = rx.order_statistic([stats.FiniteRV("X", {1: p, 2: 1 - p}), "n"])
+def test_moments_with_weights_beside_a_symbol():
+    statistic = rx.order_statistic([stats.FiniteRV("X", {1: p, 2: 1 - p}), "n"])
     for sides in range(1, 5):
         mean = sum(throw[0] * chance for throw, chance in oracle.throws(((1, 2, 2), d(sides)), 2).items())
-        assert fraction(law.mean.subs({n: sides, p: Rational(1, 3)})) == mean
+        assert fraction(statistic.mean.subs({n: sides, p: Rational(1, 3)})) == mean
 
 
 def marginal(pool, rank):
@@ -72,9 +74,9 @@ def test_the_joint_pmf_of_any_ranks_is_the_oracles(pool, data):
     ranks, joint = sorted(data.draw(st.sets(st.integers(1, len(pool)), min_size=1, max_size=3))), Counter()
     for throw, chance in oracle.throws(pool, 4).items():
         joint[tuple(throw[rank - 1] for rank in ranks)] += chance
-    law = rx.joint_order_statistics(notation(pool), ranks)
+    statistic = rx.joint_order_statistics(notation(pool), ranks)
     for values in [*joint, *data.draw(st.lists(st.tuples(*[st.integers(-2, 7)] * len(ranks)), max_size=5))]:
-        assert fraction(law.pmf(*values)) == joint[values]
+        assert fraction(statistic.pmf(*values)) == joint[values]
 
 
 def test_the_joint_distribution_lists_what_can_happen():
@@ -88,15 +90,15 @@ def test_the_distribution_of_one_rank_is_the_oracles(case):
 
 @given(ranked)
 def test_the_moments_are_the_oracles(case):
-    law = rx.order_statistic(notation(case[0]), case[1])
-    assert (fraction(law.mean), fraction(law.variance)) == moments(marginal(*case))
+    statistic = rx.order_statistic(notation(case[0]), case[1])
+    assert (fraction(statistic.mean), fraction(statistic.variance)) == moments(marginal(*case))
 
 
 @given(ranked)
 def test_the_pmf_and_cdf_are_the_oracles(case):
-    law, die = rx.order_statistic(notation(case[0]), case[1]), marginal(*case)
+    statistic, die = rx.order_statistic(notation(case[0]), case[1]), marginal(*case)
     for value in range(-2, 8):
-        assert [fraction(law.pmf(value)), fraction(law.cdf(value))] == pmf_and_cdf(die, value)
+        assert [fraction(statistic.pmf(value)), fraction(statistic.cdf(value))] == pmf_and_cdf(die, value)
 
 
 POOLS_IN_N = {
@@ -109,17 +111,17 @@ in_n = pytest.mark.parametrize(("written", "rank"), list(product(POOLS_IN_N, [1,
 
 @in_n
 def test_the_moments_in_n(written, rank):
-    law = rx.order_statistic(written, rank)
+    statistic = rx.order_statistic(written, rank)
     for sides in range(1, 6):
-        found = fraction(law.mean.subs(n, sides)), fraction(law.variance.subs(n, sides))
+        found = fraction(statistic.mean.subs(n, sides)), fraction(statistic.variance.subs(n, sides))
         assert found == moments(marginal(POOLS_IN_N[written](sides), rank))
 
 
 @in_n
 def test_the_pmf_and_cdf_in_n_at_numbers(written, rank):
-    law = rx.order_statistic(written, rank)
+    statistic = rx.order_statistic(written, rank)
     for value in range(-1, 7):
-        formulas = law.pmf(value), law.cdf(value)
+        formulas = statistic.pmf(value), statistic.cdf(value)
         for sides in range(1, 6):
             die = marginal(POOLS_IN_N[written](sides), rank)
             assert [fraction(formula.subs(n, sides)) for formula in formulas] == pmf_and_cdf(die, value)
@@ -127,8 +129,8 @@ def test_the_pmf_and_cdf_in_n_at_numbers(written, rank):
 
 @in_n
 def test_the_pmf_and_cdf_in_n_at_a_symbol(written, rank):
-    law = rx.order_statistic(written, rank)
-    formulas = law.pmf(k), law.cdf(k)
+    statistic = rx.order_statistic(written, rank)
+    formulas = statistic.pmf(k), statistic.cdf(k)
     for sides in range(1, 6):
         die = marginal(POOLS_IN_N[written](sides), rank)
         for value in range(1, sides + 1) if written == "4dn" else range(-1, 7):
@@ -152,7 +154,7 @@ def test_the_fast_path_gives_what_the_definition_does(pool, monkeypatch):
         return [*found, second.mean, second.variance, both.pmf("j", "k"), both.pmf(5, 2), both.pmf("j", 2)]
 
     defined = answers()
-    monkeypatch.setattr("riskexact.rolls.rank_formulas._MOST_DICE", 0)
+    monkeypatch.setattr("riskexact.rolls.methods._MOST_DICE", 0)
     assert answers() == defined
 
 

@@ -1,3 +1,5 @@
+"""Rolls with symbols in the dice's sides or chances, against the oracle at many values of the symbols."""
+
 from itertools import product
 
 import oracle
@@ -37,7 +39,7 @@ def test_different_sides(attack, defend, pools, fields):
         assert at(roll, dict(zip((m, n), values))) == oracle.roll(Game(*pools(*values), **fields))
 
 
-def test_letters_and_numbers_in_one_pool():
+def test_symbols_and_numbers_in_one_pool():
     roll = rx.roll("dm+d3", "dn+dm")
     for first, second in product(range(1, 6), repeat=2):
         values, truth = {m: first, n: second}, oracle.roll(Game((d(first), d(3)), (d(second), d(first))))
@@ -63,7 +65,7 @@ def test_symbolic_weights(fields):
         assert at(roll, {p: Rational(die.count(1), len(die))}) == oracle.roll(Game((die,) * 3, (d(3),) * 2, **fields))
 
 
-def test_free_weights_and_a_letter_together():
+def test_free_weights_and_a_symbol_together():
     weights = sympy.symbols("w1:4")
     roll = rx.roll([stats.FiniteRV("X", dict(enumerate(weights, 1)))] * 2, "2dn")
     for sides in range(1, 6):

@@ -97,7 +97,3 @@ def test_it_says_what_it_does_not_cover(cli, line):
     ran = cli(f"roll {line} --derivation")
     assert (ran.status, ran.out) == (2, "")
     assert "a derivation covers one or two pairs" in ran.err
-
-
-def test_a_rolls_variance():
-    assert rx.roll(3, 2).loss_variance == (sympy.Rational(4420535, 6718464),) * 2
