@@ -7,33 +7,14 @@
 '0.56759'
 """
 
+import lazy_loader
+
 __version__ = "1.0.0"
 
-_homes: dict[str, str] = {}
-
-
-def __getattr__(name: str) -> object:
-    """Import a public name when it is first used: sympy alone takes many times longer than all the rest."""
-    from importlib import import_module
-
-    if name == "__all__":
-        return sorted(_public())
-    if name not in _public():
-        raise AttributeError(f"module 'riskexact' has no attribute {name!r}")
-    return getattr(import_module(_public()[name]), name)
+# __init__.pyi lists the public names. Each is imported when it is first used, because sympy alone takes many times
+# longer to import than the rest of the package, and `--help` and the simulator do not need it.
+__getattr__, _, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 
 def __dir__() -> list[str]:
-    return [*sorted(_public()), "__version__"]
-
-
-def _public() -> dict[str, str]:
-    """The module of each name that __init__.pyi lists."""
-    if not _homes:
-        import ast
-
-        stub = ast.parse(__loader__.get_data(__file__.rpartition(".")[0] + ".pyi"))
-        _homes.update(
-            {a.name: line.module for line in stub.body if isinstance(line, ast.ImportFrom) for a in line.names}
-        )
-    return _homes
+    return [*__all__, "__version__"]

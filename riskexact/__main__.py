@@ -1,3 +1,5 @@
+"""Lets `python -m riskexact` run the command line."""
+
 from riskexact.cli.main import run
 
 if __name__ == "__main__":

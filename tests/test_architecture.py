@@ -1,6 +1,8 @@
 import ast
 import inspect
 import re
+import subprocess
+import sys
 
 import pytest
 from helpers import ROOT
@@ -69,3 +71,9 @@ def test_no_module_hides_a_public_name():
 @pytest.mark.parametrize("function", [getattr(m, name) for m in (rx, riskexact.testing) for name in m.__all__])
 def test_a_public_function_has_an_example(function):
     assert ">>>" in function.__doc__ if inspect.isfunction(function) else function.__doc__
+
+
+def test_importing_the_package_lists_the_public_names_and_imports_none_of_them():
+    assert "battle" in rx.__all__ and dir(rx) == sorted([*rx.__all__, "__version__"])
+    code = "import sys, riskexact; dir(riskexact); print([name for name in sys.modules if 'riskexact.' in name])"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"

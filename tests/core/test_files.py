@@ -9,7 +9,7 @@ from helpers import RISKEXACT
 
 @pytest.mark.parametrize("option", ["--output missing/a.txt", "--plot missing/a.png", "--output .", "--output ''"])
 def test_an_unwritable_place_is_reported_before_the_work(cli, monkeypatch, option):
-    monkeypatch.setattr("riskexact.battles.battle.battle_of", lambda question: pytest.fail("the work started"))
+    monkeypatch.setattr("riskexact.battle", lambda *question: pytest.fail("the work started"))
     ran = cli(f"battle 3 2 {option}")
     assert ran.status == 2
     assert "cannot write" in ran.err
@@ -52,13 +52,39 @@ def test_a_name_for_an_open_descriptor_is_written_to_where_it_stands(cli, name):
     assert Path("notes").read_text() == f"before\n{cli('rules').out}after\n"
 
 
-def test_another_processs_descriptor_is_appended_to(cli):
+@pytest.mark.parametrize("name", ["/dev/fd/{}", "link"])
+def test_a_file_that_is_appended_to_keeps_its_start_under_any_descriptor(cli, name):
+    Path("notes").write_text("before\n")
+    with open("notes", "a") as notes:
+        Path("link").symlink_to(f"/dev/fd/{notes.fileno()}")
+        assert cli(f"rules --output {name.format(notes.fileno())}").status == 0
+        print("after", file=notes)
+    assert Path("notes").read_text() == f"before\n{cli('rules').out}after\n"
+
+
+def test_a_file_behind_the_descriptor_of_another_process_is_refused_and_kept(cli):
     if not os.path.exists("/proc/self/fd"):
         pytest.skip("this system has no /proc")
     Path("notes").write_text("before\n")
     with open("notes", "a") as notes:
-        subprocess.run([*RISKEXACT, "rules", "--output", f"/proc/{os.getpid()}/fd/{notes.fileno()}"], check=True)
-    assert Path("notes").read_text() == f"before\n{cli('rules').out}"
+        line = [*RISKEXACT, "rules", "--output", f"/proc/{os.getpid()}/fd/{notes.fileno()}"]
+        ran = subprocess.run(line, capture_output=True, text=True)
+    assert (ran.returncode, "in use" in ran.stderr, Path("notes").read_text()) == (2, True, "before\n")
+
+
+def test_a_named_pipe_and_a_device_are_written_to_and_stay_what_they_are(cli):
+    os.mkfifo("pipe")
+    with open(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        assert cli("rules --output pipe").status == 0
+        assert reader.read() == cli("rules").out
+    assert cli(f"rules --output {os.devnull}") == (0, "", "")
+    assert Path("pipe").is_fifo() and Path(os.devnull).is_char_device()
+
+
+def test_a_loop_of_links_is_refused(cli):
+    Path("loop").symlink_to("loop")
+    ran = cli("rules --output loop")
+    assert (ran.status, "cannot write" in ran.err) == (2, True)
 
 
 def test_a_descriptor_that_is_open_for_reading_is_refused(cli):
