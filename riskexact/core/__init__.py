@@ -1,1 +1,1 @@
-"""What every other part shares: errors, exact numbers, distributions, limits and progress."""
+"""What every other folder shares: errors, input checks, exact numbers, distributions, limits, progress and files."""

@@ -1,8 +1,6 @@
-"""The errors that riskexact raises, and the way they quote what a user gave.
+"""The errors that riskexact raises, and helpers for the wording of messages."""
 
-Counts and lists in English.
-"""
-
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -21,19 +19,19 @@ class RiskError(ValueError):
 
 
 class LimitError(RiskError):
-    """A question that is larger than a stated limit."""
+    """A question that is larger than one of the limits in limits.py allows."""
 
 
 class CheckFailed(AssertionError):
-    """A report's simulation or its exact chances are wrong, so there is no table."""
+    """A report's exact chances or its simulation failed a check, so the report gives no table."""
 
 
 class UsersError(Exception):
-    """Stands for whatever a user's own function raised, so that catching it hides no fault of ours."""
+    """Wraps an exception from a user's own function, so that it can be caught without hiding a fault in riskexact."""
 
 
 def guarded(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A user's function, which raises UsersError in the place of any error."""
+    """Return a version of a user's function that raises UsersError in place of any Exception."""
 
     def call(*arguments: Any) -> Any:
         try:
@@ -45,7 +43,7 @@ def guarded(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def quoted(value: object) -> str:
-    """What the user gave, short enough for a message and on one line."""
+    """Return the repr of a user's value, on one line and short enough for a message."""
     try:
         text = repr(value)
     except ValueError:  # Python will not write an integer of over 4,300 digits
@@ -55,7 +53,7 @@ def quoted(value: object) -> str:
 
 
 def nearest(word: str, known: Iterable[str]) -> list[str]:
-    """The known words that a mistyped one most likely meant."""
+    """Return up to four of the known words that a mistyped word may have meant."""
     from difflib import get_close_matches
 
     names = list(known)
@@ -64,17 +62,19 @@ def nearest(word: str, known: Iterable[str]) -> list[str]:
 
 
 def plural(count: object, noun: str) -> str:
-    return f"{count} {noun if count == 1 else noun[:-1] + 'ies' if noun.endswith('y') else noun + 's'}"
+    """Return the count with its noun, as in "1 army" and "2 armies"."""
+    if count == 1:
+        return f"{count} {noun}"
+    return f"{count} {noun[:-1]}ies" if noun.endswith("y") else f"{count} {noun}s"
 
 
 def listed(items: Sequence[object], word: str = "and") -> str:
-    """The items as in "5, 3 and 2"."""
+    """Return the items as a phrase such as "5, 3 and 2". There must be at least one."""
     *others, last = map(str, items)
     return f"{', '.join(others)} {word} {last}" if others else last
 
 
 def printable(text: str) -> str:
-    """A user's text on one line, with control characters made visible."""
-    return "".join(
-        " " if c in "\n\r\t\u2028\u2029" else ascii(c)[1:-1] if unicodedata.category(c)[0] == "C" else c for c in text
-    )
+    """Return a user's text on one line, with any other control character written as an escape sequence."""
+    one_line = re.sub("[\n\r\t\u2028\u2029]", " ", text)
+    return "".join(ascii(c)[1:-1] if unicodedata.category(c)[0] == "C" else c for c in one_line)

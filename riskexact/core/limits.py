@@ -1,4 +1,4 @@
-"""The limits on the size of input, and the two numbers of the budget. docs/limits.md lists them."""
+"""The limits on the size of input, and the budget of time and memory. docs/limits.md lists them all."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,20 +8,15 @@ from dataclasses import dataclass
 from riskexact.core.errors import LimitError
 
 _is_unlimited = ContextVar("is_unlimited", default=False)
-_BEYOND_ANY_MACHINE = 10**15
+_BEYOND_ANY_MACHINE = 10**15  # what a lifted limit becomes
 
 
 @contextmanager
 def unlimited() -> Iterator[None]:
-    """Lift the limits on work and memory inside a `with` block.
+    """Lift the limits on work and memory inside a `with` block, for the current thread or task.
 
     Results are worked out when they are first asked for, so ask for them inside the block too.
-    The limits on what can be written, such as 50 dice a side, stay.
-
-    Returns
-    -------
-    context manager
-        It holds for the current thread or task.
+    The fixed limits on input, such as 50 dice a side, stay.
 
     Examples
     --------
@@ -39,7 +34,10 @@ def unlimited() -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Limit:
-    """The most of something that a question may need. `unlimited` lifts a limit that only saves work."""
+    """An upper limit on one measure of a question, such as its armies.
+
+    `name` completes the phrase "the limit on ...". `can_be_lifted` says whether `unlimited` lifts the limit.
+    """
 
     name: str
     most: int
@@ -47,20 +45,20 @@ class Limit:
 
     @property
     def in_force(self) -> int:
-        """The most that is allowed just now."""
+        """The limit that applies now, which is huge if `unlimited` has lifted it."""
         return _BEYOND_ANY_MACHINE if self.can_be_lifted and _is_unlimited.get() else self.most
 
     def check(self, size: float, advice: str = "") -> None:
-        """Raise LimitError if `size` is over the limit."""
+        """Raise LimitError if `size` is over the limit. `advice` tells the user how to ask for less."""
         if size > self.in_force:
             asked = f"{round(size):,}" if size < _BEYOND_ANY_MACHINE else "far more"
             raise self.refusal(f"this needs {asked}" + (f"; {advice}" if advice else ""))
 
     def refusal(self, detail: str) -> LimitError:
-        """The error for a question that is over the limit."""
-        can_wait = self.can_be_lifted and not _is_unlimited.get()
-        way_round = ". To wait for it anyway, add --unlimited, or use rx.unlimited()" if can_wait else ""
-        return LimitError(f"the limit on {self.name} is {self.in_force:,}: {detail}{way_round}")
+        """Return the error for a question that is over the limit. It mentions `--unlimited` if that would help."""
+        if self.can_be_lifted and not _is_unlimited.get():
+            detail += ". To wait for it anyway, add --unlimited, or use rx.unlimited()"
+        return LimitError(f"the limit on {self.name} is {self.in_force:,}: {detail}")
 
 
 DICE = Limit("dice a side", 50, can_be_lifted=False)
@@ -89,5 +87,6 @@ REPORT_ROWS = Limit("simulated rows of a report", 100)
 WORKBOOK = Limit("MB that a workbook unpacks to", 300)
 PAGE_SIZE = Limit("kB of a page", 200)
 
+# The budget, against which budget.py checks every estimate.
 WORK = Limit("estimated work in seconds", 300)
 MEMORY = Limit("estimated memory in MB", 2_000)

@@ -12,14 +12,9 @@ _shows_bars = ContextVar("shows_bars", default=True)
 
 @contextmanager
 def no_progress() -> Iterator[None]:
-    """Turn the progress bars off inside a `with` block.
+    """Turn the progress bars off inside a `with` block, for the current thread or task.
 
-    They appear only if standard error is a terminal, and only for work of over two seconds.
-
-    Returns
-    -------
-    context manager
-        It holds for the current thread or task.
+    Bars appear only if standard error is a terminal, and only for work that takes over two seconds.
 
     Examples
     --------
@@ -36,7 +31,7 @@ def no_progress() -> Iterator[None]:
 
 
 def progress(steps: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
-    """The same steps, with a bar on standard error if that is a terminal and they take two seconds."""
+    """Return the same steps. If standard error is a terminal, a bar appears there once they have taken two seconds."""
     if not _shows_bars.get() or sys.stderr is None or not sys.stderr.isatty():
         return steps
     from tqdm import tqdm

@@ -1,25 +1,27 @@
-"""The one type of big integer: gmpy2's where the extra `fast` is installed, else Python's.
+"""Exact values: the forms in which the package calculates with them, and their conversion to sympy.
 
-Fractions that are not reduced.
+Users get sympy values. But to reduce a fraction of 40,000 digits, or to factor a formula, can cost more than to find
+it. So results are held in cheaper forms, and `exact` converts only the values that a user asks for. The forms are:
 
-Reducing a fraction of 40,000 digits costs more than finding it. So the engine works with
-numerators and denominators, and only what a user asks for becomes a sympy Rational.
+- `Ratio`, a fraction that need not be in lowest terms;
+- `RationalFunction` from symbolic.py, a formula that is not yet factored;
+- `Enclosure`, two close bounds on a number, together with a slow way to find the number exactly.
 
-Exact values in the forms that the engine uses, and the way from each to a sympy expression.
+This is the one module that imports gmpy2, whose long integers are much faster than Python's. It is optional: the
+extra `fast` installs it. sympy is imported only inside functions, since `--help` and the simulator do without it.
 
-Outcomes of any shape: as keys, as text, and as numbers to add up.
+The last three functions, `as_key`, `label` and `shaped_like`, are for the outcomes of which these values are chances.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from functools import total_ordering
 from importlib import import_module
-from math import lcm
 from numbers import Rational
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeGuard
 
@@ -32,7 +34,13 @@ if TYPE_CHECKING:
     from riskexact.core.symbolic import RationalFunction
 
 
+Weight: TypeAlias = "int | PolyElement"  # a chance times a common denominator that is kept elsewhere
+Unreduced: TypeAlias = "Ratio | RationalFunction"  # the forms that can be added and multiplied
+Value: TypeAlias = "Unreduced | Enclosure | Expr | Rational | int"  # an exact value in any form
+
+
 def _gmpy2() -> Any:
+    """Return the gmpy2 module, or None if it is not installed."""
     try:
         return import_module("gmpy2")
     except ImportError:
@@ -41,21 +49,11 @@ def _gmpy2() -> Any:
 
 _GMPY2 = _gmpy2()
 HAS_GMPY2 = _GMPY2 is not None
-big: Callable[[int], int] = _GMPY2.mpz if HAS_GMPY2 else int
-
-
-def gcd(first: int, second: int) -> int:
-    """The greatest common divisor. Python's own takes quadratic time."""
-    return int(_GMPY2.gcd(first, second)) if HAS_GMPY2 else math.gcd(first, second)
-
-
-def digits(number: int) -> str:
-    """The integer in decimal digits, however many. `str` refuses over 4,300 for Python's own integers."""
-    return str(big(int(number)) if HAS_GMPY2 else Decimal(int(number)))
+big: Callable[[int], int] = _GMPY2.mpz if HAS_GMPY2 else int  # converts to the fastest type of long integer
 
 
 class Fractional(Protocol):
-    """A Ratio, an int, a Fraction or a sympy Rational."""
+    """Anything with a whole numerator and denominator: a Ratio, an int, a Fraction or a sympy Rational."""
 
     @property
     def numerator(self) -> int: ...
@@ -78,7 +76,7 @@ class Ratio:
         self.numerator, self.denominator = numerator, denominator
 
     def reduced(self) -> Ratio:
-        """The same number in lowest terms."""
+        """Return the same number in lowest terms."""
         shared = gcd(self.numerator, self.denominator)
         return Ratio(self.numerator // shared, self.denominator // shared)
 
@@ -108,7 +106,8 @@ class Ratio:
             return NotImplemented
         if not other:
             raise ZeroDivisionError("division by zero")
-        sign, shared = -1 if other.numerator < 0 else 1, gcd(self.denominator, other.denominator)
+        sign = -1 if other.numerator < 0 else 1
+        shared = gcd(self.denominator, other.denominator)
         ours, theirs = self.denominator // shared, other.denominator // shared
         return Ratio(sign * self.numerator * theirs, sign * other.numerator * ours)
 
@@ -138,18 +137,17 @@ class Ratio:
         return f"Ratio({self.numerator}, {self.denominator})"
 
 
-def to_fraction(number: Fractional | Rational) -> Fraction:
-    """The same number as a Fraction of Python's own integers, and not those of gmpy2, sympy or NumPy."""
-    return Fraction(int(number.numerator), int(number.denominator))
-
-
 def _is_fractional(value: object) -> TypeGuard[Fractional]:
     return isinstance(value, (Ratio, int, Rational))
 
 
 @dataclass(slots=True)
 class Enclosure:
-    """A number from low/denominator to (low + slack)/denominator. The slow `find(key)` gives it exactly."""
+    """A number that is known to lie between low/denominator and (low + slack)/denominator.
+
+    The two bounds nearly always settle a rounding or a comparison. When they do not, the slow call `find(key)` gives
+    the number exactly. The cells of a large grid of battles are held in this form.
+    """
 
     low: int
     slack: int
@@ -158,7 +156,7 @@ class Enclosure:
     key: object
 
     def __float__(self) -> float:
-        """The nearest float. Python rounds a quotient of integers correctly."""
+        """Return the nearest float. Python rounds the quotient of two integers correctly."""
         nearest = self.low / self.denominator
         return nearest if nearest == (self.low + self.slack) / self.denominator else float(self.find(self.key))
 
@@ -168,13 +166,8 @@ class Enclosure:
         return self.low * other.denominator >= other.numerator * self.denominator or self.find(self.key) >= other
 
 
-Weight: TypeAlias = "int | PolyElement"  # a chance times some common denominator
-Unreduced: TypeAlias = "Ratio | RationalFunction"  # the forms that the engine calculates with
-Value: TypeAlias = "Unreduced | Enclosure | Expr | Rational | int"
-
-
 def exact(value: Value) -> Expr:
-    """The value as a sympy Rational, or as a factored formula."""
+    """Return the value as a sympy Rational or a factored formula. A value in none of our forms is returned as it is."""
     import sympy
 
     if isinstance(value, sympy.Expr):
@@ -188,8 +181,24 @@ def exact(value: Value) -> Expr:
     return value.as_expr() if isinstance(value, RationalFunction) else value  # type: ignore[return-value]
 
 
+def exact_expression(value: object) -> Expr:
+    """Return a user's number or formula as a sympy expression. Raises RiskError for a float, an infinity or text."""
+    import sympy
+
+    expression = exact(value)  # type: ignore[arg-type]
+    inexact = sympy.Float, sympy.nan, sympy.oo, -sympy.oo, sympy.zoo
+    if not isinstance(expression, sympy.Expr) or expression.has(*inexact):
+        raise RiskError(f"{quoted(value)} is not exact; use a Fraction, a sympy Rational or a formula without floats")
+    return expression
+
+
+def is_number(value: object) -> bool:
+    """Return whether the value is an exact rational number, in any of its forms."""
+    return isinstance(value, Enclosure | Ratio | Rational)
+
+
 def as_ratio(value: object) -> Ratio | None:
-    """The value as a fraction, or None if it is a formula or no exact number."""
+    """Return the value as a Ratio, or None if it is not an exact rational number."""
     if isinstance(value, Ratio):
         return value
     if isinstance(value, Enclosure):
@@ -199,20 +208,20 @@ def as_ratio(value: object) -> Ratio | None:
     return None
 
 
-def is_number(value: object) -> bool:
-    """Whether the value is an exact fraction in any form."""
-    return isinstance(value, Enclosure | Ratio | Rational)
-
-
 def ratio(value: object) -> Ratio:
-    """The value as a fraction. Raises RiskError if it is none."""
+    """Return the value as a Ratio. Raises RiskError if it is not an exact rational number."""
     if (fraction := as_ratio(value)) is None:
         raise RiskError(f"{quoted(value)} is not an exact number, such as a sympy Rational")
     return fraction
 
 
+def to_fraction(number: Fractional | Rational) -> Fraction:
+    """Return the number as a Fraction made of Python's own integers, and not of gmpy2's, sympy's or NumPy's."""
+    return Fraction(int(number.numerator), int(number.denominator))
+
+
 def unreduced(values: Iterable[object]) -> list[Unreduced]:
-    """The values in forms that can be added and multiplied with one another. Raises RiskError for a float."""
+    """Return the values in forms that can be added to and multiplied by one another. Raises RiskError for a float."""
     given = list(values)
     if all(map(is_number, given)):
         return list(map(ratio, given))
@@ -223,31 +232,34 @@ def unreduced(values: Iterable[object]) -> list[Unreduced]:
     return list(in_one_field(list(map(exact_expression, given))))
 
 
-def exact_expression(value: object) -> Expr:
-    """A user's number or formula as a sympy expression. Raises RiskError for floats, text and the like."""
-    import sympy
-
-    expression = exact(value)  # type: ignore[arg-type]
-    inexact = sympy.Float, sympy.nan, sympy.oo, -sympy.oo, sympy.zoo
-    if not isinstance(expression, sympy.Expr) or expression.has(*inexact):
-        raise RiskError(f"{quoted(value)} is not exact; use a Fraction, a sympy Rational or a formula without floats")
-    return expression
-
-
 def total(values: Iterable[Unreduced]) -> Unreduced:
-    """The sum, unreduced."""
+    """Return the sum of the values, without reducing it."""
     return sum(values, Ratio(0))
 
 
 def over_common_denominator(fractions: Iterable[Ratio]) -> tuple[list[int], int]:
-    """The numerators of the fractions over the least common multiple of their denominators, and that multiple."""
+    """Return the fractions' numerators over the least common multiple of their denominators, and that multiple."""
     listed = list(fractions)
-    common = lcm(*(fraction.denominator for fraction in listed))
+    common = math.lcm(*(fraction.denominator for fraction in listed))
     return [int(fraction.numerator * (common // fraction.denominator)) for fraction in listed], common
 
 
+def gcd(first: int, second: int) -> int:
+    """Return the greatest common divisor, by gmpy2 if that is installed. Python's own gcd takes quadratic time."""
+    return int(_GMPY2.gcd(first, second)) if HAS_GMPY2 else math.gcd(first, second)
+
+
+def digits(number: int) -> str:
+    """Return the integer in decimal digits, however many. `str` refuses a Python int of over 4,300 digits."""
+    return str(big(int(number)) if HAS_GMPY2 else Decimal(int(number)))
+
+
 def as_key(outcome: Any) -> Hashable:
-    """An outcome that can be counted: lists and arrays become tuples, and NumPy's numbers Python's."""
+    """Return the outcome in a hashable form, so that equal outcomes can be counted together.
+
+    Lists and arrays become tuples, a mapping becomes the sorted tuple of its items, and NumPy's numbers become
+    Python's.
+    """
     if type(outcome) is int or type(outcome) is bool:
         return outcome
     if hasattr(outcome, "tolist") and not isinstance(outcome, type):
@@ -263,34 +275,12 @@ def as_key(outcome: Any) -> Hashable:
 
 
 def label(outcome: object) -> str:
-    """An outcome as short text."""
+    """Return an outcome as short text. A named tuple is written as a plain one."""
     return quoted(tuple(outcome) if isinstance(outcome, tuple) else outcome)
 
 
 def shaped_like(example: object, parts: Iterable[Any]) -> Any:
-    """The parts as a named tuple, a tuple or a single value, whichever the example is."""
+    """Return the parts in the example's shape: its kind of named tuple, a plain tuple, or a single value."""
     if hasattr(example, "_make"):
         return example._make(parts)
     return tuple(parts) if isinstance(example, list | tuple) else next(iter(parts))
-
-
-def as_vectors(outcomes: Sequence[object], task: str) -> list[tuple[Any, ...]]:
-    """Each outcome as a tuple of exact numbers or formulas. Raises RiskError unless all have the same shape."""
-    vectors = [tuple(outcome) if isinstance(outcome, tuple) else (outcome,) for outcome in outcomes]
-    if not vectors:
-        raise RiskError(f"{task} needs at least one outcome")
-    for outcome, vector in zip(outcomes, vectors):
-        is_alike = len(vector) == len(vectors[0]) and isinstance(outcome, tuple) == isinstance(outcomes[0], tuple)
-        if not is_alike or not all(map(_is_exact, vector)):
-            raise RiskError(
-                f"{task} needs outcomes that are all exact numbers, or all tuples of as many, "
-                f"not {label(outcome)}; use .map(...) to make them so"
-            )
-    return vectors
-
-
-def _is_exact(part: object) -> bool:
-    try:
-        return hasattr(part, "denominator") or exact_expression(part) is not None
-    except RiskError:
-        return False

@@ -1,5 +1,4 @@
 import contextlib
-import errno
 import os
 import signal
 import subprocess
@@ -7,8 +6,6 @@ import sys
 
 import pytest
 from helpers import RISKEXACT
-
-from riskexact.core.files import is_closed_pipe
 
 
 def test_a_closed_pipe_ends_quietly():
@@ -70,12 +67,6 @@ def test_a_file_can_be_written_without_standard_output(tmp_path):
 def test_without_standard_error_no_remark_gets_into_the_answer(cli, tmp_path, line):
     ran = without(2, line, tmp_path)
     assert (ran.returncode, ran.stdout) == cli(line)[:2]
-
-
-@pytest.mark.parametrize(("platform", "is_closed"), [("win32", True), ("linux", False)])
-def test_windows_reports_a_closed_pipe_as_an_invalid_argument(monkeypatch, platform, is_closed):
-    monkeypatch.setattr("riskexact.core.files.sys.platform", platform)
-    assert is_closed_pipe(OSError(errno.EINVAL, "Invalid argument")) is is_closed
 
 
 @pytest.mark.slow

@@ -1,3 +1,6 @@
+"""Writing files without losing anything, and decoding the files that users save."""
+
+import errno
 import os
 import subprocess
 from pathlib import Path
@@ -5,6 +8,8 @@ from pathlib import Path
 import networkx as nx
 import pytest
 from helpers import RISKEXACT
+
+from riskexact.core.files import decoded, decoded_pieces, is_closed_pipe
 
 
 @pytest.mark.parametrize("option", ["--output missing/a.txt", "--plot missing/a.png", "--output .", "--output ''"])
@@ -133,3 +138,40 @@ def test_the_board_is_never_written_over(cli, option):
         Path(link).symlink_to("map.graphml")
     ran = cli(f"best conquest --board map.graphml --mine A=4 --theirs B=1 {option}")
     assert (ran.status, "would replace" in ran.err, Path("map.graphml").read_bytes()) == (2, True, before)
+
+
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+TEXTS = [
+    "défense;3\xa0655\r\n",
+    "Würfe,Größe\n1,2\n",
+    "a_lost;count\n0;3\xa0655\n1;3\xa0398\n2;2\xa0947\n",
+    "“Risk” \u2013 €5\nx\n",
+]
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_short_files_in_each_encoding(encoding):
+    for text in (*TEXTS, *(f"{text} " for text in TEXTS)):  # an even length could be UTF-16
+        assert decoded(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_the_first_accent_may_come_late_and_at_the_end_of_a_piece(encoding):
+    for padding in range(4):
+        text = "0,2\n" * 63 + "x" * padding + "é€,1\n" * 200
+        content = text.encode(encoding)
+        assert "".join(decoded_pieces(content[start : start + 256] for start in range(0, len(content), 256))) == text
+
+
+@pytest.mark.parametrize("encoding", ["shift_jis", "gbk", "cp1251"])
+def test_a_title_in_another_encoding_leaves_the_table_readable(encoding):
+    table = "\nattacker_loses,defender_loses\n0,2\n1,1\n"
+    title = "Ѓ Риск" if encoding == "cp1251" else "「日本」、結果。"
+    for padding in ("", " "):
+        assert decoded((title + padding + table).encode(encoding)).endswith(table)
+
+
+@pytest.mark.parametrize(("platform", "is_closed"), [("win32", True), ("linux", False)])
+def test_windows_reports_a_closed_pipe_as_an_invalid_argument(monkeypatch, platform, is_closed):
+    monkeypatch.setattr("riskexact.core.files.sys.platform", platform)
+    assert is_closed_pipe(OSError(errno.EINVAL, "Invalid argument")) is is_closed

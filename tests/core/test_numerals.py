@@ -23,8 +23,8 @@ def test_decimals_are_correctly_rounded(value, digits):
 @given(st.integers(1, 10**6), st.integers(12, 6000))
 def test_a_chance_next_to_an_end_says_how_far(top, exponent):
     gap = f"{Decimal(top).scaleb(-exponent):.2e}"
-    assert numerals.written(numerals.guarded(5), Ratio(top, 10**exponent)) == gap
-    assert numerals.written(numerals.guarded(5), Ratio(10**exponent - top, 10**exponent)) == f"1 - {gap}"
+    assert numerals.written(numerals.for_chances(5), Ratio(top, 10**exponent)) == gap
+    assert numerals.written(numerals.for_chances(5), Ratio(10**exponent - top, 10**exponent)) == f"1 - {gap}"
 
 
 @pytest.mark.parametrize("value", [0.5, sympy.Float(0.5), True, "1/2", None])
