@@ -1,4 +1,8 @@
-"""The five-decimal report: exact chances and simulated rows, each checked before anything is shown."""
+"""The report: a table of one roll's simulated frequencies and exact chances, which is checked before it is shown.
+
+There are two checks. The exact chances, which come from order statistics, must equal those found by examining every
+case. Then each simulated row must pass a significance test against the exact chances.
+"""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -19,7 +23,7 @@ from riskexact.game.rules import Losses
 from riskexact.rolls.roll import Roll, roll
 from riskexact.simulation import referee, simulator
 
-FALSE_ALARMS = 1e-9  # for all rows together
+FALSE_ALARMS = 1e-9  # the largest chance that a right simulation fails the test, over all its rows together
 
 
 def report(
@@ -30,7 +34,7 @@ def report(
     seed: int | None = None,
     trials: int | Iterable[int] = (1000, 1_000_000),
 ) -> "Report":
-    """Derive a roll's exact chances, confirm them on every case, and test a simulation against them.
+    """Return the report on one roll: its exact chances, confirmed on every case, and simulations tested against them.
 
     Parameters
     ----------
@@ -39,7 +43,7 @@ def report(
     seed : int, optional
         Repeats a simulation. Without it a fresh one is used, and kept as the report's `seed`.
     trials : int or sequence of int
-        The rolls in each simulated row.
+        The number of rolls in each simulated row.
 
     Returns
     -------
@@ -51,7 +55,7 @@ def report(
     AssertionError
         If a check fails. Right dice fail in at most one run in 10^9.
     RiskError
-        If an argument cannot be read, or the work is over a limit.
+        If the work would exceed the budget.
 
     Examples
     --------
@@ -62,11 +66,11 @@ def report(
     """
     matchup, rows = RollQuestion.read(attack, defend, rules).matchup, _read_trials(trials)
     seed = inputs.written_whole(inputs.seed(seed), "the seed", None)
-    referee.examining_cost(matchup).require("'roll' gives the exact chances without examining every case")
+    simulator.examining_cost(matchup).require("'roll' gives the exact chances without examining every case")
     simulator.tallies_cost(matchup, sum(rows)).require("use fewer trials")
     derived = roll(attack, defend, rules)
 
-    examined, cases = referee.examine(matchup), referee.count_cases(matchup)
+    examined, cases = referee.outcome_weights(matchup), referee.count_cases(matchup)
     if {losses: Ratio(weight, examined.total()) for losses, weight in examined.items()} != derived.unreduced:
         raise CheckFailed(f"the order statistics give {derived!r}, but the {cases:,} cases give {dict(examined)}")
 
@@ -82,38 +86,28 @@ def report(
     return Report(derived, seed, cases, runs)
 
 
-def _read_trials(given: object) -> list[int]:
-    rows: list[int] = []
-    for count in given if isinstance(given, Iterable) and not isinstance(given, str) else [given]:
-        rows.append(inputs.whole(count, "each of the trials", 1))
-        limits.REPORT_ROWS.check(len(rows))
-    if not rows:
-        raise RiskError("a report needs at least one simulated row, as in trials=[1000]")
-    return rows
-
-
 @dataclass(frozen=True, repr=False)
 class Report(Displayed):
     """A roll whose exact chances and simulations have passed their checks."""
 
     roll: Roll
     seed: int
-    cases: int  # that were examined one by one
-    runs: tuple[list[Counter[Losses]], ...] = field(hash=False)  # each row's tallies, at growing numbers of rolls
+    cases: int  # how many cases confirmed the exact chances
+    runs: tuple[list[Counter[Losses]], ...] = field(hash=False)  # the running tallies of each simulated row
 
     @property
     def counts(self) -> list[Counter[Losses]]:
-        """How often each outcome came in each simulated row."""
+        """How often each outcome came up in each simulated row."""
         return [run[-1].copy() for run in self.runs]
 
     @property
     def columns(self) -> dict[Losses, str]:
-        """Each outcome's heading."""
+        """The heading of each outcome's column in the table."""
         return headings(self.roll.pairs)
 
     @property
     def checked(self) -> str:
-        """What was checked, in words."""
+        """What was checked, as text for a remark beside the table."""
         fractions = ", ".join(in_short(self.roll[losses]) for losses in self.columns)
         return (
             f"the order statistics give {fractions}; all {self.cases:,} cases agree; each simulated row "
@@ -130,3 +124,14 @@ class Report(Displayed):
 
     def _repr_latex_(self) -> None:
         return None  # so that Jupyter shows the table itself
+
+
+def _read_trials(given: object) -> list[int]:
+    """Return the number of rolls in each simulated row, from one number or several."""
+    rows: list[int] = []
+    for count in given if isinstance(given, Iterable) and not isinstance(given, str) else [given]:
+        rows.append(inputs.whole(count, "each of the trials", 1))
+        limits.REPORT_ROWS.check(len(rows))
+    if not rows:
+        raise RiskError("a report needs at least one simulated row, as in trials=[1000]")
+    return rows

@@ -1,7 +1,4 @@
-"""The classic board. Its borders are those on which rkdarst/board-game-networks and daniakalomiris/risk agree.
-
-A position on a board and what is to be taken in it, checked.
-"""
+"""The board: the classic map, and the question of a conquest, which is a position on a map with a goal."""
 
 import os
 from collections.abc import Collection, Hashable, Iterable, Mapping
@@ -19,7 +16,11 @@ from riskexact.game.questions import territory_battle
 from riskexact.game.rules import Rules
 from riskexact.game.tactics import Tactics
 
-# Each border stands once, with the territory that comes first here.
+Territory = Hashable
+Border = tuple[Territory, Territory]  # an attack can be made from the first territory into the second
+
+# The classic map: the borders on which the repositories rkdarst/board-game-networks and daniakalomiris/risk agree.
+# Each border is listed once, under whichever of its two territories comes first here.
 _CONTINENTS = {
     "Africa": {
         "Congo": ["East Africa", "North Africa", "South Africa"],
@@ -79,7 +80,7 @@ _CONTINENTS = {
 
 
 def board() -> "nx.Graph[str]":
-    """The classic map, with 42 territories and 83 borders. It is a new graph each time, and may be changed.
+    """Return the classic map, with 42 territories and 83 borders. It is a new graph each time, and may be changed.
 
     Returns
     -------
@@ -98,26 +99,28 @@ def board() -> "nx.Graph[str]":
     return graph
 
 
-Territory = Hashable
-Border = tuple[Territory, Territory]  # from which, and into which, an attack can be made
-
-
 class Defence(NamedTuple):
+    """The defending armies in an enemy territory, and the rules under which it is attacked."""
+
     armies: int
     rules: Rules
 
 
 @dataclass(frozen=True)
 class ConquestQuestion:
-    """Armies are counted as on the board. `armies` are still to be placed."""
+    """A position in one turn, and the territories that the player wants to take in that turn.
+
+    `mine` holds the player's territories, and `theirs` the enemy's. No other territory can be entered. Armies are
+    counted as on the board, so they include the one that must stay at home.
+    """
 
     mine: Mapping[Territory, int]
     theirs: Mapping[Territory, Defence]
-    wanted: tuple[Territory, ...]  # of theirs
-    borders: tuple[Border, ...]  # into their territories
-    armies: int
-    moves_its_dice: bool  # whether as many armies as dice must move in, or else just one
-    files: frozenset[FileId] = field(default=frozenset(), compare=False)  # that it was read from
+    wanted: tuple[Territory, ...]  # the enemy territories that must be taken
+    borders: tuple[Border, ...]  # every border that leads into an enemy territory
+    armies: int  # the reinforcements that are still to be placed
+    moves_its_dice: bool  # whether one army for each die rolled must move in, or else just one army
+    files: frozenset[FileId] = field(default=frozenset(), compare=False)  # the board's file, if it has one
 
     @classmethod
     def read(
@@ -130,34 +133,37 @@ class ConquestQuestion:
         move_in: object,
         rules: RulesLike,
     ) -> "ConquestQuestion":
+        """Return the question that the arguments of `best_conquest` ask. Raises RiskError if they are not valid."""
         graph = _read_board(board)
-        read_rules(rules)
+        read_rules(rules)  # to refuse bad rules even if no territory uses them
         ours, others = _read_sides(mine, theirs, graph)
         if not ours:
             raise RiskError("mine needs a territory to attack from, as in {'Siam': 11}, or --mine Siam=11")
         battles = {territory: territory_battle(given, rules, Tactics()) for territory, given in others.items()}
         defences = {territory: Defence(each.start.defenders, each.rules) for territory, each in battles.items()}
-        if not (move_in == "dice" if isinstance(move_in, str) and move_in != "1" else str(move_in) == "1"):
+        moves_its_dice = isinstance(move_in, str) and move_in == "dice"
+        if not moves_its_dice and str(move_in) != "1":
             raise RiskError(f"move_in is 'dice' or 1, not {quoted(move_in)}")
         question = cls(
-            _as_armies(ours),
+            _read_armies(ours),
             defences,
             _read_wanted(take, graph, ours, others),
             tuple((one, other) for one in [*ours, *others] for other in graph[one] if other in others and other != one),
             inputs.armies(armies, "the armies to place"),
-            move_in == "dice",
+            moves_its_dice,
             frozenset([file_id(os.stat(board), os.fspath(board))] if isinstance(board, str | os.PathLike) else []),
         )
         reached = {each for layer in nx.bfs_layers(question.graph, list(ours)) for each in layer}
         if cut_off := [territory for territory in question.wanted if territory not in reached]:
             raise RiskError(
-                f"{listed(cut_off)} cannot be reached from your territories; give theirs that lie on the way too, "
+                f"{listed(cut_off)} cannot be reached from your territories; add those on the way to theirs, "
                 "since a territory that is in neither list cannot be entered"
             )
         return question
 
     @property
     def graph(self) -> "nx.DiGraph[Territory]":
+        """The position's territories, with an edge for each direction in which an attack could be made."""
         graph: nx.DiGraph[Territory] = nx.DiGraph()
         graph.add_nodes_from([*self.mine, *self.theirs])
         graph.add_edges_from(self.borders)
@@ -165,7 +171,13 @@ class ConquestQuestion:
 
     @cached_property
     def useful_borders(self) -> list[Border]:
-        """Without the dead ends: a territory matters only if it can lie on a simple path from mine to a wanted one."""
+        """The borders that remain when dead ends are left out.
+
+        A territory matters only if it lies on a simple path from one of the player's territories to a wanted one. To
+        find such territories, merge all the player's into one node `start`, and join a new node `goal` to `start` and
+        to each wanted territory. The paths then become the cycles through the edge from `start` to `goal`, and together
+        those cycles make up the biconnected component of that edge. The direction of a one-way border is ignored here.
+        """
         graph: nx.Graph[Territory] = nx.Graph()
         start, goal = object(), object()
         graph.add_edges_from((start if source in self.mine else source, target) for source, target in self.borders)
@@ -175,16 +187,20 @@ class ConquestQuestion:
         return [border for border in self.borders if set(border) <= block]
 
     def later(self, mine: object, theirs: object) -> "ConquestQuestion":
-        """The same question once the armies stand so. A territory keeps its rules."""
+        """Return the question for a later position of the same turn, which a user gives as `mine` and `theirs`.
+
+        Each territory keeps its rules. Raises RiskError if the position cannot be a later one.
+        """
         ours, others = _read_sides(mine, theirs, [*self.mine, *self.theirs], "in this plan's position")
         if lost := [territory for territory in others if territory not in self.theirs]:
-            raise RiskError(f"{lost[0]} was yours, so this is no later position; ask best_conquest again")
+            raise RiskError(f"{lost[0]} was yours, so this is not a later position; ask best_conquest again")
         if missing := [territory for territory in self.wanted if territory not in ours and territory not in others]:
             raise RiskError(f"{missing[0]} is to be taken, but is in neither mine nor theirs")
-        counts = _as_armies({territory: inputs.one_or_many(given)[0] for territory, given in others.items()})
-        return self.with_armies(_as_armies(ours), counts)
+        counts = _read_armies({territory: inputs.one_or_many(given)[0] for territory, given in others.items()})
+        return self.with_armies(_read_armies(ours), counts)
 
     def with_armies(self, mine: Mapping[Territory, int], theirs: Mapping[Territory, int]) -> "ConquestQuestion":
+        """Return the question with these owners and armies, which are not checked, and with no armies left to place."""
         return replace(
             self,
             mine=mine,
@@ -201,6 +217,7 @@ class ConquestQuestion:
 
 
 def _read_board(given: object) -> "nx.Graph[Any]":
+    """Return the graph for a user's board: the classic one for None, a given graph, or the graph in a GraphML file."""
     if given is None or isinstance(given, nx.Graph):
         return board() if given is None else given
     if not isinstance(given, str | os.PathLike):
@@ -214,7 +231,10 @@ def _read_board(given: object) -> "nx.Graph[Any]":
 def _read_sides(
     mine: object, theirs: object, known: Collection[Territory], where: str = "on the board"
 ) -> tuple[dict[Territory, Any], dict[Territory, Any]]:
-    """What was given for each territory, as a dict or as pairs, under its name on the board."""
+    """Return `mine` and `theirs` as dicts, each keyed by the territories' names as they are spelled in `known`.
+
+    Each side may be given as a dict or as a list of pairs. The values are passed on unchecked.
+    """
     sides: tuple[dict[Territory, Any], dict[Territory, Any]] = {}, {}
     for side, given in zip(sides, (mine, theirs)):
         pairs = list(given.items()) if isinstance(given, Mapping) else given
@@ -222,29 +242,33 @@ def _read_sides(
             raise RiskError(f"give the armies in each territory, as in {{'Siam': 11}}, not {quoted(given)}")
         limits.PATH.check(len(pairs))
         for name, armies in pairs:
-            if any((territory := _named(name, known, f"territory {where}")) in each for each in sides):
+            territory = _look_up(name, known, f"territory {where}")
+            if any(territory in each for each in sides):
                 raise RiskError(f"{territory} is given twice")
             side[territory] = armies
     return sides
 
 
-def _as_armies(given: Mapping[Territory, Any]) -> dict[Territory, int]:
+def _read_armies(given: Mapping[Territory, Any]) -> dict[Territory, int]:
+    """Return the armies in each territory, after checking that each is a whole number of at least 1."""
     return {territory: inputs.armies(armies, f"the armies in {territory}", 1) for territory, armies in given.items()}
 
 
 def _read_wanted(
     take: object, graph: "nx.Graph[Any]", mine: Collection[Territory], theirs: Collection[Territory]
 ) -> tuple[Territory, ...]:
+    """Return the enemy territories that `take` names, singly or by continent. None stands for all of them."""
     if take is None:
         if not theirs:
             raise RiskError("theirs needs a territory to take, as in {'Indonesia': 2}, or --theirs Indonesia=2")
         return tuple(theirs)
-    members: dict[Territory, list[Territory]] = {}
+    members: dict[Territory, list[Territory]] = {}  # the territories that each name stands for
     for territory, continent in nx.get_node_attributes(graph, "continent").items():
         members.setdefault(continent, []).append(territory)
     members |= {territory: [territory] for territory in graph}
     names = [take] if isinstance(take, Hashable) and take in members else inputs.one_or_many(take)
-    if not (named := [_named(name, members, "territory or continent") for name in names]):
+    named = [_look_up(name, members, "territory or continent") for name in names]
+    if not named:
         raise RiskError("take names no territory; leave it out to take all of theirs")
     for name in named:
         if named.count(name) > 1:
@@ -255,8 +279,11 @@ def _read_wanted(
     return tuple(territory for territory in theirs if any(territory in members[name] for name in named))
 
 
-def _named(name: object, known: Iterable[Territory], kind: str) -> Territory:
-    """The one that is meant, whatever the case and the spacing."""
+def _look_up(name: object, known: Iterable[Territory], kind: str) -> Territory:
+    """Return the known name that a user means, whatever its case and spacing.
+
+    If there is not exactly one, raise a RiskError that suggests the nearest. `kind` says what was looked for.
+    """
 
     def plain(each: object) -> str:
         return " ".join(str(each).replace("_", " ").casefold().split())
@@ -269,4 +296,4 @@ def _named(name: object, known: Iterable[Territory], kind: str) -> Territory:
     spellings = {plain(each): each for each in known}
     close = found or [spellings[each] for each in nearest(plain(name), spellings)]
     hint = f"; did you mean {listed(close, 'or')}?" if close else ""
-    raise RiskError(f"{quoted(name)} is no {kind}{hint}")
+    raise RiskError(f"{quoted(name)} is not a {kind}{hint}")

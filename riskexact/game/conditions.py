@@ -1,11 +1,18 @@
-"""Conditions on the two armies, such as "a < d or a <= 3". The text is parsed here, and never evaluated.
+"""Conditions on which the attacker stops, such as "a < d or a <= 3".
 
-condition   = conjunction {"or" conjunction}
-conjunction = clause {"and" clause}
-clause      = "(" condition ")" | sum relation sum {relation sum}
-sum         = product {("+" | "-") product}
-product     = factor {["*" | "/"] factor}         the sign may be left out only after a number, as in 2d
-factor      = ("+" | "-") factor | "(" sum ")" | number ["%"] | "a" | "d" | "win"
+A condition compares linear expressions in the attackers `a`, the defenders `d`, and the chance `win` of winning if the
+battle is fought to its end. A user's text is never evaluated. It is parsed by this grammar, in which braces mean
+repetition and square brackets an optional part:
+
+    condition   = conjunction {"or" conjunction}
+    conjunction = clause {"and" clause}
+    clause      = "(" condition ")" | sum relation sum {relation sum}
+    sum         = product {("+" | "-") product}
+    product     = factor {["*" | "/"] factor}         "*" may be left out only after a number, as in 2d
+    factor      = ("+" | "-") factor | "(" sum ")" | number ["%"] | "a" | "d" | "win"
+
+A condition starts as a `GivenCondition`. Before a battle is solved, battles/ evaluates the condition in every state,
+and puts the `StopTable` of the answers in its place.
 """
 
 import operator
@@ -20,7 +27,8 @@ from riskexact.core import inputs, limits
 from riskexact.core.errors import RiskError, quoted
 from riskexact.core.values import Fractional
 
-Holds = Callable[[int, int, Fractional], bool]  # of the attackers, the defenders and the chance of a win
+# Whether a condition holds, given the attackers, the defenders and the chance of a win.
+Holds = Callable[[int, int, Fractional], bool]
 
 _TOKEN = re.compile(r"\d+(?:\.\d+)?|\.\d+|[a-z_]+|[<>=!]=|\S", re.ASCII)
 _NUMBER = re.compile(r"\d*\.?\d+", re.ASCII)
@@ -34,14 +42,17 @@ _RELATIONS: dict[str, Callable[[int, int], bool]] = {
     "!=": operator.ne,
 }
 _NAMES = "a", "d", "win"
-_MOST_BRACKETS = 50  # the parser calls itself for each
+_MOST_BRACKETS = 50  # the parser recurses at each bracket, and must stay within Python's recursion limit
 
 
 @dataclass(frozen=True)
-class Written:
-    """A condition as a user gave it. One that uses `win` cannot be asked until battles/ has tabulated it."""
+class GivenCondition:
+    """A condition as a user gave it, by text or by a function. Call it with the attackers and the defenders.
 
-    text: str  # empty for a function
+    A condition that uses `win` cannot be called like that, because only battles/ can supply the chance to `holds`.
+    """
+
+    text: str  # empty if the user gave a function
     holds: Holds
     uses_win: bool = False
 
@@ -52,7 +63,7 @@ class Written:
 
 @dataclass(frozen=True)
 class StopTable:
-    """A condition's answers for all states up to some size, with a byte for each, by attackers and then defenders."""
+    """A condition's answers in all states up to some size: `rows[attackers][defenders]` is 1 where it holds."""
 
     rows: tuple[bytes, ...] = field(repr=False)
     text: str = field(default="", compare=False)
@@ -64,11 +75,12 @@ class StopTable:
             raise RiskError(f"the stop rule was not asked about {attackers} v {defenders}") from None
 
 
-Condition = Written | StopTable
+Condition = GivenCondition | StopTable
+Written = GivenCondition  # TEMPORARY: use game.conditions.GivenCondition
 
 
 def read_condition(given: object, name: str = "stop_when") -> Condition | None:
-    """The condition that a user gave, as text or as a function of the armies.
+    """Return the condition that a user gave as text or as a function of the armies, or None for None.
 
     >>> outnumbered = read_condition("2a < 3(d - 1) or a <= 3")
     >>> outnumbered(10, 8), outnumbered(10, 7), outnumbered(3, 1)
@@ -76,18 +88,21 @@ def read_condition(given: object, name: str = "stop_when") -> Condition | None:
     """
     if isinstance(given, str):
         limits.CONDITION.check(len(given))
-        return Written(" ".join(given.split()), _Parser(given).whole(), "win" in given.lower())
+        return GivenCondition(" ".join(given.split()), _Parser(given).parse(), "win" in given.lower())
     if given is None:
         return None
     if not callable(given) or hasattr(given, "free_symbols"):
         raise RiskError(f"{name} is a function of (attackers, defenders) or text like 'a < d', not {quoted(given)}")
-    return Written("", lambda a, d, win: _truth(given(a, d), a, d))
+    return GivenCondition("", lambda a, d, win: _as_bool(given(a, d), a, d))
 
 
-def _truth(answer: object, attackers: int, defenders: int) -> bool:
+def _as_bool(answer: object, attackers: int, defenders: int) -> bool:
+    """Return what a user's function answered as a bool. Raises RiskError unless it is a bool or an integer."""
     if answer is True or answer is False:
         return answer
-    if type(answer).__name__.lower().startswith("bool") or inputs.is_whole(answer):  # of NumPy or sympy
+    if type(answer).__name__.lower().startswith("bool") or inputs.is_whole(
+        answer
+    ):  # NumPy's or sympy's bool, or an int
         return bool(answer)
     raise RiskError(f"stop_when must return True or False, but for {attackers} v {defenders} it gave {quoted(answer)}")
 
@@ -112,22 +127,26 @@ class _Linear(NamedTuple):
 
 
 def _comparison(left: _Linear, relation: Callable[[int, int], bool], right: _Linear) -> Holds:
+    """Return the test of `left relation right`. All denominators are cleared, so that it works in integers alone."""
     difference = left.plus(right.times(-1))
     per_a, per_d, per_win, constant = map(int, difference.times(lcm(*(c.denominator for c in difference))))
     return lambda a, d, win: relation((per_a * a + per_d * d + constant) * win.denominator + per_win * win.numerator, 0)
 
 
 def _joined(parts: list[Holds], quantifier: Callable[..., bool]) -> Holds:
+    """Return the test that any or all of the parts hold. `quantifier` is the builtin `any` or `all`."""
     return parts[0] if len(parts) == 1 else lambda a, d, win: quantifier([part(a, d, win) for part in parts])
 
 
 class _Parser:
-    """Recursive descent, with a method for each line of the grammar."""
+    """A recursive-descent parser, with one method for each line of the grammar at the top of this module."""
 
     def __init__(self, text: str) -> None:
-        self._text, self._tokens, self._place = text, [*_TOKEN.findall(text.lower()), ""], 0
+        self._text, self._place = text, 0
+        self._tokens = [*_TOKEN.findall(text.lower()), ""]  # the empty token marks the end
 
-    def whole(self) -> Holds:
+    def parse(self) -> Holds:
+        """Return the test that the whole text stands for. Raises RiskError if the text does not fit the grammar."""
         if self._tokens.count("(") > _MOST_BRACKETS:
             raise self._error(f"it has over {_MOST_BRACKETS} brackets")
         condition = self._condition()
@@ -154,7 +173,8 @@ class _Parser:
             return condition
         left, parts = self._sum(), []
         while relation := self._take(*_RELATIONS):
-            parts.append(_comparison(left, _RELATIONS[relation], right := self._sum()))
+            right = self._sum()
+            parts.append(_comparison(left, _RELATIONS[relation], right))
             left = right
         if not parts:
             raise self._unexpected("a comparison such as < or <=")
@@ -168,7 +188,7 @@ class _Parser:
 
     def _product(self) -> _Linear:
         product = self._factor()
-        while sign := self._take("*", "/") or self._unwritten_times():
+        while sign := self._take("*", "/") or self._implied_multiplication():
             factor = self._factor()
             if not (factor.is_constant or (sign == "*" and product.is_constant)):
                 raise self._error("it is not linear, since a, d and win may be multiplied and divided only by numbers")
@@ -188,13 +208,14 @@ class _Parser:
             inner = self._sum()
             self._expect(")", "')'")
             return inner.times(sign)
-        if letter := self._take(*_NAMES):
-            return _Linear(**{letter: Fraction(sign)})
+        if name := self._take(*_NAMES):
+            return _Linear(**{name: Fraction(sign)})
         if _NUMBER.fullmatch(self._next):
             return _Linear(constant=sign * Fraction(self._take(self._next)) / (100 if self._take("%") else 1))
         raise self._unexpected("a, d, win or a number")
 
-    def _unwritten_times(self) -> str:
+    def _implied_multiplication(self) -> str:
+        """Return "*" if a number is directly followed by a name or a bracket, as in 2d, and otherwise ""."""
         if not (_NUMBER.fullmatch(self._tokens[self._place - 1]) and self._next in (*_NAMES, "(")):
             return ""
         if self._place > 1 and self._tokens[self._place - 2] == "/":
@@ -202,10 +223,10 @@ class _Parser:
         return "*"
 
     def _brackets_hold_a_relation(self) -> bool:
-        """Whether a bracket opens here that groups comparisons, and not the terms of a sum."""
+        """Return whether the next token opens a bracket around comparisons, and not around the terms of a sum."""
         depth = 0
         for token in self._tokens[self._place :]:
-            depth += (token == "(") - (token == ")")
+            depth += {"(": 1, ")": -1}.get(token, 0)
             if depth <= 0 or token in _RELATIONS:
                 return depth > 0
         return False
@@ -215,20 +236,21 @@ class _Parser:
         return self._tokens[self._place]
 
     def _take(self, *wanted: str) -> str:
-        """The next token, which is then used up, if it is one of these. Otherwise the empty string."""
-        token = self._next if self._next in wanted else ""
-        self._place += bool(token)
-        return token
+        """Consume and return the next token if it is one of those wanted. Otherwise return ""."""
+        if self._next not in wanted:
+            return ""
+        self._place += 1
+        return self._tokens[self._place - 1]
 
     def _expect(self, token: str, in_words: str) -> None:
+        """Consume the token, which must come next. `in_words` describes it in the error."""
         if self._next != token:
             raise self._unexpected(in_words)
         self._take(token)
 
     def _unexpected(self, wanted: str) -> RiskError:
-        return self._error(
-            f"{wanted} should come " + (f"in the place of {quoted(self._next)}" if self._next else "next")
-        )
+        where = f"in the place of {quoted(self._next)}" if self._next else "next"
+        return self._error(f"{wanted} should come {where}")
 
     def _error(self, cause: str) -> RiskError:
         return RiskError(

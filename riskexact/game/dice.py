@@ -1,4 +1,10 @@
-"""Dice as frozen descriptions. They need no sympy, so the simulator can throw them without it."""
+"""Dice and pools of dice, as immutable descriptions.
+
+There are three kinds of die. A `Die` is numeric: its faces and chances are numbers. A `SymbolicDie` has a symbol for
+its number of sides, and a `WeightedDie` has formulas for its chances. A `Pool` is the dice of one side in a battle.
+
+This module does not import sympy, so the simulator can throw numeric dice without it.
+"""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -21,10 +27,10 @@ if TYPE_CHECKING:
 class Die:
     """A die whose faces and chances are numbers."""
 
-    faces: tuple[tuple[int, int], ...]  # (face, copies of it), lowest first
-    reroll: tuple[int, ...] = ()
-    once: bool = False  # whether the second throw stands, whatever it shows
-    loaded: bool = False  # whether the copies are only weights, not sides of a solid
+    faces: tuple[tuple[int, int], ...]  # each face, and the number of sides that show it, lowest face first
+    reroll: tuple[int, ...] = ()  # the faces on which the die is thrown again
+    once: bool = False  # whether the second throw stands, or else the die is thrown until it shows another face
+    loaded: bool = False  # whether the numbers in `faces` are only relative chances, and not counts of sides
 
     def __post_init__(self) -> None:
         limits.FACES.check(len(self.faces))
@@ -37,6 +43,7 @@ class Die:
     @classmethod
     @lru_cache(maxsize=64)
     def with_sides(cls, sides: int) -> "Die":
+        """Return the fair die with the faces 1 to `sides`."""
         if sides < 1:
             raise RiskError(f"a die needs at least one side, as in 3d6, not {sides}")
         limits.FACES.check(sides)
@@ -44,51 +51,49 @@ class Die:
 
     @classmethod
     def with_faces(cls, faces: Iterable[int]) -> "Die":
+        """Return the die that has one side for each listed face. A face may be listed several times."""
         return cls(tuple(sorted(Counter(faces).items())))
 
     @cached_property
     def weights(self) -> dict[int, int]:
-        """The relative chance of each face that can be left showing, re-rolls done."""
+        """The relative chance of each face that the die can be left showing after any re-rolls."""
         rerolled = set(self.reroll)
         kept = {face: copies for face, copies in self.faces if face not in rerolled}
         if not self.once:
             return kept
+        # Count the pairs of throws that end on each face: the first stands, or it is re-rolled and the second stands.
         again = self.sides - sum(kept.values())
         return {face: self.sides * kept.get(face, 0) + again * copies for face, copies in self.faces}
 
     @cached_property
     def total(self) -> int:
+        """The sum of the weights, so that a face's chance is its weight over this total."""
         return sum(self.weights.values())
 
     @cached_property
     def reduced_weights(self) -> dict[int, int]:
-        """The weights without their common factor."""
+        """The weights, divided by their greatest common divisor."""
         shared = gcd(*self.weights.values())
         return {face: weight // shared for face, weight in self.weights.items()}
 
     @cached_property
     def sides(self) -> int:
-        """The number of sides of the solid, counting repeated faces."""
+        """The number of sides, counting a repeated face as often as it occurs."""
         return sum(copies for _, copies in self.faces)
 
     @property
-    def fits_a_byte(self) -> bool:
-        """Whether one random byte can pick a side, and one byte can hold any face."""
-        return self.sides <= 256 and all(0 <= face < 256 for face, _ in self.faces)
-
-    @property
     def cases(self) -> int | None:
-        """How many equally likely results the die has, if its results are equally likely."""
+        """The number of equally likely ways in which the die can land, or None if it is loaded or re-rolled once."""
         return None if self.once or self.loaded else self.total
 
     @cached_property
     def is_plain(self) -> bool:
-        """Whether the faces are 1 to n, once each."""
+        """Whether the faces are 1 to n, once each. Unlike the function `is_plain`, this ignores re-rolls."""
         return all(face == (index, 1) for index, face in enumerate(self.faces, 1))
 
     @cached_property
     def strength(self) -> tuple[Any, ...]:
-        """A key that sorts dice: the better one has the higher mean, and then the higher faces."""
+        """A key that sorts dice from worst to best: by their mean, and then by their highest faces."""
         mean = Fraction(sum(starmap(mul, self.weights.items())), self.total)
         return mean, sorted(self.weights, reverse=True), self.faces, self.reroll
 
@@ -97,7 +102,7 @@ class Die:
         return hash((self.faces, self.reroll))
 
     def __hash__(self) -> int:
-        return self._hash  # dice key the engine's caches, and may have thousands of faces
+        return self._hash  # cached, since dice are the keys of many caches and may have thousands of faces
 
     def __str__(self) -> str:
         if self.loaded:
@@ -125,7 +130,7 @@ class SymbolicDie:
 class WeightedDie:
     """A die with numbered faces whose chances are sympy expressions."""
 
-    chances: "tuple[tuple[int, Expr], ...]"  # (face, chance), lowest first
+    chances: "tuple[tuple[int, Expr], ...]"  # each face and its chance, lowest face first
 
     def __str__(self) -> str:
         return "d{" + ", ".join(f"{face}: {chance}" for face, chance in self.chances) + "}"
@@ -134,30 +139,110 @@ class WeightedDie:
 AnyDie = Die | SymbolicDie | WeightedDie
 
 
+@dataclass(frozen=True)
+class Pool:
+    """The dice of one side. Numeric dice are ordered from best to worst, after any dice with symbols."""
+
+    dice: tuple[AnyDie, ...]
+
+    @classmethod
+    def of(cls, dice: Iterable[AnyDie]) -> "Pool":
+        """Return the pool of these dice, put in order. Raises RiskError if there are none or too many."""
+        given = list(dice)
+        if not given:
+            raise RiskError("a side needs at least one die, as in 3d6")
+        limits.DICE.check(len(given))
+        numeric = sorted((d for d in given if isinstance(d, Die)), key=lambda d: d.strength, reverse=True)
+        return cls((*sorted((d for d in given if not isinstance(d, Die)), key=str), *numeric))
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether the pool has no symbol in it."""
+        return is_numeric(self.dice)
+
+    @property
+    def weakest(self) -> AnyDie:
+        """The worst die. Raises RiskError if the dice differ and symbols leave their order open."""
+        if not self.is_numeric and len(set(self.dice)) > 1:
+            raise RiskError(
+                f"no formula here: which of {self} is the best die depends on the symbols. Battles, extra "
+                "dice and bare counts need dice that are all alike or all numeric, such as 3dn or d8+2d6"
+            )
+        return self.dice[-1]
+
+    def resized(self, count: int) -> "Pool":
+        """Return the pool of the best `count` dice. If more are needed, they are copies of the weakest."""
+        limits.DICE.check(count)
+        if count == len(self):
+            return self
+        return Pool((*self.dice, *[self.weakest] * count)[:count])
+
+    def __len__(self) -> int:
+        return len(self.dice)
+
+    def __str__(self) -> str:
+        runs = [(len(list(run)), die) for die, run in groupby(self.dice)]
+        return "+".join(f"{count}{die}" if count > 1 or len(runs) == 1 else str(die) for count, die in runs)
+
+    def __repr__(self) -> str:
+        return f"<Pool {self}>"
+
+
+@dataclass(frozen=True, repr=False)
+class AnyNumber(Pool):
+    """A pool of identical dice whose number is a symbol, as in kd6, or a formula such as k + 1.
+
+    `dice` holds just one of the dice.
+    """
+
+    count: "Expr"
+
+    @property
+    def is_numeric(self) -> bool:
+        return False
+
+    def __str__(self) -> str:
+        return f"{self.count}{self.dice[0]}" if self.count.is_Symbol else f"({self.count}){self.dice[0]}"
+
+
 def is_numeric(dice: Iterable[AnyDie]) -> bool:
-    """Whether none of the dice has a symbol in it."""
+    """Return whether none of the dice has a symbol in it."""
     return all(isinstance(die, Die) for die in dice)
 
 
+def is_plain(die: AnyDie) -> bool:
+    """Return whether the die shows the faces 1 to n equally often and has no re-rolls. Here n may be a symbol."""
+    return isinstance(die, SymbolicDie) or (isinstance(die, Die) and die.is_plain and not die.reroll)
+
+
 def symbolic_sides(dice: Iterable[AnyDie]) -> "list[Symbol]":
-    """The symbols that give these dice's numbers of sides, in alphabetical order."""
+    """Return the symbols that stand for these dice's numbers of sides, in alphabetical order."""
     return sorted({die.sides for die in dice if isinstance(die, SymbolicDie)}, key=str)
 
 
 def symbols_in(dice: Iterable[AnyDie]) -> "set[Any]":
-    """Every symbol in these dice's sides or chances."""
+    """Return every symbol in these dice's sides or chances."""
     kinds = set(dice)
     chances = [chance for die in kinds if isinstance(die, WeightedDie) for _, chance in die.chances]
     return set(symbolic_sides(kinds)).union(*(chance.free_symbols for chance in chances))
 
 
 def listed_weights(die: AnyDie) -> dict[int, Any]:
-    """The relative chance of each face. A die with a symbol for its sides has no list of faces."""
-    return die.weights if isinstance(die, Die) else dict(die.chances) if isinstance(die, WeightedDie) else {}
+    """Return the relative chance of each face. A die with a symbol for its sides lists no faces, and gives {}."""
+    if isinstance(die, Die):
+        return die.weights
+    return dict(die.chances) if isinstance(die, WeightedDie) else {}
+
+
+def faces_of(dice: Iterable[AnyDie]) -> set[int]:
+    """Return every face that these dice can show. A die with a symbol for its sides contributes none."""
+    return {face for die in set(dice) for face in listed_weights(die)}
 
 
 def breakpoints(dice: Iterable[AnyDie]) -> list[int]:
-    """The numbers x for which some die gives x and x + 1 different chances, as far as they are known.
+    """Return the sorted numbers x for which some die gives x and x + 1 different chances.
+
+    A die with a symbol n for its sides contributes 0. Its other breakpoint, n, is not a number and is left out.
 
     >>> breakpoints([Die.with_sides(8), Die.with_sides(6)])
     [0, 6, 8]
@@ -169,76 +254,6 @@ def breakpoints(dice: Iterable[AnyDie]) -> list[int]:
     return sorted(found)
 
 
-def faces_of(dice: Iterable[AnyDie]) -> set[int]:
-    """Every face that these dice list. A die with a symbol for its sides lists none."""
-    return {face for die in set(dice) for face in listed_weights(die)}
-
-
 def count_throws(dice: Iterable[AnyDie], shown: int) -> int:
-    """An upper bound on the number of different sorted throws of `shown` of these numeric dice."""
+    """Return an upper bound on the number of different sorted throws of `shown` of these numeric dice."""
     return comb(len(faces_of(dice)) + shown - 1, shown)
-
-
-@dataclass(frozen=True)
-class Pool:
-    """One side's dice: best first, where numbers settle which is best."""
-
-    dice: tuple[AnyDie, ...]
-
-    @classmethod
-    def of(cls, dice: Iterable[AnyDie]) -> "Pool":
-        given = list(dice)
-        if not given:
-            raise RiskError("a side needs at least one die, as in 3d6")
-        limits.DICE.check(len(given))
-        numeric = sorted((d for d in given if isinstance(d, Die)), key=lambda d: d.strength, reverse=True)
-        return cls((*sorted((d for d in given if not isinstance(d, Die)), key=str), *numeric))
-
-    @property
-    def is_numeric(self) -> bool:
-        return is_numeric(self.dice)
-
-    @property
-    def weakest(self) -> AnyDie:
-        if not self.is_numeric and len(set(self.dice)) > 1:
-            raise RiskError(
-                f"no formula here: which of {self} is the best die depends on the letters. Battles, extra "
-                "dice and bare counts need dice that are all alike or all numeric, such as 3dn or d8+2d6"
-            )
-        return self.dice[-1]
-
-    def resized(self, count: int) -> "Pool":
-        """The best `count` dice, filled up with dice like the weakest."""
-        limits.DICE.check(count)
-        if count == len(self):
-            return self
-        return Pool((*self.dice, *[self.weakest] * count)[:count])
-
-    def __len__(self) -> int:
-        return len(self.dice)
-
-    def __str__(self) -> str:
-        runs = [(len(list(run)), die) for die, run in groupby(self.dice)]
-        return "+".join(f"{count if count > 1 or len(runs) == 1 else ''}{die}" for count, die in runs)
-
-    def __repr__(self) -> str:
-        return f"<Pool {self}>"
-
-
-@dataclass(frozen=True, repr=False)
-class AnyNumber(Pool):
-    """Like dice, whose number is a letter. `dice` holds one of them."""
-
-    count: "Expr"
-
-    @property
-    def is_numeric(self) -> bool:
-        return False
-
-    def __str__(self) -> str:
-        return f"{self.count if self.count.is_Symbol else f'({self.count})'}{self.dice[0]}"
-
-
-def is_plain(die: AnyDie) -> bool:
-    """Whether the die shows each of the faces 1 to n equally often, where n may be a letter."""
-    return isinstance(die, SymbolicDie) or (isinstance(die, Die) and die.is_plain and not die.reroll)

@@ -1,4 +1,9 @@
-"""The named rule sets, as data, and how they stack."""
+"""The named rule sets, or editions, and how several of them combine into one `Rules`.
+
+An edition is an entry in `EDITIONS` that says how it differs from classic Risk, so a new one needs no code. When
+several are named, their dice and bonuses add up, whatever their order. A field that the user sets, such as the
+flag `--ties`, then overrides what the names make of that field.
+"""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,33 +21,33 @@ from riskexact.game.rules import Rules, RulesName, Side
 
 RulesLike: TypeAlias = Rules | str | None
 
+_DICE = re.compile(r"\s*(\d+d|d[\d{])", re.IGNORECASE)  # how a pool of dice begins; no edition's name does
+_CLAMPED, _UNCLAMPED = {"clamp": True}, {"clamp": False}
+_ATTACKER_TIES = {"ties": "attacker"}
+
 
 @dataclass(frozen=True)
 class Change:
-    """What a named rule set does to one side."""
+    """What an edition does to one side's dice."""
 
-    dice: int = 0  # more dice that need an army
-    d8s: int = 0  # dice turned into a d8
-    extra: int = 0
-    bonus: tuple[int, ...] = ()
-    bonus_on_each: int = 0
+    dice: int = 0  # how many dice are added, each of which needs an army; negative for fewer dice
+    d8s: int = 0  # how many of the weakest dice become a d8
+    extra: int = 0  # how many dice are added that need no army
+    bonus: tuple[int, ...] = ()  # added to the highest die, the second highest and so on
+    bonus_on_each: int = 0  # added to every die
 
 
 @dataclass(frozen=True)
 class Edition:
-    """A named rule set: how it differs from classic Risk."""
+    """A named rule set: its meaning in a few words, and how it differs from classic Risk."""
 
     meaning: str
     attack: Change = Change()
     defend: Change = Change()
-    sets: Mapping[str, Any] = field(default_factory=dict)  # two names may not set a field differently
-    includes: str = ""  # another name, which would count twice beside this one
-    repeats: bool = False  # whether one side can have several
+    sets: Mapping[str, Any] = field(default_factory=dict)  # fields of Rules, with their values
+    includes: str = ""  # another edition whose changes this one already makes, so that the two cannot be combined
+    repeats: bool = False  # whether the name may be given several times, as for several commanders
 
-
-_DICE = re.compile(r"\s*(\d+d|d[\d{])", re.IGNORECASE)  # how a pool begins, and no name does
-_CLAMPED, _UNCLAMPED = {"clamp": True}, {"clamp": False}
-_ATTACKER_TIES = {"ties": "attacker"}
 
 EDITIONS = {
     "classic": Edition("Up to three d6 against two; the defender wins ties"),
@@ -93,7 +98,7 @@ EDITIONS = {
 
 
 def named_rules(*names: str, **overrides: Any) -> Rules:
-    """The rules of some editions, with any field then set by hand, as `--rules` and the flags do.
+    """Return the rules of some editions, with any given fields overridden, as `--rules` and the rule flags do.
 
     Parameters
     ----------
@@ -101,10 +106,6 @@ def named_rules(*names: str, **overrides: Any) -> Rules:
         Names from `editions()`, alone or joined by commas. Their dice and bonuses add up.
     **overrides
         Fields of `Rules`. Each replaces what the names make of that field.
-
-    Returns
-    -------
-    Rules
 
     Raises
     ------
@@ -119,11 +120,11 @@ def named_rules(*names: str, **overrides: Any) -> Rules:
     known = [field.name for field in fields(Rules)]
     if unknown := overrides.keys() - known:
         raise RiskError(f"the rules have no field {quoted(min(unknown))}; they have {', '.join(known)}")
-    return stack([name for given in names for name in read_names(given)], Rules(), overrides)
+    return _stack([name for given in names for name in _read_names(given)], Rules(), overrides)
 
 
 def editions() -> "Editions":
-    """The named rule sets.
+    """Return the named rule sets.
 
     Returns
     -------
@@ -139,7 +140,7 @@ def editions() -> "Editions":
 
 
 class Editions(FrozenMapping[str, str]):
-    """The meaning of each named rule set."""
+    """A mapping from the name of each edition to its meaning."""
 
     def __getitem__(self, name: str) -> str:
         return EDITIONS[name].meaning
@@ -155,23 +156,30 @@ class Editions(FrozenMapping[str, str]):
 
 
 def read_rules(given: object) -> Rules:
-    """The Rules that a user gave: a Rules, a name, or names joined by commas.
+    """Return the Rules that a user gave as a Rules, as names joined by commas, or as None for classic Risk.
 
     >>> read_rules("capital, wall, 2210-defense-commander")
     Rules(defend='d8+3d6')
     """
     if isinstance(given, Rules):
         return given
-    return _called(*(() if given is None else read_names(given)))
+    return _classic_with() if given is None else _classic_with(*_read_names(given))
 
 
-@lru_cache(maxsize=64)  # to check a Rules takes longer than to look up a battle that was asked before
-def _called(*names: str) -> Rules:
-    return stack(names, Rules())
+@lru_cache(maxsize=64)
+def _classic_with(*names: str) -> Rules:
+    """Return the classic rules with these editions applied.
+
+    This is cached, because to build and check a Rules takes longer than to look up a battle that was solved before.
+    """
+    return _stack(names, Rules())
 
 
 def territory_rules(own: object, shared: RulesLike, overrides: Mapping[str, Any] | None = None) -> Rules:
-    """A territory's rules. Its own names stack on the shared rules, and its own dice replace the defender's.
+    """Return the rules of one territory, from the rules that all territories share and its `own` text.
+
+    That text lists editions, which are added to the shared rules, and at most one pool, which replaces the defender's
+    dice. `overrides` are fields that replace what the names make of them, but they do not replace that pool.
 
     >>> territory_rules("2d8,legacy-bunker", "zombie-attackers")
     Rules(attack='2d6', defend='2d8', defend_bonus=(1,), clamp=True)
@@ -182,42 +190,31 @@ def territory_rules(own: object, shared: RulesLike, overrides: Mapping[str, Any]
         )
     items = split_at_commas(own)
     pools = [read_pool(item) for item in items if _DICE.match(item)]
-    names = [_known(item) for item in items if not _DICE.match(item)]
+    names = [_edition_name(item) for item in items if not _DICE.match(item)]
     if len(pools) > 1:
         raise RiskError(f"{quoted(own)} gives a territory two pools of dice; join them with +, as in d8+d6")
     if not isinstance(shared, Rules):
-        shared, names = Rules(), (read_names(shared) if shared else []) + names
-    rules = stack(names, shared, overrides)
+        shared, names = Rules(), (_read_names(shared) if shared else []) + names
+    rules = _stack(names, shared, overrides)
     for pool in pools:
         rules = replace(rules, defend=pool).called(rules.name._replace(editions=(*rules.name.editions, str(pool))))
     return rules
 
 
 def split_at_commas(text: str) -> list[str]:
-    """The parts of a list. The commas between a die's listed faces part nothing."""
+    """Return the parts of a list with commas, without splitting the faces of a die such as d{1,2,2}."""
     return re.split(r",(?![-\d\s,]*\})", text)
 
 
-def read_names(given: object) -> list[str]:
-    """The editions in names joined by commas, in their usual spelling."""
+def _read_names(given: object) -> list[str]:
+    """Return the editions in a text of names joined by commas, each spelled as in `EDITIONS`."""
     if not isinstance(given, str):
         raise RiskError(f"rules must be a Rules or names such as 'capital,wall', not {quoted(given)}")
-    return [_known(name) for name in given.split(",")]
+    return [_edition_name(name) for name in given.split(",")]
 
 
-def stack(names: Sequence[str], base: Rules, overrides: Mapping[str, Any] | None = None) -> Rules:
-    """The base rules with every named change made, in any order, and then the overridden fields."""
-    editions = [EDITIONS[name] for name in names]
-    overrides = overrides or {}
-    attack, defend = base.sides
-    changed = _settings(names, overrides) | dict(overrides)
-    changed |= _changed("attack", attack, [edition.attack for edition in editions], overrides)
-    changed |= _changed("defend", defend, [edition.defend for edition in editions], overrides)
-    name = RulesName((*base.name.editions, *names), base.name.is_changed or bool(overrides))
-    return replace(base, **changed).called(name)
-
-
-def _known(written: str) -> str:
+def _edition_name(written: str) -> str:
+    """Return the key in `EDITIONS` that a user means, whatever its case and spacing, or raise RiskError."""
     name = re.sub(r"[\s_]+", "-", written.strip().lower()).replace("defense", "defence")
     if name in EDITIONS:
         return name
@@ -231,9 +228,25 @@ def _known(written: str) -> str:
     raise RiskError(f"no rules are named {quoted(written)}; {hint} The command 'rules' lists them all")
 
 
-def _settings(names: Sequence[str], overrides: Mapping[str, Any]) -> dict[str, Any]:
+def _stack(names: Sequence[str], base: Rules, overrides: Mapping[str, Any] | None = None) -> Rules:
+    """Return the base rules with the changes of all the named editions made, and then with the overridden fields."""
+    editions = [EDITIONS[name] for name in names]
+    overrides = overrides or {}
+    attack, defend = base.sides
+    changed = _fields_set_by(names, overrides) | dict(overrides)
+    changed |= _side_fields("attack", attack, [edition.attack for edition in editions], overrides)
+    changed |= _side_fields("defend", defend, [edition.defend for edition in editions], overrides)
+    name = RulesName((*base.name.editions, *names), base.name.is_changed or bool(overrides))
+    return replace(base, **changed).called(name)
+
+
+def _fields_set_by(names: Sequence[str], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the fields of Rules that the editions set, with their values.
+
+    Raises RiskError if an edition would count twice, or if two set a field differently and no override settles it.
+    """
     settings: dict[str, Any] = {}
-    setters: dict[str, str] = {}
+    setters: dict[str, str] = {}  # the first edition that set each field
     for index, name in enumerate(names):
         edition = EDITIONS[name]
         adds = edition.attack != Change() or edition.defend != Change()
@@ -251,13 +264,18 @@ def _settings(names: Sequence[str], overrides: Mapping[str, Any]) -> dict[str, A
     return settings
 
 
-def _changed(name: str, side: Side, changes: list[Change], overrides: Mapping[str, Any]) -> dict[str, Any]:
+def _side_fields(name: str, side: Side, changes: list[Change], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """Return one side's pool, extra dice and bonus after the changes and the overrides, as fields of Rules.
+
+    `name` is "attack" or "defend".
+    """
     pool = side.pool.resized(len(side.pool) + sum(change.dice for change in changes))
-    if d8s := min(len(pool), sum(change.d8s for change in changes)):
+    d8s = min(len(pool), sum(change.d8s for change in changes))
+    if d8s:
         pool = Pool.of([*pool.dice[:-d8s], *[Die.with_sides(8)] * d8s])
     pool = read_pool(overrides.get(name, pool), usual=pool)
     extra = overrides.get(f"{name}_extra", side.extra + sum(change.extra for change in changes))
-    # A bonus on each die reaches every die that the side could be asked to roll.
+    # A bonus on each die is listed for the most dice that any side can have, since a roll may ask for more dice.
     on_each = [sum(change.bonus_on_each for change in changes)] * limits.DICE.most
     columns = zip_longest(side.bonus, on_each, *(change.bonus for change in changes), fillvalue=0)
     bonus = overrides.get(f"{name}_bonus", tuple(map(sum, columns)))

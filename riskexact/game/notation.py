@@ -1,6 +1,7 @@
-"""Between our dice and `sympy.stats` random variables, in both directions.
+"""Dice as users write them: in notation such as "d8+2d6", as lists, and as `sympy.stats` random variables.
 
-Reading pools of dice. Text is matched against patterns and never evaluated.
+The first half reads a pool. Text is matched against patterns, and never evaluated. The second half converts between
+our dice and sympy's random variables, in both directions. sympy is imported only for a symbol or a random variable.
 """
 
 import re
@@ -14,10 +15,123 @@ from riskexact.core import inputs, limits
 from riskexact.core.errors import RiskError, quoted
 from riskexact.game.dice import AnyDie, AnyNumber, Die, Pool, SymbolicDie, WeightedDie, symbols_in
 
+PoolLike: TypeAlias = str | int | Sequence[Any] | Pool
+
+_FORMS = "write dice as 3d6, d8+2d6, 8,6,6, 3dn, 2d{2,3,4,5,6,6} or 3d6r1"
+_FLAGS = re.ASCII | re.IGNORECASE
+# The sides of each die, as in c(8,6,6), [8,6,6] or 8,6,6.
+_LIST_OF_SIDES = re.compile(r"c\((\d+(?:,\d+)*)\)|\[(\d+(?:,\d+)*)\]|(\d+(?:,\d+)+)", _FLAGS)
+# A term such as 3d6r1. The groups are the count, then the sides or listed faces or a symbol, and the re-rolls.
+_TERM = re.compile(r"(\d*)d(?:(\d+)|\{(-?\d+(?:,-?\d+)*)\}|([a-z]))((?:r-?\d+)*|(?:ro-?\d+)*)", _FLAGS)
+# A number that is added to dice, as in 3d6+1. It is recognised only to explain why it is refused.
+_BONUS = re.compile(r"d.*[+-]\d+(?![^{]*\})(?=$|\+)", _FLAGS)
+
+
+def read_pool(written: object, usual: Pool | None = None) -> Pool:
+    """Return the pool that a user wrote. A bare count means that many of the `usual` dice, which are d6 unless given.
+
+    >>> print(read_pool("6, 8, 6"), read_pool("2D6 + d8"), read_pool([8, 6, 6]), read_pool(3))
+    d8+2d6 d8+2d6 d8+2d6 3d6
+    """
+    if isinstance(written, Pool):
+        return written
+    if count := bare_count(written):
+        return (usual or Pool.of([Die.with_sides(6)])).resized(count)
+    if isinstance(written, str):
+        return Pool.of(_read_text(written))
+    if isinstance(written, list | tuple):
+        limits.DICE.check(len(written))
+        return Pool.of(_read_item(item) for item in written)
+    if hasattr(written, "pspace"):  # a sympy.stats random variable
+        return Pool.of([_die_of(written)])
+    raise RiskError(f"{quoted(written)} is not a pool of dice; {_FORMS}")
+
+
+def bare_count(written: object) -> int | None:
+    """Return the number of dice if the user wrote only a number, such as 3 or "3", and otherwise None."""
+    if isinstance(written, str) and re.fullmatch(r"[+-]?\d{1,15}", written.strip(), re.ASCII):
+        written = int(written.strip())  # strip() removes some characters that int() would refuse
+    if inputs.is_whole(written):
+        return inputs.whole(written, "a number of dice", 1, limits.DICE)
+    return None
+
+
+def any_number(written: object) -> AnyNumber | None:
+    """Return the pool if it has a symbol for its number of dice, as "kd6" has, and otherwise None.
+
+    >>> any_number("k d6").count, any_number("3dn")
+    (k, None)
+    """
+    text = "".join(written.split()) if isinstance(written, str) and len(written) <= limits.NOTATION.most else ""
+    if not (re.fullmatch(r"[a-z]d[^+]+", text, _FLAGS) and _TERM.fullmatch(text[1:])):
+        return None
+    return AnyNumber(read_pool(str(written).lstrip()[1:]).dice, inputs.symbol(text[0]))
+
+
+def _read_item(item: object) -> AnyDie:
+    """Return the die for one item of a list: a number of sides, a symbol for the sides, or a random variable."""
+    if (sides := inputs.symbol(item)) is not None:
+        return SymbolicDie(sides)
+    if hasattr(item, "free_symbols") and not inputs.is_whole(item):
+        return _die_of(item)
+    return Die.with_sides(inputs.whole(item, "the sides of a die in a list", 1, limits.FACES))
+
+
+def _read_text(written: str) -> list[AnyDie]:
+    """Return the dice in a text: either a list of sides, or terms such as 2d6 joined by "+"."""
+    limits.NOTATION.check(len(written))
+    if re.search(r"\d{16}", written):
+        raise limits.FACE_VALUE.refusal(f"{quoted(written)} holds a far larger number")
+    text = "".join(written.split())
+    if re.search(r"\d\s+\d", written):  # "3d6 6" must not become 3d66
+        raise RiskError(f"{quoted(written)} has two numbers with only a space between; {_FORMS}")
+    if listed := _LIST_OF_SIDES.fullmatch(text):
+        sides = "".join(listed.groups("")).split(",")
+        limits.DICE.check(len(sides))
+        return [Die.with_sides(int(number)) for number in sides]
+    dice: list[AnyDie] = []
+    for term in text.split("+"):
+        match = _TERM.fullmatch(term)
+        if not match:
+            raise _unreadable(written, text)
+        count = int(match[1] or 1)
+        if count == 0:
+            raise RiskError(f"{quoted(written)} asks for 0 dice; a side needs at least one, as in 1d6")
+        limits.DICE.check(len(dice) + count)
+        dice += [_read_die(*match.groups("")[1:])] * count
+    return dice
+
+
+def _read_die(sides: str, faces: str, symbol: str, rerolls: str) -> AnyDie:
+    """Return the die of one term, from the groups of `_TERM`. Just one of `sides`, `faces` and `symbol` is given."""
+    if symbol and rerolls:
+        raise RiskError("no formula here for re-rolls on a die with a symbol for its sides; 3dn or 3d6r1 would work")
+    if symbol:
+        return SymbolicDie(inputs.symbol(symbol))
+    die = Die.with_sides(int(sides)) if sides else Die.with_faces(map(int, faces.split(",")))
+    again = tuple(sorted(set(map(int, re.findall(r"-?\d+", rerolls)))))
+    return replace(die, reroll=again, once="o" in rerolls.lower()) if again else die
+
+
+def _unreadable(written: str, text: str) -> RiskError:
+    """Return the error for a pool that cannot be read, with the likeliest cause. `text` is the pool without spaces."""
+    if any(map(any_number, text.split("+")[: limits.DICE.most])):
+        return RiskError(
+            f"{quoted(written)} has a symbol for the number of dice, which works only as a whole pool of one roll "
+            "or of an order statistic, as in 'roll kd6 2d6'; here give a number, as in 3d6"
+        )
+    if len(text) < 200 and _BONUS.search(text):
+        return RiskError(
+            f"{quoted(written)} could mean a bonus on the highest die or on each; say which with "
+            "--attack-bonus or --defend-bonus (attack_bonus, defend_bonus in Python): "
+            "1 for the highest, 1,1,1 for each of three"
+        )
+    return RiskError(f"cannot read {quoted(written)} as dice; {_FORMS}")
+
 
 @lru_cache(maxsize=256)
 def variable_of(die: AnyDie) -> Any:
-    """The face that the die is left showing, as a `sympy.stats` random variable."""
+    """Return the face that the die shows after any re-rolls, as a `sympy.stats` random variable."""
     from sympy import Eq, Or, Piecewise, stats
 
     first = _one_throw(die, "X")
@@ -30,19 +144,28 @@ def variable_of(die: AnyDie) -> Any:
 
 
 def _one_throw(die: AnyDie, name: str) -> Any:
+    """Return a random variable with this name for a single throw of the die, before any re-roll."""
     from sympy import Rational, stats
 
     if isinstance(die, WeightedDie):
-        whole = sum(chance for _, chance in die.chances)  # which makes free symbols relative weights
+        whole = sum(chance for _, chance in die.chances)  # so symbolic chances need not add up to 1
         return stats.FiniteRV(name, {face: chance / whole for face, chance in die.chances})
     if isinstance(die, SymbolicDie) or die.is_plain:
         return stats.Die(name, die.sides)
     return stats.FiniteRV(name, {face: Rational(copies, die.sides) for face, copies in die.faces})
 
 
+def density_of(variable: Any) -> dict[Any, Any]:
+    """Return the chance of each value of a finite random variable."""
+    from sympy import stats
+
+    density = stats.density(variable)
+    return dict(getattr(density, "dict", density))
+
+
 @lru_cache(maxsize=256)
 def polynomial_weights(die: WeightedDie) -> dict[int, Any]:
-    """The die's chances times their common denominator: polynomials with whole coefficients."""
+    """Return the die's chances times their common denominator, as polynomials with whole coefficients."""
     from sympy import ZZ, default_sort_key, field
 
     fractions = field(sorted(symbols_in([die]), key=default_sort_key), ZZ)[0]
@@ -54,16 +177,11 @@ def polynomial_weights(die: WeightedDie) -> dict[int, Any]:
     return {face: chance.numer * (common // chance.denom) for face, chance in chances.items()}
 
 
-def density_of(variable: Any) -> dict[Any, Any]:
-    """The chance of each value of a finite random variable."""
-    from sympy import stats
+def _die_of(variable: Any) -> AnyDie:
+    """Return the die that a user's random variable describes. Raises RiskError if it describes none.
 
-    density = stats.density(variable)
-    return dict(getattr(density, "dict", density))
-
-
-def die_of(variable: Any) -> AnyDie:
-    """The die that a caller's random variable describes. Each listed variable is a die of its own."""
+    The variable's name plays no part, so a variable that is listed twice gives two independent dice.
+    """
     from sympy.stats.frv import SingleFinitePSpace
     from sympy.stats.frv_types import DieDistribution
     from sympy.stats.rv import RandomSymbol
@@ -76,11 +194,12 @@ def die_of(variable: Any) -> AnyDie:
     if isinstance(distribution, DieDistribution) and distribution.sides.is_Integer:
         return Die.with_sides(int(distribution.sides))
     if getattr(distribution, "is_symbolic", False):
-        raise RiskError(f"no formula here for the die {variable}; one letter, as in Die('X', n), would work")
+        raise RiskError(f"no formula here for the die {variable}; one symbol, as in Die('X', n), would work")
     return _loaded_die(str(variable), density_of(variable))
 
 
 def _loaded_die(name: str, density: dict[Any, Any]) -> Die | WeightedDie:
+    """Return the die with these chances of its faces: a Die if all are fractions, and otherwise a WeightedDie."""
     from sympy import Add, Float, cancel
 
     limits.FACES.check(len(density))
@@ -100,109 +219,3 @@ def _loaded_die(name: str, density: dict[Any, Any]) -> Die | WeightedDie:
     common = lcm(*(int(chance.q) for _, chance in chances))
     limits.CHANCE_DIGITS.check(log10(common))
     return Die(tuple((face, int(chance * common)) for face, chance in chances), loaded=common > len(chances))
-
-
-PoolLike: TypeAlias = str | int | Sequence[Any] | Pool
-
-_FORMS = "write dice as 3d6, d8+2d6, 8,6,6, 3dn, 2d{2,3,4,5,6,6} or 3d6r1"
-_FLAGS = re.ASCII | re.IGNORECASE
-_SIDES = re.compile(r"c\((\d+(?:,\d+)*)\)|\[(\d+(?:,\d+)*)\]|(\d+(?:,\d+)+)", _FLAGS)
-_TERM = re.compile(r"(\d*)d(?:(\d+)|\{(-?\d+(?:,-?\d+)*)\}|([a-z]))((?:r-?\d+)*|(?:ro-?\d+)*)", _FLAGS)
-_BONUS = re.compile(r"d.*[+-]\d+(?![^{]*\})(?=$|\+)", _FLAGS)
-
-
-def bare_count(written: object) -> int | None:
-    """The number of dice, if that is all that was written."""
-    if isinstance(written, str) and re.fullmatch(r"[+-]?\d{1,15}", written.strip(), re.ASCII):
-        written = int(written.strip())  # which strips more than int() does
-    if inputs.is_whole(written):
-        return inputs.whole(written, "a number of dice", 1, limits.DICE)
-    return None
-
-
-def any_number(written: object) -> AnyNumber | None:
-    """The pool, if a letter gives its number of dice.
-
-    >>> any_number("k d6").count, any_number("3dn")
-    (k, None)
-    """
-    text = "".join(written.split()) if isinstance(written, str) and len(written) <= limits.NOTATION.most else ""
-    if not (re.fullmatch(r"[a-z]d[^+]+", text, _FLAGS) and _TERM.fullmatch(text[1:])):
-        return None
-    return AnyNumber(read_pool(str(written).lstrip()[1:]).dice, inputs.symbol(text[0]))
-
-
-def read_pool(written: object, usual: Pool | None = None) -> Pool:
-    """The pool that a user wrote. A bare count means so many of the `usual` dice, or of d6.
-
-    >>> print(read_pool("6, 8, 6"), read_pool("2D6 + d8"), read_pool([8, 6, 6]), read_pool(3))
-    d8+2d6 d8+2d6 d8+2d6 3d6
-    """
-    if isinstance(written, Pool):
-        return written
-    if count := bare_count(written):
-        return (usual or Pool.of([Die.with_sides(6)])).resized(count)
-    if isinstance(written, str):
-        return Pool.of(_read_text(written))
-    if isinstance(written, list | tuple):
-        limits.DICE.check(len(written))
-        return Pool.of(_read_item(item) for item in written)
-    if hasattr(written, "pspace"):
-        return Pool.of([die_of(written)])
-    raise RiskError(f"{quoted(written)} is not a pool of dice; {_FORMS}")
-
-
-def _read_item(item: object) -> AnyDie:
-    if (sides := inputs.symbol(item)) is not None:
-        return SymbolicDie(sides)
-    if hasattr(item, "free_symbols") and not inputs.is_whole(item):
-        return die_of(item)
-    return Die.with_sides(inputs.whole(item, "the sides of a die in a list", 1, limits.FACES))
-
-
-def _read_text(written: str) -> list[AnyDie]:
-    limits.NOTATION.check(len(written))
-    if re.search(r"\d{16}", written):
-        raise limits.FACE_VALUE.refusal(f"{quoted(written)} holds a far larger number")
-    text = "".join(written.split())
-    if re.search(r"\d\s+\d", written):  # "3d6 6" must not become 3d66
-        raise RiskError(f"{quoted(written)} has two numbers with only a space between; {_FORMS}")
-    if listed := _SIDES.fullmatch(text):
-        sides = "".join(listed.groups("")).split(",")
-        limits.DICE.check(len(sides))
-        return [Die.with_sides(int(number)) for number in sides]
-    dice: list[AnyDie] = []
-    for term in text.split("+"):
-        if not (match := _TERM.fullmatch(term)):
-            raise _unreadable(written, text)
-        count = int(match[1] or 1)
-        if count == 0:
-            raise RiskError(f"{quoted(written)} asks for 0 dice; a side needs at least one, as in 1d6")
-        limits.DICE.check(len(dice) + count)
-        dice += [_read_die(*match.groups("")[1:])] * count
-    return dice
-
-
-def _read_die(sides: str, faces: str, letter: str, rerolls: str) -> AnyDie:
-    if letter and rerolls:
-        raise RiskError("no formula here for re-rolls on a die with a letter; 3dn or 3d6r1 would work")
-    if letter:
-        return SymbolicDie(inputs.symbol(letter))
-    die = Die.with_sides(int(sides)) if sides else Die.with_faces(map(int, faces.split(",")))
-    again = tuple(sorted(set(map(int, re.findall(r"-?\d+", rerolls)))))
-    return replace(die, reroll=again, once="o" in rerolls.lower()) if again else die
-
-
-def _unreadable(written: str, text: str) -> RiskError:
-    if any(map(any_number, text.split("+")[: limits.DICE.most])):
-        return RiskError(
-            f"{quoted(written)} has a letter for the number of dice, which works only as a whole pool of one roll "
-            "or of an order statistic, as in 'roll kd6 2d6'; here give a number, as in 3d6"
-        )
-    if len(text) < 200 and _BONUS.search(text):
-        return RiskError(
-            f"{quoted(written)} could mean a bonus on the highest die or on each; say which with "
-            "--attack-bonus or --defend-bonus (attack_bonus, defend_bonus in Python): "
-            "1 for the highest, 1,1,1 for each of three"
-        )
-    return RiskError(f"cannot read {quoted(written)} as dice; {_FORMS}")

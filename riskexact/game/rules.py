@@ -1,6 +1,10 @@
-"""Pairs of armies: those on the board, those lost and those left. A plain tuple works in the place of each.
+"""The rules of Risk's dice, and the terms in which a roll is described.
 
-The rules of a roll, and the dice that they put on the table.
+`Rules` holds the settings. Given how many dice each side rolls, `matchup` turns the settings into a `Matchup`: one
+`Hand` of dice for each side, and how the two are compared. That is all there is to know about a single roll.
+
+`State`, `Losses` and `Survivors` are pairs of armies: those in a battle now, those lost, and those left at the end.
+Each compares equal to a plain tuple.
 """
 
 from collections.abc import Sequence
@@ -20,135 +24,6 @@ from riskexact.game.notation import PoolLike, read_pool
 
 if TYPE_CHECKING:
     from sympy import Expr
-
-
-class State(NamedTuple):
-    """The armies on the board at some point of a battle, in the caller's count."""
-
-    attackers: int
-    defenders: int
-
-    def after(self, losses: "Losses") -> "State":
-        """The state that these losses lead to."""
-        return State(self.attackers - losses.attacker, self.defenders - losses.defender)
-
-    def losses_to(self, end: "State | Survivors") -> "Losses":
-        """The losses that lead from here to a later state."""
-        return Losses(self.attackers - end.attackers, self.defenders - end.defenders)
-
-    @property
-    def armies(self) -> int:
-        """The armies of both sides together. Every roll lowers this number."""
-        return self.attackers + self.defenders
-
-    def __repr__(self) -> str:
-        return f"({self.attackers}, {self.defenders})"  # short, since it labels the nodes of a drawn graph
-
-
-def _short_repr(pair: Any) -> str:
-    """A mean can have thousands of digits, which a tuple's own repr refuses to write."""
-    parts = (f"{side}={in_short(value)}" for side, value in pair._asdict().items())
-    return f"{type(pair).__name__}({', '.join(parts)})"
-
-
-def _equations(pair: Any) -> list[tuple[str, Value]]:
-    return [(rf"\text{{{side}}}", value) for side, value in pair._asdict().items()]
-
-
-class Losses(NamedTuple):
-    """The armies that each side lost, or a statistic of them. A plain tuple works in its place.
-
-    Examples
-    --------
-    >>> Losses(attacker=0, defender=2) == (0, 2)
-    True
-    """
-
-    attacker: Any
-    defender: Any
-
-    # A named tuple cannot inherit from Displayed.
-    __repr__, equations, _latex, _repr_latex_ = _short_repr, _equations, Displayed._latex, Displayed._repr_latex_  # type: ignore[misc]
-
-
-class Survivors(NamedTuple):
-    """The armies that each side has left at the end, or a statistic of them."""
-
-    attackers: Any
-    defenders: Any
-
-    __repr__, equations, _latex, _repr_latex_ = _short_repr, _equations, Displayed._latex, Displayed._repr_latex_  # type: ignore[misc]
-
-
-def best_first(end: State | Survivors) -> tuple[int, int]:
-    """A key that sorts ends from the attacker's best to the worst."""
-    return end.defenders, -end.attackers
-
-
-@dataclass(frozen=True)
-class Hand:
-    """The dice that one side throws in one roll, and the bonus on its highest die, its second and so on."""
-
-    dice: tuple[AnyDie, ...]
-    bonus: tuple[int, ...] = ()
-    bounds: tuple[int, int] | None = None  # the lowest and highest value that a bonus may give
-    count: "Expr | None" = None  # the number of dice, if that is a letter. `dice` are then the fewest it stands for
-
-    @property
-    def thrown(self) -> tuple[AnyDie, ...] | AnyNumber:
-        return self.dice if self.count is None else AnyNumber(self.dice[:1], self.count)
-
-    def value(self, face: int, bonus: int) -> int:
-        """What a face counts as with a bonus."""
-        low, high = self.bounds or (face + bonus, face + bonus)
-        return min(max(face + bonus, low), high)
-
-    @property
-    def real_dice(self) -> list[Die]:
-        """The dice, which must be ones that can be thrown. Raises RiskError if any has a symbol."""
-        dice = [die for die in self.dice if isinstance(die, Die)]
-        if len(dice) < len(self.dice):
-            raise RiskError(f"{self} cannot be thrown, since it has a letter; use numbered dice such as 3d6")
-        return dice
-
-    def __str__(self) -> str:
-        return str(Pool(self.dice) if self.count is None else self.thrown)
-
-
-@dataclass(frozen=True)
-class Matchup:
-    """One roll: both hands, how many pairs are compared, and who wins a tie."""
-
-    attack: Hand
-    defend: Hand
-    pairs: int
-    attacker_wins_ties: bool
-
-    @property
-    def dice(self) -> tuple[AnyDie, ...]:
-        return self.attack.dice + self.defend.dice
-
-    @cached_property
-    def bits(self) -> float:
-        """The length of the roll's denominator."""
-        return sum(log2(die.total) for die in self.dice if isinstance(die, Die))
-
-
-class DiceCounts(NamedTuple):
-    """How many dice each side rolls, not counting extra dice that need no army."""
-
-    attack: int
-    defend: int
-
-
-class RulesName(NamedTuple):
-    """What a set of rules was called: the editions that were stacked, and whether any field was then set."""
-
-    editions: tuple[str, ...]
-    is_changed: bool
-
-    def __str__(self) -> str:
-        return (",".join(self.editions) or "classic") + (", changed by flags" if self.is_changed else "")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -172,14 +47,9 @@ class Rules:
     defender_chooses : bool
         Whether the defender sees the throw, and then picks the number of dice.
     matchups : sequence of (pool, pool)
-        Other dice for one match-up. [("d130+2d6", "2d28")] are rolled whenever three dice meet two.
+        Other dice for particular numbers of dice. [("d130+2d6", "2d28")] are rolled whenever three dice meet two.
     attacker_must_match : bool
         Whether the attacker has to stop rather than roll fewer dice than the defender can.
-
-    Raises
-    ------
-    RiskError
-        If a field cannot be read.
 
     Examples
     --------
@@ -209,14 +79,14 @@ class Rules:
             "pairs": None if self.pairs is None else min(inputs.whole(self.pairs, "pairs", 1), inputs.LONGEST_WRITTEN),
             "attack_extra": inputs.whole(self.attack_extra, "attack_extra"),
             "defend_extra": inputs.whole(self.defend_extra, "defend_extra"),
-            "attack_bonus": _bonus(self.attack_bonus, "attack_bonus"),
-            "defend_bonus": _bonus(self.defend_bonus, "defend_bonus"),
+            "attack_bonus": _read_bonus(self.attack_bonus, "attack_bonus"),
+            "defend_bonus": _read_bonus(self.defend_bonus, "defend_bonus"),
             "clamp": inputs.switch(self.clamp, "clamp"),
             "defender_chooses": inputs.switch(self.defender_chooses, "defender_chooses"),
-            "matchups": _matchups(self.matchups),
+            "matchups": _read_matchups(self.matchups),
             "attacker_must_match": inputs.switch(self.attacker_must_match, "attacker_must_match"),
         }
-        for name, value in checked.items():
+        for name, value in checked.items():  # each field takes one standard form, so that equal rules compare equal
             object.__setattr__(self, name, value)
         for side in self.sides:
             limits.DICE.check(len(side.pool) + side.extra)
@@ -228,46 +98,46 @@ class Rules:
 
     @cached_property
     def sides(self) -> tuple["Side", "Side"]:
-        """The attacker's and the defender's share of the rules."""
+        """The attacker's part of the rules, and the defender's."""
         return (
-            Side(read_pool(self.attack), self.attack_extra, _bonus(self.attack_bonus, ""), self.clamp),
-            Side(read_pool(self.defend), self.defend_extra, _bonus(self.defend_bonus, ""), self.clamp),
+            Side(read_pool(self.attack), self.attack_extra, _read_bonus(self.attack_bonus, ""), self.clamp),
+            Side(read_pool(self.defend), self.defend_extra, _read_bonus(self.defend_bonus, ""), self.clamp),
         )
 
     @cached_property
-    def special_pools(self) -> dict[DiceCounts, tuple[Pool, Pool]]:
-        """Both sides' dice, in each match-up that has its own."""
+    def special_pools(self) -> dict["DiceCounts", tuple[Pool, Pool]]:
+        """The field `matchups` as a mapping from the two numbers of dice to the two pools."""
         pools = ((read_pool(attack), read_pool(defend)) for attack, defend in self.matchups)
         return {DiceCounts(len(attack), len(defend)): (attack, defend) for attack, defend in pools}
 
     @cached_property
-    def name(self) -> RulesName:
-        """What to call these rules. It is no field, so it plays no part in comparisons."""
+    def name(self) -> "RulesName":
+        """What to call these rules in an answer. It is not a field, so it plays no part in comparisons."""
         return RulesName((), self != Rules())
 
-    def called(self, name: RulesName) -> "Rules":
-        """Equal rules under another name."""
+    def called(self, name: "RulesName") -> "Rules":
+        """Return equal rules under another name."""
         rules = replace(self)
         object.__setattr__(rules, "name", name)
         return rules
 
     @cached_property
-    def most_dice(self) -> DiceCounts:
-        """The most dice that each side can roll with an army behind each."""
+    def most_dice(self) -> "DiceCounts":
+        """The most dice that each side can roll, not counting extra dice that need no army."""
         return DiceCounts(*(len(side.pool) for side in self.sides))
 
     @property
     def most_pairs(self) -> int:
-        """The pairs that are compared when both sides roll all their dice."""
+        """The number of pairs that are compared when both sides roll all their dice."""
         return min(*self.most_dice, self.pairs or limits.DICE.most)
 
-    def allows(self, dice: DiceCounts) -> bool:
-        """Whether the attacker may make a roll with these numbers of dice."""
+    def allows(self, dice: "DiceCounts") -> bool:
+        """Return whether the attacker may make a roll with these numbers of dice."""
         return not self.attacker_must_match or dice.attack >= dice.defend
 
     @property
     def dice(self) -> list[AnyDie]:
-        """Both sides' dice."""
+        """Every die of both sides, including those of match-ups that have their own."""
         pools = chain((side.pool for side in self.sides), *self.special_pools.values())
         return [die for pool in pools for die in pool.dice]
 
@@ -283,58 +153,131 @@ class Rules:
 
 @dataclass(frozen=True)
 class Side:
-    """One player's share of the rules."""
+    """The part of the rules that concerns one side's dice. The fields are explained in `Rules`."""
 
     pool: Pool
     extra: int
     bonus: tuple[int, ...]
     clamp: bool
 
-    def hand(self, count: int) -> Hand:
-        """The best `count` dice and the extra ones."""
-        dice = self.pool.resized(count).dice + ((self.pool.weakest,) * self.extra if self.extra else ())
+    def hand(self, count: int) -> "Hand":
+        """Return the hand of the best `count` dice and the extra dice, with their bonuses."""
+        dice = self.pool.resized(count).dice
+        if self.extra:  # only then need the pool have a weakest die
+            dice += (self.pool.weakest,) * self.extra
         limits.DICE.check(len(dice))
-        bonus = _bonus(self.bonus[: len(dice)], "")
+        bonus = _read_bonus(self.bonus[: len(dice)], "")
         return Hand(dice, bonus, self._bounds() if bonus and self.clamp else None)
 
     def _bounds(self) -> tuple[int, int]:
+        """Return the lowest and the highest face that any die of the pool can show."""
         faces = faces_of(self.pool.dice)
         return min(faces), max(faces)
 
 
-def require_numeric(rules: Rules, task: str) -> None:
-    """Raise RiskError, naming the task, if any die has a symbol in it."""
-    if not rules.is_numeric:
-        raise RiskError(
-            f"{task} needs numbered dice such as 3d6; letters give only the chances and means of a roll or a battle"
-        )
+class RulesName(NamedTuple):
+    """What a set of rules is called: the editions that were combined, and whether any field was overridden."""
+
+    editions: tuple[str, ...]
+    is_changed: bool
+
+    def __str__(self) -> str:
+        return (",".join(self.editions) or "classic") + (", changed by flags" if self.is_changed else "")
+
+
+class DiceCounts(NamedTuple):
+    """How many dice each side rolls, not counting extra dice that need no army."""
+
+    attack: int
+    defend: int
+
+
+@dataclass(frozen=True)
+class Hand:
+    """The dice that one side throws in one roll, extra dice included, and their bonuses."""
+
+    dice: tuple[AnyDie, ...]
+    bonus: tuple[int, ...] = ()  # added to the highest die, the second highest and so on
+    bounds: tuple[int, int] | None = None  # the lowest and highest value of a die with a bonus, if the rules clamp it
+    count: "Expr | None" = None  # the number of dice, if it is symbolic; `dice` then holds the fewest that it can be
+
+    @property
+    def thrown(self) -> tuple[AnyDie, ...] | AnyNumber:
+        """The dice as a tuple, or as an AnyNumber if their number is symbolic."""
+        return self.dice if self.count is None else AnyNumber(self.dice[:1], self.count)
+
+    def value(self, face: int, bonus: int) -> int:
+        """Return what a face counts as with this bonus: their sum, kept within `bounds` if there are any."""
+        low, high = self.bounds or (face + bonus, face + bonus)
+        return min(max(face + bonus, low), high)
+
+    @property
+    def numeric_dice(self) -> list[Die]:
+        """The dice, for work that needs them all to be numeric. Raises RiskError if any has a symbol in it."""
+        dice = [die for die in self.dice if isinstance(die, Die)]
+        if len(dice) < len(self.dice):
+            raise RiskError(f"{self} cannot be thrown, since it has a symbol in it; use numbered dice such as 3d6")
+        return dice
+
+    real_dice = numeric_dice  # TEMPORARY: use Hand.numeric_dice
+
+    def __str__(self) -> str:
+        return str(Pool(self.dice) if self.count is None else self.thrown)
+
+
+@dataclass(frozen=True)
+class Matchup:
+    """One roll: both hands, how many pairs are compared, and who wins a tie."""
+
+    attack: Hand
+    defend: Hand
+    pairs: int
+    attacker_wins_ties: bool
+
+    @property
+    def dice(self) -> tuple[AnyDie, ...]:
+        """The attacker's dice, followed by the defender's."""
+        return self.attack.dice + self.defend.dice
+
+    @cached_property
+    def bits(self) -> float:
+        """The length in bits of the common denominator of the roll's chances. Only numeric dice are counted."""
+        return sum(log2(die.total) for die in self.dice if isinstance(die, Die))
 
 
 def matchup(rules: Rules, attack_dice: int, defend_dice: int) -> Matchup:
-    """The roll in which each side has so many dice with an army behind them."""
+    """Return the roll in which the sides throw these numbers of dice, plus any extra dice that the rules give them."""
     attack, defend = rules.sides
     if special := rules.special_pools.get(DiceCounts(attack_dice, defend_dice)):
         attack, defend = (replace(side, pool=pool) for side, pool in zip(rules.sides, special))
     dice = attack.pool.dice + defend.pool.dice
     if (attack.bonus or defend.bonus) and symbolic_sides(dice):
         raise RiskError(
-            "no formula here for a bonus together with a letter for the sides; "
-            "numbered dice with the bonus would work, and so would the letter without it"
+            "no formula here for a bonus together with a symbol for the sides; "
+            "numbered dice with the bonus would work, and so would the symbol without it"
         )
     pairs = min(attack_dice, defend_dice, rules.pairs or attack_dice)
     return Matchup(attack.hand(attack_dice), defend.hand(defend_dice), pairs, rules.ties == "attacker")
 
 
+def require_numeric(rules: Rules, task: str) -> None:
+    """Raise RiskError, naming the task, if any die has a symbol in it."""
+    if not rules.is_numeric:
+        raise RiskError(
+            f"{task} needs numbered dice such as 3d6; symbols give only the chances and means of a roll or a battle"
+        )
+
+
 def _canonical(pool: Pool) -> PoolLike:
-    """The pool's notation where it has one, so that equal pools make equal rules."""
+    """Return the pool's notation if that reads back as the same pool, and otherwise the pool itself."""
     try:
         return str(pool) if read_pool(str(pool)) == pool else pool
     except RiskError:
         return pool
 
 
-def _matchups(given: object) -> tuple[tuple[PoolLike, PoolLike], ...]:
-    """The pairs of pools, ordered by their numbers of dice."""
+def _read_matchups(given: object) -> tuple[tuple[PoolLike, PoolLike], ...]:
+    """Return a user's pairs of pools in standard form, ordered by their numbers of dice."""
     if not isinstance(given, list | tuple) or not all(isinstance(p, list | tuple) and len(p) == 2 for p in given):
         raise RiskError(f"matchups lists pairs of pools, such as [('d130+2d6', '2d28')], not {quoted(given)}")
     found: dict[tuple[int, int], tuple[PoolLike, PoolLike]] = {}
@@ -347,10 +290,74 @@ def _matchups(given: object) -> tuple[tuple[PoolLike, PoolLike], ...]:
     return tuple(found[counts] for counts in sorted(found))
 
 
-def _bonus(given: object, name: str) -> tuple[int, ...]:
+def _read_bonus(given: object, name: str) -> tuple[int, ...]:
+    """Return a bonus, given as one number or several, as a tuple without zeros at its end."""
     amounts = list(given) if isinstance(given, list | tuple) else [given]
     limits.DICE.check(len(amounts))
     bonus = [inputs.whole(amount, f"each entry of {name}", None, limits.FACE_VALUE) for amount in amounts]
     while bonus and bonus[-1] == 0:
         bonus.pop()
     return tuple(bonus)
+
+
+class State(NamedTuple):
+    """The armies of both sides at some point of a battle. The attackers include any that `keep` holds back."""
+
+    attackers: int
+    defenders: int
+
+    def after(self, losses: "Losses") -> "State":
+        """Return the state that these losses lead to."""
+        return State(self.attackers - losses.attacker, self.defenders - losses.defender)
+
+    def losses_to(self, end: "State | Survivors") -> "Losses":
+        """Return the losses that lead from this state to a later one."""
+        return Losses(self.attackers - end.attackers, self.defenders - end.defenders)
+
+    @property
+    def armies(self) -> int:
+        """The armies of both sides together. Every roll lowers this number."""
+        return self.attackers + self.defenders
+
+    def __repr__(self) -> str:
+        return f"({self.attackers}, {self.defenders})"  # short, since it labels the nodes of a drawn graph
+
+
+def _short_repr(pair: Any) -> str:
+    """Return the repr of a pair with long numbers shortened. A tuple's own repr refuses thousands of digits."""
+    parts = (f"{side}={in_short(value)}" for side, value in pair._asdict().items())
+    return f"{type(pair).__name__}({', '.join(parts)})"
+
+
+def _equations(pair: Any) -> list[tuple[str, Value]]:
+    return [(rf"\text{{{side}}}", value) for side, value in pair._asdict().items()]
+
+
+class Losses(NamedTuple):
+    """The armies that each side lost, or a statistic of them. A plain tuple works in its place.
+
+    Examples
+    --------
+    >>> Losses(attacker=0, defender=2) == (0, 2)
+    True
+    """
+
+    attacker: Any
+    defender: Any
+
+    # A named tuple cannot inherit from Displayed, so it borrows the methods.
+    __repr__, equations, _latex, _repr_latex_ = _short_repr, _equations, Displayed._latex, Displayed._repr_latex_  # type: ignore[misc]
+
+
+class Survivors(NamedTuple):
+    """The armies that each side has left at the end, or a statistic of them."""
+
+    attackers: Any
+    defenders: Any
+
+    __repr__, equations, _latex, _repr_latex_ = _short_repr, _equations, Displayed._latex, Displayed._repr_latex_  # type: ignore[misc]
+
+
+def best_first(end: State | Survivors) -> tuple[int, int]:
+    """Return a key that sorts the ends of a battle from the attacker's best to the attacker's worst."""
+    return end.defenders, -end.attackers

@@ -1,1 +1,4 @@
-"""Dice that are really thrown, and cases listed one by one. It shares no logic with rolls/ or battles/."""
+"""Dice that are thrown at random, and cases that are listed one by one.
+
+This folder compares dice with code of its own, and not with that of rolls/ or battles/, so that it can check them.
+"""
