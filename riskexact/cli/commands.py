@@ -1,9 +1,13 @@
-"""Each command: its declaration, and its one call of the public API."""
+"""The commands. Each is a declaration, which declarations.py explains, on a function that makes one call of the API.
+
+The helpers at the end read the rules and the territories that several commands take.
+"""
 
 import re
 import sys
 from argparse import Namespace
 from dataclasses import fields
+from functools import partial
 from typing import Any
 
 import riskexact as rx
@@ -23,11 +27,12 @@ from riskexact.cli.declarations import (
     wholes,
     words,
 )
-from riskexact.core.errors import RiskError, quoted
+from riskexact.core.errors import RiskError, printable, quoted
 from riskexact.game import tactics as scopes
+from riskexact.game.editions import split_at_commas, territory_rules
 from riskexact.presentation.output import FORMATS, GRAPH_FORMATS
 
-__all__ = ["COMMANDS"]
+__all__ = ["COMMANDS"]  # import it from here, to be sure that it has been filled
 
 
 _POOL = "3d6, d8+2d6, 8,6,6, 3dn, '2d{2,3,4,5,6,6}', 3d6r1, or a count"
@@ -42,13 +47,14 @@ _TERRITORIES = argument(
 )
 _STATISTICS = [
     switch("--outcomes", "list every way it can end"),
-    repeated("--lose", "the chance of losing N or more", type=whole, metavar="N"),
-    repeated("--left", "the chance of winning with N or more", type=whole, metavar="N"),
-    repeated("--quantile", "the losses not passed with this chance", metavar="CHANCE"),
+    repeated("--lose", "the chance that the attacker loses N or more armies", type=whole, metavar="N"),
+    repeated("--left", "the chance that the attacker wins with N or more armies left", type=whole, metavar="N"),
+    repeated("--quantile", "the attacker's losses that are not exceeded, with this chance", metavar="CHANCE"),
 ]
-_OF_A_FIGHT = "outcomes lose left quantiles comparison"  # tables
+_FIGHT_TABLES = "outcomes lose left quantiles comparison"
 _QUANTITIES = ("win", "attacker-losses", "defender-losses", "rolls")
 _SIDES = "attackers", "defenders"
+_chances = partial(argument, "--chance", type=words, action="extend", metavar="P[,P]")
 
 
 @command(
@@ -59,7 +65,7 @@ _SIDES = "attackers", "defenders"
     arguments=[
         *_POOLS,
         argument("--seed", "repeat a simulation (default: a fresh seed)", type=whole),
-        argument("--trials", "rolls in each row", type=wholes, action="extend", metavar="N,N"),
+        argument("--trials", "rolls in each simulated row", type=wholes, action="extend", metavar="N,N"),
     ],
     details=[switch("--exact", "add a row of fractions")],
     scope=scopes.ROLL,
@@ -94,17 +100,22 @@ def roll(args: Namespace) -> object:
 
 @command(
     "order",
-    "the law of the k-th highest die",
+    "the distribution of the k-th highest die",
     user=TEACHER,
     examples=["order 3dn --rank 1", "order 3d6 --rank 1,2"],
-    arguments=[argument("pool", _POOL), repeated("--rank", "1 is the highest; several give a joint law", type=wholes)],
+    arguments=[
+        argument("pool", _POOL),
+        repeated("--rank", "1 is the highest die; several ranks give their joint distribution", type=wholes),
+    ],
     scope=scopes.ROLL,
     tables="law moments",
-    plot="the law",
+    plot="the distribution",
     rules=None,
 )
 def order(args: Namespace) -> object:
-    ranks = sorted({rank for given in args.rank for rank in given}) if len(args.rank) > 1 else (args.rank or [[1]])[0]
+    ranks = args.rank[0] if args.rank else [1]
+    if len(args.rank) > 1:  # the lists of a repeated --rank are merged
+        ranks = sorted({rank for given in args.rank for rank in given})
     return rx.order_statistic(args.pool, ranks[0]) if len(ranks) == 1 else rx.joint_order_statistics(args.pool, ranks)
 
 
@@ -114,14 +125,16 @@ def order(args: Namespace) -> object:
     user=TEACHER,
     examples=["mark class/ --feedback notes --output marks.csv", "mark class/ --file risk.js --command 'node {}'"],
     arguments=[
-        argument("folder", "with a subfolder or a file for each student", metavar="FOLDER"),
+        argument("folder", "a folder with a subfolder or a file for each student", metavar="FOLDER"),
         argument("--file", "the program in each subfolder (default: risk.py)", default="risk.py", metavar="NAME"),
         argument("--command", "how to run it, with {} for the file (default: this Python)", dest="how", metavar="TEXT"),
-        argument("--runs", "of each program (default 3)", type=whole, default=3, metavar="N"),
-        argument("--timeout", "for each run (default 60)", type=number, default=60, metavar="SECONDS"),
-        argument("--jobs", "programs at once (default: one a core)", type=whole, metavar="N"),
-        argument("--feedback", "write a note for each student there", metavar="FOLDER"),
-        argument("--alpha", "the most false alarms per student (default 1e-6)", type=number, default=1e-6),
+        argument("--runs", "how often to run each program (default 3)", type=whole, default=3, metavar="N"),
+        argument("--timeout", "the time allowed for each run (default 60)", type=number, default=60, metavar="SECONDS"),
+        argument("--jobs", "how many programs to run at once (default: one for each core)", type=whole, metavar="N"),
+        argument("--feedback", "write a note for each student in this folder", metavar="FOLDER"),
+        argument(
+            "--alpha", "the largest chance of a false alarm per student (default 1e-6)", type=number, default=1e-6
+        ),
     ],
     scope=scopes.ROLL,
     tables="students",
@@ -141,7 +154,7 @@ def mark(args: Namespace) -> object:
         argument("kind", choices=("rolls", "battles", "need")),
         *(argument(side, "the most armies (default 10), or the most dice", type=whole, nargs="?") for side in _SIDES),
         argument("--of", "what a grid of battles holds (default: win)", choices=_QUANTITIES),
-        argument("--chance", "for need (default 50%%,80%%,95%%)", type=words, action="extend", metavar="P[,P]"),
+        _chances("the win chances for 'table need' (default 50%%,80%%,95%%)"),
     ],
     details=[switch("--curves", "plot one curve for each number of defenders")],
     scope=scopes.BATTLE,
@@ -163,7 +176,7 @@ def table(args: Namespace) -> object:
             raise RiskError("'table need' takes one number, the most defenders, as in 'table need 10 --chance 50%,80%'")
         chances = {"chances": args.chance} if args.chance else {}
         return rx.need_table(size, rules=_rules(args), **chances, **args.tactics)
-    scopes.ROLL.read(args.tactics)
+    scopes.ROLL.read(args.tactics)  # unlike the other two kinds, a table of rolls takes no tactics
     return rx.roll_table(args.attackers, args.defenders, _rules(args))
 
 
@@ -173,13 +186,13 @@ def table(args: Namespace) -> object:
     user=AUTHOR,
     examples=["formula a 3", "formula a d", "formula inf d --of attacker-losses", "formula --asymptotics"],
     arguments=[
-        argument("attackers", "a number of armies, a letter, or inf for attackers without end", nargs="?"),
-        argument("defenders", "a number of armies, or a letter", nargs="?"),
-        switch("--generating-function", "in both sides' armies"),
+        argument("attackers", "a number of armies, a symbol such as a, or inf for unlimited attackers", nargs="?"),
+        argument("defenders", "a number of armies, or a symbol such as d", nargs="?"),
+        switch("--generating-function", "give the generating function in both sides' armies"),
         argument("--of", "the win chance (the default), or a mean", choices=_QUANTITIES),
-        switch("--asymptotics", "large battles, and the normal approximation"),
+        switch("--asymptotics", "give the constants of large battles, and the normal approximation"),
     ],
-    details=[argument("--chance", "of its threshold (default 90%%)", type=words, action="extend", metavar="P[,P]")],
+    details=[_chances("the win chance for which --asymptotics estimates the attackers needed (default 90%%)")],
     scope=scopes.FORMULA,
     tables="formula long_run constants approximation errors thresholds",
     plot="the threshold curves of --asymptotics",
@@ -194,7 +207,9 @@ def formula(args: Namespace) -> object:
         raise RiskError("--chance belongs to 'formula --asymptotics'")
     if args.defenders is None and not args.generating_function:
         raise RiskError("give two armies, as in 'formula a 3', or else --generating-function or --asymptotics")
-    attackers, defenders = (None if given is None else _armies(given) for given in (args.attackers, args.defenders))
+    attackers, defenders = (
+        None if given is None else _formula_armies(given) for given in (args.attackers, args.defenders)
+    )
     kind = {"generating_function": args.generating_function, "of": args.of or "win"}
     return rx.formula(attackers, defenders, _rules(args), **kind, **args.tactics)
 
@@ -220,10 +235,11 @@ def chain(args: Namespace) -> object:
 
 
 def _report_unreadable(args: Namespace, result: Any) -> int:
-    if args.output or not sys.stdout.isatty():  # on a terminal the verdicts say it
+    """Name each unreadable file on standard error, unless the answer went to a terminal. Return the exit status."""
+    if args.output or not sys.stdout.isatty():  # on a terminal the user already sees the verdicts
         for path, verdict in zip(result.files, result.verdicts):
             if verdict.word == "unreadable":
-                _remark_on_a_file(f"riskexact: {path}: {verdict.summary}")
+                remark(printable(f"riskexact: {path}: {verdict.summary}"))
     return int(result.status)
 
 
@@ -254,16 +270,16 @@ def _report_unreadable(args: Namespace, result: Any) -> int:
         repeated("--ignore", "a column that does not matter", metavar="NAME"),
         argument(
             "--trials",
-            "the rows that a table must have; the trials behind a log's shares or totals, or each cell of --odds",
+            "the trials in each row that a table must have, behind a log's shares or totals, or in each cell of --odds",
             type=wholes,
             action="extend",
             metavar="N[,N]",
         ),
         argument("--of", "with --odds: the table holds these means", choices=_QUANTITIES),
         switch("--transposed", "with --odds: defenders are down, and attackers across"),
-        argument("--places", "with --odds: judge only so many decimal places", type=whole, metavar="N"),
+        argument("--places", "with --odds: judge only the first N decimal places", type=whole, metavar="N"),
         switch("--strict", "a warning fails the file"),
-        argument("--alpha", "the most false alarms per file (default 1e-6)", type=number, default=1e-6),
+        argument("--alpha", "the largest chance of a false alarm per file (default 1e-6)", type=number, default=1e-6),
     ],
     scope=scopes.BATTLE,
     tables="files",
@@ -294,7 +310,7 @@ def verify(args: Namespace) -> object:
         switch("--policy-map", "show or plot a choosing defender's whole policy"),
     ],
     scope=scopes.BATTLE,
-    tables=f"summary policy defence_map responses length {_OF_A_FIGHT}",
+    tables=f"summary policy defence_map responses length {_FIGHT_TABLES}",
     plot="the outcomes",
     compares=True,
 )
@@ -310,7 +326,7 @@ def battle(args: Namespace) -> object:
     arguments=[argument("attackers", "armies at the start", type=whole), _TERRITORIES],
     details=_STATISTICS,
     scope=scopes.PATH,
-    tables=f"steps summary statistics survivors {_OF_A_FIGHT}",
+    tables=f"steps summary statistics survivors {_FIGHT_TABLES}",
     plot="the survivors",
     compares=True,
 )
@@ -325,7 +341,7 @@ def campaign(args: Namespace) -> object:
     examples=["need 50 --chance 80%", "need 3 4 6:capital --chance 0.9", "need 9 --to-hold --chance 80%"],
     arguments=[
         _TERRITORIES,
-        argument("--chance", "such as 0.8, 80%% or 4/5", required=True),
+        argument("--chance", "the chance that is wanted, such as 0.8, 80%% or 4/5", required=True),
         switch("--to-hold", "the numbers are stacks of attackers: find the fewest defenders that hold"),
     ],
     scope=scopes.PATH,
@@ -352,7 +368,7 @@ def need(args: Namespace) -> object:
     arguments=[*_ARMIES, argument("--worth", "what a win is worth, in armies (default 0)", default="0", metavar="N")],
     details=_STATISTICS,
     scope=scopes.BEST_STOP,
-    tables=f"summary map defence_map responses {_OF_A_FIGHT}",
+    tables=f"summary map defence_map responses {_FIGHT_TABLES}",
     plot="the map of where to roll",
     compares=True,
 )
@@ -365,10 +381,13 @@ def best_stop(args: Namespace) -> object:
     "the best stack to roll from",
     user=PLAYER,
     examples=["best assault 5,3 6"],
-    arguments=[argument("stacks", "the attackers in each neighbour", type=wholes, metavar="STACK,STACK"), _DEFENDERS],
+    arguments=[
+        argument("stacks", "the attackers in each neighbouring territory", type=wholes, metavar="STACK,STACK"),
+        _DEFENDERS,
+    ],
     details=_STATISTICS,
     scope=scopes.ASSAULT,
-    tables=f"summary statistics first second {_OF_A_FIGHT}",
+    tables=f"summary statistics first second {_FIGHT_TABLES}",
     plot="the gain",
     compares=True,
 )
@@ -388,7 +407,7 @@ def best_assault(args: Namespace) -> object:
             nargs="+",
             metavar="ATTACKERS:DEFENDERS,DEFENDERS",
         ),
-        argument("--armies", "how many to add", type=whole, required=True, metavar="N"),
+        argument("--armies", "how many armies to add", type=whole, required=True, metavar="N"),
     ],
     scope=scopes.PATH,
     tables="spreads summary fronts comparison",
@@ -410,10 +429,10 @@ def best_defence(args: Namespace) -> object:
     ],
     arguments=[
         repeated("--mine", "your territories, with their armies as on the board", metavar="NAME=N[,NAME=N]"),
-        repeated("--theirs", "those that you may attack; no other can be entered", metavar="NAME=N[:RULES][,...]"),
-        repeated("--take", "territories or continents (default: all of theirs)", metavar="NAME[,NAME]"),
+        repeated("--theirs", "the enemy territories; no other can be entered", metavar="NAME=N[:RULES][,...]"),
+        repeated("--take", "the territories or continents to take (default: all of theirs)", metavar="NAME[,NAME]"),
         argument("--armies", "reinforcements to place first", type=whole, default=0, metavar="N"),
-        argument("--board", "your own, as GraphML (default: the classic one)", metavar="FILE"),
+        argument("--board", "your own map, as GraphML (default: the classic one)", metavar="FILE"),
         argument("--move-in", "the fewest armies that must move in", choices=("dice", "1"), default="dice"),
     ],
     scope=scopes.CONQUEST,
@@ -430,7 +449,8 @@ def best_conquest(args: Namespace) -> object:
 
 
 def _open_page(args: Namespace, result: object) -> int:
-    _remark_on_a_file(f"Wrote {args.output}. Open it in a browser, or send it to a phone.")
+    """Say where the page was written, open it in a browser if `--open` asks for that, and return the status 0."""
+    remark(printable(f"Wrote {args.output}. Open it in a browser, or send it to a phone."))
     if args.open:
         import webbrowser
         from pathlib import Path
@@ -446,7 +466,7 @@ def _open_page(args: Namespace, result: object) -> int:
     user=PLAYER,
     examples=["page", "page --output risk.html --ties attacker --caption 'Friday night'"],
     arguments=[
-        argument("--output", "default: risk-odds.html", default="risk-odds.html", metavar="FILE"),
+        argument("--output", "the file to write (default: risk-odds.html)", default="risk-odds.html", metavar="FILE"),
         switch("--open", "open it in a browser"),
         argument("--caption", "a title of your own", metavar="TEXT"),
     ],
@@ -474,28 +494,26 @@ def rules(args: Namespace) -> object:
     return rx.editions()
 
 
-def _remark_on_a_file(text: str) -> None:
-    from riskexact.core.errors import printable
-
-    remark(printable(text))
-
-
 def _rules(args: Namespace) -> "rx.Rules":
+    """Return the rules that `--rules` names, with the fields that the rule flags override."""
     return rx.named_rules(*args.rules, **_flags(args))
 
 
 def _flags(args: Namespace) -> dict[str, Any]:
+    """Return the fields of `Rules` that were set by flags."""
     flags = {field.name: getattr(args, field.name) for field in fields(rx.Rules)}
     return {name: value for name, value in flags.items() if value is not None}
 
 
 def _territories(args: Namespace, path: list[str]) -> "list[tuple[int, rx.Rules]]":
-    """Each territory's defenders and rules. The flags override a territory's own names, but not its own dice."""
-    from riskexact.game.editions import territory_rules
+    """Return the defenders and the rules for each territory that is written as in 4, 4:capital or 2:2d8.
 
+    The rule flags override a territory's own editions, but not its own dice.
+    """
     found = []
     for written in path:
-        if not (match := re.fullmatch(r"(\d{1,100})(?::(.+))?", written.strip(), re.ASCII)):
+        match = re.fullmatch(r"(\d{1,100})(?::(.+))?", written.strip(), re.ASCII)
+        if not match:
             raise RiskError(f"{quoted(written)} is not a territory; write its defenders, as in 4, 4:capital or 2:2d8")
         own = match[2]
         found.append((int(match[1]), territory_rules(own, ",".join(args.rules), _flags(args)) if own else _rules(args)))
@@ -503,10 +521,12 @@ def _territories(args: Namespace, path: list[str]) -> "list[tuple[int, rx.Rules]
 
 
 def _front(args: Namespace, written: str) -> "tuple[int, list[tuple[int, rx.Rules]]]":
-    """A front such as 10:1,2:capital,wall,3, in which a number after a comma starts the next territory."""
-    from riskexact.game.editions import split_at_commas
+    """Return the attackers and the territories of a front such as 10:1,2:capital,wall,3.
 
-    if not (match := re.fullmatch(r"(\d{1,100}):(.+)", written.strip(), re.ASCII)):
+    Commas separate both the territories and one territory's rules. A number after a comma starts the next territory.
+    """
+    match = re.fullmatch(r"(\d{1,100}):(.+)", written.strip(), re.ASCII)
+    if not match:
         raise RiskError(f"{quoted(written)} is not a front; write the attackers and each territory, as in 10:1,1,1")
     path: list[str] = []
     for part in split_at_commas(match[2]):
@@ -518,25 +538,32 @@ def _front(args: Namespace, written: str) -> "tuple[int, list[tuple[int, rx.Rule
 
 
 def _assignments(given: list[str]) -> list[tuple[str, str]]:
-    """Each name and what follows its "=". A comma starts the next name only if that has one too."""
-    from riskexact.game.editions import split_at_commas
+    """Return the name and the value of each territory in words such as "Siam=2,India=1:capital,wall".
 
+    A part without "=", such as "wall" here, continues the rules of the territory before it.
+    """
     found: list[tuple[str, str]] = []
     for part in filter(str.strip, (part for written in given for part in split_at_commas(written))):
         name, is_assigned, value = part.rpartition("=")
-        if not is_assigned and not (found and ":" in found[-1][1]):
+        if is_assigned:
+            found.append((name.strip(), value))
+        elif found and ":" in found[-1][1]:
+            name, value = found.pop()
+            found.append((name, f"{value},{part}"))
+        else:
             raise RiskError(f"{quoted(part)} has no armies; write each territory as in Siam=11")
-        found.append((name.strip(), value) if is_assigned else ((last := found.pop())[0], f"{last[1]},{part}"))
     return found
 
 
 def _armies_in(territory: str, written: str) -> int:
+    """Return the number of armies that was written for one of the player's territories."""
     if not re.fullmatch(r"\s*\d{1,100}\s*", written, re.ASCII):
-        raise RiskError(f"{quoted(written)} is no number of armies for {quoted(territory)}; write as in Siam=11")
+        raise RiskError(f"{quoted(written)} is not a number of armies for {quoted(territory)}; write as in Siam=11")
     return int(written)
 
 
-def _armies(written: str) -> object:
+def _formula_armies(written: str) -> object:
+    """Return one side's armies for `formula`: an int, the name of a symbol, or sympy's infinity."""
     if written.lower() in ("inf", "oo"):
         from sympy import oo
 
@@ -544,5 +571,5 @@ def _armies(written: str) -> object:
     if re.fullmatch(r"-?\d{1,100}|[A-Za-z]", written, re.ASCII):
         return written if written.isalpha() else int(written)
     raise RiskError(
-        f"{quoted(written)} is neither a whole number nor one letter, nor inf; a right form is: formula a 3"
+        f"{quoted(written)} is not a whole number, a one-letter symbol or inf; a right form is: formula a 3"
     )

@@ -1,7 +1,4 @@
-"""How the words of a command line are read, and how a remark is written.
-
-What there is to say about a command. The parser, the help and the running of it all follow from that.
-"""
+"""The terms in which commands.py declares a command: `Command`, its `Argument`s, and the readers of their values."""
 
 import argparse
 import re
@@ -9,65 +6,69 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
-from riskexact.core.errors import RiskError, quoted
+from riskexact.core.errors import quoted
 from riskexact.game.tactics import Scope
 from riskexact.presentation.output import FORMATS
 
-_VALUE_MARK = "\0"  # no word of a real command line holds it
-
-
-class Parser(argparse.ArgumentParser):
-    """A parser whose errors are RiskErrors that show an example."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False, **options)
-
-    def error(self, message: str) -> NoReturn:
-        example = (self.epilog or "").splitlines()[1].strip()
-        raise RiskError(f"{message.replace(repr(_VALUE_MARK)[:-1], chr(39))}; a right form is: {example}")
-
-
-def marked(word: str) -> str:
-    """Mark a word such as -1,-1 as a value, which argparse would take for an option."""
-    return _VALUE_MARK + word if re.match(r"-[\d.]", word) else word
-
-
-def unmarked(word: str) -> str:
-    return word.removeprefix(_VALUE_MARK)
-
-
-def whole(word: str) -> int:
-    if not re.fullmatch(r"\s*[-+]?\d{1,100}\s*", unmarked(word), re.ASCII):
-        raise argparse.ArgumentTypeError(f"{quoted(unmarked(word))} is not a whole number")
-    return int(unmarked(word))
-
-
-def wholes(word: str) -> list[int]:
-    return [whole(part) for part in word.split(",")]
-
-
-def words(word: str) -> list[str]:
-    return unmarked(word).split(",")
-
-
-def number(word: str) -> float:
-    return float(unmarked(word))
-
-
-def remark(text: str) -> None:
-    if sys.stderr is not None:  # or print would fall back on standard output
-        print(text, file=sys.stderr)
-
-
 Answer = Callable[[Namespace], Any]
+COMMANDS: dict[str, "Command"] = {}  # filled when commands.py is imported
 
 USERS = TEACHER, AUTHOR, PROGRAMMER, PLAYER = "a teacher or student", "an author", "a programmer", "a player"
+# The summary of each first word that several commands share.
+GROUPS = {"best": "the best stop, assault, defence or conquest"}
+
+# argparse takes a word such as -1,-1 for an option. So `marked` puts this character in front of such a word before
+# parsing, and every reader of a value takes it off again. A real command line cannot contain the character.
+VALUE_MARK = "\0"
+
+
+@dataclass(frozen=True)
+class Command:
+    """The declaration of one command, from which its parser, its help and the way it is run all follow.
+
+    `answer` takes the parsed arguments, makes one call of the public API, and returns the result. Among the arguments
+    it finds `tactics`, a dict of the tactics that were given. The result is then written by `rx.render`, unless
+    `tables` is None: such a command has no output options, and its `answer` does the writing.
+    """
+
+    answer: Answer
+    name: str  # such as "battle" or "best stop"
+    summary: str  # completes the sentence "Gives ..."
+    user: str  # the kind of user under which --help lists the command
+    examples: Sequence[str]  # command lines without "riskexact"; the first is also shown in errors
+    scope: Scope  # which of the tactics it takes, and why it refuses the others
+    tables: str | None  # the names that --table accepts, separated by spaces
+    arguments: Sequence["Argument"] = ()  # what `answer` reads
+    details: Sequence["Argument"] = ()  # options that change only what is shown, and are passed on to `rx.render`
+    plot: str = ""  # what --plot draws; empty if there is no --plot
+    compares: bool = False  # whether it takes --compare, which the result's view must then support
+    rules: str | None = "rules (a flag overrides a name)"  # the heading of the rule flags; None if it takes none
+    formats: Sequence[str] = FORMATS
+    aliases: Sequence[str] = ()  # other spellings of the name's last word
+    defaults: Mapping[str, int] = field(default_factory=dict)  # unusual defaults of tactics, for --help to state
+    finish: Callable[[Namespace, Any], int] = lambda args, result: 0  # runs last, and returns the exit status
+
+
+def command(name: str, summary: str, **about: Any) -> Callable[[Answer], Answer]:
+    """Return a decorator that adds a command to COMMANDS, with the decorated function as its `answer`.
+
+    `about` gives the other fields of `Command`.
+    """
+
+    def declare(answer: Answer) -> Answer:
+        COMMANDS[name] = Command(answer, name, summary, **about)
+        return answer
+
+    return declare
 
 
 class Argument(NamedTuple):
-    """A name or a flag, and what argparse's `add_argument` takes with it. Those of one `group` exclude each other."""
+    """A positional argument or a flag, with the keywords for argparse's `add_argument`.
+
+    Arguments that have the same non-empty `group` exclude each other.
+    """
 
     name: str
     settings: dict[str, Any]
@@ -75,52 +76,58 @@ class Argument(NamedTuple):
 
     @property
     def key(self) -> str:
+        """The attribute under which argparse stores the value, unless the settings give a `dest`."""
         return self.name.lstrip("-").replace("-", "_")
 
 
 def argument(name: str, help: str | None = None, group: str = "", **settings: Any) -> Argument:
+    """Return the declaration of a positional argument or a flag. `settings` are those of `add_argument`."""
     return Argument(name, {"help": help, **settings}, group)
 
 
 def switch(name: str, help: str, group: str = "") -> Argument:
+    """Return the declaration of a flag that takes no value."""
     return argument(name, help, group, action="store_true")
 
 
 def repeated(name: str, help: str, **settings: Any) -> Argument:
+    """Return the declaration of a flag that may be given many times, and whose values are collected in a list."""
     return argument(name, help, action="append", default=[], **settings)
 
 
-@dataclass(frozen=True)
-class Command:
-    """One command. Unless `tables` is None, what `answer` returns goes to `rx.render` with the output options."""
-
-    answer: Answer  # one call of the public API. Besides the arguments, it finds the given `tactics` as a dict
-    name: str  # such as "battle" or "best stop"
-    summary: str
-    user: str  # under whom --help lists it
-    examples: Sequence[str]
-    scope: Scope  # which of the tactics it takes, and why not the others
-    tables: str | None  # the keys that --table can pick, with spaces between
-    arguments: Sequence[Argument] = ()
-    details: Sequence[Argument] = ()  # options that go to the result's view, and not to the question
-    plot: str = ""  # what --plot draws, if anything
-    compares: bool = False  # whether it takes --compare; its view must then be a ComparableView
-    rules: str | None = "rules (a flag overrides a name)"  # the heading of --rules and its flags, if it takes them
-    formats: Sequence[str] = FORMATS
-    aliases: Sequence[str] = ()
-    defaults: Mapping[str, int] = field(default_factory=dict)  # of the tactics, where they are not the usual ones
-    finish: Callable[[Namespace, Any], int] = lambda args, result: 0  # runs last, and gives the exit status
+def whole(word: str) -> int:
+    """Return the whole number in a word of the command line."""
+    if not re.fullmatch(r"\s*[-+]?\d{1,100}\s*", unmarked(word), re.ASCII):
+        raise argparse.ArgumentTypeError(f"{quoted(unmarked(word))} is not a whole number")
+    return int(unmarked(word))
 
 
-COMMANDS: dict[str, Command] = {}
-GROUPS = {"best": "the best stop, assault, defence or conquest"}  # first words of several commands, and their summaries
+def wholes(word: str) -> list[int]:
+    """Return the whole numbers in a word such as 5,3."""
+    return [whole(part) for part in word.split(",")]
 
 
-def command(name: str, summary: str, **about: Any) -> Callable[[Answer], Answer]:
-    """Declare the decorated function to be a command's `answer`. `about` gives the other fields of `Command`."""
+def words(word: str) -> list[str]:
+    """Return the parts of a word such as 50%,80%."""
+    return unmarked(word).split(",")
 
-    def declare(answer: Answer) -> Answer:
-        COMMANDS[name] = Command(answer, name, summary, **about)
-        return answer
 
-    return declare
+def number(word: str) -> float:
+    """Return the float in a word such as 1e-6."""
+    return float(unmarked(word))
+
+
+def marked(word: str) -> str:
+    """Return the word, with VALUE_MARK in front if it starts like a negative number."""
+    return VALUE_MARK + word if re.match(r"-[\d.]", word) else word
+
+
+def unmarked(word: str) -> str:
+    """Return the word as the user typed it."""
+    return word.removeprefix(VALUE_MARK)
+
+
+def remark(text: str) -> None:
+    """Print a line on standard error, unless that is closed."""
+    if sys.stderr is not None:  # given None, print would fall back on standard output
+        print(text, file=sys.stderr)

@@ -8,7 +8,7 @@ from helpers import TABLE
 
 import riskexact as rx
 from riskexact.cli.commands import COMMANDS
-from riskexact.cli.main import parse
+from riskexact.cli.parser import parse
 
 CALLS = {
     "report --seed 1 --trials 100 --exact": (lambda: rx.report(seed=1, trials=100), {"exact": True}),

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import riskexact as rx
-from riskexact.cli.main import build, parse
+from riskexact.cli.parser import build, parse
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,7 @@ from riskexact.cli.main import build, parse
         ("battle 3 2 --quantile 2", "such as 0.8"),
         ("table battles 0 3", "at least 1"),
         ("table rolls --keep 1", "belong to a battle"),
-        ("formula a+1 3", "one letter"),
+        ("formula a+1 3", "one-letter symbol"),
         ("formula a", "two armies"),
         ("campaign 9 3 x", "not a territory"),
         ("campaign 9 3 0", "at least 1"),
