@@ -1,39 +1,42 @@
-"""What results have in common: they show as mathematics in Jupyter, and many are mappings that cannot change."""
+"""Base classes of results: one gives them their display in a notebook, and one makes a mapping immutable."""
 
 from collections.abc import Mapping
 from typing import Self, TypeVar
-
-from riskexact.core.values import Value
 
 K = TypeVar("K")
 V = TypeVar("V")
 
 
 class Displayed:
-    """A result that can be shown as a few equations."""
+    """A result that Jupyter and `sympy.latex` can show.
+
+    Those two look for methods with these names. What is shown comes from the result's view in presentation/views/.
+    That folder depends on the results, so each method imports it only when it is called.
+    """
 
     __slots__ = ()
 
-    def equations(self) -> list[tuple[str, Value]]:
-        """The left side of each equation in LaTeX, and its exact right side."""
-        raise NotImplementedError
-
     def _latex(self, printer: object) -> str:
-        from riskexact.presentation.notebook import in_full
+        from riskexact.presentation.jupyter import in_full
 
-        return in_full(self.equations())
+        return in_full(self)
 
     def _repr_latex_(self) -> str | None:
-        from riskexact.presentation.notebook import abbreviated
+        from riskexact.presentation.jupyter import as_mathematics
 
-        return abbreviated(self.equations())
+        return as_mathematics(self)
+
+    def _repr_markdown_(self) -> str | None:
+        from riskexact.presentation.jupyter import as_markdown
+
+        return as_markdown(self)
 
 
 class FrozenMapping(Mapping[K, V]):
     """A mapping that never changes. It equals any mapping with the same items, and can be hashed."""
 
     def __hash__(self) -> int:
-        return hash(frozenset(self))  # without the values, which may be costly to work out
+        return hash(frozenset(self))  # of the keys alone, since the values may be costly to work out
 
     def __copy__(self) -> Self:
         return self

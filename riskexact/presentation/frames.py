@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from riskexact.core.values import exact
 from riskexact.presentation.document import Cell, value_of
 from riskexact.presentation.output import Output, require_extra
-from riskexact.presentation.views.lookup import view_of
+from riskexact.presentation.views.base import view_of
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -8,10 +8,8 @@ from typing import Any
 from riskexact.core import files
 from riskexact.core.errors import RiskError, printable, quoted
 from riskexact.presentation.document import Document
-from riskexact.presentation.named_values import as_result
 from riskexact.presentation.output import Output, ending
-from riskexact.presentation.views.base import View
-from riskexact.presentation.views.lookup import view_class, view_of
+from riskexact.presentation.views.base import View, view_class, view_of
 
 _WRITERS = {  # by name, since each is imported only if it is used
     "text": ("text", "write"),
@@ -95,7 +93,6 @@ def render(
         raise RiskError(f"on_remark must be a function, such as print, not {quoted(on_remark)}")
     style = {"digits": digits, "numbers": numbers, "table": table, "caption": caption, "standalone": standalone}
     style |= {"latex_caption": latex_caption, "label": label, "bare": bare}
-    result = as_result(result)
     options = Output.read(format, view_class(result).is_graph, is_page=False, output=output, plot=plot, **style)
     view = view_of(result, options, details)
     for option, path in {"--output": options.output, "--plot": options.plot}.items():
@@ -119,7 +116,7 @@ def render(
 
 def _written(view: View[Any]) -> tuple[str, list[str]]:
     """The text, and the remarks that go with it."""
-    if (own := view.own_layout()) is not None:
+    if (own := view.custom_text()) is not None:
         return own, view.remarks
     if view.output.format not in _WRITERS:
         raise RiskError('macros are made from a dict of single values, as in {"winTen": chance}')

@@ -1,4 +1,9 @@
-"""The count, the dice and the rules that an answer is for, in words and as data."""
+"""The setting of an answer: the rules, the dice and the way of counting armies under which it holds.
+
+The chance of "10 against 10" depends on all three, and tables elsewhere often leave them out. So every answer states
+its setting, in sentences for people and as data for JSON. The keys of that data are a stored format, and must not
+change.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
@@ -13,28 +18,28 @@ from riskexact.game.questions import BattleQuestion, Path, RollQuestion
 from riskexact.game.rules import Matchup, Rules, Side
 from riskexact.game.tactics import Tactics, moving_on
 
-_ONLY_IF_USED = ("matchups", "attacker_must_match")  # fields of the rules that JSON otherwise leaves out
+_ONLY_IF_USED = ("matchups", "attacker_must_match")  # fields of the rules that JSON leaves out unless they are set
 
 
 class Setting(NamedTuple):
-    """What an answer is for: in sentences, as data for programs, and with hints that only a terminal shows."""
+    """A setting in sentences, the same as data for JSON, and hints that only plain text shows."""
 
     sentences: Sequence[str]
     data: Mapping[str, Any]
     hints: Sequence[str] = ()
 
     def valid_for(self, values: str) -> "Setting":
-        """The same, with the range in which a formula holds, if there is one."""
+        """Return the setting with the values for which a formula holds. Empty text adds nothing."""
         if not values:
             return self
         return Setting([*self.sentences, f"Valid for {values}."], {**self.data, "valid": values}, self.hints)
 
-    def after(self, sentences: Sequence[str]) -> "Setting":
-        """The same, with these sentences first."""
+    def starting_with(self, sentences: Sequence[str]) -> "Setting":
+        """Return the setting with these sentences in front."""
         return self._replace(sentences=[*sentences, *self.sentences])
 
-    def noting(self, dice: Iterable[AnyDie]) -> "Setting":
-        """The same, with a note for players who write dF and mean Fate dice."""
+    def with_notes_on(self, dice: Iterable[AnyDie]) -> "Setting":
+        """Return the setting with a note if one of the dice is dF, by which some players mean a Fate die."""
         notes = [
             f"d{sides} is read as a fair die with {sides} sides. A Fate die is d{{-1,0,1}}."
             for sides in symbolic_sides(dice)
@@ -43,33 +48,50 @@ class Setting(NamedTuple):
         return Setting([*self.sentences, *notes], {**self.data, "notes": notes}, self.hints) if notes else self
 
 
+# In the functions that return a setting, the keywords in `data` become further keys of the JSON.
+
+
+def rules_setting(rules: Rules, **data: Any) -> Setting:
+    """Return the setting of a result that depends on the rules alone."""
+    return Setting([rules_sentence(rules)], {"rules": rules_as_data(rules), **data})
+
+
 def roll_setting(question: RollQuestion, **data: Any) -> Setting:
-    each = question.matchup
-    pools = {"attack": str(each.attack), "defend": str(each.defend), "pairs": each.pairs}
-    sentence = f"Rules: {roll_label(question)}. Dice: {roll_in_words(each)}."
-    return Setting([sentence], {**pools, "rules": rules_as_data(question.rules), **data}).noting(each.dice)
+    """Return the setting of one roll."""
+    matchup = question.matchup
+    pools = {"attack": str(matchup.attack), "defend": str(matchup.defend), "pairs": matchup.pairs}
+    sentence = f"Rules: {roll_label(question)}. Dice: {roll_in_words(matchup)}."
+    return Setting([sentence], {**pools, "rules": rules_as_data(question.rules), **data}).with_notes_on(matchup.dice)
 
 
 def battle_setting(question: BattleQuestion, with_armies: bool = True, **data: Any) -> Setting:
+    """Return the setting of a battle. With `with_armies`, its data also hold the armies at the start."""
     armies = question.start._asdict() if with_armies else {}
     return fighting_setting(question.rules, question.tactics, **armies, **data)
 
 
 def fighting_setting(rules: Rules, tactics: Tactics, **data: Any) -> Setting:
+    """Return the setting of any fight with these rules and tactics."""
     sentence = rules_sentence(rules, has_policy=tactics.policy is not None)
-    return _counted(tactics, [sentence], data, rules=rules_as_data(rules)).noting(rules.dice)
+    return _with_tactics(tactics, [sentence], data, rules=rules_as_data(rules)).with_notes_on(rules.dice)
 
 
 def path_setting(path: Path, **data: Any) -> Setting:
-    """The setting of a path, with each of its rule sets once."""
-    return _counted(path.tactics, _path_sentences(path), data, territories=_territories_as_data(path))
+    """Return the setting of a path of territories. Each set of rules on it is described once."""
+    return _with_tactics(path.tactics, _path_sentences(path), data, territories=_territories_as_data(path))
 
 
 def fronts_setting(fronts: Sequence[Path], **data: Any) -> Setting:
-    """The same for several paths, each with its own attackers."""
+    """Return the setting of several paths, each with its own attackers."""
     sentences = dict.fromkeys(sentence for front in fronts for sentence in _path_sentences(front))
     as_data = [{"attackers": front.attackers, "territories": _territories_as_data(front)} for front in fronts]
-    return _counted(fronts[0].tactics, list(sentences), data, fronts=as_data)
+    return _with_tactics(fronts[0].tactics, list(sentences), data, fronts=as_data)
+
+
+def _with_tactics(tactics: Tactics, sentences: list[str], first: Mapping[str, Any], **last: Any) -> Setting:
+    """Return a setting that opens with the count and the stop rules. Their data stand between `first` and `last`."""
+    hints = [] if tactics.keep else ["To give the armies that stand on the territory, add --keep 1."]
+    return Setting([tactics.in_words(), *sentences], {**first, **tactics.as_data(), **last}, hints)
 
 
 def _path_sentences(path: Path) -> list[str]:
@@ -79,7 +101,7 @@ def _path_sentences(path: Path) -> list[str]:
             sentences.append("The stop rule holds in each battle afresh.")
         if tactics.until:
             sentences.append("All territories but the last must be taken.")
-        if "garrison" not in tactics.used:
+        if "garrison" not in tactics.used:  # otherwise the tactics' own sentence says this
             sentences.append(moving_on(tactics.garrison))
     rules = dict.fromkeys(rules_sentence(battle.rules, tactics.policy is not None) for battle in path.battles)
     return [*sentences, *rules]
@@ -89,31 +111,35 @@ def _territories_as_data(path: Path) -> list[dict[str, Any]]:
     return [{"defenders": battle.start.defenders, "rules": rules_as_data(battle.rules)} for battle in path.battles]
 
 
-def _counted(tactics: Tactics, sentences: list[str], first: Mapping[str, Any], **last: Any) -> Setting:
-    """A setting that starts by saying how the armies are counted."""
-    hints = [] if tactics.keep else ["To give the armies that stand on the territory, add --keep 1."]
-    return Setting([tactics.in_words(), *sentences], {**first, **tactics.as_data(), **last}, hints)
+def rules_as_data(rules: Rules) -> dict[str, Any]:
+    """Return the fields of the rules for JSON, with the dice in their notation."""
+    data = {field.name: getattr(rules, field.name) for field in fields(rules)}
+    for name, side in zip(("attack", "defend"), rules.sides):
+        data |= {name: str(side.pool), f"{name}_bonus": list(_usable_bonus(side))}
+    data["matchups"] = [list(map(str, pools)) for pools in rules.special_pools.values()]
+    return {key: value for key, value in data.items() if value or key not in _ONLY_IF_USED}
 
 
 def rules_sentence(rules: Rules, has_policy: bool = False) -> str:
+    """Return the name of the rules, and what they say about the dice."""
     return f"Rules: {rules.name}. Dice: {dice_in_words(rules, has_policy)}."
 
 
 def roll_label(question: RollQuestion) -> str:
-    """The rules' name, which is not credited with dice that the user's own pools replaced."""
-    sides = zip(Rules().sides, question.rules.sides, (question.given_rules or question.rules).sides)
-    is_replaced = any(named.pool not in (classic.pool, used.pool) for classic, used, named in sides)
-    is_replaced |= question.rules.matchups != (question.given_rules or question.rules).matchups
-    return str(question.rules.name) + (", but with the pools given in place of its dice" if is_replaced else "")
-
-
-def in_percent(chance: Fraction) -> str:
-    """A chance that a user gave, as a short percentage if it is one, and else as a fraction."""
-    places = next((places for places in range(9) if (chance * 10 ** (places + 2)).denominator == 1), None)
-    return in_full(chance) if places is None else numerals.written(numerals.plain(places + 2, percent=True), chance)
+    """Return the name of a roll's rules, with a remark if the user's pools replaced dice that the name stands for."""
+    used, named = question.rules, question.given_rules or question.rules
+    sides = zip(named.sides, Rules().sides, used.sides)
+    is_replaced = any(named_side.pool not in (classic.pool, used_side.pool) for named_side, classic, used_side in sides)
+    if is_replaced or used.matchups != named.matchups:
+        return f"{used.name}, but with the pools given in place of its dice"
+    return str(used.name)
 
 
 def dice_in_words(rules: Rules, has_policy: bool = False) -> str:
+    """Return all that the rules say about the dice of a battle, in phrases joined by semicolons.
+
+    `has_policy` says that a defender who chooses follows the user's policy, and not the best one.
+    """
     attack, defend = rules.sides
     parts = [f"up to {attack.pool} against up to {defend.pool}"]
     for dice, (attacking, defending) in rules.special_pools.items():
@@ -134,6 +160,7 @@ def dice_in_words(rules: Rules, has_policy: bool = False) -> str:
 
 
 def roll_in_words(matchup: Matchup) -> str:
+    """Return the dice of one roll, in phrases joined by semicolons."""
     ties = "attacker" if matchup.attacker_wins_ties else "defender"
     parts = [f"{matchup.attack} against {matchup.defend}", plural(matchup.pairs, "pair"), f"ties go to the {ties}"]
     for name, hand in (("attacker", matchup.attack), ("defender", matchup.defend)):
@@ -141,7 +168,8 @@ def roll_in_words(matchup: Matchup) -> str:
     return "; ".join(parts)
 
 
-def _bonus_in_words(name: str, bonus: tuple[int, ...], dice: int, clamp: bool) -> list[str]:
+def _bonus_in_words(player: str, bonus: tuple[int, ...], dice: int, clamp: bool) -> list[str]:
+    """Return a phrase such as "+1 on the defender's highest die", or no phrase if there is no bonus."""
     if not any(bonus):
         return []
     amounts, where = ", ".join(f"{amount:+}" for amount in bonus), f"highest {len(bonus)} dice"
@@ -149,21 +177,21 @@ def _bonus_in_words(name: str, bonus: tuple[int, ...], dice: int, clamp: bool) -
         where = "highest die"
     elif len(bonus) == dice and len(set(bonus)) == 1:
         amounts, where = f"{bonus[0]:+}", "every die"
-    return [f"{amounts} on the {name}'s {where}" + (", kept within the faces" if clamp else "")]
+    return [f"{amounts} on the {player}'s {where}" + (", kept within the faces" if clamp else "")]
 
 
 def _usable_bonus(side: Side) -> tuple[int, ...]:
+    """Return the side's bonus, without any amounts for dice that it never has."""
     return side.bonus[: len(side.pool) + side.extra]
 
 
-def rules_as_data(rules: Rules) -> dict[str, Any]:
-    data = {field.name: getattr(rules, field.name) for field in fields(rules)}
-    for name, side in zip(("attack", "defend"), rules.sides):
-        data |= {name: str(side.pool), f"{name}_bonus": list(_usable_bonus(side))}
-    data["matchups"] = [list(map(str, pools)) for pools in rules.special_pools.values()]
-    return {key: value for key, value in data.items() if value or key not in _ONLY_IF_USED}
-
-
 def defenders_in_words(path: Path) -> str:
+    """Return a phrase such as "3 defenders" or "3, 4, 1 defenders in turn"."""
     first, *later = path.defenders
     return ", ".join(map(str, path.defenders)) + " defenders in turn" if later else plural(first, "defender")
+
+
+def in_percent(chance: Fraction) -> str:
+    """Return a user's chance as a percentage if that is exact within eight places, and otherwise as a fraction."""
+    places = next((places for places in range(9) if (chance * 10 ** (places + 2)).denominator == 1), None)
+    return in_full(chance) if places is None else numerals.written(numerals.plain(places + 2, percent=True), chance)

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import re
+import subprocess
 import sys
 from decimal import Decimal
 from fractions import Fraction
@@ -11,7 +12,7 @@ from pathlib import Path
 import networkx as nx
 import oracle
 import pytest
-from helpers import COMMANDS, HOSTILE
+from helpers import COMMANDS, HOSTILE, RESULTS, ROOT
 from oracle import Game, d
 
 import riskexact as rx
@@ -128,3 +129,21 @@ def test_an_edited_chain_no_longer_claims_the_rules():
 def test_what_cannot_be_rendered_is_refused_with_the_cause(result, options, cause):
     with pytest.raises(rx.RiskError, match=cause):
         rx.render(result, **options)
+
+
+@pytest.mark.parametrize("name", [name for name in RESULTS if name not in ("rules", "finding")])
+def test_every_kind_of_result_has_a_view(name):
+    assert json.loads(rx.render(RESULTS[name](), "json"))
+
+
+def test_a_class_is_not_taken_for_one_of_ours_by_its_name():
+    rx.render(rx.roll(1, 1))
+    with pytest.raises(rx.RiskError, match="not a result"):
+        rx.render(type("Roll", (), {})())
+
+
+def test_a_roll_a_report_a_log_and_a_grid_are_shown_without_networkx():
+    log = str(ROOT / "tests" / "cases" / "logs" / "result_pair_right.jsonl")
+    results = f"rx.roll(), rx.report(trials=10), rx.verify({log!r}), rx.grid(3), rx.asymptotics()"
+    code = f"import sys, riskexact as rx; list(map(rx.render, [{results}])); print('networkx' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True, cwd=ROOT) == "False\n"

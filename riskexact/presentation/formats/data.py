@@ -10,8 +10,7 @@ from riskexact.core.errors import printable
 from riskexact.core.numerals import in_full
 from riskexact.core.progress import progress
 from riskexact.core.values import Value, exact, is_number
-from riskexact.presentation.cells import CellWriter, has_decimal, write_cells
-from riskexact.presentation.document import Cell, Document, Faces, Table, value_of
+from riskexact.presentation.document import Cell, CellWriter, Document, Faces, Table, has_decimal, value_of, write_cells
 from riskexact.presentation.output import Output
 
 

@@ -17,7 +17,7 @@ def write(document: Document, output: Output) -> str:
     title = _with_mathematics(document.typeset_title) or escaped(document.title)
     title = title if output.latex_caption is None else output.latex_caption
     axes = [f"{table.title}." for table in document.tables if table.across and table.title]
-    notes = " ".join(map(_note, (*document.lead, *axes, *document.setting)))
+    notes = " ".join(map(_note, (*document.opening, *axes, *document.setting)))
     if any(table.passages for table in document.tables):
         has_title = not output.bare or output.caption is not None or output.latex_caption is not None
         body = _with_equations(title * has_title, notes, document.tables, output)

@@ -16,8 +16,17 @@ from sympy import Add, Expr
 
 from riskexact.core import numerals
 from riskexact.core.values import Value, exact
-from riskexact.presentation.cells import CellWriter, WrittenTable, row_name, write_cells
-from riskexact.presentation.document import Cell, Column, Equation, Mathematics, Table
+from riskexact.presentation.document import (
+    Cell,
+    CellWriter,
+    Column,
+    Equation,
+    Mathematics,
+    Table,
+    WrittenTable,
+    row_name,
+    write_cells,
+)
 from riskexact.presentation.formats import formulas
 from riskexact.presentation.formats.display_printer import code_of
 from riskexact.presentation.formats.displays import Names, displayed
@@ -99,15 +108,15 @@ def blocks(table: Table, output: Output) -> Iterator[Block]:
     ]
     whole = next((fit for fit in _FITS if sum(widths) + fit.gap * (len(widths) - 1) <= fit.width), None)
     fit = whole or _ROOMY
-    room = fit.width + fit.gap - sum(width + fit.gap for width in widths[: written.labels])
-    rest = [width + fit.gap for width in widths[written.labels :]]
+    room = fit.width + fit.gap - sum(width + fit.gap for width in widths[: written.label_count])
+    rest = [width + fit.gap for width in widths[written.label_count :]]
     can_be_cut = max(rest, default=0) <= room and (table.shape == "grid" or max(rest, default=0) < 20)
     if any(box.lines > 3 for row in written.rows for box in row) or not (whole or (can_be_cut and rest)):
         yield from (Block(code, None) for code in _listed(written))
         return
     heights = [max(box.lines for box in row) for row in written.rows]
     for columns in _even_runs(rest, room + 1e-9):
-        chosen = [*range(written.labels), *(written.labels + index for index in columns)]
+        chosen = [*range(written.label_count), *(written.label_count + index for index in columns)]
         for rows in _runs(heights, PAGE_LINES - 2 * bool(table.across)):
             code = _tabular(written, rows, {index: widths[index] for index in chosen}, fit, table.across)
             yield Block(code, sum(heights[row] for row in rows) + 4 + 2 * bool(table.across))
@@ -165,13 +174,15 @@ def _stacked(heading: str, width: float, side: str) -> str:
 
 def _listed(written: WrittenTable[Box]) -> Iterator[str]:
     columns = [column._replace(heading=escaped(column.heading)) for column in written.columns]
-    several = len(columns) - written.labels > 1
-    values = [box.value for row in written.rows for box in row[written.labels :] if box.value is not None]
+    several = len(columns) - written.label_count > 1
+    values = [box.value for row in written.rows for box in row[written.label_count :] if box.value is not None]
     with_cases = {value: Equation("", (value,), relation="") for value in values if value.is_Piecewise}
     names = Names(list(with_cases.values()))
     for row in written.rows:
-        entries = [paragraph(row_name(columns, [box.code for box in row], written.labels) + ":") + r"\nopagebreak"]
-        for column, box in list(zip(columns, row))[written.labels :]:
+        entries = [
+            paragraph(row_name(columns, [box.code for box in row[: written.label_count]]) + ":") + r"\nopagebreak"
+        ]
+        for column, box in list(zip(columns, row))[written.label_count :]:
             name = f"{column.heading}: " if several else ""
             if box.value in with_cases:
                 entries += [paragraph(name)] if name else []

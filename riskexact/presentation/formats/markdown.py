@@ -8,15 +8,14 @@ from riskexact.core import numerals
 from riskexact.core.errors import printable
 from riskexact.core.numerals import in_full
 from riskexact.core.values import Value, exact, is_number
-from riskexact.presentation.cells import CellWriter, headings_of, write_cells
-from riskexact.presentation.document import Document, Mathematics, Passage, Table
+from riskexact.presentation.document import CellWriter, Document, Mathematics, Passage, Table, write_cells
 from riskexact.presentation.formats import formulas
 from riskexact.presentation.formats.displays import Names, displays
 from riskexact.presentation.output import Output
 
 
 def write(document: Document, output: Output) -> str:
-    blocks = [document.title and f"## {escaped(document.title)}", *map(escaped, [*document.lead, *document.setting])]
+    blocks = [document.title and f"## {escaped(document.title)}", *map(escaped, [*document.opening, *document.setting])]
     names = Names([each for table in document.tables for passage in table.passages for each in passage.equations])
     for table in document.tables:
         blocks.append(table.title and f"**{escaped(table.title)}**")
@@ -56,7 +55,7 @@ def _passage(passage: Passage, names: Names) -> Iterator[str]:
 
 def _table(table: Table, output: Output) -> str:
     written = write_cells(table, output, CellWriter(escaped, str, _exactly, partial(numerals.guarded, distance=False)))
-    rows = [list(map(escaped, headings_of(written, table))), *written.rows]
+    rows = [list(map(escaped, written.headings(table))), *written.rows]
     widths = [max(2, *map(len, cells)) for cells in zip(*rows)]
     layout = " | ".join(f"{{:{'<' if words else '>'}{width}}}" for width, words in zip(widths, written.is_words))
     rule = "|".join(":" + "-" * (n + 1) if words else "-" * (n + 1) + ":" for n, words in zip(widths, written.is_words))

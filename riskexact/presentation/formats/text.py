@@ -7,8 +7,16 @@ from riskexact.core import numerals
 from riskexact.core.errors import printable
 from riskexact.core.numerals import aligned, in_full, in_short
 from riskexact.core.values import Value, exact, is_number
-from riskexact.presentation.cells import CellWriter, WrittenTable, headings_of, row_name, write_cells
-from riskexact.presentation.document import Document, Equation, Passage, Table
+from riskexact.presentation.document import (
+    CellWriter,
+    Document,
+    Equation,
+    Passage,
+    Table,
+    WrittenTable,
+    row_name,
+    write_cells,
+)
 from riskexact.presentation.formats import formulas
 from riskexact.presentation.output import Output
 
@@ -19,7 +27,7 @@ _HINT = "Long fractions are shortened. --numbers fraction prints them whole."
 
 def write(document: Document, output: Output) -> str:
     tables = [_table(table, output) for table in document.tables]
-    blocks = [printable(document.title), _wrapped(document.lead), _wrapped(document.setting), *tables]
+    blocks = [printable(document.title), _wrapped(document.opening), _wrapped(document.setting), *tables]
     if any(" digits)" in table for table in tables):
         blocks.append(_HINT)
     return "\n\n".join(filter(None, blocks)) + "\n"
@@ -64,7 +72,7 @@ def _table(table: Table, output: Output) -> str:
     written = write_cells(table, output, CellWriter(printable, str, exactly, numerals.guarded))
     values = (cell for row in written.rows for cell, words in zip(row, written.is_words) if not words)
     is_long = any(len(cell) > _WIDEST_CELL or "\n" in cell for cell in values)
-    headings = [printable(heading) for heading in headings_of(written, table)]
+    headings = [printable(heading) for heading in written.headings(table)]
     lines = _listed(written) if is_long else aligned(headings, written.rows, written.is_words)
     return "\n".join(filter(None, [table.title, *lines]))
 
@@ -91,9 +99,9 @@ def _wrapped(sentences: Iterable[str]) -> str:
 
 def _listed(written: WrittenTable[str]) -> Iterator[str]:
     """One entry after another, for values too long for a column."""
-    several = len(written.columns) - written.labels > 1
+    several = len(written.columns) - written.label_count > 1
     for row in written.rows:
-        yield row_name(written.columns, row, written.labels) + ":"
-        for column, cell in list(zip(written.columns, row))[written.labels :]:
+        yield row_name(written.columns, row[: written.label_count]) + ":"
+        for column, cell in list(zip(written.columns, row))[written.label_count :]:
             for line in cell.splitlines():
                 yield (f"  {column.heading}: " if several else "  ") + line

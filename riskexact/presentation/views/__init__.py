@@ -1,1 +1,1 @@
-"""What each kind of result shows: its title, its tables and its figure."""
+"""The views, which say what is shown of each kind of result. Start with base.py."""

@@ -1,9 +1,21 @@
-"""What every view has."""
+"""The base class of all views, and the way to find the view of a result.
 
-from collections.abc import Hashable, Iterator, Sequence
+A view says what is shown of one kind of result: a title, some sentences, tables and perhaps a chart. It knows little
+of formats. It builds a `Document`, which the writers in formats/ turn into text.
+
+The views of a subject share one file, which is imported when a result of that subject is first shown. A view names
+the class of its results in a string and does not import it. Otherwise, showing a grid of battles would import
+everything else in battles/, and with it networkx, which is slow to load.
+"""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
 from riskexact.core import numerals
 from riskexact.core.errors import RiskError, quoted
@@ -11,7 +23,7 @@ from riskexact.core.numerals import require_fractions
 from riskexact.core.values import Value
 from riskexact.game.questions import BattleQuestion, Question
 from riskexact.game.tactics import Tactics
-from riskexact.presentation.document import Cell, Column, Document, Table
+from riskexact.presentation.document import Cell, Column, Document, Equation, Table
 from riskexact.presentation.output import Output
 from riskexact.presentation.setting import Setting
 
@@ -19,68 +31,90 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 R = TypeVar("R")
+
+# Columns that many tables share.
 LOSSES = [Column("attacker_loses", "attacker loses"), Column("defender_loses", "defender loses")]
 ARMIES_LEFT = [Column("attackers", "attackers left"), Column("defenders", "defenders left")]
 CHANCE = Column("probability", "chance")
-_SHORT_FRACTION = 250  # bits, before reducing
 
-
-VIEWS: dict[type, type["View[Any]"]] = {}
+# Each file of views, and where the classes that it shows come from: folders of riskexact, or other packages.
+_FILES = {
+    "values": ("core", "game", "builtins", "fractions", "sympy", "pandas"),
+    "rolls": ("rolls",),
+    "battles": ("battles",),
+    "chains": ("networkx",),
+    "formulas": ("formulas",),
+    "decisions": ("decisions",),
+    "checks": ("reports", "files", "marking"),
+}
+_VIEWS: dict[str, type[View[Any]]] = {}  # by the name of the class that they show; filled as the files are imported
+_SHORT_FRACTION = 250  # bits of a denominator, before the fraction is reduced
 
 
 class View(Generic[R]):
-    """How one kind of result is shown. Making a view checks its options and limits, and works nothing out.
+    """How one kind of result is shown.
 
-    A subclass names the classes that it is for, as in `class RollView(View[Roll], shows=[Roll])`, and gives a `title`
-    and its `tables`. Further parameters of its `__init__` are the details that `render` takes for it.
+    A subclass names the classes that it shows, as in `class RollView(View["Roll"], shows=["Roll"])`. A class of another
+    package has that package in front, as in "sympy.Expr". The subclass must give a `title` and its `tables`.
+    The keyword-only parameters of its `__init__` are the further options that `render` accepts for such a result.
+
+    `__init__` checks those options and the limits on size, so that a refusal comes before any long work.
     """
 
-    is_graph: ClassVar[bool] = False
-    figure_size = 4.75, 3.2  # inches: the width of an article's text, so that the type keeps its size
+    is_graph: ClassVar[bool] = False  # whether the formats for graphs apply
+    in_jupyter: ClassVar[Literal["mathematics", "markdown", "text"]] = "mathematics"
+    figure_size = 4.75, 3.2  # in inches; as wide as the text of a LaTeX article, so that the figure needs no scaling
 
-    def __init_subclass__(cls, shows: Sequence[type] = ()) -> None:
+    def __init_subclass__(cls, shows: Sequence[str] = ()) -> None:
         super().__init_subclass__()
-        VIEWS.update(dict.fromkeys(shows, cls))
+        _VIEWS.update(dict.fromkeys(shows, cls))
 
     def __init__(self, result: R, output: Output) -> None:
         self.result, self.output = result, output
-        self.main_table: str | None = None  # the table that CSV holds, if not the first
-        self.remarks: list[str] = []
+        self.main_table: str | None = None  # the key of the table that CSV holds, if that is not the first
+        self.remarks: list[str] = []  # for standard error
 
     @property
     def title(self) -> str:
+        """The title of the answer, as plain text."""
         raise NotImplementedError
 
     @property
     def typeset_title(self) -> str:
-        """The title with its variables between dollar signs, if it has any."""
+        """The title with its variables between dollar signs. It is empty if the title has no variables."""
         return ""
 
     @cached_property
     def setting(self) -> Setting:
-        """The count, dice and rules that the result is for."""
+        """The rules, the dice and the way of counting armies under which the result holds."""
         return Setting([], {})
 
-    def lead(self) -> list[str]:
-        """The answer in words."""
+    def opening(self) -> list[str]:
+        """Return the sentences that give the answer in words, above the tables."""
         return []
 
     def tables(self) -> list[Table]:
+        """Return the tables, in the order in which they are shown."""
         raise NotImplementedError
 
     def bare_tables(self) -> list[str]:
-        """The tables that `--bare` keeps. If none is named, that is the main one."""
+        """Return the keys of the tables that `--bare` keeps. An empty list stands for the main table."""
         return []
 
-    def own_layout(self) -> str | None:
-        """The whole text, if the output asked for is not one that the writers of documents make."""
+    def at_a_glance(self) -> Table | list[Equation]:
+        """Return what Jupyter and `sympy.latex` show: the main table, unless a view has something quicker."""
+        return self.tables()[0]
+
+    def custom_text(self) -> str | None:
+        """Return the whole output if this view lays out the chosen format by itself, and otherwise None."""
         return None
 
-    def draw(self, axes: "Axes") -> None:
+    def draw(self, axes: Axes) -> None:
+        """Draw the result's chart, or raise RiskError if it has none."""
         raise RiskError("this result has no picture; rolls, battles, grids, campaigns and distributions have")
 
     def was_read_from(self, path: str) -> bool:
-        """Whether the result came from this file, which must then not be written over."""
+        """Return whether this file is an input of the result, and so must not be overwritten."""
         return False
 
     @property
@@ -89,56 +123,103 @@ class View(Generic[R]):
         return self.title if self.output.caption is None else self.output.caption
 
     def document(self) -> Document:
-        """Everything that is shown, with the caption and the choice of one table applied."""
-        tables, wanted = self.tables(), self.output.table
-        names = [table.key for table in tables]
-        if missing := [name for name in wanted if name not in names]:
-            raise RiskError(f"this answer has no table {quoted(missing[0])}; it has {', '.join(names)}")
-        tables, main = [t for t in tables if self.output.shows(t.key)], wanted[-1] if wanted else self.main_table
-        if self.output.bare and self.output.format not in ("csv", "json"):
-            kept = wanted or self.bare_tables() or [main or tables[0].key]
+        """Return everything that is to be shown, with the options `caption`, `table` and `bare` applied."""
+        output, tables = self.output, self.tables()
+        keys = [table.key for table in tables]
+        if missing := [key for key in output.table if key not in keys]:
+            raise RiskError(f"this answer has no table {quoted(missing[0])}; it has {', '.join(keys)}")
+        tables = [table for table in tables if output.shows(table.key)]
+        main = output.table[-1] if output.table else self.main_table
+
+        if output.bare and output.format not in ("csv", "json"):
+            kept = output.table or self.bare_tables() or [main or tables[0].key]
             tables = [replace(table, title="") for table in tables if table.key in kept]
-            return Document(self.heading if self.output.is_numbered else "", tables)
-        has_own_title = self.output.caption is not None or self.output.latex_caption is not None
-        lead = [f"{self.title}.", *self.lead()] if has_own_title and self.title else self.lead()
-        hints = self.setting.hints if self.output.format == "text" else ()
+            return Document(self.heading if output.is_numbered else "", tables)
+
+        opening, typeset_title = self.opening(), self.typeset_title
+        if output.has_caption:  # our own title still says what is shown, so it becomes the first sentence
+            opening, typeset_title = [f"{self.title}.", *opening] if self.title else opening, ""
+        hints = self.setting.hints if output.format == "text" else ()
         sentences = [*self.setting.sentences, *hints]
-        return Document(
-            self.heading, tables, lead, sentences, self.setting.data, main, "" if has_own_title else self.typeset_title
-        )
+        return Document(self.heading, tables, opening, sentences, self.setting.data, main, typeset_title)
 
     def percent(self, chance: Value) -> str:
+        """Return a chance as a percentage, for use in a sentence."""
         return numerals.written(numerals.guarded(self.output.digits, percent=True), chance)
 
-    def list_style(self, key: str, count: int, bits: float) -> str:
-        """How a list of so many chances shows by default: a page of long fractions helps nobody."""
+    def decimal(self, value: Value, is_chance: bool = False) -> str:
+        """Return a number as a decimal. A chance that would round to 0 or 1 becomes a bound, such as <0.00001."""
+        digits = self.output.digits
+        formatter = numerals.guarded(digits, distance=False) if is_chance else numerals.plain(digits)
+        return numerals.written(formatter, value)
+
+    def number_style(self, key: str, count: int, bits: float) -> str:
+        """Return the default style for the table `key`, which lists `count` fractions of up to `bits` bits.
+
+        Long fractions are left out by default, since a page of them helps nobody. Raise LimitError if the user has
+        asked for the fractions and it would take too long to write them.
+        """
         if self.output.wants_fractions and self.output.shows(key):
             require_fractions(count, bits)
         return "both" if bits <= _SHORT_FRACTION else "decimal"
 
 
 class Asked(NamedTuple):
-    """What a result answers: its rolls or battles, and anything else that was given, such as a wanted chance."""
+    """What a result is the answer to: its rolls or battles, and any other inputs, such as a wanted chance."""
 
     questions: Sequence[Question]
-    more: Hashable = None
+    other_inputs: Hashable = None
 
     @property
     def tactics(self) -> Tactics | None:
+        """The tactics of the last battle, or None for a roll."""
         last = self.questions[-1]
         return last.tactics if isinstance(last, BattleQuestion) else None
 
 
 class ComparableView(View[R]):
-    """A view whose results can be set side by side under several rules."""
+    """A view whose results `compare` can set side by side, with a column for each set of rules."""
 
-    drawn_row = 0  # of `side_by_side`, which a figure shows
+    drawn_row = 0  # the index of the row of `side_by_side` that a chart shows
 
     @property
     def asked(self) -> Asked:
+        """What the result answers. Compared results must agree in all of this except the rules."""
         raise NotImplementedError
 
     @classmethod
     def side_by_side(cls, results: Sequence[R]) -> Iterator[tuple[str, list[Cell]]]:
-        """The label of each row, and its cell for each result."""
+        """Yield each row of the comparison: its label, and a cell for each result."""
         raise NotImplementedError
+
+
+def view_class(result: object) -> type[View[Any]]:
+    """Return the view for the result's class, or else for the nearest of its base classes that has one."""
+    for kind in type(result).__mro__:
+        package, _, module = str(kind.__module__).partition(".")
+        if package == "riskexact":
+            origin, name = module.partition(".")[0], kind.__name__
+        else:
+            origin, name = package, f"{package}.{kind.__name__}"
+        for file, origins in _FILES.items():
+            if origin in origins:
+                import_module(f"{__package__}.{file}")
+        if name in _VIEWS:
+            return _VIEWS[name]
+    raise RiskError(f"{quoted(result)} is not a result that can be shown, such as rx.roll(3, 2) or rx.battle(5, 3)")
+
+
+def view_of(result: object, output: Output, details: Mapping[str, Any]) -> View[Any]:
+    """Return a view of the result. `details` holds the options that only this kind of result takes."""
+    kind = view_class(result)
+    known = _detail_names(kind) if details else []
+    if unknown := [name for name in details if name not in known]:
+        own = f"; its own options are {', '.join(known)}" if known else ""
+        raise RiskError(f"this result has no option {quoted(unknown[0])}{own}")
+    return kind(result, output, **details)
+
+
+def _detail_names(kind: type[View[Any]]) -> list[str]:
+    """Return the keyword-only parameters of the view's `__init__`, after those of its base classes."""
+    constructors = (vars(each)["__init__"] for each in reversed(kind.__mro__) if "__init__" in vars(each))
+    return [name for constructor in constructors for name in inspect.getfullargspec(constructor).kwonlyargs]

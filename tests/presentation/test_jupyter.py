@@ -19,6 +19,40 @@ def test_a_long_list_shows_its_two_ends():
     assert all(part in shown for part in ("P(0, 40)", "56 more", "P(40, 0)"))
 
 
+@pytest.mark.parametrize(
+    "result",
+    [
+        lambda: rx.grid(1000, 1000),
+        lambda: rx.need_table(40),
+        lambda: rx.sweep(sympy.Symbol("n") / 7, n=range(500)),
+        lambda: rx.joint_order_statistics("3d20"),
+        lambda: rx.order_statistic("3d1000"),
+        lambda: rx.campaign(60, [1] * 40),
+        lambda: rx.roll_table("6d6", "6d6"),
+    ],
+)
+def test_a_large_result_is_cut_short(result):
+    assert len(result()._repr_latex_()) < 4000
+
+
+def test_jupyter_shows_the_corner_of_a_grid_and_sympy_latex_all_of_it():
+    shown, grid = rx.grid(13, 14)._repr_latex_(), rx.grid(13, 14)
+    assert r"2 & 0.754 & 0.363" in shown
+    assert (shown.count(r"\\"), r"\cdots" in shown, r"\vdots" in shown) == (13, True, True)
+    assert "dots" not in rx.grid(12, 12)._repr_latex_()
+    assert sympy.latex(grid[13, 14]) in sympy.latex(grid)
+
+
+def test_a_battle_is_shown_without_working_out_its_other_statistics(monkeypatch):
+    monkeypatch.setattr(rx.Battle, "expected_losses", None)
+    monkeypatch.setattr(rx.Battle, "loss_quantiles", None)
+    assert r"\frac{6610505}{10077696} \approx 0.65595" in rx.battle(3, 2)._repr_latex_()
+
+
+def test_what_is_not_exact_is_left_to_its_repr():
+    assert rx.Losses(0.5, 1)._repr_latex_() is None
+
+
 def test_reprs_are_short_however_long_the_numbers():
     fight = rx.battle(2500, 1)
     results = [fight, fight.survivors, fight.expected_losses, rx.campaign(2500, [1, 1]), rx.roll("6dm", "6dn")]
@@ -42,8 +76,16 @@ def test_sympy_latex_is_mathematics_and_not_a_repr(name):
     assert r"\mathtt" not in sympy.latex(RESULTS[name]())
 
 
+@pytest.mark.parametrize("name", MATHEMATICS)
+def test_jupyter_gets_mathematics_for_all_but_a_report(name):
+    result = RESULTS[name]()
+    shown = getattr(result, "_repr_markdown_", lambda: None)() or result._repr_latex_()
+    assert shown is None if name == "report" else "$" in shown
+
+
 def test_tex_accepts_every_display_and_runs_no_text(cli):
-    results = [RESULTS[name]() for name in MATHEMATICS] + [rx.roll().map(lambda lost: HOSTILE), rx.grid(20, 20)]
+    results = [RESULTS[name]() for name in MATHEMATICS] + [rx.roll().map(lambda lost: HOSTILE)]
+    results += [rx.compare(rx.roll(1, 1), rx.roll(2, 1), labels=[HOSTILE, "P_2"]), rx.need_table(30), rx.grid(20, 20)]
     displays = [result._repr_latex_() or "" for result in results] + [f"${sympy.latex(r)}$" for r in results[:-1]]
     start = r"\documentclass{article}\usepackage{amsmath}\begin{document}"
     assert "Output written" in compile_latex("\n\n".join([start, *displays, r"\end{document}"]))
