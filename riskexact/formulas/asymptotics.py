@@ -1,4 +1,20 @@
-"""Large battles: the straight line that the cost of d defenders tends to, and a normal approximation from it."""
+"""Large battles: the mean and variance of what d defenders cost, and the normal approximation to the win chance.
+
+Against attackers without end, let a roll with all the dice cost the attacker X armies and the
+defender Y. The attacker's whole loss by the time that d defenders have fallen is then a
+renewal-reward process, apart from its last few rolls. Its mean is about rho d + beta, as long_run.py
+shows, and by the central limit theorem for such processes it is nearly normal, with the variance
+
+    sigma^2 d,    where sigma^2 = E((X - rho Y)^2) / E(Y).
+
+The chance that a attackers win is about the chance that this loss is below a:
+
+    Phi((a - rho d - beta) / (sigma sqrt(d))).
+
+Armies that the attacker may not spend are first taken off a. The three constants are exact, but the
+chance is not. Among other things it ignores that a real attacker runs short of dice. So its error
+is measured, in floats, against the exact chances at a few sizes.
+"""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -11,25 +27,25 @@ import sympy
 from sympy import Expr
 
 from riskexact.battles.grids import Grid
-from riskexact.battles.process import BattleProcess, method_for
 from riskexact.battles.quantities import QUANTITIES
-from riskexact.core import budget, inputs
+from riskexact.core import inputs
 from riskexact.core.errors import RiskError
 from riskexact.core.results import Displayed
 from riskexact.core.values import Ratio, Value, ratio
-from riskexact.formulas.long_run import EndlessCost, at_full_dice
-from riskexact.game.editions import RulesLike
+from riskexact.formulas.long_run import EndlessAttack
+from riskexact.formulas.methods import corner_battle, is_quick_grid
+from riskexact.game.editions import RulesLike, read_rules
 from riskexact.game.questions import BattleQuestion, RollQuestion
 from riskexact.game.tactics import FORMULA, TacticsOptions
 from riskexact.rolls.methods import require_rolls
 from riskexact.rolls.roll import Roll
 
-_SIZES = (10, 30, 100, 300)  # defenders, against whom the approximation is held to the exact chances
-_DEVIATIONS = 6  # beyond so many the approximation is within 1e-9 of 1
+_SIZES = (10, 30, 100, 300)  # the numbers of defenders at which the approximation is compared with the exact chances
+_DEVIATIONS = 6  # this many standard deviations above the mean, the approximation is within 1e-9 of 1
 
 
 def asymptotics(rules: RulesLike = None, **tactics: Unpack[TacticsOptions]) -> "Asymptotics":
-    """How large battles go: exact constants, and the normal approximation that follows from them.
+    """Return the exact constants of large battles, and the normal approximation that follows from them.
 
     Parameters
     ----------
@@ -39,7 +55,7 @@ def asymptotics(rules: RulesLike = None, **tactics: Unpack[TacticsOptions]) -> "
     Returns
     -------
     Asymptotics
-        d defenders cost `loss_ratio * d + offset` attackers, with a variance of about `variance * d`.
+        On average, d defenders cost about `loss_ratio * d + offset` attackers, with a variance of about `variance * d`.
 
     Raises
     ------
@@ -54,17 +70,16 @@ def asymptotics(rules: RulesLike = None, **tactics: Unpack[TacticsOptions]) -> "
     >>> round(big.threshold(1000, "0.9"))
     912
     """
-    question = at_full_dice(rules, FORMULA.read(tactics))
-    require_rolls(question.matchups.values())
-    cost = EndlessCost.of(BattleProcess(question, method_for(question)), QUANTITIES["attacker_losses"])
-    roll = Roll(RollQuestion(question.rules, question.rules.most_dice))
-    # By the central limit theorem for renewal-reward processes.
-    spread = sum(chance * (lost.attacker - cost.slope * lost.defender) ** 2 for lost, chance in roll.items())
-    return Asymptotics(question, cost.slope, cost.offset, spread / roll.expected_losses.defender, cost.settles)
+    corner = corner_battle(read_rules(rules), FORMULA.read(tactics))
+    require_rolls(corner.matchups.values())
+    mean = EndlessAttack.of(corner, QUANTITIES["attacker_losses"])
+    roll = Roll(RollQuestion(corner.rules, corner.rules.most_dice))
+    spread = sum(chance * (lost.attacker - mean.slope * lost.defender) ** 2 for lost, chance in roll.items())
+    return Asymptotics(corner, mean.slope, mean.offset, spread / roll.expected_losses.defender, mean.settles)
 
 
 class LargestError(NamedTuple):
-    """Against so many defenders, the attackers for whom the approximation is furthest off. It is a float."""
+    """The battle against a given number of defenders in which the approximation is furthest off, and both chances."""
 
     defenders: int
     attackers: int
@@ -76,37 +91,44 @@ class LargestError(NamedTuple):
 class Asymptotics(Displayed):
     """The exact constants of large battles, as `asymptotics` returns them."""
 
-    question: BattleQuestion
-    loss_ratio: Expr
-    offset: Expr
-    variance: Expr
-    settles: bool  # whether the mean cost tends to the line, or else swings round it for ever
+    question: BattleQuestion  # the smallest battle with all the dice, which holds the rules and the tactics
+    loss_ratio: Expr  # rho
+    offset: Expr  # beta
+    variance: Expr  # sigma^2, the variance that each defender adds
+    settles: bool  # whether the mean cost is sure to tend to the line. Otherwise it may swing round it for ever
 
     def win_probability(self, attackers: object = "a", defenders: object = "d") -> Expr:
-        """The normal approximation to the win chance, for numbers or letters. It is not the exact chance."""
-        a, d = _armies(attackers, "attackers"), _armies(defenders, "defenders")
+        """Return the normal approximation to the win chance, for numbers or symbols. It is not the exact chance."""
+        a, d = _read_armies(attackers, "attackers"), _read_armies(defenders, "defenders")
         if not self.variance:
             raise RiskError("with these dice a battle's cost has no variance, so it has no normal approximation")
         return (1 + sympy.erf((a - self._mean(d)) / sympy.sqrt(2 * self.variance * d))) / 2
 
     def threshold(self, defenders: object = "d", chance: object = "1/2") -> Expr:
-        """The attackers at which that approximation reaches the chance. `armies_needed` has the exact number."""
-        d = _armies(defenders, "defenders")
+        """Return the number of attackers at which the normal approximation reaches the chance.
+
+        That number need not be whole. `armies_needed` gives the fewest attackers exactly.
+        """
+        d = _read_armies(defenders, "defenders")
         level = inputs.symbol(chance) or sympy.Rational(*open_chance(chance).as_integer_ratio())
         return self._mean(d) + sympy.sqrt(2 * self.variance * d) * sympy.erfinv(2 * level - 1)
 
     @cached_property
     def exact_chances(self) -> dict[int, list[Ratio]]:
-        """For a few numbers of defenders, the exact win chance of 1, 2, ... attackers, until it is all but 1."""
-        largest = {d: self.question.starting_at(self._plenty(d), d) for d in _SIZES}
-        if not (sizes := [d for d, question in largest.items() if self.variance and _is_quick(question)]):
+        """For a few numbers of defenders, the exact win chances of 1, 2, ... attackers, until they are nearly 1.
+
+        Sizes that would take more than a second or two are left out. So are all, if there is no approximation.
+        """
+        largest = {d: self.question.starting_at(self._ample_attackers(d), d) for d in _SIZES}
+        sizes = [d for d, question in largest.items() if is_quick_grid(question)]
+        if not (self.variance and sizes):
             return {}
         rows = Grid(largest[sizes[-1]], "win").rows()
-        return {d: [ratio(row[d - 1]) for row in rows[: self._plenty(d)]] for d in sizes}
+        return {d: [ratio(row[d - 1]) for row in rows[: self._ample_attackers(d)]] for d in sizes}
 
     @cached_property
     def largest_errors(self) -> list[LargestError]:
-        """Where the approximation is furthest from the exact chance, at each of those sizes."""
+        """The largest error of the approximation against each number of defenders in `exact_chances`."""
         found = []
         for d, chances in self.exact_chances.items():
             normal = NormalDist(float(self._mean(d)), sqrt(self.variance * d))
@@ -121,26 +143,24 @@ class Asymptotics(Displayed):
         return f"<Asymptotics: loss ratio {self.loss_ratio}, offset {self.offset}, variance {self.variance}>"
 
     def _mean(self, d: Any) -> Expr:
-        """The attackers that d defenders take, with those that may not be spent."""
+        """Return the mean of the normal distribution: rho d + beta, plus the attackers that may not be spent."""
         return self.loss_ratio * d + self.offset + self.question.tactics.floor
 
-    def _plenty(self, d: int) -> int:
+    def _ample_attackers(self, d: int) -> int:
+        """Return a number of attackers that is nearly certain to beat d defenders."""
         return ceil(self._mean(d) + _DEVIATIONS * sqrt(self.variance * d)) + self.question.start.attackers
 
 
-def _is_quick(question: BattleQuestion) -> bool:
-    """Whether every exact chance up to this battle takes only a second or two."""
-    return budget.steps(question.state_count * (question.rules.most_pairs + 4), question.bits / 2).seconds < 1.5
-
-
 def open_chance(chance: object) -> Fraction:
-    """The chance that a user gave, which must be below 1."""
-    if float(level := inputs.chance(chance)) in (0, 1):
+    """Return the chance that a user gave. Raise RiskError unless it is strictly between 0 and 1, even as a float."""
+    level = inputs.chance(chance)
+    if float(level) in (0, 1):
         raise RiskError("the normal approximation never reaches a chance so near 0 or 1; ask for one such as 99.9%")
     return level
 
 
-def _armies(given: Any, name: str) -> Expr:
+def _read_armies(given: Any, name: str) -> Expr:
+    """Return the armies that a user gave: a whole number from 1 on, a symbol, or any other exact expression."""
     if isinstance(given, Expr) and not given.has(sympy.Float) and not given.is_Integer:
         return given
     return inputs.symbol(given) or sympy.Integer(inputs.whole(given, name, 1))

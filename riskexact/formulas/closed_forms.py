@@ -1,23 +1,20 @@
-"""The win chance in both armies at once, as finite sums and with no recursion.
+"""Closed forms for a battle in its numbers of armies, as users ask for them.
 
-While both sides roll all their dice, every roll is the same. So the attacker's losses after m rolls
-are a sum of multinomial terms. Sum over the last roll before one side is short of dice: from there
-on one side's armies are fixed, and the formula in the other's takes over.
-
-Closed forms for battles, as users ask for them.
+`formula` decides which kind is wanted. With a symbol for one side's armies, it is a coefficient of a
+generating function from recurrences.py. For attackers without end it comes from long_run.py. With
+symbols for both sides it is a finite sum, which `BothArmies` sets up and explains.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Unpack
 
 import sympy
 from sympy import Expr, Function, binomial, floor
 
 from riskexact.battles.battle import battle
-from riskexact.battles.process import BattleProcess, method_for
 from riskexact.battles.quantities import QUANTITIES, Quantity, read_quantity
 from riskexact.core import inputs
 from riskexact.core.errors import RiskError
@@ -25,132 +22,28 @@ from riskexact.core.numerals import in_short
 from riskexact.core.results import Displayed
 from riskexact.core.symbolic import FiniteSum
 from riskexact.core.values import Value, exact
-from riskexact.formulas.long_run import EndlessCost, at_full_dice, loss_ratio, require_numbered_dice
-from riskexact.formulas.recurrences import (
-    Player,
-    coefficient,
-    one_sided_cost,
-    one_sided_series,
-    two_sided_cost,
-    two_sided_series,
-)
+from riskexact.formulas.long_run import EndlessAttack, loss_ratio
+from riskexact.formulas.methods import corner_battle, process_of, require_one_sided, require_two_sided
+from riskexact.formulas.recurrences import Player, coefficient, one_sided_series, two_sided_series
 from riskexact.game.editions import RulesLike, read_rules
 from riskexact.game.questions import BattleQuestion
 from riskexact.game.rules import Losses, Rules
 from riskexact.game.tactics import FORMULA, Tactics, TacticsOptions
 from riskexact.rolls.methods import require_rolls, roll_outcomes
 
-W, c = Function("W"), Function("c")
-OneSided = Callable[[Any, Any], Expr]  # the win chance for a number of armies on one side and a symbol on the other
-
-
-@dataclass(frozen=True)
-class BothArmies:
-    """The parts of the formula. `corner` is the battle in which each side has just enough armies for all its dice."""
-
-    corner: BattleQuestion
-    roll: dict[Losses, Expr]
-    a: Expr
-    d: Expr
-    one_sided: OneSided
-
-    @cached_property
-    def indices(self) -> tuple[Expr, Expr, Expr]:
-        """The number of rolls m, the attacker's losses i, and the rolls s that cost the attacker two."""
-        taken = {str(self.a), str(self.d)}
-        m, i, s = (sympy.Symbol(f"{name}_1" if name in taken else name) for name in "mis")
-        return m, i, s
-
-    @cached_property
-    def chances(self) -> dict[Expr, Expr]:
-        """p_t, the chance that the attacker loses t armies in a roll of all the dice, by its symbol."""
-        splits = (Losses(lost, self._pairs - lost) for lost in range(self._pairs + 1))
-        return {sympy.Symbol(f"p_{lost.attacker}"): self.roll.get(lost, sympy.S.Zero) for lost in splits}
-
-    @cached_property
-    def losing(self) -> Expr:
-        """c(m, i), the chance that the attacker loses i armies in m such rolls."""
-        (m, i, s), p = self.indices, list(self.chances)
-
-        def power(t: int, times: Expr) -> Expr:
-            # Where a binomial coefficient is 0 the exponent may be negative, and 0 has no such power.
-            return p[t] ** times if self.chances[p[t]] else sympy.KroneckerDelta(times, 0)
-
-        if self._pairs == 1:
-            return binomial(m, i) * power(0, m - i) * power(1, i)
-        term = binomial(m, s) * binomial(m - s, i - 2 * s) * power(0, m - i + s) * power(1, i - 2 * s) * power(2, s)
-        return FiniteSum(term, (s, 0, floor(i / 2)))
-
-    @cached_property
-    def exits(self) -> list[Expr]:
-        """The terms of W(a, d) inside the full-dice region, one for each way to leave it, in c and W by name."""
-        return list(self._exits())
-
-    @cached_property
-    def edges(self) -> dict[Expr, Expr]:
-        """W where a side is short of dice: in d for each such number of attackers, and in a for the defenders."""
-        attackers, defenders = self.corner.start
-        fixed = [(n, self.d) for n in range(self.corner.tactics.floor + 1, attackers)]
-        return {W(*armies): self.one_sided(*armies) for armies in [*fixed, *((self.a, n) for n in range(1, defenders))]}
-
-    @cached_property
-    def expression(self) -> Expr:
-        """The whole formula, for all a >= 1 and d >= 1."""
-        m, i, _ = self.indices
-        losing = self.losing.xreplace(self.chances)
-
-        def on_an_edge(attackers: Expr, defenders: Expr) -> Expr:
-            if attackers.is_Integer:
-                return self.edges[W(attackers, self.d)].xreplace({self.d: defenders})
-            return self.edges[W(self.a, defenders)].xreplace({self.a: attackers})
-
-        inside = sympy.Add(*self.exits).xreplace(self.chances).replace(W, on_an_edge)
-        inside = inside.replace(c, lambda rolls, lost: losing.xreplace({m: rolls, i: lost}))
-        cases: list[tuple[Any, Any]] = [(0, self.a <= self.corner.tactics.floor)] * bool(self.corner.tactics.floor)
-        for name, formula in self.edges.items():
-            attackers, defenders = name.args
-            letter, number = (self.a, attackers) if attackers.is_Integer else (self.d, defenders)
-            cases.append((formula.xreplace({letter: number}), sympy.Eq(letter, number)))
-        return sympy.Piecewise(*cases, (inside, True))
-
-    def _exits(self) -> Iterator[Expr]:
-        (least_a, least_d), k, m, p = self.corner.start, self._pairs, self.indices[0], list(self.chances)
-        armies = self.a + self.d
-
-        def over_rolls(term: Expr, fewest_armies: int) -> Expr:
-            spare = armies - fewest_armies
-            if k == 2 and self.a == self.d:  # sympy does not know that the letter is whole
-                return FiniteSum(term, (m, 0, self.a + -fewest_armies // 2))
-            return FiniteSum(term, (m, 0, spare if k == 1 else floor(spare / k)))
-
-        # The attacker falls short: from `last` attackers, by a roll that costs t of them.
-        for last in range(least_a, least_a + k):
-            for t in range(last - least_a + 1, k + 1):
-                if last - t > self.corner.tactics.floor and self.chances[p[t]]:
-                    after = W(last - t, armies - k * m - last - k + t)
-                    yield p[t] * over_rolls(c(m, self.a - last) * after, last + least_d)
-        # The defender falls short, and the attacker does not.
-        for last in range(least_d, least_d + k):
-            for t in range(k - (last - least_d)):
-                if self.chances[p[t]]:
-                    after = W(armies - k * m - last - t, last - k + t) if last - k + t else 1
-                    yield p[t] * over_rolls(c(m, k * m - self.d + last) * after, last + least_a + t)
-
-    @property
-    def _pairs(self) -> int:
-        return self.corner.rules.most_pairs
+W, c = Function("W"), Function("c")  # the names in the formula for both armies
 
 
 def win_formula(
     attackers: object, defenders: object, rules: RulesLike = None, **tactics: Unpack[TacticsOptions]
 ) -> Expr:
-    """The win chance as a formula in one side's armies, or in both. It holds from 1 army on.
+    """Return the win chance as a formula in one side's armies, or in both. It holds from 1 army on.
 
     Parameters
     ----------
-    attackers, defenders : int, letter or sympy Symbol
-        With two letters the formula has finite sums, and `.subs(...).doit()` gives the exact chance.
-        The same letter twice gives the chance between equal armies.
+    attackers, defenders : int, or a symbol as a letter or a sympy Symbol
+        With two symbols the formula has finite sums, and `.subs(...).doit()` gives the exact chance.
+        The same symbol twice gives the chance between equal armies.
         With two numbers the result is the battle's win chance, which is a formula if the dice have symbols.
     rules, keep, stop_at
         As `battle` takes them.
@@ -158,13 +51,13 @@ def win_formula(
     Returns
     -------
     sympy expression
-        Of a Piecewise, the first case that applies is meant.
+        If it is a Piecewise, the first case that applies is meant.
 
     Raises
     ------
     RiskError
-        If an army is a symbol and the dice have symbols or the defender chooses, if both are and
-        there are more than two pairs, or if the formula is over a limit.
+        If a number of armies is a symbol while the dice have symbols or the defender chooses, or if
+        both numbers are symbols and more than two pairs are compared.
 
     Examples
     --------
@@ -177,24 +70,19 @@ def win_formula(
 def loss_formula(
     attackers: object, defenders: object, rules: RulesLike = None, **tactics: Unpack[TacticsOptions]
 ) -> Losses:
-    """Each side's mean losses as a formula in one side's armies. It holds from 1 army on.
+    """Return each side's mean losses as a formula in one side's armies. It holds from 1 army on.
 
     Parameters
     ----------
-    attackers, defenders : int, letter or sympy Symbol
-        At most one is a letter. The attackers may also be `sympy.oo`, for attackers without end.
+    attackers, defenders : int, or a symbol as a letter or a sympy Symbol
+        At most one may be a symbol. The attackers may also be `sympy.oo`, for attackers without end.
     rules, keep, stop_at
-        As `battle` takes them.
+        As `battle` takes them, and with the restrictions that `win_formula` states.
 
     Returns
     -------
     Losses
-        A sympy expression for the `attacker` and for the `defender`.
-
-    Raises
-    ------
-    RiskError
-        As `win_formula` does.
+        A sympy expression for the `attacker` and one for the `defender`.
 
     Examples
     --------
@@ -209,24 +97,19 @@ def loss_formula(
 def generating_function(
     x: object = "x", y: object = "y", rules: RulesLike = None, **tactics: Unpack[TacticsOptions]
 ) -> Expr:
-    """The sum of P(win | a, d) x^a y^d over a >= 1 and d >= 1, as a rational function.
+    """Return the sum of P(win | a, d) x^a y^d over a >= 1 and d >= 1, as a rational function.
 
     Parameters
     ----------
     x, y : letter or sympy Symbol
-        The variables for the attackers and for the defenders.
+        The variable for the attackers, and a different one for the defenders.
     rules, keep, stop_at
-        As `battle` takes them.
+        As `battle` takes them. The dice must be numbered, and the defender must not choose.
 
     Returns
     -------
     sympy expression
-        The sum converges to it for |x| < 1 and |y| < 1.
-
-    Raises
-    ------
-    RiskError
-        If the variables are alike, the dice have symbols, the defender chooses, or the formula is over a limit.
+        The sum converges to this function for |x| < 1 and |y| < 1.
 
     Examples
     --------
@@ -236,10 +119,8 @@ def generating_function(
     """
     symbols = inputs.symbol(x), inputs.symbol(y)
     if None in symbols or str(symbols[0]) == str(symbols[1]):
-        raise RiskError("the generating function needs two different letters, such as x and y")
-    question = at_full_dice(rules, FORMULA.read(tactics))
-    two_sided_cost(question).require("fewer dice would work, and so would 'formula a 3'")
-    return two_sided_series(BattleProcess(question, method_for(question)), symbols)
+        raise RiskError("the generating function needs two different symbols, such as x and y")
+    return _generating_function(corner_battle(read_rules(rules), FORMULA.read(tactics)), symbols)
 
 
 def formula(
@@ -251,26 +132,21 @@ def formula(
     of: str = "win",
     **tactics: Unpack[TacticsOptions],
 ) -> "Formula":
-    """A closed form together with what it is for, as `riskexact formula` gives it, to `render`.
+    """Return a closed form together with the question that it answers, as `riskexact formula` gives it, to `render`.
 
     Parameters
     ----------
     attackers, defenders, rules, keep, stop_at
-        As `win_formula` takes them.
+        As `win_formula` takes them, or for a mean as `loss_formula` does.
     generating_function : bool
-        Give the generating function in x and y instead. The armies are then left out.
+        Give the generating function of the win chance instead, in x and y. The armies must then be left out.
     of : "win", "attacker_losses", "defender_losses" or "rolls"
-        The win chance, or the mean of the others, as `loss_formula` gives it.
+        The quantity wanted: the win chance, a side's mean losses, or the mean number of rolls.
 
     Returns
     -------
     Formula
-        It has the sympy `expression`, and `valid`, which says where that holds.
-
-    Raises
-    ------
-    RiskError
-        As `win_formula` and `generating_function` do.
+        It has the sympy `expression`, and `valid`, which says where the expression holds.
 
     Examples
     --------
@@ -278,59 +154,55 @@ def formula(
     'whole a >= 1'
     """
     setting = read_rules(rules), FORMULA.read(tactics)
-    quantity = QUANTITIES[of := read_quantity(of, "a formula")]
+    of = read_quantity(of, "a formula")
+    quantity = QUANTITIES[of]
     if inputs.switch(generating_function, "generating_function"):
         if of != "win":
             raise RiskError("the generating function is that of the win chance; leave out --of")
         if attackers is not None or defenders is not None:
             raise RiskError("give two armies, as in 'formula a 3', or else 'formula --generating-function' alone")
-        series = _generating_function(rules=rules, **tactics)
+        series = _generating_function(corner_battle(*setting), sympy.symbols("x y"))
         return Formula(series, "|x| < 1 and |y| < 1", None, *setting)
-    symbols = [inputs.symbol(attackers), inputs.symbol(defenders)]
+    a, d = inputs.symbol(attackers), inputs.symbol(defenders)  # each is None unless it is a symbol
+    bounds = [f"{symbol} >= 1" for symbol in dict.fromkeys([a, d]) if symbol]
+    valid = "whole " + " and ".join(bounds) if bounds else ""
     if defenders is sympy.oo:
         raise RiskError("no formula here for defenders without end; attackers without end would work")
     if attackers is sympy.oo:
-        d = symbols[1] or inputs.armies(defenders, "defenders", 1)
-        expression = _without_end(at_full_dice(rules, FORMULA.read(tactics)), d, quantity)
-        return Formula(expression, f"whole {d} >= 1" if symbols[1] else "", (attackers, d), *setting, of)
-    if symbols == [None, None]:
+        d = d or inputs.armies(defenders, "defenders", 1)
+        return Formula(_without_end(corner_battle(*setting), d, quantity), valid, (attackers, d), *setting, of)
+    if not (a or d):
         fight = battle(attackers, defenders, rules, **tactics)  # type: ignore[arg-type]
         return Formula(quantity.battle_result(fight), fight.valid, fight.question.start, *setting, of)
-    corner = at_full_dice(rules, FORMULA.read(tactics))
-    if None not in symbols:
-        if not quantity.for_a_win:
-            raise RiskError("in both armies there is a formula only for the win chance; 'formula a 3' would work")
-        parts = _in_both_armies(corner, *symbols)
-        valid = "whole " + " and ".join(f"{symbol} >= 1" for symbol in dict.fromkeys(symbols))
-        return Formula(parts.expression, valid, (parts.a, parts.d), *setting, of, parts)
-    a, d = (
-        s or inputs.whole(n, "the armies that are not a letter", 1) for s, n in zip(symbols, (attackers, defenders))
-    )
-    expression = _in_one_sides_armies(corner, a, d, quantity)
-    return Formula(expression, f"whole {symbols[0] or symbols[1]} >= 1", (a, d), *setting, of)
-
-
-_generating_function = generating_function  # which an argument of `formula` hides
+    corner = corner_battle(*setting)
+    if a and d:
+        parts = _in_both_armies(corner, a, d, quantity)
+        return Formula(parts.expression, valid, (a, d), *setting, of, parts)
+    fixed = inputs.whole(defenders if a else attackers, "with a symbol for one side, the other side's armies", 1)
+    armies = a or fixed, d or fixed
+    return Formula(_in_one_sides_armies(corner, *armies, quantity), valid, armies, *setting, of)
 
 
 @dataclass(frozen=True, repr=False)
 class Formula(Displayed):
-    """A battle's quantity `of` in closed form, or the generating function if it has no `armies`."""
+    """A closed form with its question, as `formula` returns it.
 
-    expression: Expr = field(compare=False)  # which the others determine
+    `expression` is the quantity `of` for a battle between `armies`. If `armies` is None, it is the generating function.
+    """
+
+    expression: Expr = field(compare=False)  # the other fields determine it
     valid: str
     armies: tuple[Any, Any] | None
     rules: Rules
     tactics: Tactics
     of: str = "win"
-    parts: BothArmies | None = field(default=None, compare=False)  # of a formula in both armies
+    parts: "BothArmies | None" = field(default=None, compare=False)  # only a formula in both armies has them
 
     @cached_property
     def loss_ratio(self) -> Expr | None:
-        """The long-run ratio of losses under these rules, if they have numbered dice and such a ratio."""
+        """The long-run ratio of losses under these rules. It is None if the dice have symbols, or if there is none."""
         with suppress(RiskError):
-            require_numbered_dice(self.rules)
-            return loss_ratio(self.rules)
+            return loss_ratio(self.rules) if self.rules.is_numeric else None
         return None
 
     def __repr__(self) -> str:
@@ -349,42 +221,164 @@ class Formula(Displayed):
         return [(rf"{kind}(\text{{{self.of.replace('_', ' ')}}} \mid {event(self.armies)})", self.expression)]
 
 
+# In all that follows, `corner` is the smallest battle in which both sides roll all their dice.
+
+
+def _generating_function(corner: BattleQuestion, symbols: tuple[Expr, Expr]) -> Expr:
+    """Return the generating function of the win chance, in the symbols for the attackers and the defenders."""
+    require_two_sided(corner)
+    return two_sided_series(process_of(corner), symbols)
+
+
+def _without_end(corner: BattleQuestion, defenders: Any, quantity: Quantity) -> Expr:
+    """Return the mean of the quantity for attackers without end, against a number of defenders or a symbol."""
+    if quantity.for_a_win:
+        raise RiskError("attackers without end always win; ask what it costs, with --of attacker-losses")
+    require_rolls(corner.matchups.values())
+    mean = EndlessAttack.of(corner, quantity)  # which refuses a defender who can hold for ever
+    if quantity is QUANTITIES["defender_losses"]:
+        return sympy.Add(defenders)
+    if isinstance(defenders, int):
+        return sympy.expand(mean.formula(sympy.Integer(defenders)))
+    return mean.formula(defenders)
+
+
 def _in_one_sides_armies(
     corner: BattleQuestion, attackers: Any, defenders: Any, quantity: Quantity = QUANTITIES["win"]
 ) -> Expr:
-    """One of the armies is a symbol, and the other a number."""
-    is_attacker = not isinstance(attackers, int)
-    running = Player.ATTACKER if is_attacker else Player.DEFENDER
-    symbol, count = (attackers, defenders) if is_attacker else (defenders, attackers)
-    full = corner.start[running]
-    question = corner.starting_at(full, count) if is_attacker else corner.starting_at(count, full)
-    one_sided_cost(question, count).require(
-        "fewer armies, dice or faces would work, and so would 'battle' with numbers"
-    )
-    series = one_sided_series(BattleProcess(question, method_for(question)), running, quantity)[count]
-    return coefficient(series, symbol, zero_up_to=question.tactics.floor if is_attacker else 0)
+    """Return the formula for the quantity, where one side's armies are a symbol and the other's an int."""
+    if isinstance(defenders, int):
+        running, symbol, fixed, zero_up_to = Player.ATTACKER, attackers, defenders, corner.tactics.floor
+        question = corner.starting_at(corner.start.attackers, fixed)
+    else:
+        running, symbol, fixed, zero_up_to = Player.DEFENDER, defenders, attackers, 0
+        question = corner.starting_at(fixed, corner.start.defenders)
+    require_one_sided(question, fixed)
+    return coefficient(one_sided_series(process_of(question), running, quantity)[fixed], symbol, zero_up_to)
 
 
-def _in_both_armies(corner: BattleQuestion, a: Expr, d: Expr) -> BothArmies:
+def _in_both_armies(corner: BattleQuestion, a: Expr, d: Expr, quantity: Quantity) -> "BothArmies":
+    """Return the parts of the formula in the symbols a and d. Raise RiskError if there is no such formula."""
+    if not quantity.for_a_win:
+        raise RiskError("in both armies there is a formula only for the win chance; 'formula a 3' would work")
     if str(a) == str(d) and a != d:
-        raise RiskError(f"two different symbols share the name {a}; pass the same symbol for both, or two letters")
+        raise RiskError(f"two different symbols share the name {a}; pass the same symbol for both, or use two names")
     if corner.rules.most_pairs > 2:
         raise RiskError(
-            "no formula here in both armies for more than two pairs; one letter and one number would work, "
+            "no formula here in both armies for more than two pairs; one symbol and one number would work, "
             "as in 'formula a 3', and so would the generating function"
         )
     require_rolls(corner.matchups.values())
     roll = {lost: exact(chance) for lost, chance in roll_outcomes(corner.matchups[corner.rules.most_dice]).items()}
-    return BothArmies(corner, roll, a, d, partial(_in_one_sides_armies, corner))
+    return BothArmies(corner, roll, a, d)
 
 
-def _without_end(corner: BattleQuestion, defenders: Any, quantity: Quantity) -> Expr:
-    if quantity.for_a_win:
-        raise RiskError("attackers without end always win; ask what it costs, with --of attacker-losses")
-    require_rolls(corner.matchups.values())
-    cost = EndlessCost.of(BattleProcess(corner, method_for(corner)), quantity)
-    if quantity is QUANTITIES["defender_losses"]:
-        return sympy.Add(defenders)
-    return (
-        sympy.expand(cost.formula(sympy.Integer(defenders))) if isinstance(defenders, int) else cost.formula(defenders)
-    )
+@dataclass(frozen=True)
+class BothArmies:
+    """The win chance W(a, d) in both armies at once, as finite sums with no recursion, for one or two pairs.
+
+    The states in which both sides roll all their dice are called the region. There every roll is the
+    same: it removes k armies, of which t are the attacker's with the chance p_t. So the chance c(m, i)
+    that the attacker loses i armies in m such rolls is a sum of multinomial terms.
+
+    A battle that starts in the region makes some number m of rolls that stay inside, and then one
+    that leaves. That last roll starts from one of the k lines of states next to an edge of the region,
+    and m fixes the state on that line. It lands where one side has a known small number of armies, so
+    that the formula in the other side's armies applies. Thus W(a, d) is a sum of a few terms
+
+        p_t * the sum over m of c(m, the attacker's losses so far) W(the state after the last roll),
+
+    one for each line and each t with which a roll from that line leaves the region.
+    """
+
+    corner: BattleQuestion
+    roll: dict[Losses, Expr]  # the outcomes of the roll with all the dice
+    a: Expr
+    d: Expr
+
+    @cached_property
+    def indices(self) -> tuple[Expr, Expr, Expr]:
+        """The symbols m, i and s, for the rolls, the attacker's losses, and the rolls that cost the attacker two."""
+        taken = {str(self.a), str(self.d)}
+        m, i, s = (sympy.Symbol(f"{name}_1" if name in taken else name) for name in "mis")
+        return m, i, s
+
+    @cached_property
+    def chances(self) -> dict[Expr, Expr]:
+        """The symbols p_0 to p_k, each with its value."""
+        k = self.corner.rules.most_pairs
+        return {sympy.Symbol(f"p_{t}"): self.roll.get(Losses(t, k - t), sympy.S.Zero) for t in range(k + 1)}
+
+    @cached_property
+    def losing(self) -> Expr:
+        """The formula for c(m, i), in terms of the symbols p_t."""
+        (m, i, s), p = self.indices, list(self.chances)
+
+        def power(t: int, times: Expr) -> Expr:
+            # Where a binomial coefficient is 0 the exponent may be negative, and a chance of 0 has no such power.
+            return p[t] ** times if self.chances[p[t]] else sympy.KroneckerDelta(times, 0)
+
+        if self.corner.rules.most_pairs == 1:
+            return binomial(m, i) * power(0, m - i) * power(1, i)
+        term = binomial(m, s) * binomial(m - s, i - 2 * s) * power(0, m - i + s) * power(1, i - 2 * s) * power(2, s)
+        return FiniteSum(term, (s, 0, floor(i / 2)))
+
+    @cached_property
+    def exits(self) -> list[Expr]:
+        """The terms of W(a, d) inside the region, one for each way to leave it. In them, c, W and p_t are names."""
+        return list(self._exits())
+
+    @cached_property
+    def edges(self) -> dict[Expr, Expr]:
+        """The formulas outside the region, by their names: W(n, d) and W(a, n), for each n that is short of dice."""
+        least_a, least_d = self.corner.start
+        lines: list[tuple[Any, Any]] = [(n, self.d) for n in range(self.corner.tactics.floor + 1, least_a)]
+        lines += [(self.a, n) for n in range(1, least_d)]
+        return {W(*armies): _in_one_sides_armies(self.corner, *armies) for armies in lines}
+
+    @cached_property
+    def expression(self) -> Expr:
+        """The whole formula with every name written out, for all a >= 1 and d >= 1."""
+        m, i, _ = self.indices
+        losing = self.losing.xreplace(self.chances)
+
+        def on_an_edge(attackers: Expr, defenders: Expr) -> Expr:
+            if attackers.is_Integer:
+                return self.edges[W(attackers, self.d)].xreplace({self.d: defenders})
+            return self.edges[W(self.a, defenders)].xreplace({self.a: attackers})
+
+        inside = sympy.Add(*self.exits).xreplace(self.chances).replace(W, on_an_edge)
+        inside = inside.replace(c, lambda rolls, lost: losing.xreplace({m: rolls, i: lost}))
+        stops_at = self.corner.tactics.floor
+        cases: list[tuple[Any, Any]] = [(0, self.a <= stops_at)] if stops_at else []
+        for name, formula in self.edges.items():
+            attackers, defenders = name.args
+            symbol, number = (self.a, attackers) if attackers.is_Integer else (self.d, defenders)
+            cases.append((formula.xreplace({symbol: number}), sympy.Eq(symbol, number)))
+        return sympy.Piecewise(*cases, (inside, True))
+
+    def _exits(self) -> Iterator[Expr]:
+        """Yield the term for each way to leave the region, except those whose chance of winning is plainly 0."""
+        least_a, least_d = self.corner.start
+        k, m, p = self.corner.rules.most_pairs, self.indices[0], list(self.chances)
+        armies = self.a + self.d  # of which k m are gone after m rolls
+
+        def over_rolls(term: Expr, fewest_armies: int) -> Expr:
+            """Return the sum of the term over all m that leave the two sides at least `fewest_armies` together."""
+            spare = armies - fewest_armies
+            if k == 2 and self.a == self.d:  # floor(spare / 2), which sympy cannot simplify unless it knows a is whole
+                return FiniteSum(term, (m, 0, self.a + (-fewest_armies) // 2))
+            return FiniteSum(term, (m, 0, spare if k == 1 else floor(spare / k)))
+
+        # The last roll starts with `last` attackers, and its loss of t leaves them short of dice.
+        for last in range(least_a, least_a + k):
+            for t in range(last - least_a + 1, k + 1):
+                if last - t > self.corner.tactics.floor and self.chances[p[t]]:
+                    after = W(last - t, armies - k * m - last - k + t)
+                    yield p[t] * over_rolls(c(m, self.a - last) * after, last + least_d)
+        # The last roll starts with `last` defenders, and its loss of k - t leaves only them short of dice, or gone.
+        for last in range(least_d, least_d + k):
+            for t in range(k - (last - least_d)):
+                if self.chances[p[t]]:
+                    after = W(armies - k * m - last - t, last - k + t) if last - k + t else 1
+                    yield p[t] * over_rolls(c(m, k * m - self.d + last) * after, last + least_a + t)

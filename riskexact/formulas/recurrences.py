@@ -1,47 +1,66 @@
-"""The coefficients of a rational power series, in closed form.
+"""Generating functions for a battle, from the recurrence of its chain, and their coefficients in closed form.
 
-The denominator is a product of factors 1 - q x^k. Factors whose roots have the same size are
-gathered into one power (1 - r x^K)^m, which leaves the powers coprime, so partial fractions need
-only rational numbers. The coefficient of x^(K t) in 1/(1 - r x^K)^m is C(t + m - 1, m - 1) r^t,
-so each power adds a polynomial times r^t, for each remainder of the exponent divided by K.
+The recurrence. Let one side, the running side, have n armies, and fix the other side's armies at u.
+Write V(n, u) for the attacker's win chance, and p(i, j) for the chance that the next roll costs the
+running side i armies and the fixed side j. Conditioning on that roll gives
 
-The generating functions of the win chance and of the means, from the equations of the battle's chain.
+    V(n, u) = sum over (i, j) of p(i, j) V(n - i, u - j).
 
-Fix one side's armies at u, and let G(u) be the generating function in the armies of the other,
-"running" side. Once that side rolls full dice the roll no longer changes, so the chain's equation
-is a linear recurrence:
+Once n is large enough for all the running side's dice, p no longer depends on n.
 
-    (1 - q x^k) G(u)  =  sum of p x^i G(u - j)  +  a polynomial from the first few counts,
+The generating function. Let G_u(x) be the sum of V(n, u) x^n over n >= 0. If k pairs are compared,
+then j = 0 only in the outcome (k, 0), whose chance we call q. Summing the recurrence over n gives
 
-where q is the chance that the running side loses all k pairs, and the sum is over the outcomes
-in which it loses i and the fixed side j > 0. So each G(u) is rational. The mean losses and
-rolls follow the same equation, with one roll's mean times x^full / (1 - x) added on the right.
+    (1 - q x^k) G_u = H_u + the sum over j > 0 of p(i, j) x^i G_(u - j).
+
+H_u is a polynomial. It corrects the first few n, at which the running side is short of dice or has
+stopped, and its coefficients come from solving those small battles. By induction on u, each G_u is
+a polynomial over a product of factors 1 - q x^k. The mean losses and the mean number of rolls obey
+the same recurrence with one roll's mean added on the right, which brings in the factor 1 - x.
+
+The coefficients. Partial fractions usually split a denominator at its roots, but those of 1 - q x^k
+are irrational or complex. So the factors are left unsplit, and only made coprime. Two of them can
+share a root only if their roots have the same absolute value, and then both divide one 1 - r x^K.
+That leaves coprime powers (1 - r x^K)^m, over which partial fractions need only rational numbers. Now
+
+    1 / (1 - r x^K)^m = the sum over t >= 0 of C(t + m - 1, m - 1) r^t x^(K t).
+
+So for each remainder of n modulo K, each power adds a polynomial in n times r^(n / K) to V(n, u).
+The formula has one case for each remainder, and one for each of the first few n that it does not fit.
 """
 
 from collections import Counter
 from collections.abc import Sequence
 from enum import IntEnum
-from math import factorial, lcm
+from math import factorial, lcm, prod
 from typing import Any, NamedTuple
 
 import sympy
 from sympy import QQ, Expr
 from sympy.polys.rings import PolyElement
 
-from riskexact.battles.process import BattleProcess, RollLottery, rolls_cost
+from riskexact.battles.process import BattleProcess, RollLottery
 from riskexact.battles.quantities import QUANTITIES, Quantity, exact_values
-from riskexact.core import budget
-from riskexact.core.budget import Cost
 from riskexact.core.progress import progress
 from riskexact.core.symbolic import factor_list, factored_quotient, scaled
-from riskexact.game.questions import BattleQuestion
 from riskexact.game.rules import State
 
-RING, X = sympy.ring("x", sympy.QQ)
+RING, X = sympy.ring("x", QQ)  # the polynomials in x with rational coefficients
+
+
+class Player(IntEnum):
+    """A side. Its value is its index in a state or in a pair of losses."""
+
+    ATTACKER = 0
+    DEFENDER = 1
+
+    @property
+    def opponent(self) -> "Player":
+        return Player(1 - self)
 
 
 class Factor(NamedTuple):
-    """1 - rate x^period"""
+    """The polynomial 1 - rate x^period, as a factor of a denominator."""
 
     rate: Any
     period: int
@@ -49,6 +68,9 @@ class Factor(NamedTuple):
     @property
     def polynomial(self) -> PolyElement:
         return 1 - self.rate * X**self.period
+
+
+_ONE_MINUS_X = Factor(QQ(1), 1)
 
 
 class Series(NamedTuple):
@@ -62,33 +84,130 @@ class Series(NamedTuple):
         return _product(Counter(self.factors))
 
 
+def one_sided_series(battle: BattleProcess, running: Player, quantity: Quantity = QUANTITIES["win"]) -> list[Series]:
+    """Return the generating functions G_0, G_1, ... of the quantity, up to the fixed side's armies in `battle`.
+
+    In `battle`, the running side must start with just enough armies to roll all its dice.
+    """
+    start, value = battle.question.start, _values(battle, quantity)
+    full = start[running]  # the recurrence holds from this n on
+
+    def state(n: int, u: int) -> State:
+        return State(n, u) if running is Player.ATTACKER else State(u, n)
+
+    # Each series keeps all factors of the one before, whose denominator is thus common to all the earlier ones.
+    found: list[Series] = []
+    for u in progress(range(start[running.opponent] + 1), "formula"):
+        roll = battle.roll(state(full, u))
+        if not isinstance(roll, RollLottery):  # the battle is over for every n from `full` on
+            if running is Player.ATTACKER:  # there are no defenders, so every n has won
+                found.append(Series(RING(quantity.for_a_win), (_ONE_MINUS_X,)))
+                continue
+            few = sum((value[state(n, u)] * X**n for n in range(full)), RING.zero)  # all later terms are 0
+            # For a mean, the later series need 1 - x among the factors.
+            found.append(Series(few * (1 - X), (_ONE_MINUS_X,)) if quantity.per_roll else Series(few, ()))
+            continue
+        outcomes = [
+            (lost[running], lost[running.opponent], QQ(ways, roll.total)) for lost, ways in zip(roll.losses, roll.ways)
+        ]
+        correction = RING.zero  # H_u: by how much the recurrence is wrong below `full`
+        for n in range(full):
+            predicted = sum(p * value[state(n - i, u - j)] for i, j, p in outcomes if i <= n)
+            correction += (value[state(n, u)] - predicted) * X**n
+        common = found[-1].denominator
+        numerator = correction * common
+        if reward := quantity.reward(roll):  # one roll's mean, which is added at every n from `full` on
+            numerator += QQ(int(reward.numerator), int(reward.denominator)) * X**full * (common // (1 - X))
+        for i, j, p in outcomes:
+            if j:
+                numerator += p * X**i * found[u - j].numerator * (common // found[u - j].denominator)
+        q = sum((p for _, j, p in outcomes if not j), QQ(0))
+        pairs = sum(roll.losses[0])
+        found.append(Series(numerator, (*found[-1].factors, Factor(q, pairs))))
+    return found
+
+
+def two_sided_series(battle: BattleProcess, symbols: Sequence[Expr]) -> Expr:
+    """Return the sum of P(win | a, d) x^a y^d over a, d >= 1 as a rational function, where `symbols` are x and y.
+
+    In `battle`, both sides must start with just enough armies to roll all their dice.
+
+    Let G be that sum over a, d >= 0, and let the kernel K be 1 minus the sum of p(i, j) x^i y^j over
+    the outcomes of a roll with all dice. By the recurrence, K G has no terms where both sides roll
+    all their dice. What is left are two strips: the rows in which the defender is short of dice, and
+    the columns in which the attacker is. Each strip follows from a few one-sided series. So
+
+        K G = rows + columns - their overlap,
+
+    and the result is G without its row for d = 0, which is 1 / (1 - x).
+    """
+    corner = battle.question.start
+    ring, *variables = sympy.ring(symbols, QQ)
+    roll = battle.lottery(corner)
+    kernel = 1 - ring({tuple(losses): QQ(ways, roll.total) for losses, ways in zip(roll.losses, roll.ways)})
+
+    def in_variable_of(player: Player, polynomial: PolyElement) -> PolyElement:
+        """Return a polynomial of the one-sided ring as a polynomial in the player's variable."""
+        return sum((c * variables[player] ** n for (n,), c in polynomial.items()), ring.zero)
+
+    def short_of_dice(polynomial: PolyElement, *players: Player) -> PolyElement:
+        """Return only the terms in which each of the players has too few armies to roll all dice."""
+        return ring({n: c for n, c in polynomial.items() if all(n[player] < corner[player] for player in players)})
+
+    strips, denominators, factors = [], [], [kernel]  # each strip is a numerator, over its denominator
+    for running in Player:
+        lines = one_sided_series(battle, running)[: corner[running.opponent]]
+        common = lines[-1].denominator
+        terms = (in_variable_of(running, line.numerator * (common // line.denominator)) for line in lines)
+        strip = kernel * sum(term * variables[running.opponent] ** u for u, term in enumerate(terms))
+        strips.append(short_of_dice(strip, running.opponent))
+        denominators.append(in_variable_of(running, common))
+        factors += [in_variable_of(running, factor.polynomial) for factor in lines[-1].factors]
+    overlap = short_of_dice(kernel * ring({tuple(s): p for s, p in _values(battle).items() if p}), *Player)
+    # Put everything over the kernel times both denominators, which is the product of `factors`.
+    (rows, columns), (across, down) = strips, denominators
+    no_defenders = kernel * down * (across // (1 - variables[Player.ATTACKER]))
+    numerator = rows * down + columns * across - overlap * across * down - no_defenders
+    return factored_quotient(numerator, *factors)
+
+
+def _values(battle: BattleProcess, quantity: Quantity = QUANTITIES["win"]) -> dict[State, Any]:
+    """Return the quantity in every state up to the battle's start, as numbers of the ring's own type."""
+    return {state: QQ(int(p.numerator), int(p.denominator)) for state, p in exact_values(battle, quantity).items()}
+
+
 def coefficient(series: Series, n: Expr, zero_up_to: int = 0) -> Expr:
-    """The coefficient of x^n, for every whole n from 1 on. Those up to `zero_up_to` are known to be 0."""
-    powers = _gathered(series.factors)
+    """Return the coefficient of x^n as a formula in the symbol n, which holds for every whole n from 1 on.
+
+    The caller may know that the coefficients up to n = `zero_up_to` are 0. They then share one case.
+    """
+    powers = _coprime_powers(series.factors)
     period = lcm(*(factor.period for factor in powers))
     denominator = _product(powers)
     whole, proper = divmod(series.numerator * (denominator // series.denominator), denominator)
     parts = {factor: _partial_numerator(proper, factor, powers) for factor in powers}
-    start = max(zero_up_to, whole.degree() if whole else 0) + 1  # the polynomial part bends the first few
+    # The series is the polynomial `whole` plus the partial fractions. From `start` on, only the fractions add to it.
+    start = max(zero_up_to, whole.degree() if whole else 0) + 1
 
     def general(first: int) -> Expr:
+        """Return what the partial fractions add for n = first, first + period, and so on."""
         return sympy.Add(*(_term(parts[factor], factor, power, n, first) for factor, power in powers.items()))
 
-    remainders = {first % period: general(first) for first in range(start, start + period)}
     pieces: list[tuple[Any, Any]] = [(0, n <= zero_up_to)] if zero_up_to else []
-    pieces += [
-        (general(i).subs(n, i) + sympy.QQ.to_sympy(whole.coeff(X**i)), sympy.Eq(n, i))
-        for i in range(zero_up_to + 1, start)
-    ]
-    *others, last = sorted(remainders)
-    pieces += [(remainders[r], sympy.Eq(sympy.Mod(n, period), r)) for r in others]
-    return sympy.Piecewise(*pieces, (remainders[last], True))
+    for i in range(zero_up_to + 1, start):
+        pieces.append((general(i).subs(n, i) + QQ.to_sympy(whole.coeff(X**i)), sympy.Eq(n, i)))
+    by_remainder = {first % period: general(first) for first in range(start, start + period)}
+    pieces += [(by_remainder[r], sympy.Eq(sympy.Mod(n, period), r)) for r in range(period - 1)]
+    return sympy.Piecewise(*pieces, (by_remainder[period - 1], True))
 
 
-def _gathered(factors: tuple[Factor, ...]) -> Counter[Factor]:
-    """The exponent of each factor, once those whose roots have the same size are raised to a common one."""
+def _coprime_powers(factors: tuple[Factor, ...]) -> Counter[Factor]:
+    """Return coprime factors with their exponents, whose product is a multiple of the product of `factors`.
+
+    Factors whose roots have the same absolute value are each replaced by one common multiple 1 - r x^K.
+    """
     powers: Counter[Factor] = Counter()
-    for factor in (factor for factor in factors if factor.rate):
+    for factor in (factor for factor in factors if factor.rate):  # with the rate 0, a factor is just 1
         power = 1
         for known in list(powers):
             if known.rate**factor.period == factor.rate**known.period:
@@ -100,14 +219,15 @@ def _gathered(factors: tuple[Factor, ...]) -> Counter[Factor]:
 
 
 def _product(powers: Counter[Factor]) -> PolyElement:
-    result = RING.one
-    for factor, power in powers.items():
-        result *= factor.polynomial**power
-    return result
+    """Return the product of the factors, each raised to its exponent."""
+    return prod((factor.polynomial**power for factor, power in powers.items()), start=RING.one)
 
 
 def _partial_numerator(numerator: PolyElement, factor: Factor, powers: Counter[Factor]) -> PolyElement:
-    """The numerator over this factor's power: the whole numerator divided by the others, modulo that power."""
+    """Return the numerator of the partial fraction that has the power of `factor` for its denominator.
+
+    Modulo that power, it is the whole `numerator` times the inverses of all the other powers.
+    """
     modulus = factor.polynomial ** powers[factor]
     part = numerator % modulus
     for other, power in powers.items():
@@ -119,117 +239,18 @@ def _partial_numerator(numerator: PolyElement, factor: Factor, powers: Counter[F
 
 
 def _term(part: PolyElement, factor: Factor, power: int, n: Expr, first: int) -> Expr:
-    """What part / factor^power adds to the coefficients n = first, first + period, and so on."""
+    """Return the coefficient of x^n in part / factor^power, for the n that equal `first` modulo the factor's period.
+
+    A term x^e of `part` contributes C(t + power - 1, power - 1) rate^t, if t = (n - e) / period is
+    whole. No case is needed for n < e: the fraction is proper, so then -power < t < 0, and the binomial is 0.
+    """
     rate, period = factor
-    polynomial = RING.zero  # in n
+    polynomial = RING.zero  # here the ring's variable stands for n
     for (exponent,), weight in part.terms():
         if (first - exponent) % period == 0:
             t = (X - exponent) / period
-            binomial = RING.one / factorial(power - 1)
-            for i in range(1, power):
-                binomial *= t + i
+            binomial = prod((t + i for i in range(1, power)), start=RING.one / factorial(power - 1))
             polynomial += binomial * weight * rate ** ((first - exponent) // period)
     number, factors = factor_list(polynomial)
-    growth = sympy.QQ.to_sympy(rate) ** ((n - first) / period)
+    growth = QQ.to_sympy(rate) ** ((n - first) / period)
     return scaled(number, sympy.Mul(*(f.as_expr(n) ** k for f, k in factors), growth))
-
-
-class Player(IntEnum):
-    """A side, and its place in a state or in a pair of losses."""
-
-    ATTACKER = 0
-    DEFENDER = 1
-
-    @property
-    def opponent(self) -> "Player":
-        return Player(1 - self)
-
-
-def one_sided_series(battle: BattleProcess, running: Player, quantity: Quantity = QUANTITIES["win"]) -> list[Series]:
-    """G(0), G(1), ... up to the fixed side's start. The running side must start with just its full dice."""
-    start, value = battle.question.start, _values(battle, quantity)
-    full = start[running]
-
-    def state(count: int, fixed: int) -> State:
-        return State(count, fixed) if running is Player.ATTACKER else State(fixed, count)
-
-    found: list[Series] = []
-    for u in progress(range(start[running.opponent] + 1), "formula"):
-        if not isinstance(roll := battle.roll(state(full, u)), RollLottery):
-            if running is Player.ATTACKER:  # against no defenders, every count wins
-                found.append(Series(RING(quantity.for_a_win), (Factor(QQ(1), 1),)))
-            else:  # so few attackers can fight only the first few counts
-                few = sum((value[state(count, u)] * X**count for count in range(full)), RING.zero)
-                # The rewards of later series need the factor 1 - x.
-                found.append(Series(few * (1 - X), (Factor(QQ(1), 1),)) if quantity.per_roll else Series(few, ()))
-            continue
-        outcomes = [
-            (lost[running], lost[running.opponent], QQ(n, roll.total)) for lost, n in zip(roll.losses, roll.ways)
-        ]
-        common = found[-1].denominator
-        numerator = RING.zero
-        for count in range(full):  # where the recurrence does not hold yet, add what it gets wrong
-            predicted = sum(p * value[state(count - i, u - j)] for i, j, p in outcomes if i <= count)
-            numerator += (value[state(count, u)] - predicted) * X**count
-        numerator *= common
-        if reward := quantity.reward(roll):
-            numerator += QQ(int(reward.numerator), int(reward.denominator)) * X**full * (common // (1 - X))
-        for i, j, p in outcomes:
-            if j:
-                numerator += p * X**i * found[u - j].numerator * (common // found[u - j].denominator)
-        q = sum((p for _, j, p in outcomes if not j), QQ(0))
-        found.append(Series(numerator, (*found[-1].factors, Factor(q, period=sum(roll.losses[0])))))
-    return found
-
-
-def two_sided_series(battle: BattleProcess, symbols: Sequence[Expr]) -> Expr:
-    """The sum of P(win | a, d) x^a y^d over a, d >= 1. Both sides must start with just their full dice.
-
-    Times the full roll's kernel 1 - sum of p x^i y^j, the series has no terms where both sides roll
-    full dice. What is left are a few rows and columns, and each of those is a G(u).
-    """
-    corner = battle.question.start
-    ring, *variables = sympy.ring(symbols, QQ)
-    roll = battle.lottery(corner)
-    kernel = 1 - ring({tuple(losses): QQ(ways, roll.total) for losses, ways in zip(roll.losses, roll.ways)})
-
-    def in_variable_of(player: Player, polynomial: PolyElement) -> PolyElement:
-        return sum((c * variables[player] ** n for (n,), c in polynomial.items()), ring.zero)
-
-    def short_of_dice(polynomial: PolyElement, *players: Player) -> PolyElement:
-        return ring({n: c for n, c in polynomial.items() if all(n[player] < corner[player] for player in players)})
-
-    strips, denominators, factors = [], [], [kernel]
-    for running in Player:
-        lines = one_sided_series(battle, running)[: corner[running.opponent]]
-        common = lines[-1].denominator
-        terms = (in_variable_of(running, line.numerator * (common // line.denominator)) for line in lines)
-        strip = kernel * sum(term * variables[running.opponent] ** u for u, term in enumerate(terms))
-        strips.append(short_of_dice(strip, running.opponent))
-        denominators.append(in_variable_of(running, common))
-        factors += [in_variable_of(running, factor.polynomial) for factor in lines[-1].factors]
-    overlap = short_of_dice(kernel * ring({tuple(s): p for s, p in _values(battle).items() if p}), *Player)
-    (rows, columns), (across, down) = strips, denominators
-    no_defenders = kernel * down * (across // (1 - variables[Player.ATTACKER]))
-    numerator = rows * down + columns * across - overlap * across * down - no_defenders
-    return factored_quotient(numerator, *factors)
-
-
-def one_sided_cost(question: BattleQuestion, fixed: int) -> Cost:
-    """The cost of the formula against so many fixed armies. The other side of the question has just its full dice."""
-    bits = max((each.bits for each in question.matchups.values()), default=0)
-    cases = lcm(*(each.pairs for each in question.matchups.values()))  # the formula's period
-    cost = budget.steps(fixed**4 * question.rules.most_pairs**3, overhead=bits**1.5 / 200)
-    cost += budget.steps(cases * (cases + 100 * fixed), overhead=50)
-    return cost + budget.steps((question.tactics.floor * fixed) ** 2, overhead=bits / 100) + rolls_cost(question)
-
-
-def two_sided_cost(question: BattleQuestion) -> Cost:
-    """The cost of the generating function. Both sides of the question have just their full dice."""
-    corner, most, pairs = question.full_dice_corner, question.rules.most_dice, question.rules.most_pairs
-    terms = (corner.attackers + pairs * most.defend) * (corner.defenders + pairs * most.attack) * pairs
-    return budget.steps(terms**1.5) + budget.steps(question.tactics.floor**2, overhead=10) + rolls_cost(question)
-
-
-def _values(battle: BattleProcess, quantity: Quantity = QUANTITIES["win"]) -> dict[State, Any]:
-    return {state: QQ(int(p.numerator), int(p.denominator)) for state, p in exact_values(battle, quantity).items()}

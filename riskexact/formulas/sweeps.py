@@ -1,4 +1,4 @@
-"""A formula or a function, tabulated over one or two parameters."""
+"""Sweeps: the exact values of a formula or a function, tabulated over one or two parameters."""
 
 import inspect
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
@@ -10,35 +10,34 @@ from typing import Any
 import sympy
 from sympy import Expr
 
-from riskexact.core import budget
 from riskexact.core.errors import RiskError, quoted
 from riskexact.core.progress import progress
 from riskexact.core.results import Displayed, FrozenMapping
 from riskexact.core.values import Value, exact_expression
 from riskexact.formulas.closed_forms import Formula
-
-_EACH = budget.steps(1, overhead=300) + budget.held(1, overhead=1_000)
+from riskexact.formulas.methods import counted_sweep_values, require_sweep
 
 
 def sweep(formula: object, /, **parameters: Iterable[Any]) -> "Sweep":
-    """The exact values of a formula or a function, to `render`, `plot` or make a DataFrame of.
+    """Return the exact values of a formula or a function, to `render`, `plot` or make a DataFrame of.
 
     Parameters
     ----------
-    formula : sympy expression or callable
-        A function gets the parameters by name, and returns an exact number or formula.
+    formula : sympy expression, result of `formula`, or callable
+        A function is given the parameters by name, and must return an exact number or formula.
     **parameters
-        One or two, each with its values, such as `n=range(2, 21)`. Keep to those for which the formula is valid.
+        One or two parameters, each with its values, such as `n=range(2, 21)`. It is not checked that
+        the formula is valid for these values.
 
     Returns
     -------
     mapping
-        From each value, or each pair of them, to a sympy value.
+        A sympy value for each value of the parameter, or for each pair of values if there are two parameters.
 
     Raises
     ------
     RiskError
-        If a parameter is unknown, a value is a float, or the formula is undefined at one of them.
+        If a parameter is unknown, a value is a float, or the formula is undefined at one of the values.
 
     Examples
     --------
@@ -51,12 +50,12 @@ def sweep(formula: object, /, **parameters: Iterable[Any]) -> "Sweep":
     if len(parameters) not in (1, 2):
         raise RiskError("a sweep takes one or two parameters, each with its values, as in n=range(2, 21)")
     axes = {name: _read_values(name, values) for name, values in parameters.items()}
-    if (count := prod(map(len, axes.values()))) > _EACH.affordable:
-        (budget.steps(count, overhead=300) + budget.held(count, overhead=1_000)).require("sweep fewer values")
+    require_sweep(prod(map(len, axes.values())))
     function, values = _as_function(formula, list(axes)), {}
     for point in progress(list(product(*axes.values())), "values"):
         named = dict(zip(axes, point))
-        if isinstance(value := function(**named), Expr) and value.has(sympy.nan, sympy.zoo):
+        value = function(**named)
+        if isinstance(value, Expr) and value.has(sympy.nan, sympy.zoo):
             where = ", ".join(f"{name} = {each}" for name, each in named.items())
             raise RiskError(f"the formula is undefined at {where}; leave that out")
         values[point if len(axes) > 1 else point[0]] = exact_expression(value)
@@ -64,7 +63,7 @@ def sweep(formula: object, /, **parameters: Iterable[Any]) -> "Sweep":
 
 
 class Sweep(FrozenMapping[Any, Expr], Displayed):
-    """The value at each point. `parameters` lists each one's values."""
+    """The exact value at each point, as `sweep` returns it. `parameters` maps each parameter's name to its values."""
 
     def __init__(self, parameters: Mapping[str, tuple[Any, ...]], values: Mapping[Hashable, Expr]) -> None:
         self.parameters, self._values = parameters, values
@@ -88,19 +87,23 @@ class Sweep(FrozenMapping[Any, Expr], Displayed):
 
 
 def _read_values(name: str, given: Any) -> tuple[Any, ...]:
+    """Return the values that a user gave for the parameter `name`, checked and without repeats."""
     if not isinstance(given, Iterable) or isinstance(given, str):
         raise RiskError(f"give {name} a list or a range of values, as in {name}=range(2, 21), not {quoted(given)}")
     listed = given.tolist() if hasattr(given, "tolist") else given  # NumPy's integers would overflow
-    values = tuple(budget.counted(listed, _EACH, "sweep fewer values"))
+    values = tuple(counted_sweep_values(listed))
     for value in values:
         if not isinstance(value, Hashable) or (isinstance(value, Number) and not isinstance(value, Rational)):
-            raise RiskError(f"{name} = {quoted(value)} is no exact value; use whole numbers, or sympy.Rational(1, 10)")
+            raise RiskError(
+                f"{name} = {quoted(value)} is not an exact value; use whole numbers, or sympy.Rational(1, 10)"
+            )
     if not values:
         raise RiskError(f"{name} has no values")
     return tuple(dict.fromkeys(values))
 
 
 def _as_function(given: Any, names: list[str]) -> Callable[..., Any]:
+    """Return the user's formula or function as a function that takes the parameters `names` as keywords."""
     if callable(given) and not isinstance(given, Expr):
         try:
             inspect.signature(given).bind(**dict.fromkeys(names))
@@ -110,10 +113,10 @@ def _as_function(given: Any, names: list[str]) -> Callable[..., Any]:
         return given
     formula = given.expression if isinstance(given, Formula) else given
     symbols = formula.free_symbols if isinstance(formula, Expr) else exact_expression(formula).free_symbols
-    if missing := [name for name in names if name not in map(str, symbols)]:
-        raise RiskError(
-            f"the formula has no {missing[0]}, but only {', '.join(sorted(map(str, symbols))) or 'numbers'}"
-        )
+    known = sorted(map(str, symbols))
+    for name in names:
+        if name not in known:
+            raise RiskError(f"the formula has no {name}, but only {', '.join(known) or 'numbers'}")
 
     def value(**point: Any) -> Any:
         return formula.subs({each: exact_expression(point[str(each)]) for each in symbols if str(each) in point}).doit()

@@ -1,3 +1,5 @@
+"""The constants of large battles against the exact moments, and the normal approximation against scipy's."""
+
 from fractions import Fraction
 from math import sqrt
 

@@ -1,69 +1,36 @@
-from dataclasses import replace
-from fractions import Fraction
+"""The formula in both sides' armies against the oracle, and the questions that have no formula."""
+
 from itertools import product
 
 import oracle
 import pytest
 import sympy
-from helpers import NO_STOPS, examples, fraction, games, rules_of, stops
-from hypothesis import example, given
+from helpers import examples, fraction, games, paths, rules_of, stops
+from hypothesis import given
 from hypothesis import strategies as st
-from oracle import Game, d
-from sympy import Rational
-from sympy.abc import a, n, x, y
-from sympy.polys.rings import PolyElement
+from oracle import Game
+from sympy.abc import a, d
 
 import riskexact as rx
 
 
-def test_against_one_defender():
-    formula = rx.win_formula("a", 1)
-    for armies in range(2, 12):
-        assert 1 - formula.subs(a, armies) == Rational(7, 12) * Rational(91, 216) * Rational(49, 144) ** (armies - 2)
+def test_the_classic_formula_in_both_armies():
+    formula = rx.win_formula("a", "d")
+    assert formula.has(sympy.Sum, sympy.binomial) and formula.free_symbols == {a, d}
+    for armies in [*product(range(1, 7), repeat=2), (17, 12)]:
+        assert fraction(formula.subs(dict(zip((a, d), armies))).doit()) == oracle.win(Game(), *armies)
 
 
-def assert_formulas_in_armies(game, fixed, stops, up_to):
-    attacking, defending = (rx.win_formula(*pair, rules_of(game), **stops) for pair in (("a", fixed), (fixed, "a")))
-    for armies in range(1, up_to):
-        assert fraction(attacking.subs(a, armies)) == oracle.win(game, armies, fixed, **stops)
-        assert fraction(defending.subs(a, armies)) == oracle.win(game, fixed, armies, **stops)
-    for formula in (attacking, defending):
-        assert not formula.has(sympy.I, sympy.Float, sympy.Sum)
-        assert all(power.exp.is_Integer or power.exp.has(a) for power in formula.atoms(sympy.Pow))
+@examples(20)
+@given(games().filter(lambda game: min(len(game.attack), len(game.defend), game.pairs or 3) <= 2), stops)
+def test_both_armies_under_any_rules_of_up_to_two_pairs(game, stop):
+    formula, floor = rx.win_formula(a, d, rules_of(game), **stop), max(stop.values())
+    for armies in product({1, *range(floor + 1, floor + 7, 1 + (floor > 0))}, (1, 2, 3, 4, 6)):
+        assert fraction(formula.subs(dict(zip((a, d), armies))).doit()) == oracle.win(game, *armies, **stop)
 
 
-@pytest.mark.parametrize("fixed", [1, 2, 3, 5, 10])
-@pytest.mark.parametrize("game", [Game(), Game(defend=(d(6),) * 3)], ids=["classic", "risiko"])
-def test_formulas_in_the_armies(game, fixed):
-    assert_formulas_in_armies(game, fixed, NO_STOPS, 25)
-
-
-@examples(60)
-@given(games(), st.integers(1, 6), stops)
-@example(Game((d(1),) * 3, (d(1),) * 2), 4, NO_STOPS)
-@example(Game(((1, 3),) * 2, ((2,),) * 2), 4, NO_STOPS)  # the roots of two factors coincide
-def test_formulas_in_the_armies_under_any_rules(game, fixed, stops):
-    assert_formulas_in_armies(game, fixed, stops, 20)
-
-
-@examples(30)
-@given(games(), stops)
-@example(Game(), NO_STOPS)
-def test_the_generating_function(game, stops):
-    formula = rx.generating_function(rules=rules_of(game), **stops)
-    top, bottom = (sympy.Poly(part, x, y).as_dict() for part in formula.as_numer_denom())
-    series = {}
-    for i, j in product(range(13), repeat=2):
-        known = sum(fraction(c) * series.get((i - u, j - v), 0) for (u, v), c in bottom.items())
-        series[i, j] = (fraction(top.get((i, j), sympy.S.Zero)) - known) / fraction(bottom[0, 0])
-        assert series[i, j] == (oracle.win(game, i, j, **stops) if i and j else 0)
-
-
-def test_the_long_run_ratio():
-    assert rx.loss_ratio() == Rational(2387, 2797)
-    roll = oracle.roll(replace(Game(), defend=(d(6),) * 3))
-    lost, won = (sum(losses[side] * chance for losses, chance in roll.items()) for side in (0, 1))
-    assert fraction(rx.loss_ratio("risiko")) == Fraction(lost, won)
+def test_the_armies_may_be_named_like_an_index():
+    assert fraction(rx.win_formula("m", "s").subs({"m": 5, "s": 4}).doit()) == oracle.win(Game(), 5, 4)
 
 
 @pytest.mark.parametrize(
@@ -87,21 +54,31 @@ def test_where_there_is_no_formula_the_message_says_what_would_work(cli, line):
 
 
 @pytest.mark.parametrize(
-    ("defend", "die"), [("2dn", lambda sides: d(sides)), ("2d4", lambda sides: d(4)), ("2d{3,4}", lambda sides: (3, 4))]
+    ("line", "cause"),
+    [
+        ("a d --rules risiko", "more than two pairs"),
+        ("a d --of rolls", "only for the win chance"),
+        ("inf d", "always win"),
+        ("a inf --of rolls", "defenders without end"),
+        ("inf d --of rolls --attack 3d1", "can hold for ever"),
+        ("inf d --of rolls --attack 4d6 --defend 4d6", "more than three pairs"),
+        ("a 3 --asymptotics", "stands alone"),
+        ("--asymptotics --chance 1", "never reaches"),
+        ("--asymptotics --rules dutch --chance 90%", "a defender who chooses"),
+    ],
 )
-def test_the_long_run_ratio_with_a_symbol_for_the_sides(defend, die):
-    ratio = rx.loss_ratio(rx.Rules(attack="3dn", defend=defend))
-    for sides in range(2, 7):
-        roll = oracle.roll(Game((d(sides),) * 3, (die(sides),) * 2))
-        lost, won = (sum(losses[side] * chance for losses, chance in roll.items()) for side in (0, 1))
-        assert fraction(ratio.subs(n, sides)) == lost / won if won else not ratio.subs(n, sides).is_finite
+def test_what_has_no_formula_is_refused_with_the_reason(cli, line, cause):
+    ran = cli(f"formula {line}")
+    assert (ran.status, ran.out) == (2, "")
+    assert cause in ran.err
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(("fixed", "dice"), [(21, 3), (25, 4)])
-def test_a_long_formula_is_right_and_no_large_polynomial_is_factored(monkeypatch, fixed, dice):
-    degrees, factor_list = [], PolyElement.factor_list
-    monkeypatch.setattr(PolyElement, "factor_list", lambda f: degrees.append(f.degree()) or factor_list(f))
-    formula = rx.win_formula("a", fixed, rx.Rules(defend=f"{dice}d6"))
-    assert max(degrees) <= 12
-    assert fraction(formula.subs(a, 31)) == oracle.win(Game(defend=(d(6),) * dice), 31, fixed)
+@examples(25)
+@given(st.integers(1, 8), paths, stops)
+def test_a_campaigns_expected_losses(attackers, path, stop):
+    total, lost = sum(defenders for defenders, _ in path), [0, 0]
+    for (front, standing), p in oracle.campaign(attackers, path, **stop).items():
+        passed = sum(total - standing >= sum(n for n, _ in path[:count]) for count in range(1, len(path)))
+        lost = [lost[0] + p * (attackers - front - passed), lost[1] + p * (total - standing)]
+    found = rx.campaign(attackers, [(n, rules_of(game)) for n, game in path], **stop).expected_losses
+    assert list(map(fraction, found)) == lost

@@ -1,3 +1,5 @@
+"""Sweeps of formulas and functions: their exact values, their tables and their figures."""
+
 import json
 from fractions import Fraction
 
@@ -42,7 +44,7 @@ def test_one_parameter_of_any_kind():
     [
         (1 / (n - 1), {"n": range(3)}, "undefined at n = 1"),
         (n, {"m": [1]}, "has no m"),
-        (n, {"n": [0.5]}, "no exact value"),
+        (n, {"n": [0.5]}, "not an exact value"),
         (n, {"n": [sympy.Float(0.5)]}, "exact"),
         (n, {"n": ["__import__('os')"]}, "not exact"),
         ("n + 1", {"n": [1]}, "not exact"),

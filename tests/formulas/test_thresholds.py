@@ -1,3 +1,5 @@
+"""Where inequalities hold, against plain evaluation, and each step of the proofs."""
+
 import random
 import re
 from decimal import Decimal, localcontext
