@@ -80,7 +80,7 @@ def derivation(attack: PoolLike | None = None, defend: PoolLike | None = None, r
     """
     question = RollQuestion.read_any_number(attack, defend, rules)
     matchup = question.matchup
-    if question.letters:
+    if question.count_symbols:
         require_any_number(matchup)
     if matchup.pairs <= 2 and has_identical_dice(matchup) and not (matchup.attack.bonus or matchup.defend.bonus):
         if all(map(is_plain, matchup.dice)):
@@ -131,7 +131,7 @@ class Derivation(Displayed):
     @cached_property
     def variables(self) -> Variables:
         """The variables of the sums, renamed where the user's symbols already have their names."""
-        taken = set(map(str, [*self.sides, *self.question.letters]))
+        taken = set(map(str, [*self.sides, *self.question.count_symbols]))
         names = "xyuvt" if "k" in taken else "xyuvk"
         return Variables(*(sympy.Symbol(f"{name}_1" if name in taken else name) for name in names))
 

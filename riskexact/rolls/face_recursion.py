@@ -203,7 +203,7 @@ def weights_by_wins(matchup: Matchup, attack: ThrowChain, defend: ThrowChain) ->
     Here z is a power of 2 that exceeds the weight of all throws together. A polynomial is then one
     long integer, which is quick to add, and its coefficients are the digits in base z.
     """
-    bits = prod(die.total for die in matchup.attack.real_dice + matchup.defend.real_dice).bit_length()
+    bits = prod(die.total for die in matchup.attack.numeric_dice + matchup.defend.numeric_dice).bit_length()
 
     def times_z(weight: Any, power: int) -> Weight:
         return weight << bits * power

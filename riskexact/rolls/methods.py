@@ -123,7 +123,7 @@ def throw_weights(hand: Hand, compared: int) -> dict[definition.Throw, int]:
     """
     if not _has_few_throws(hand, compared):
         return dict(sorted(_throw_chain(hand, compared).throws(compared).items()))
-    cases = prod(sum(die.reduced_weights.values()) for die in hand.real_dice)
+    cases = prod(sum(die.reduced_weights.values()) for die in hand.numeric_dice)
     return {throw: int(chance * cases) for throw, chance in sorted(definition.throws(hand, compared).items())}
 
 
@@ -154,7 +154,7 @@ def _has_few_throws(hand: Hand, compared: int) -> bool:
 @lru_cache(maxsize=16)
 def _throw_chain(hand: Hand, compared: int) -> ThrowChain:
     """Return the chain of partial throws of numbered dice. Raise LimitError if a bonus makes it grow too large."""
-    weights = {die: die.reduced_weights for die in hand.real_dice}
+    weights = {die: die.reduced_weights for die in hand.numeric_dice}
     steps: Iterable[Step] = ThrowSteps(hand, compared, weights.__getitem__)  # type: ignore[arg-type]
     if hand.bonus:
         # The recursion will use each step many times, so finding the steps gets only a small share of the budget.

@@ -57,7 +57,7 @@ def roll(attack: PoolLike | None = None, defend: PoolLike | None = None, rules: 
     (n + 1)*(2*n + 1)*(3*n**2 + 3*n - 1)/(30*n**4)
     """
     question = RollQuestion.read_any_number(attack, defend, rules)
-    if question.letters:
+    if question.count_symbols:
         methods.require_any_number(question.matchup)
         return RollOfAnyNumber(question)
     methods.require_rolls([question.matchup])

@@ -152,4 +152,4 @@ def validity(dice: Iterable[AnyDie], counts: Iterable[Expr] = (), fewest: int = 
 
 def validity_of(question: RollQuestion) -> str:
     """Return in words where the formulas for a roll hold, or "" if the roll has no symbol."""
-    return validity(question.matchup.dice, question.letters, question.matchup.pairs)
+    return validity(question.matchup.dice, question.count_symbols, question.matchup.pairs)
