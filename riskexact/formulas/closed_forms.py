@@ -315,6 +315,7 @@ class BothArmies:
         (m, i, s), p = self.indices, list(self.chances)
 
         def power(t: int, times: Expr) -> Expr:
+            """Return p_t to the power `times`."""
             # Where a binomial coefficient is 0 the exponent may be negative, and a chance of 0 has no such power.
             return p[t] ** times if self.chances[p[t]] else sympy.KroneckerDelta(times, 0)
 
@@ -343,6 +344,7 @@ class BothArmies:
         losing = self.losing.xreplace(self.chances)
 
         def on_an_edge(attackers: Expr, defenders: Expr) -> Expr:
+            """Return the formula for W(attackers, defenders), one of which is a number that is short of dice."""
             if attackers.is_Integer:
                 return self.edges[W(attackers, self.d)].xreplace({self.d: defenders})
             return self.edges[W(self.a, defenders)].xreplace({self.a: attackers})

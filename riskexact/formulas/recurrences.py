@@ -93,6 +93,7 @@ def one_sided_series(battle: BattleProcess, running: Player, quantity: Quantity 
     full = start[running]  # the recurrence holds from this n on
 
     def state(n: int, u: int) -> State:
+        """Return the state in which the running side has n armies and the fixed side u."""
         return State(n, u) if running is Player.ATTACKER else State(u, n)
 
     # Each series keeps all factors of the one before, whose denominator is thus common to all the earlier ones.

@@ -144,6 +144,7 @@ class Where(Displayed):
         return parts[0] if len(parts) == 1 else sympy.Union(*parts, evaluate=False)
 
     def _as_set(self, run: Run) -> Any:
+        """Return the run as a sympy Range or Interval."""
         if self.is_of_whole_numbers:
             return sympy.Range(run.low, run.high + 1)
         return sympy.Interval(run.low, run.high, not run.has_low, not run.has_high)
@@ -199,6 +200,7 @@ class Factored:
         field, _ = sympy.field([symbol], sympy.QQ)
 
         def as_fraction(formula: Expr) -> tuple[Poly, Poly]:
+            """Return the formula's numerator and denominator in lowest terms, after checking its kind and size."""
             _require_rational(formula, symbol)
             require_low_degree(formula)
             fraction = field(formula)
@@ -418,6 +420,7 @@ class SignProof:
                 waiting += [(middle, part[1]), self._point(middle), (part[0], middle)]
 
     def _point(self, at: Any) -> Point:
+        """Return the step that evaluates the difference at one number."""
         difference = self._inequality.difference_at(at)
         return Point(at, difference.at(at) if difference else None)
 

@@ -220,6 +220,7 @@ class Derivation(Displayed):
         """
 
         def formula(*throw: Expr) -> Expr:
+            """Return the chance that the hand's highest dice show the throw, in terms of `cdf`."""
             found: Any = joint_pmf_formula(hand.thrown, throw).replace(unknown_cdf(hand.dice[0], first).func, cdf)
             return sympy.Add(sympy.expand(found) if hand.count is None else found)
 
@@ -293,6 +294,7 @@ class Derivation(Displayed):
         lowest, cap, is_one_pair = self._lowest_face, self.cap, self.question.matchup.pairs == 1
 
         def up_to(highest: Expr) -> Expr:
+            """Return the part of the sum in which x is at most `highest`."""
             if is_one_pair:
                 return Sum(f(x) * h(x), (x, lowest, highest))
             return Sum(f(x, x) * h(x, x) + Sum(f(x, y) * h(x, y), (y, lowest, x - 1)), (x, lowest, highest))
@@ -313,6 +315,7 @@ class Derivation(Displayed):
         for name, pmf in zip((f, g), self.pmfs):
 
             def at(*throw: Expr, pmf: list[Equality] = pmf) -> Expr:
+                """Return the pmf's value at the throw."""
                 left, _, value = pmf[-1] if len(set(throw)) == 1 else pmf[0]  # the last formula is that for a tie
                 return value.xreplace(dict(zip(left.args, throw)))
 
@@ -343,6 +346,7 @@ class Derivation(Displayed):
         ring = PolyRing(list(self.variables), sympy.QQ.frac_field(*symbols) if symbols else sympy.QQ)
 
         def polynomial(part: Any) -> PolyElement:
+            """Return a part of the expression as a polynomial, with its sums worked out from the inside."""
             if isinstance(part, Sum):
                 total = polynomial(part.function)
                 for variable, first, last in part.limits:
@@ -366,6 +370,7 @@ class Derivation(Displayed):
 
     @property
     def _hands(self) -> tuple[Hand, Hand]:
+        """The attacker's dice and the defender's."""
         return self.question.matchup.attack, self.question.matchup.defend
 
     @property

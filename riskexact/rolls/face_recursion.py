@@ -284,6 +284,7 @@ def _through_runs(matchup: Matchup, case: Case, ring: DiceRing, times_z: TimesZ)
     attack, defend = (_RunChain(hand, matchup.pairs) for hand in (matchup.attack, matchup.defend))
 
     def one_face(attack_layer: Layer, defence_layer: Layer, joint: Joint) -> Joint:
+        """Return the joint states after both sides' steps at one face. This is the map T."""
         if matchup.attacker_wins_ties:
             return _defence_step(_attack_step(joint, attack_layer, attack.shown, defend.shown, times_z), defence_layer)
         return _attack_step(_defence_step(joint, defence_layer), attack_layer, attack.shown, defend.shown, times_z)

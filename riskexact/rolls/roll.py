@@ -81,6 +81,7 @@ class Roll(Distribution[Losses]):
         super().__init__(self._outcomes(), Origin(question))
 
     def _outcomes(self) -> Mapping[Losses, Value]:
+        """Return the chance of each outcome that can happen, the attacker's best first."""
         return methods.roll_outcomes(self.question.matchup)
 
     def __getitem__(self, losses: Any) -> Expr:
