@@ -1,13 +1,15 @@
 """The limits on input, and the one budget: what is refused, how soon, and what is not."""
 
+import re
 import sys
 from contextlib import contextmanager
 from importlib import import_module
+from pkgutil import iter_modules
 
 import oracle
 import plain_search
 import pytest
-from helpers import at, fraction
+from helpers import ROOT, at, fraction
 from oracle import Game, d
 from sympy.abc import a, n
 
@@ -16,6 +18,7 @@ from riskexact.cli.commands import COMMANDS
 from riskexact.cli.main import parse
 from riskexact.core import limits
 from riskexact.game.questions import RollQuestion
+from riskexact.presentation import views
 from riskexact.rolls.methods import roll_cost
 from riskexact.testing import assert_battles, assert_matches, assert_odds, assert_rolls
 
@@ -85,8 +88,8 @@ def no_work():
     """Fail once more Python functions have been called than it takes to read a question and to judge its size."""
     for module in rx.__all__:
         getattr(rx, module)
-    for view in ("battle", "campaigns", "digraph", "roll", "ranked_dice"):
-        import_module(f"riskexact.presentation.views.{view}")
+    for module in iter_modules(views.__path__):
+        import_module(f"{views.__name__}.{module.name}")
     calls = 0
 
     def count(frame, event, argument):
@@ -99,6 +102,13 @@ def no_work():
         yield
     finally:
         sys.setprofile(None)
+
+
+@pytest.mark.parametrize(("folder", "home"), [("markov", "costs"), ("battles", "methods"), ("decisions", "methods")])
+def test_only_one_module_of_a_subject_imports_the_budget(folder, home):
+    sources = (ROOT / "riskexact" / folder).rglob("*.py")
+    importing = re.compile(r"^ *from riskexact\.core.*\bbudget\b", re.MULTILINE)
+    assert [path.stem for path in sources if importing.search(path.read_text())] == [home]
 
 
 def test_the_guard_notices_work():

@@ -1,10 +1,12 @@
-"""The fewest attackers for a given chance.
+"""The fewest attackers who take a territory, or a path of them, with a given chance.
 
-One more attacker never lowers the chance: on the same throws it adds a die that can only raise
-the order statistics, and at most one pair, in which it risks only itself. So a search that
-brackets the answer and then halves finds it. Floats only choose where that search starts.
+One more attacker never lowers the chance. On the same throws it adds a die, which can only raise the
+order statistics, and at most one pair, in which it risks only itself. So the answer can be found by
+bisection, with an exact win chance at each step. A normal approximation says where that search
+starts, and has no other effect on the answer.
 
-The fewest attackers against 1, 2, ... defenders, for each of several chances.
+Under some rules the argument fails: see `one_more_never_hurts`. The chance of every number of attackers
+is then found by backward induction, and the answer is the first number that is enough.
 """
 
 from collections import Counter
@@ -19,12 +21,12 @@ from typing import Any, Unpack
 
 from sympy import Expr
 
-from riskexact.battles.battle import Battle, require_runs
-from riskexact.battles.campaigns import SHORTER, Campaign, CampaignProcess, campaign_cost, setting_up_cost, sizes_along
-from riskexact.battles.fast.loss_blocks import normal_cost
-from riskexact.battles.grids import Grid, grid_cost
-from riskexact.battles.process import rolls_cost, tabulated, tabulated_path
-from riskexact.core import budget, inputs, limits
+from riskexact.battles import methods
+from riskexact.battles.battle import Battle
+from riskexact.battles.campaigns import Campaign, CampaignProcess
+from riskexact.battles.grids import Grid
+from riskexact.battles.policies import tabulated, tabulated_path
+from riskexact.core import inputs, limits
 from riskexact.core.errors import RiskError
 from riskexact.core.numerals import in_short
 from riskexact.core.progress import progress
@@ -34,17 +36,17 @@ from riskexact.game.editions import RulesLike
 from riskexact.game.questions import BattleQuestion, Path, PathLike
 from riskexact.game.rules import matchup, require_numeric
 from riskexact.game.tactics import BATTLE, PATH, TacticsOptions
-from riskexact.markov.induction import backward_induction, induction_cost
+from riskexact.markov.induction import backward_induction
 from riskexact.rolls.methods import Outcomes, by_recursion
 
-_USUAL_TRIES = 4  # of a search
-PATIENCE = 1_000  # a search that may have no answer gives up at the budget's share of one in so many
+_USUAL_TRIES = 4  # A search usually finds the chances of about this many numbers of attackers.
+_BY_ESTIMATE = "that many attackers would be needed, by estimate"
 
 
 def armies_needed(
     defenders: int | PathLike, chance: object, rules: RulesLike = None, **tactics: Unpack[TacticsOptions]
 ) -> int:
-    """The fewest attackers who take a territory, or a whole path, with at least a given chance.
+    """Return the fewest attackers who take a territory, or a whole path, with at least a given chance.
 
     Parameters
     ----------
@@ -55,14 +57,10 @@ def armies_needed(
     rules, **tactics
         As `campaign` takes them. The dice must be numbered.
 
-    Returns
-    -------
-    int
-
     Raises
     ------
     RiskError
-        If an argument cannot be read, no number of attackers is enough, or the search is over a limit.
+        If no number of attackers is enough, or the search is over a limit.
 
     Examples
     --------
@@ -75,7 +73,7 @@ def armies_needed(
 def need(
     defenders: int | PathLike, chance: object, rules: RulesLike = None, **tactics: Unpack[TacticsOptions]
 ) -> "Need":
-    """The fewest attackers and the chances on both sides of the line, as `riskexact need` gives them.
+    """Return the fewest attackers, with their chance and that of one attacker fewer, as `riskexact need` gives them.
 
     Parameters
     ----------
@@ -87,11 +85,6 @@ def need(
     Need
         It has `attackers`, `win_probability` and `with_one_fewer`.
 
-    Raises
-    ------
-    RiskError
-        As `armies_needed` does.
-
     Examples
     --------
     >>> found = need(1, "50%")
@@ -102,47 +95,34 @@ def need(
     return need_along(Path.read(0, territories, rules, PATH.read(tactics)), inputs.chance(chance))
 
 
-def need_along(path: Path, wanted: Fraction) -> "Need":
-    """The fewest attackers for a path, whatever attackers it has now."""
-    guess = likely_need(path, wanted)
-    if not one_more_never_hurts(path):
-        return _need_from_every_count(path, wanted, guess)
-    _require_tries(path.with_attackers(guess), _USUAL_TRIES)
-    tries = iter(progress(count(), "search"))
+@dataclass(frozen=True, repr=False)
+class FewestArmies(Displayed):
+    """What a search for the fewest attackers, or for the fewest defenders, has found."""
 
-    @cache
-    def chance_with(attackers: int) -> Ratio:
-        next(tries)
-        if attackers < 0:
-            return Ratio(0)
-        _require_tries(tried := path.with_attackers(attackers), 1)
-        return ratio((Campaign(tried) if tried.battles[1:] else Battle(tried.battles[0])).unreduced_win)
+    wanted: Fraction
+    chances: tuple[Ratio, Ratio]  # with the fewest armies that are enough, and with one army fewer
 
-    fewest = least_that_is_enough(lambda attackers: chance_with(attackers) >= wanted, guess)
-    return Need(path.with_attackers(fewest), wanted, (chance_with(fewest), chance_with(fewest - 1)))
+    @property
+    def with_one_fewer(self) -> Expr:
+        """The chance with one army fewer."""
+        return exact(self.chances[1])
 
 
 @dataclass(frozen=True, repr=False)
-class Need(Displayed):
+class Need(FewestArmies):
     """The fewest attackers who take a path with the chance that was wanted."""
 
-    path: Path
-    wanted: Fraction
-    chances: tuple[Ratio, Ratio]  # with the path's attackers and with one fewer, unreduced
+    path: Path  # with that many attackers
 
     @property
     def attackers(self) -> int:
+        """The fewest attackers that are enough."""
         return self.path.attackers
 
     @property
     def win_probability(self) -> Expr:
-        """The chance with that many attackers."""
+        """The chance that these attackers win."""
         return exact(self.chances[0])
-
-    @property
-    def with_one_fewer(self) -> Expr:
-        """The chance with one attacker fewer."""
-        return exact(self.chances[1])
 
     def __repr__(self) -> str:
         return f"<{self.attackers} attackers needed: win {in_short(self.win_probability)}>"
@@ -151,29 +131,34 @@ class Need(Displayed):
         return [(rf"P(\text{{{self.attackers - fewer} win}})", chance) for fewer, chance in enumerate(self.chances)]
 
 
-def one_more_never_hurts(path: Path) -> bool:
-    """Whether the argument at the top of this file holds.
+def need_along(path: Path, wanted: Fraction) -> Need:
+    """Return the fewest attackers who take the path with the wanted chance. The path's own attackers are ignored."""
+    guess = _first_guess(path, wanted)
+    limits.ARMIES.check(guess, _BY_ESTIMATE)
+    if one_more_never_hurts(path):
+        return _by_bisection(path, wanted, guess)
+    return _by_trying_every_count(path, wanted, guess)
 
-    It fails if a further die changes the other dice or forces a roll, if a user's own rule has a say,
-    and if a defender who chooses plays for one territory and not for the rest of the path.
+
+def one_more_never_hurts(path: Path) -> bool:
+    """Return whether one more army is sure not to lower its side's chance, by the argument at the top of this file.
+
+    The argument fails if one more die changes the other dice, or changes whether the attacker may roll. It fails
+    under a user's own stop rule or policy. And it fails if a defender who chooses holds any territory but the last,
+    because that defender plays to hold one territory, and not to save the whole path.
     """
     rules = [battle.rules for battle in path.battles]
     depends_on_matchup = any(each.matchups or each.attacker_must_match for each in rules)
-    is_own_rule = path.tactics.conditions or path.tactics.policy
-    return not (depends_on_matchup or is_own_rule or any(each.defender_chooses for each in rules[:-1]))
-
-
-def _require_tries(path: Path, tries: int) -> None:
-    """Refuse a search that would solve so many campaigns of this size."""
-    limits.ARMIES.check(path.attackers, "that many attackers would be needed, by estimate")
-    if path.battles[1:]:
-        (campaign_cost(path) * tries).require(SHORTER)
-    else:
-        require_runs(path.battles[0], tries, times=tries, advice=SHORTER)
+    has_own_rule = path.tactics.conditions or path.tactics.policy
+    return not (depends_on_matchup or has_own_rule or any(each.defender_chooses for each in rules[:-1]))
 
 
 def least_that_is_enough(is_enough: Callable[[int], bool], guess: int, armies: str = "attackers") -> int:
-    """The least number that is enough, which -1 is not: bracket it in growing strides from the guess, then halve."""
+    """Return the least number for which `is_enough` holds. It must hold for all greater numbers too, and not for -1.
+
+    The answer is bracketed in doubling strides from the guess, and then found by bisection. If even the limit on
+    armies is not enough, raise a LimitError that calls them by the word `armies`.
+    """
     low, high, stride = guess - 1, guess, 1
     while not is_enough(high):
         if high == limits.ARMIES.in_force:
@@ -187,88 +172,110 @@ def least_that_is_enough(is_enough: Callable[[int], bool], guess: int, armies: s
     return high
 
 
-def _need_from_every_count(path: Path, wanted: Fraction, guess: int) -> Need:
-    """Backward induction gives the chance of every number of attackers up to a size, which grows as needed."""
-    size, stride = guess, guess // 16 + 2
-    limits.ARMIES.check(size, "that many attackers would be needed, by estimate")
+def _by_bisection(path: Path, wanted: Fraction, guess: int) -> Need:
+    """Return the fewest attackers for a path on which one more attacker never hurts."""
+    methods.require_tries(path.with_attackers(guess), _USUAL_TRIES)
+    progress_bar = iter(progress(count(), "search"))
+
+    @cache
+    def chance_with(attackers: int) -> Ratio:
+        next(progress_bar)
+        if attackers < 0:
+            return Ratio(0)
+        tried = path.with_attackers(attackers)
+        methods.require_tries(tried, 1)
+        fight = Campaign(tried) if len(tried.battles) > 1 else Battle(tried.battles[0])
+        return ratio(fight.unreduced_win)
+
+    fewest = least_that_is_enough(lambda attackers: chance_with(attackers) >= wanted, guess)
+    return Need(wanted, (chance_with(fewest), chance_with(fewest - 1)), path.with_attackers(fewest))
+
+
+def _by_trying_every_count(path: Path, wanted: Fraction, guess: int) -> Need:
+    """Return the fewest attackers for any path.
+
+    One backward induction gives the chance of every number of attackers up to some size. The size starts
+    at the guess, and grows until one of the numbers is enough.
+    """
+    searched, size, stride = 0, guess, guess // 16 + 2
     while True:
-        tried = path.with_attackers(size)
-        cost = setting_up_cost(tried) + budget.total(map(induction_cost, sizes_along(tried)))
-        is_long = cost.seconds * PATIENCE > limits.WORK.in_force or size > limits.ARMIES.in_force
-        if path.tactics.conditions and size > 2 * guess and is_long:  # under a stop rule, no number may be enough
-            raise RiskError(
-                f"under this stop rule no number of attackers up to {size - stride // 2:,} reaches that chance; "
-                "to search further, add --unlimited, or use rx.unlimited()"
-            )
-        cost.require(SHORTER)
-        tried = tabulated_path(tried)
-        solved = backward_induction(chain := CampaignProcess(tried))
+        may_have_no_answer = path.tactics.conditions and size > 2 * guess  # A stop rule can keep every chance low.
+        methods.require_every_count(path.with_attackers(size), searched if may_have_no_answer else None)
+        tried = tabulated_path(path.with_attackers(size))
+        chain = CampaignProcess(tried)
+        solved = backward_induction(chain)
+        # The states in which the campaign could start come in the order of their attackers, from 0 up.
         chances = (win for state, win, _ in solved if state.territory == 0 and state.defenders == chain.start.defenders)
         with_one_fewer = Ratio(0)
         for attackers, chance in enumerate(chances):
             if chance >= wanted:
-                return Need(tried.with_attackers(attackers), wanted, (chance, with_one_fewer))
+                return Need(wanted, (chance, with_one_fewer), tried.with_attackers(attackers))
             with_one_fewer = chance
-        size, stride = size + stride, 2 * stride
+        searched, size, stride = size, size + stride, 2 * stride
 
 
-def likely_need(path: Path, wanted: Fraction) -> int:
-    """About how many attackers take the path with this chance, but for any stop rule. Raises RiskError if none do."""
-    with_all_dice = (each.starting_at(each.full_dice_corner.attackers, each.start.defenders) for each in path.battles)
-    budget.total(map(rolls_cost, with_all_dice)).require("use fewer dice or faces")
-    mean = variance = 0.0
+def _first_guess(path: Path, wanted: Fraction) -> int:
+    """Return roughly how many attackers take the path with the wanted chance, leaving `stop_when` out of account.
+
+    Raise RiskError if the dice show that no number of attackers can be enough.
+    """
+    methods.require_full_rolls(path)
+    mean = variance = 0.0  # of the attackers that the whole path costs
     for battle in path.battles:
-        _require_reachable(battle, certain=wanted == 1)
+        _require_attainable(battle, wants_certainty=wanted == 1)
         for dice, defenders in Counter(_defence_dice(battle).values()).items():
-            cost = normal_cost(defenders, {lost: float(ratio(p)) for lost, p in _roll(battle, dice).items()})
-            mean, variance = mean + cost.mean, variance + cost.variance
+            roll = {losses: float(ratio(p)) for losses, p in _full_attack(battle, dice).items()}
+            added_mean, added_variance = methods.approximate_losses(defenders, roll)
+            mean, variance = mean + added_mean, variance + added_variance
     z = NormalDist().inv_cdf(min(max(float(wanted), 1e-15), 1 - 1e-15))
-    # A few defenders' cost is skewed like a gamma variable, whose cube root is nearly normal (Wilson and Hilferty).
+    # Against few defenders the losses are skewed like a gamma variable, whose cube root is nearly normal
+    # (Wilson and Hilferty).
     spread = min(1 / 9, variance / (9 * mean**2)) if mean else 0
     quantile = mean * (1 - spread + z * sqrt(spread)) ** 3
-    return path.tactics.floor + 1 + path.tactics.garrison * len(path.battles[1:]) + max(0, round(quantile))
+    garrisons = path.tactics.garrison * (len(path.battles) - 1)
+    return path.tactics.floor + 1 + garrisons + max(0, round(quantile))
 
 
-def _defence_dice(battle: BattleQuestion) -> dict[int, int]:
-    """The most dice of each number of defenders that is still to be beaten, from the most down."""
-    most = battle.rules.most_dice.defend
-    return {defenders: min(defenders, most) for defenders in range(battle.start.defenders, battle.tactics.until, -1)}
-
-
-def _roll(battle: BattleQuestion, defence_dice: int) -> Outcomes:
-    """The roll of an attacker with armies to spare."""
-    return by_recursion(matchup(battle.rules, battle.rules.most_dice.attack, defence_dice))
-
-
-def _require_reachable(battle: BattleQuestion, certain: bool) -> None:
-    """Raise RiskError if the defender can always hold, or if certainty is wanted and the defender ever can."""
+def _require_attainable(battle: BattleQuestion, wants_certainty: bool) -> None:
+    """Raise RiskError if the defender can hold for ever, or if certainty is wanted and the defender might hold."""
     rules, most_dice = battle.rules, _defence_dice(battle)
 
     @cache
-    def kills(most: int) -> list[set[int]]:
-        """The defenders that a roll can cost, for each number of dice that he may pick."""
+    def possible_losses(most: int) -> list[set[int]]:
+        """Return the defender's possible losses in one roll, as a set for each number of dice that may be picked."""
         counts = range(1, most + 1) if rules.defender_chooses else [most]
-        return [{losses.defender for losses in _roll(battle, dice)} for dice in counts]
+        return [{losses.defender for losses in _full_attack(battle, dice)} for dice in counts]
 
-    can_hold = any({0} in kills(most) for most in set(most_dice.values()))
+    can_hold_for_ever = any({0} in possible_losses(most) for most in set(most_dice.values()))
     if rules.attacker_must_match and max(most_dice.values(), default=0) > rules.most_dice.attack:
         raise RiskError("no number of attackers reaches that chance: they never have as many dice as the defender")
-    if can_hold and (rules.matchups or battle.tactics.policy):
+    if can_hold_for_ever and (rules.matchups or battle.tactics.policy):
         raise RiskError("there is no answer here for dice with which more attackers can never win a pair")
-    if can_hold:
+    if can_hold_for_ever:
         raise RiskError("no number of attackers reaches that chance: with these dice the attacker cannot win")
-    reached = {battle.start.defenders}
-    for defenders, most in most_dice.items() if certain else ():
+    if not wants_certainty:
+        return
+    reached = {battle.start.defenders}  # the numbers of defenders that can occur
+    for defenders, most in most_dice.items():
         if defenders in reached:
-            if 0 in (possible := set().union(*kills(most))):
+            losses = set().union(*possible_losses(most))
+            if 0 in losses:
                 raise RiskError(
                     "no number of attackers makes a win certain, since every roll could go against them; "
                     "ask for less, such as 99.9%"
                 )
-            reached.update(defenders - won for won in possible)
+            reached.update(defenders - lost for lost in losses)
 
 
-_FEWER = "ask for fewer defenders or chances, or use 'need' for one number"
+def _defence_dice(battle: BattleQuestion) -> dict[int, int]:
+    """Return the defender's most dice for each number of defenders with which the battle goes on, greatest first."""
+    most = battle.rules.most_dice.defend
+    return {defenders: min(defenders, most) for defenders in range(battle.start.defenders, battle.tactics.until, -1)}
+
+
+def _full_attack(battle: BattleQuestion, defence_dice: int) -> Outcomes:
+    """Return the outcomes of a roll of all the attacker's dice against this number of the defender's."""
+    return by_recursion(matchup(battle.rules, battle.rules.most_dice.attack, defence_dice))
 
 
 def need_table(
@@ -277,7 +284,7 @@ def need_table(
     rules: RulesLike = None,
     **tactics: Unpack[TacticsOptions],
 ) -> "NeedTable":
-    """The fewest attackers against each number of defenders up to a size, as `riskexact table need` lists them.
+    """Return the fewest attackers against 1, 2, ... defenders, as `riskexact table need` lists them.
 
     Parameters
     ----------
@@ -296,7 +303,7 @@ def need_table(
     Raises
     ------
     RiskError
-        As `armies_needed` does, and if the table is over a limit.
+        If for some entry no number of attackers is enough, or the table is over a limit.
 
     Examples
     --------
@@ -305,30 +312,40 @@ def need_table(
     """
     question = BattleQuestion.read(1, inputs.armies(defenders, "defenders", 1), rules, BATTLE.read(tactics))
     require_numeric(question.rules, "a table of attackers")
-    if not (levels := tuple(dict.fromkeys(map(inputs.chance, inputs.one_or_many(chances))))):
+    wanted = tuple(dict.fromkeys(map(inputs.chance, inputs.one_or_many(chances))))
+    if not wanted:
         raise RiskError("a table of attackers needs at least one chance, such as 80%")
     most = question.start.defenders
 
-    def fewest(defenders: int, chance: Fraction) -> int:
+    def search(defenders: int, chance: Fraction) -> int:
         return need_along(Path((question.starting_at(0, defenders),)), chance).attackers
 
-    # By estimate, since the search itself can be long.
-    likely = question.starting_at(likely_need(Path((question,)), max(levels)) * 49 // 50, most)
-    comparing = budget.steps(likely.state_count * len(levels), overhead=0.25) + budget.held(most * len(levels), 1_000)
-    (grid_cost(likely) + comparing).require(_FEWER)
-    largest = tabulated(question.starting_at(max(1, fewest(most, max(levels))), most))
-    beaten_at_once = range(1, min(most, question.tactics.until) + 1)
-    attackers = dict.fromkeys(product(beaten_at_once, levels), 0)
-    waiting = {level: set(range(beaten_at_once.stop, most + 1)) for level in levels}  # the defenders not yet beaten
-    places = max(level.denominator.bit_length() for level in levels) // 3  # so that few cells need settling
+    # The table is read off one grid, which reaches up to the attackers that the hardest entry needs. Even the search
+    # for that number can be long, so the grid's size is judged first, from a guess that is rather too low.
+    guess = _first_guess(Path((question,)), max(wanted)) * 49 // 50
+    methods.require_need_table(question.starting_at(guess, most), len(wanted))
+    largest = tabulated(question.starting_at(max(1, search(most, max(wanted))), most))
+    attackers = _read_off_the_grid(largest, wanted)
+    for entry in product(range(1, most + 1), wanted):
+        if entry not in attackers:  # Under unusual rules, fewer defenders may need more attackers than the grid has.
+            attackers[entry] = search(*entry)
+    return NeedTable(largest, wanted, attackers)
+
+
+def _read_off_the_grid(largest: BattleQuestion, wanted: tuple[Fraction, ...]) -> dict[tuple[int, Fraction], int]:
+    """Return the fewest attackers for each pair (defenders, chance) that has an answer within the grid."""
+    most = largest.start.defenders
+    beaten_already = range(1, min(most, largest.tactics.until) + 1)
+    attackers = dict.fromkeys(product(beaten_already, wanted), 0)
+    unbeaten = {chance: set(range(beaten_already.stop, most + 1)) for chance in wanted}
+    # With as many places as the wanted chances have, few cells are too close to one of them to compare.
+    places = max(chance.denominator.bit_length() for chance in wanted) // 3
     for a, row in enumerate(Grid(largest, "win").rows_to_round(places, resolves_tails=False), 1):
-        for level in levels:
-            beaten = {d for d in waiting[level] if row[d - 1] >= level}
-            attackers |= {(d, level): a for d in beaten}
-            waiting[level] -= beaten
-    # Under odd rules, fewer defenders may need more attackers than the grid has.
-    attackers |= {(d, level): fewest(d, level) for level in levels for d in waiting[level]}
-    return NeedTable(largest, levels, attackers)
+        for chance in wanted:
+            beaten = {d for d in unbeaten[chance] if row[d - 1] >= chance}
+            attackers |= {(d, chance): a for d in beaten}
+            unbeaten[chance] -= beaten
+    return attackers
 
 
 class NeedTable(FrozenMapping[tuple[int, Fraction], int], Displayed):

@@ -1,6 +1,7 @@
-"""Battles along a path of territories, as one chain.
+"""A campaign: battles along a path of territories, as one Markov chain.
 
-All who survive a win move in, and the garrison stays behind before the next attack.
+When a territory falls, all the surviving attackers move in. A garrison stays there, and the rest
+attack the next territory. The campaign ends with the first battle that is not won, or with the last.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,51 +11,40 @@ from typing import Any, NamedTuple, Unpack
 
 from sympy import Expr
 
-from riskexact.battles.battle import run_cost
-from riskexact.battles.choosing_defender import chain_cost, chain_of
-from riskexact.battles.fast.jump import JumpPass
-from riskexact.battles.fights import Extent, Fight, Fighting
-from riskexact.battles.process import is_everyday, method_for, size_of, tabulated_path, tabulation_cost
-from riskexact.core import budget, inputs
-from riskexact.core.budget import Cost
+from riskexact.battles import methods
+from riskexact.battles.fights import Fight
+from riskexact.battles.policies import chain_of, tabulated_path
+from riskexact.battles.process import FightProcess
+from riskexact.core import inputs
 from riskexact.core.numerals import in_short
 from riskexact.core.values import Ratio, Value, exact
 from riskexact.game.editions import RulesLike
 from riskexact.game.questions import Path, PathLike
 from riskexact.game.rules import Losses, State, Survivors
 from riskexact.game.tactics import PATH, TacticsOptions
-from riskexact.markov.absorbing import OnGraph
-from riskexact.markov.forward import ForwardPass, Solution, forward_cost
-from riskexact.markov.processes import Action, Decision, Lottery, Size
+from riskexact.markov.forward import Solution
+from riskexact.markov.processes import Action, Decision, Lottery
 
-SHORTER = "use fewer armies or territories"
+campaign_bits = methods.campaign_bits  # TEMPORARY: import from battles.methods
 
 
 def campaign(
     attackers: int, territories: PathLike, rules: RulesLike = None, **tactics: Unpack[TacticsOptions]
 ) -> "Campaign":
-    """An attack along a path. All who survive move on, except the garrison of each territory taken.
+    """Return the exact results of an attack along a path. All survivors move on, except each territory's garrison.
 
     Parameters
     ----------
     attackers : int
         The armies at the start.
     territories : sequence
-        Each is a number of defenders, or that and its own rules. Names stack on the shared
-        rules, dice such as "2d8" replace the defender's, and a `Rules` replaces them all.
+        Each is a number of defenders, or a pair of that number and the territory's own rules. Names of rules are
+        added to the shared rules, dice such as "2d8" replace the defender's, and a `Rules` replaces all the rules.
     garrison : int
-        Each later battle starts with so many fewer than the last one's survivors: 1 unless given.
+        The armies that stay in each territory that is taken on the way: 1 unless given.
     rules, **tactics
-        As `battle` takes them, for each battle afresh, but `until` is for the last. The dice must be numbered.
-
-    Returns
-    -------
-    Campaign
-
-    Raises
-    ------
-    RiskError
-        If an argument cannot be read, or the campaign is over a limit.
+        As `battle` takes them. They apply to each battle afresh, except `until`, which applies only to the last.
+        The dice must be numbered.
 
     Examples
     --------
@@ -63,74 +53,15 @@ def campaign(
     '0.61580'
     """
     path = Path.read(inputs.armies(attackers, "attackers"), territories, rules, PATH.read(tactics))
-    campaign_cost(path).require(SHORTER)
+    methods.require_campaign(path)
     return Campaign(tabulated_path(path))
-
-
-class CampaignState(NamedTuple):
-    """The index of the territory under attack, and the armies in that battle. A garrison may leave a deficit."""
-
-    territory: int
-    attackers: int
-    defenders: int
-
-
-class CampaignProcess(Fighting[CampaignState]):
-    """The roll that takes a territory leads straight to the next battle. The level is all armies that are not lost."""
-
-    def __init__(self, path: Path) -> None:
-        self.battles = [chain_of(battle, method_for(*path.battles)) for battle in path.battles]
-        self._defenders, self._garrison, self._last = path.defenders, path.tactics.garrison, len(path.battles) - 1
-        self._beyond = [sum(self._defenders[territory + 1 :]) for territory in range(len(path.battles))]
-        self.start = CampaignState(0, *path.battles[0].start)
-        self.armies = State(path.attackers, sum(path.defenders))
-
-    def arriving(self, territory: int, armies: tuple[int, int]) -> CampaignState:
-        """The state once a roll has left these armies in the territory's battle."""
-        attackers, defenders = armies
-        if defenders or territory == self._last:
-            return CampaignState(territory, attackers, defenders)
-        return CampaignState(territory + 1, attackers - self._garrison, self._defenders[territory + 1])
-
-    def actions(self, state: CampaignState) -> Sequence[Action[CampaignState]]:
-        territory, attackers, defenders = state
-        if (roll := self.battles[territory].roll(State(attackers, defenders))) is None:
-            return ()
-        return [Action([self.arriving(territory, (attackers - i, defenders - j)) for i, j in roll.losses], roll)]
-
-    def level(self, state: CampaignState) -> int:
-        return self.armies.armies - sum(self.losses(state))
-
-    def lotteries(self) -> Iterable[Lottery | Decision]:
-        return [roll for battle in self.battles for roll in battle.lotteries()]
-
-    @property
-    def levels(self) -> range:
-        return range(self.armies.armies + 1)
-
-    def states(self, level: int) -> Iterator[CampaignState]:
-        """All those up to the start, so that the solution serves any smaller number of attackers."""
-        for territory, battle in enumerate(self.battles):
-            armies = level - self.level(CampaignState(territory, 0, 0))
-            fewest = max(-self._garrison if territory else 0, armies - battle.start.defenders)
-            most = min(battle.start.attackers, armies if territory == self._last else armies - 1)
-            yield from (CampaignState(territory, a, armies - a) for a in range(fewest, most + 1))
-
-    def is_won(self, end: CampaignState) -> bool:
-        return end.territory == self._last and self.battles[-1].is_won(State(end.attackers, end.defenders))
-
-    def survivors(self, end: CampaignState) -> Survivors:
-        return Survivors(max(0, end.attackers), end.defenders + self._beyond[end.territory])
-
-    def losses(self, end: CampaignState) -> Losses:
-        left = State(end.attackers + end.territory * self._garrison, end.defenders + self._beyond[end.territory])
-        return self.armies.losses_to(left)
 
 
 class Campaign(Fight):
     """The exact results of an attack along a path, as `campaign` returns them, with all the statistics of a `Battle`.
 
-    Its `survivors` are the attackers at the front, and the defenders left on the whole path. Garrisons are not lost.
+    Its `survivors` are the attackers at the front, and the defenders left on the whole path. Garrisons count
+    neither as survivors nor as losses.
 
     Examples
     --------
@@ -139,29 +70,26 @@ class Campaign(Fight):
     """
 
     def __init__(self, path: Path) -> None:
-        self.path, self.attackers, self.extent = path, path.attackers, _extent(path)
+        self.path, self.attackers, self.extent = path, path.attackers, methods.campaign_extent(path)
         self.may_stop_short = any(battle.may_stop_short for battle in path.battles)
 
     @cached_property
-    def process(self) -> CampaignProcess:  # type: ignore[override]
+    def process(self) -> "CampaignProcess":  # type: ignore[override]
+        """The campaign's Markov chain."""
         return CampaignProcess(self.path)
 
     @cached_property
     def solution(self) -> Solution:  # type: ignore[override]
-        """On the graph if it is an everyday campaign. Only the first battle has a single start, and so the jump."""
+        """The solver that says where the chain ends."""
         chain = self.process
-        if is_everyday(*self.path.battles):
-            return OnGraph(chain)
-        if self.path.battles[0].has_full_dice_region:
-            return JumpPass(chain, chain.battles[0], entering=partial(chain.arriving, 0))
-        return ForwardPass(chain)
+        return methods.campaign_solution(self.path, chain, chain.battles[0], partial(chain.state_after, 0))
 
     @cached_property
     def step_probabilities(self) -> tuple[Expr, ...]:
-        """The chance of getting past the first territory, the first two, and so on."""
-        passed = self.solution.chances(lambda end: end.territory + self.process.is_won(end))
-        exactly = (passed.get(count, Ratio(0)) for count in range(len(self.path.battles), 0, -1))
-        return tuple(map(exact, accumulate(exactly)))[::-1]
+        """The chances of winning the first battle, the first two battles, and so on."""
+        by_battles_won = self.solution.chances(lambda end: end.territory + self.process.is_won(end))
+        most_first = (by_battles_won.get(count, Ratio(0)) for count in range(len(self.path.battles), 0, -1))
+        return tuple(map(exact, accumulate(most_first)))[::-1]
 
     def _arguments(self) -> tuple[Any, ...]:
         return (self.path,)
@@ -174,29 +102,65 @@ class Campaign(Fight):
         return [(rf"P(\text{{take {count}}})", chance) for count, chance in enumerate(self.step_probabilities, 1)]
 
 
-def campaign_bits(path: Path) -> float:
-    """About how long the denominators of a campaign's chances grow."""
-    return (path.attackers + sum(path.defenders)) * max(battle.bits_per_army for battle in path.battles)
+class CampaignState(NamedTuple):
+    """The territory under attack, and the armies in the battle for it."""
+
+    territory: int  # its index on the path
+    attackers: int  # negative if too few survived the battle before to fill its garrison
+    defenders: int
 
 
-def sizes_along(path: Path) -> list[Size]:
-    """The size of each territory's part of the campaign."""
-    bits = campaign_bits(path)
-    return [size_of(battle)._replace(bits=bits) for battle in path.battles]
+class CampaignProcess(FightProcess[CampaignState]):
+    """The chain of a campaign. The roll that takes a territory leads straight to the start of the next battle.
 
+    A state's level counts all the armies that are not lost, including garrisons and the later territories' defenders.
+    """
 
-def setting_up_cost(path: Path) -> Cost:
-    return budget.total(tabulation_cost(battle) + chain_cost(battle) for battle in path.battles)
+    def __init__(self, path: Path) -> None:
+        self.battles = [chain_of(battle, methods.method_for(*path.battles)) for battle in path.battles]
+        self._defenders, self._garrison, self._last = path.defenders, path.tactics.garrison, len(path.battles) - 1
+        self._later_defenders = [sum(self._defenders[territory + 1 :]) for territory in range(len(path.battles))]
+        self.start = CampaignState(0, *path.battles[0].start)
+        self.armies = State(path.attackers, sum(path.defenders))
 
+    def state_after(self, territory: int, armies: tuple[int, int]) -> CampaignState:
+        """Return the campaign's state once a roll has left these armies in the battle for this territory."""
+        attackers, defenders = armies
+        if defenders or territory == self._last:
+            return CampaignState(territory, attackers, defenders)
+        return CampaignState(territory + 1, attackers - self._garrison, self._defenders[territory + 1])
 
-def campaign_cost(path: Path) -> Cost:
-    """The cost of one run, which holds the ends."""
-    ends, bits = _extent(path)
-    later = budget.total(map(forward_cost, sizes_along(path)[1:]))
-    return setting_up_cost(path) + run_cost(path.battles[0]) + later + budget.held(ends, bits)
+    def actions(self, state: CampaignState) -> Sequence[Action[CampaignState]]:
+        territory, attackers, defenders = state
+        if (roll := self.battles[territory].roll(State(attackers, defenders))) is None:
+            return ()
+        return [Action([self.state_after(territory, (attackers - i, defenders - j)) for i, j in roll.losses], roll)]
 
+    def level(self, state: CampaignState) -> int:
+        return self.armies.armies - sum(self.losses(state))
 
-def _extent(path: Path) -> Extent:
-    """An end's chance is on average about half as long as the longest."""
-    anywhere = sum(battle.state_count // 2 for battle in path.battles if battle.tactics.conditions)
-    return Extent(path.battles[0].armies_at_stake + sum(path.defenders[1:]) + anywhere, campaign_bits(path) / 2)
+    def lotteries(self) -> Iterable[Lottery | Decision]:
+        return [roll for battle in self.battles for roll in battle.lotteries()]
+
+    @property
+    def levels(self) -> range:
+        return range(self.armies.armies + 1)
+
+    def states(self, level: int) -> Iterator[CampaignState]:
+        """Yield the level's states up to the start, reachable or not, so that fewer attackers are solved for too."""
+        for territory, battle in enumerate(self.battles):
+            armies = level - self.level(CampaignState(territory, 0, 0))  # on both sides of this battle
+            fewest = max(-self._garrison if territory else 0, armies - battle.start.defenders)
+            # Only the last territory has states without a defender. Any other is left as soon as it falls.
+            most = min(battle.start.attackers, armies if territory == self._last else armies - 1)
+            yield from (CampaignState(territory, a, armies - a) for a in range(fewest, most + 1))
+
+    def is_won(self, end: CampaignState) -> bool:
+        return end.territory == self._last and self.battles[-1].is_won(State(end.attackers, end.defenders))
+
+    def survivors(self, end: CampaignState) -> Survivors:
+        return Survivors(max(0, end.attackers), end.defenders + self._later_defenders[end.territory])
+
+    def losses(self, end: CampaignState) -> Losses:
+        attackers = end.attackers + end.territory * self._garrison
+        return self.armies.losses_to(State(attackers, end.defenders + self._later_defenders[end.territory]))

@@ -1,4 +1,8 @@
-"""One quantity for every battle up to a size."""
+"""Grids: the win chance, or another mean, for every battle up to a size.
+
+One backward induction gives all the cells exactly. A large grid that is only wanted as decimals is
+worked out in fixed point instead, by fast/fixed_point.py, and is still rounded correctly.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -8,12 +12,11 @@ from typing import Any, Unpack
 
 from sympy import Expr
 
-from riskexact.battles.choosing_defender import chain_cost, chain_of
+from riskexact.battles import methods
 from riskexact.battles.fast.fixed_point import enclosures
-from riskexact.battles.process import BattleProcess, is_everyday, method_for, tabulated, tabulation_cost
-from riskexact.battles.quantities import QUANTITIES, exact_values, read_quantity
-from riskexact.core import budget, inputs
-from riskexact.core.budget import Cost
+from riskexact.battles.policies import chain_of, tabulated
+from riskexact.battles.process import QUANTITIES, BattleProcess, exact_values, read_quantity
+from riskexact.core import inputs
 from riskexact.core.errors import RiskError
 from riskexact.core.numerals import require_fractions
 from riskexact.core.results import Displayed, FrozenMapping
@@ -23,7 +26,7 @@ from riskexact.game.questions import BattleQuestion
 from riskexact.game.rules import State, require_numeric
 from riskexact.game.tactics import BATTLE, TacticsOptions
 
-SMALLER_TABLE = "ask for a smaller table, or fewer digits"
+SMALLER_TABLE, grid_cost = methods.SMALLER_TABLE, methods.grid_cost  # TEMPORARY: use battles.methods.require_grid
 
 
 def grid(
@@ -34,26 +37,21 @@ def grid(
     of: str = "win",
     **tactics: Unpack[TacticsOptions],
 ) -> "Grid":
-    """One quantity for every battle up to a size, as `riskexact table battles` lists it.
+    """Return one quantity for every battle up to a size, as `riskexact table battles` lists it.
 
     Parameters
     ----------
     attackers, defenders : int
-        The most armies. Left out, the defenders are as many as the attackers.
+        The most armies on each side. By default there are as many defenders as attackers.
     rules, **tactics
         As `battle` takes them. The dice must be numbered.
     of : "win", "attacker_losses", "defender_losses" or "rolls"
-        The win chance, or the mean of the others.
+        The quantity: the win chance, a side's mean losses, or the mean number of rolls.
 
     Returns
     -------
     mapping
-        A sympy Rational for each pair (attackers, defenders), from 1 each.
-
-    Raises
-    ------
-    RiskError
-        If an argument cannot be read, or the grid is over a limit.
+        A sympy Rational for each pair (attackers, defenders), starting at (1, 1).
 
     Examples
     --------
@@ -67,37 +65,34 @@ def grid(
     question = BattleQuestion.read(attackers, defenders, rules, BATTLE.read(tactics))
     of = read_quantity(of, "a grid")
     require_numeric(question.rules, "a table of battles")
-    grid_cost(question).require(SMALLER_TABLE)
+    methods.require_grid(question)
     return Grid(tabulated(question), of)
 
 
-def grid_cost(question: BattleQuestion, digits: int = 0) -> Cost:
-    """The cost of every cell to so many decimal places. It may be asked for exactly, and is then held."""
-    cells, bits = question.start.attackers * question.start.defenders, question.bits / 2 + 4 * digits
-    work = budget.steps(cells * (question.rules.most_pairs + 4), bits, overhead=2)
-    return work + budget.held(cells, bits + 2_000) + chain_cost(question) + tabulation_cost(question)
-
-
 class Grid(FrozenMapping[State, Expr], Displayed):
-    """The quantity `of` for every battle up to the question's. It is worked out when first asked for."""
+    """The quantity `of` for every battle from 1 v 1 up to the question's. It is worked out when first asked for."""
 
     def __init__(self, question: BattleQuestion, of: str) -> None:
         self.question, self.of, self.quantity = question, of, QUANTITIES[of]
 
     def rows(self) -> list[list[Ratio]]:
-        """The exact values, with a row for each number of attackers."""
+        """Return the exact values, with a row for each number of attackers."""
         attackers, defenders = self._ranges
         return [[self._values[State(a, d)] for d in defenders] for a in attackers]
 
     def rows_to_round(self, digits: int, resolves_tails: bool = True) -> Iterable[Sequence[Ratio | Enclosure]]:
-        """The same rows one by one, known well enough to round to so many places. See `enclosures`."""
-        grid_cost(self.question, digits).require(SMALLER_TABLE)
-        if is_everyday(self.question):
+        """Return the rows with values that are to be rounded to `digits` decimal places.
+
+        A small grid gives exact values. A large one gives close bounds, a row at a time: see `enclosures`,
+        which also explains `resolves_tails`.
+        """
+        methods.require_grid(self.question, digits)
+        if methods.is_everyday(self.question):
             return self.rows()
-        return enclosures(self._chain, self.quantity, digits, self._one_cell, resolves_tails)
+        return enclosures(self._chain, self.quantity, digits, self._exact_cell, resolves_tails)
 
     def to_numpy(self) -> Any:
-        """The values as an array of correctly rounded floats, at [attackers - 1, defenders - 1]. It needs NumPy.
+        """Return an array with the nearest float to each value, at [attackers - 1, defenders - 1]. It needs NumPy.
 
         >>> float(grid(3, 3).to_numpy()[2, 1])
         0.6559539998031296
@@ -109,12 +104,12 @@ class Grid(FrozenMapping[State, Expr], Displayed):
         return numpy.array([list(map(float, row)) for row in self.rows_to_round(digits=0)])
 
     def require_fractions(self) -> None:
-        """Refuse to reduce every cell."""
+        """Raise LimitError if writing every cell as a fraction in lowest terms would exceed the budget."""
         require_fractions(len(self), self.question.bits / 2)
 
     @cached_property
     def _chain(self) -> BattleProcess:
-        return chain_of(self.question, method_for(self.question))
+        return chain_of(self.question, methods.method_for(self.question))
 
     @cached_property
     def _values(self) -> dict[State, Ratio]:
@@ -122,12 +117,14 @@ class Grid(FrozenMapping[State, Expr], Displayed):
 
     @property
     def _ranges(self) -> list[range]:
+        """The numbers of attackers that the grid has, and the numbers of defenders."""
         return [range(1, most + 1) for most in self.question.start]
 
-    def _one_cell(self, state: tuple[int, int]) -> Ratio:
-        from riskexact.battles.battle import battle_of  # seldom needed, and networkx is slow to import
+    def _exact_cell(self, armies: tuple[int, int]) -> Ratio:
+        """Return one cell exactly, by solving its battle alone."""
+        from riskexact.battles.battle import battle_of  # This is seldom needed, and networkx is slow to import.
 
-        return ratio(self.quantity.battle_result(battle_of(self.question.starting_at(*state))))
+        return ratio(self.quantity.battle_result(battle_of(self.question.starting_at(*armies))))
 
     def __getitem__(self, armies: Any) -> Expr:
         if armies not in self:

@@ -1,4 +1,10 @@
-"""The best way to take some territories in one turn."""
+"""A conquest: the best way to take some territories of a board in one turn.
+
+conquest_process.py defines the turn as a decision process, and its solution is the best play. The number of
+states grows very quickly with the position. If there are too many, a good *fixed plan* from conquest_search.py
+is solved instead, which decides beforehand from where each territory is attacked. Its chance is exact too, but
+may be less than that of the best play.
+"""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -7,18 +13,16 @@ from typing import Any
 
 from sympy import Expr
 
-from riskexact.battles.process import rolls_cost
-from riskexact.core import budget
+from riskexact.battles.methods import require_rolls_of
 from riskexact.core.errors import LimitError, RiskError
 from riskexact.core.numerals import in_short
 from riskexact.core.results import Displayed
 from riskexact.core.values import Value, exact
+from riskexact.decisions import methods
 from riskexact.decisions.conquest_process import battle_for
 from riskexact.decisions.conquest_search import BestPath, Capture, NextAttack, NotSolved, Plan, best_path, good_forest
 from riskexact.game.board import ConquestQuestion, Territory
 from riskexact.game.editions import RulesLike
-
-_SHARE_FOR_THE_OPTIMUM = 0.05  # of the budget: a player is waiting, and there is a good plan to fall back on
 
 
 def best_conquest(
@@ -31,7 +35,7 @@ def best_conquest(
     board: Any = None,
     move_in: str | int = "dice",
 ) -> "Conquest":
-    """The greatest chance of taking the wanted territories in this turn, and how to play for it.
+    """Return the greatest chance of taking the wanted territories in this turn, and how to play for it.
 
     Armies are counted as they stand on the board: one stays in every territory.
 
@@ -39,23 +43,23 @@ def best_conquest(
     ----------
     mine, theirs : dict
         The armies in each territory. One of theirs may have its own rules, as in `campaign`: (2, "capital").
-        A territory that is in neither cannot be entered. Names match whatever their case.
+        A territory that is in neither cannot be entered. Names may be in upper or lower case.
     rules : Rules or str, optional
         Classic Risk unless given. A defender who chooses plays against the whole plan.
     take : name or list of names, optional
-        Territories or continents: all of `theirs` unless given.
+        The territories or continents to take: all of `theirs` unless given.
     armies : int
         Reinforcements to place first.
     board : networkx graph or GraphML file, optional
-        The classic one unless given. A directed edge is a one-way border.
+        The classic board unless given. A directed edge is a one-way border.
     move_in : "dice" or 1
-        The fewest armies that must move into a territory that is taken.
+        The fewest armies that must move into a territory that is taken: as many as dice were rolled, or one.
 
     Returns
     -------
     Conquest
         It has `win_probability`, `placement`, `next_attack` and `armies_to_move`. If the position is too large,
-        `is_optimal` is false, and they are those of a good fixed plan. `unlimited` asks for the optimum anyway.
+        `is_optimal` is false, and these describe a good fixed plan. `unlimited` asks for the optimum anyway.
 
     Raises
     ------
@@ -75,51 +79,60 @@ class Conquest(Displayed):
     """A plan for one turn, as `best_conquest` returns it."""
 
     def __init__(self, question: ConquestQuestion) -> None:
-        battles = {battle_for(defence.rules, defence.armies) for defence in question.theirs.values()}
-        budget.total(map(rolls_cost, battles)).require("use fewer dice or faces")
-        self.question, self._afresh, optimum = question, lru_cache(maxsize=256)(Conquest), None
+        require_rolls_of({battle_for(defence.rules, defence.armies) for defence in question.theirs.values()})
+        self.question = question
+        self._solved_afresh = lru_cache(maxsize=256)(Conquest)  # for later positions that the plan does not cover
+        optimum = None
         with suppress(LimitError):
-            optimum = Plan(question, None, _SHARE_FOR_THE_OPTIMUM)
+            optimum = Plan(question, None, methods.SHARE_FOR_THE_OPTIMUM)
         self.is_optimal = optimum is not None
         self.plan = optimum or good_forest(question, self.best_path)
 
     @property
     def win_probability(self) -> Expr:
-        """The chance of taking all that is wanted."""
+        """The chance of taking all the wanted territories."""
         return exact(self.plan.value)
 
     @property
     def placement(self) -> dict[Territory, int]:
-        """Where the new armies go."""
+        """How many of the new armies to place on each territory that gets any."""
         return self.plan.placement
 
     @cached_property
     def best_path(self) -> BestPath:
+        """The best plan in which one stack takes everything along a single path, for comparison."""
         return best_path(self.question)
 
     @cached_property
     def likeliest_line(self) -> list[Capture]:
+        """An example of the plan at work, in which each territory falls in its likeliest way."""
         return self.plan.likeliest_line()
 
     def next_attack(self, mine: Mapping[Any, int], theirs: Mapping[Any, Any]) -> NextAttack | None:
-        """The source, the target and the number of dice in any later position. None if all is taken, or cannot be."""
+        """Return the source, the target and the number of dice of the next roll, in this position or any later one.
+
+        Return None if all the wanted territories are taken, or if the armies that are left cannot take them all.
+        """
         return self._advice(mine, theirs)[0]
 
     def armies_to_move(self, mine: Mapping[Any, int], theirs: Mapping[Any, Any]) -> int:
-        """How many to move in, if the roll that `next_attack` gives for this position takes its target."""
+        """Return how many armies to move in if the next roll, as `next_attack` gives it, captures the territory."""
         attack, moved = self._advice(mine, theirs)
         if attack is None:
             raise RiskError("there is no attack to make in this position, and so no move")
         return moved
 
     def _advice(self, mine: object, theirs: object) -> tuple[NextAttack | None, int]:
+        """Return the next attack and the armies to move in: from the plan if it can, or else by solving afresh."""
         later = self.question.later(mine, theirs)
+        is_unchanged = later == self.question
         armies = later.mine, {territory: defence.armies for territory, defence in later.theirs.items()}
         with suppress(NotSolved):
-            # A fixed plan may be at its end where another way is still open.
-            if (attack := self.plan.next_attack(*armies)) or self.is_optimal or later == self.question:
-                return attack, self.plan.armies_to_move(*armies, attack) if attack else 0
-        return self._afresh(later)._advice(mine, theirs) if later != self.question else (None, 0)
+            if attack := self.plan.next_attack(*armies):
+                return attack, self.plan.armies_to_move(*armies, attack)
+            if self.is_optimal:  # A fixed plan, by contrast, may have failed while another way is still open.
+                return None, 0
+        return (None, 0) if is_unchanged else self._solved_afresh(later)._advice(mine, theirs)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Conquest):

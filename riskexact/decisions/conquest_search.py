@@ -1,22 +1,26 @@
-"""The best play across some borders, asked in terms of the armies on the board.
+"""Plans for a conquest: how to read a solved process on a real board, and how to find a good plan for a large one.
 
-Plans that fix beforehand from where each territory is attacked: along one path, or along a forest.
+The states of conquest_process.py leave out most of the board. A `Plan` solves that process, and translates
+between its states and the armies in named territories.
 
-Each is the same process across fewer borders. Its parts soon cease to touch, so it is quick to solve.
+A position may be too large for the best play to be found. A *fixed plan* then decides beforehand from where each
+territory is attacked, so that its borders form a path or a forest. It is the same process with only those borders.
+Its parts soon cease to touch each other, so it is quick to solve. `best_path` searches among the paths, and
+`good_forest` among the forests. Both stop when their estimated time is up, and keep the best plan so far.
 """
 
 import heapq
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from itertools import compress, count, pairwise
 from typing import Any, NamedTuple
 
 import networkx as nx
 
-from riskexact.battles.campaigns import Campaign, campaign_cost
-from riskexact.core import budget, limits
+from riskexact.battles.campaigns import Campaign
+from riskexact.battles.methods import campaign_cost
 from riskexact.core.errors import LimitError
 from riskexact.core.values import Ratio, ratio
+from riskexact.decisions import methods
 from riskexact.decisions.conquest_process import Attack, ConquestProcess, Placing, Position, Stack, Turn
 from riskexact.game.board import Border, ConquestQuestion, Territory
 from riskexact.game.questions import Path
@@ -26,31 +30,40 @@ from riskexact.markov.induction import best_play
 from riskexact.markov.processes import Action, Decision, Lottery, Played, Process
 
 Armies = Mapping[Territory, int]
+Forest = dict[Territory, Territory]  # for each territory, the one from which it is attacked
+
+_ROOT = object()  # In a forest, this is the parent of each of the player's own territories.
+_FINALISTS = 3  # the number of paths that are solved as plans
 
 
 class NextAttack(NamedTuple):
+    """A roll to make: from where, against where, and with how many dice."""
+
     source: Territory
     target: Territory
     dice: int
 
 
 class Capture(NamedTuple):
-    """A territory that falls, the armies lost since the last one fell, and those that then move in and stay."""
+    """One step of a line of play: a territory falls, and armies move in."""
 
     source: Territory
     target: Territory
-    lost: int  # by the source
-    moved: int
-    staying: int
-    lost_elsewhere: Armies  # by other territories, which attacked in the meantime
+    lost: int  # the source's losses since the capture before
+    moved: int  # the armies that move into the target
+    staying: int  # the armies that stay in the source
+    lost_elsewhere: Armies  # the losses of the player's other territories, which attacked in the meantime
 
 
 class NotSolved(LookupError):
-    """The position is none that the plan's own could have led to."""
+    """The plan has no advice for this position, because it cannot arise from the plan's own start."""
 
 
 class Plan:
-    """The solution of a conquest: the best play, or the best across some `fixed` borders only."""
+    """A solved conquest: the best play, or the best play that attacks only across the `fixed` borders.
+
+    Making one raises LimitError if it takes more than its share of the budget.
+    """
 
     def __init__(self, question: ConquestQuestion, fixed: Iterable[Border] | None, share_of_budget: float = 1) -> None:
         self.question, self.process = question, ConquestProcess(question, fixed, share_of_budget)
@@ -59,55 +72,69 @@ class Plan:
 
     @property
     def placement(self) -> dict[Territory, int]:
-        """Where no placement helps, the armies go to the largest stack."""
-        question, placed = self.question, dict[Territory, int]()
-        if not (self.value and question.wanted):
+        """The new armies for each territory that gets any. If no placement helps, all go to the largest stack."""
+        question = self.question
+        placed: dict[Territory, int] = {}
+        if self.value and question.wanted:
+            waiting: list[Turn] = [self.process.start]
+            for state in waiting:  # The list grows during the loop.
+                if isinstance(state, Placing):
+                    added, following = list(self.process.placements(state))[self._choices[state][0]]
+                    placed.update(added)
+                    waiting += following
+        else:
             placed[max(question.mine, key=question.mine.__getitem__)] = question.armies
-        waiting: list[Turn] = [] if placed else [self.process.start]
-        for state in waiting:  # which grows meanwhile
-            if isinstance(state, Placing):
-                added, parts = list(self.process.placements(state))[self._choices[state][0]]
-                placed, waiting[len(waiting) :] = placed | dict(added), parts
         return {territory: placed[territory] for territory in question.mine if placed.get(territory)}
 
     def next_roll(self, mine: Armies, theirs: Armies) -> tuple[Territory, Position, Attack] | None:
-        """The territory to roll from, the part of the board that it is in, and the roll. None if all is won or lost."""
+        """Return the territory to roll from, its part of the board, and the roll. Return None if all is won or lost.
+
+        Raise NotSolved if the plan does not cover the position.
+        """
         if any(armies > self.question.theirs[territory].armies for territory, armies in theirs.items()):
             raise NotSolved
         if not (parts := self._parts(mine, theirs)):
             return None
+        # A part has no choice either because it was never reached, or because it allows no attack and so is lost.
         if any(part not in self._choices and self.process.attacks(part) for part in parts):
             raise NotSolved
         if not all(part in self._choices for part in parts):
             return None
-        attack = self.process.attacks(parts[0])[self._choices[parts[0]][0]]
-        return next(each for each in mine if self._stack(each, mine, parts[0]) == attack.stack), parts[0], attack
+        part = parts[0]
+        attack = self.process.attacks(part)[self._choices[part][0]]
+        return next(each for each in mine if self._stack(each, mine, part) == attack.stack), part, attack
 
     def next_attack(self, mine: Armies, theirs: Armies) -> NextAttack | None:
+        """Return the roll of `next_roll`, in terms of the territories' names."""
         if (found := self.next_roll(mine, theirs)) is None:
             return None
         source, _, attack = found
         return NextAttack(source, self.process.targets[attack.target], attack.dice)
 
     def armies_to_move(self, mine: Armies, theirs: Armies, attack: NextAttack) -> int:
-        """If this roll takes the territory. Where it makes no difference, they all move."""
+        """Return how many armies to move in if this attack captures its target.
+
+        If the plan has no move for that case, as when every move loses, all the spare armies move.
+        """
         target = self.process.targets.index(attack.target)
         for part in self._parts(mine, theirs) or ():
             if part.defenders[target]:
                 state = self.process.after_winning(part, self._stack(attack.source, mine, part), target, attack.dice)
-                with suppress(KeyError):
-                    return list(self.process.moves(state))[self._choices[state][0]][0]
+                if state in self._choices:
+                    moved, _ = list(self.process.moves(state))[self._choices[state][0]]
+                    return moved
         return mine[attack.source] - 1
 
     def likeliest_line(self) -> list[Capture]:
-        """Battle by battle, the likeliest way in which the next territory falls."""
+        """Return a line of play in which, capture by capture, the next territory falls in its likeliest way."""
         mine = {each: armies + self.placement.get(each, 0) for each, armies in self.question.mine.items()}
         theirs, line = {territory: defence.armies for territory, defence in self.question.theirs.items()}, []
         while self.value and self.next_attack(mine, theirs):
             ends = ForwardPass(_UntilOneFalls(self, mine, theirs)).chances(lambda end: end)
-            if not (falls := {end: ratio(chance) for end, chance in ends.items() if end.before}):
+            captures = {end: ratio(chance) for end, chance in ends.items() if end.before_capture}
+            if not captures:
                 break
-            before = max(falls, key=falls.__getitem__).before
+            before = max(captures, key=captures.__getitem__).before_capture
             losses = {each: had - has for (each, had), has in zip(mine.items(), before.mine) if has < had}
             mine, theirs = dict(zip(mine, before.mine)), dict(zip(theirs, before.theirs))
             attack = self.next_attack(mine, theirs)
@@ -119,25 +146,27 @@ class Plan:
         return line
 
     def _parts(self, mine: Armies, theirs: Armies) -> list[Position] | None:
+        """Return the states of the process that stand for these armies, one for each part. None if a part is lost."""
         defenders = tuple(theirs.get(territory, 0) for territory in self.process.targets)
         borders = self.process.borders
         return self.process.parts_of(defenders, (Stack(n - 1, borders.get(each, 0)) for each, n in mine.items()))
 
     def _stack(self, territory: Territory, mine: Armies, part: Position) -> Stack:
+        """Return the stack as which one of the player's territories appears in this part."""
         region = sum(bit for bit, armies in zip(self.process.bit.values(), part.defenders) if armies)
         return Stack(mine[territory] - 1, self.process.borders.get(territory, 0) & region)
 
 
 class _Board(NamedTuple):
-    """The armies in each territory. Once one has fallen, `before` is the board before that roll."""
+    """The armies in each territory."""
 
     mine: tuple[int, ...]
     theirs: tuple[int, ...]
-    before: Any = None
+    before_capture: Any = None  # if the last roll captured a territory, the board before that roll
 
 
 class _UntilOneFalls(Process[_Board]):
-    """The chain of a plan's rolls, up to the first territory that is taken."""
+    """The chain of a plan's rolls on the real board, up to the first capture."""
 
     def __init__(self, plan: Plan, mine: Armies, theirs: Armies) -> None:
         self._plan, self._mine, self._theirs = plan, list(mine), list(theirs)
@@ -147,181 +176,201 @@ class _UntilOneFalls(Process[_Board]):
         return sum(board.mine) + sum(board.theirs)
 
     def payoff(self, end: _Board) -> Ratio:
-        return Ratio(bool(end.before))
+        return Ratio(bool(end.before_capture))
 
     def lotteries(self) -> Iterable[Lottery | Decision]:
         return self._plan.process.lotteries()
 
     def actions(self, board: _Board) -> Sequence[Action[_Board]]:
         mine, theirs = dict(zip(self._mine, board.mine)), dict(zip(self._theirs, board.theirs))
-        if board.before or not (found := self._plan.next_roll(mine, theirs)):
+        if board.before_capture or not (found := self._plan.next_roll(mine, theirs)):
             return ()
         source, part, attack = found
         target = self._plan.process.targets[attack.target]
         is_possible, lottery = self._plan.played.lottery_in(part)
 
         def after(lost: int, won: int) -> _Board:
-            left = (mine | {source: mine[source] - lost}).values(), (theirs | {target: theirs[target] - won}).values()
-            return _Board(tuple(left[0]), tuple(left[1]), board if won == theirs[target] else None)
+            mine_left, theirs_left = mine | {source: mine[source] - lost}, theirs | {target: theirs[target] - won}
+            return _Board(
+                tuple(mine_left.values()), tuple(theirs_left.values()), None if theirs_left[target] else board
+            )
 
         return [Action([after(*losses) for losses in compress(attack.roll.losses, is_possible)], lottery)]
 
 
-_SHARE = 0.01  # of the budget, for each search among paths or forests
-_FINALISTS = 3
-_ROOT = object()  # from which all my territories hang
+# Paths
 
 
 class BestPath(NamedTuple):
-    """The best plan in which one stack takes everything, if there is one, and whether all paths were tried."""
+    """The best plan that was found in which one stack takes everything along a single path."""
 
-    territories: Sequence[Territory]
-    plan: Plan | None
-    is_certain: bool
+    territories: Sequence[Territory]  # starting with the player's own
+    plan: Plan | None  # None if no such path was found
+    is_certain: bool  # whether there was time to try all the paths
 
 
 def best_path(question: ConquestQuestion) -> BestPath:
-    """The paths are ranked as campaigns, and the first few then solved, since a plan may also roll fewer dice."""
-    chances, routes, seconds, is_certain = {}, dict[Path, Sequence[Territory]](), 0.0, True
-    for route in _paths(question):
-        if route is None or seconds > _SHARE * limits.WORK.most:
+    """Return the best single path through all the wanted territories.
+
+    The paths are ranked as campaigns, which is quick. The best few are then solved as plans, since a plan may
+    also roll fewer dice than it could.
+    """
+    chances: dict[Path, Ratio] = {}
+    routes: dict[Path, Sequence[Territory]] = {}  # Routes with the same defenders and rules are one campaign.
+    seconds, is_certain = 0.0, True
+    for route in _routes(question):
+        if route is None or seconds > methods.seconds_for_a_search():
             is_certain = False
             break
         source, *taken = route
-        path = Path.read(
-            question.mine[source] + question.armies, [question.theirs[t] for t in taken], None, Tactics(keep=1)
-        )
-        if routes.setdefault(path, route) is route:
-            (cost := campaign_cost(path)).require("use fewer armies")
-            chances[path], seconds = Campaign(path).unreduced_win, seconds + cost.seconds
-    finalists = (routes[path] for path in heapq.nlargest(_FINALISTS, chances, key=chances.__getitem__))  # type: ignore[arg-type]
-    solved = (BestPath(route, Plan(question, pairwise(route)), is_certain) for route in finalists)
-    return max(solved, key=lambda each: each.plan.value, default=BestPath((), None, is_certain))  # type: ignore[union-attr]
+        attackers = question.mine[source] + question.armies
+        path = Path.read(attackers, [question.theirs[each] for each in taken], None, Tactics(keep=1))
+        if path not in routes:
+            cost = campaign_cost(path)
+            cost.require("use fewer armies")
+            seconds += cost.seconds
+            routes[path], chances[path] = route, ratio(Campaign(path).unreduced_win)
+    best = BestPath((), None, is_certain)
+    for path in heapq.nlargest(_FINALISTS, chances, key=chances.__getitem__):
+        plan = Plan(question, pairwise(routes[path]))
+        if best.plan is None or plan.value > best.plan.value:
+            best = BestPath(routes[path], plan, is_certain)
+    return best
+
+
+def _routes(question: ConquestQuestion) -> Iterator[Sequence[Territory] | None]:
+    """Yield the simple paths from one of the player's territories through all the wanted ones, least detour first.
+
+    A path's detour is the unwanted territories on it, plus their defenders. A path is left out if a short cut
+    would skip some of those territories. If there are too many paths to list, the last item is None.
+    """
+    graph: nx.DiGraph[Territory] = nx.DiGraph(question.useful_borders)
+    wanted, order, most_steps = set(question.wanted), count(), methods.steps_for_listing_paths(len(graph))
+    sources = sorted((each for each in question.mine if each in graph), key=question.mine.__getitem__, reverse=True)
+    # A heap of beginnings of paths: the least detour first, then the longest, then the earliest made.
+    waiting: list[tuple[int, int, int, tuple[Territory, ...]]] = [(0, -1, next(order), (source,)) for source in sources]
+    while waiting:
+        detour, _, step, route = heapq.heappop(waiting)
+        if step > most_steps:
+            yield None
+            return
+        if wanted.issubset(route):
+            yield route
+        elif _can_go_on(graph, route, wanted):
+            last_needed = max(place for place, each in enumerate(route) if each in wanted or place == 0)
+            for each in graph[route[-1]]:
+                if each not in route and not any(each in graph[earlier] for earlier in route[last_needed:-1]):
+                    more = 0 if each in wanted else 1 + question.theirs[each].armies
+                    heapq.heappush(waiting, (detour + more, -len(route) - 1, next(order), (*route, each)))
+
+
+def _can_go_on(graph: "nx.DiGraph[Territory]", route: Sequence[Territory], wanted: set[Territory]) -> bool:
+    """Return whether each wanted territory is on the route, or can be reached from its end without crossing it."""
+    found, waiting = set(route), [route[-1]]
+    while waiting:
+        new = graph.succ[waiting.pop()].keys() - found
+        waiting += new
+        found |= new
+    return wanted <= found
+
+
+# Forests
 
 
 def good_forest(question: ConquestQuestion, path: BestPath) -> Plan:
-    """The best of a few forests, improved by attacking one territory from elsewhere for as long as that helps."""
-    graph: nx.DiGraph[Territory] = nx.DiGraph(question.useful_borders)
-    graph.add_edges_from((_ROOT, each) for each in sorted(question.mine, key=question.mine.__getitem__, reverse=True))
+    """Return a good fixed plan, found by local search.
 
-    def detour(_: Territory, territory: Territory, __: object) -> int:
-        return (
-            1 if territory in question.mine or territory in question.wanted else 2 + question.theirs[territory].armies
-        )
-
-    def narrowest_first(territories: Iterator[Territory]) -> list[Territory]:
-        return sorted(
-            territories,
-            key=lambda each: 0 if each in question.mine else detour(each, each, None) * 100 + len(graph[each]),
-        )
-
-    # The deepest forest has the fewest forks, and the one of shortest paths the fewest detours.
-    deepest = {child: parent for parent, child in nx.dfs_edges(graph, _ROOT, sort_neighbors=narrowest_first)}
-    shortest = {
-        child: found[-2]
-        for child, found in nx.single_source_dijkstra_path(graph, _ROOT, weight=detour).items()
-        if found[1:]
-    }
+    The search starts from the best of a few simple forests. It then attacks one territory from elsewhere, again
+    and again, for as long as that helps and there is time.
+    """
+    deepest, shortest = _simple_forests(question)
     search = _Search(question)
     forests = [deepest, shortest]
     if path.plan:
         forests.append(shortest | {child: parent for parent, child in pairwise(path.territories)})
-        search.take(path.plan, list(pairwise(path.territories)))
+        search.plan, search.borders = path.plan, list(pairwise(path.territories))
     best = forests[-1] if path.plan else deepest
     for forest in forests:
-        if search.improves(_to_the_wanted(forest, question)):
+        if search.improves(_borders_needed(forest, question)):
             best = forest
-    while search.has_time:
+    while search.has_time():
         before = best
         for parent, child in question.useful_borders:
             other = best | {child: parent}
-            if child not in _ancestry(best, parent) and search.improves(_to_the_wanted(other, question)):
+            if child not in _ancestry(best, parent) and search.improves(_borders_needed(other, question)):
                 best = other
         if best is before:
             break
-    # Last, let a second stack of mine join in an attack. That joins two trees, so a forest remains.
+    # Last, let another of the player's stacks join in an attack, if that joins two trees and so leaves a forest.
     for source, target in question.useful_borders:
         trees: nx.Graph[Territory] = nx.Graph(search.borders)
         if source in question.mine and target in trees and not (source in trees and nx.has_path(trees, source, target)):
-            search.improves([*search.borders, (source, target)], overtime=2)
+            search.improves([*search.borders, (source, target)], time_factor=2)
     assert search.plan
     return search.plan
 
 
+def _simple_forests(question: ConquestQuestion) -> tuple[Forest, Forest]:
+    """Return a depth-first forest, which has few forks, and a forest of shortest paths, which has few detours."""
+    graph: nx.DiGraph[Territory] = nx.DiGraph(question.useful_borders)
+    graph.add_edges_from((_ROOT, each) for each in sorted(question.mine, key=question.mine.__getitem__, reverse=True))
+
+    def length(territory: Territory) -> int:
+        """Return what entering the territory adds to a path. An unwanted one adds more, as do its defenders."""
+        is_detour = territory not in question.mine and territory not in question.wanted
+        return 2 + question.theirs[territory].armies if is_detour else 1
+
+    def priority(territory: Territory) -> int:
+        """Return a sort key that puts wanted territories first, and among them those with the fewest ways onward."""
+        return 0 if territory in question.mine else length(territory) * 100 + len(graph[territory])
+
+    depth_first = nx.dfs_edges(graph, _ROOT, sort_neighbors=lambda territories: sorted(territories, key=priority))
+    paths = nx.single_source_dijkstra_path(graph, _ROOT, weight=lambda _source, target, _edge: length(target))
+    deepest = {child: parent for parent, child in depth_first}
+    return deepest, {child: path[-2] for child, path in paths.items() if child is not _ROOT}
+
+
 class _Search:
-    """The best fixed plan so far. The first is solved whatever it takes, and the others while there is time."""
+    """The best fixed plan so far. The first plan may take the whole budget, and the others share the search's time."""
 
     def __init__(self, question: ConquestQuestion) -> None:
         self._question, self._tried, self._seconds = question, set[frozenset[Border]](), 0.0
         self.plan: Plan | None = None
         self.borders: list[Border] = []
 
-    @property
-    def has_time(self) -> bool:
-        return self._seconds < _SHARE * limits.WORK.most
+    def has_time(self, time_factor: int = 1) -> bool:
+        """Return whether the estimated time so far is below the search's allowance, multiplied by `time_factor`."""
+        return self._seconds < time_factor * methods.seconds_for_a_search()
 
-    def take(self, plan: Plan, borders: list[Border]) -> None:
-        self.plan, self.borders = plan, borders
-
-    def improves(self, borders: list[Border], overtime: int = 1) -> bool:
-        if frozenset(borders) in self._tried or self._seconds >= overtime * _SHARE * limits.WORK.most:
+    def improves(self, borders: list[Border], time_factor: int = 1) -> bool:
+        """Solve the plan with these borders, if it is new and there is time. If it is the best, keep it and say so."""
+        if frozenset(borders) in self._tried or not self.has_time(time_factor):
             return False
         self._tried.add(frozenset(borders))
+        if self.plan is None:
+            self.plan, self.borders = Plan(self._question, borders), borders
+            return True
         try:
-            plan = Plan(self._question, borders, _SHARE if self.plan else 1)
+            plan = Plan(self._question, borders, methods.SHARE_FOR_A_SEARCH)
         except LimitError:
-            if self.plan is None:
-                raise
-            self._seconds += _SHARE * limits.WORK.most / 2  # it was explored, but not solved
+            self._seconds += methods.seconds_for_a_search() / 2  # Its states were listed, but not solved.
             return False
-        self._seconds += plan.process.actions_found * plan.process.cost_of_an_action().seconds if self.plan else 0
-        if is_better := self.plan is None or plan.value > self.plan.value:
-            self.take(plan, borders)
-        return is_better
+        self._seconds += plan.process.actions_found * methods.action_cost(plan.process).seconds
+        if plan.value <= self.plan.value:
+            return False
+        self.plan, self.borders = plan, borders
+        return True
 
 
-def _paths(question: ConquestQuestion) -> Iterator[Sequence[Territory] | None]:
-    """The simple paths from one of mine through all that is wanted, those with the least detours first.
-
-    One that could take a short cut is left out. The last is None if there were too many to list.
-    """
-    graph: nx.DiGraph[Territory] = nx.DiGraph(question.useful_borders)
-    wanted, order = set(question.wanted), count()
-    steps = _SHARE * limits.WORK.most / budget.steps(len(graph) + 10, overhead=4).seconds
-    sources = sorted((each for each in question.mine if each in graph), key=question.mine.__getitem__, reverse=True)
-    waiting: list[tuple[int, int, int, tuple[Territory, ...]]] = [(0, -1, next(order), (source,)) for source in sources]
-    while waiting:
-        detours, _, step, route = heapq.heappop(waiting)
-        if step > steps:
-            yield None
-            return
-        if wanted.issubset(route):
-            yield route
-        elif _can_go_on(graph, route, wanted):
-            last_stop = max(place for place, each in enumerate(route) if each in wanted or not place)
-            for each in graph[route[-1]]:
-                if each not in route and not any(each in graph[earlier] for earlier in route[last_stop:-1]):
-                    more = 0 if each in wanted else 1 + question.theirs[each].armies
-                    heapq.heappush(waiting, (detours + more, -len(route) - 1, next(order), (*route, each)))
-
-
-def _can_go_on(graph: "nx.DiGraph[Territory]", route: Sequence[Territory], wanted: set[Territory]) -> bool:
-    """Whether the rest can be reached without going back."""
-    found, waiting = set(route), [route[-1]]
-    while waiting:
-        waiting += (new := graph.succ[waiting.pop()].keys() - found)
-        found |= new
-    return wanted <= found
-
-
-def _ancestry(parents: dict[Territory, Territory], territory: Territory) -> list[Territory]:
-    """The territory, the one from which it is attacked, and so on up to one of mine."""
+def _ancestry(forest: Forest, territory: Territory) -> list[Territory]:
+    """Return the territory, the one from which it is attacked, and so on back to one of the player's own."""
     line = [territory]
-    while parents[line[-1]] is not _ROOT:
-        line.append(parents[line[-1]])
+    while forest[line[-1]] is not _ROOT:
+        line.append(forest[line[-1]])
     return line
 
 
-def _to_the_wanted(parents: dict[Territory, Territory], question: ConquestQuestion) -> list[Border]:
-    lines = (_ancestry(parents, territory)[::-1] for territory in question.wanted)
+def _borders_needed(forest: Forest, question: ConquestQuestion) -> list[Border]:
+    """Return those borders of the forest that lie on the way to a wanted territory."""
+    lines = (_ancestry(forest, territory)[::-1] for territory in question.wanted)
     return list(dict.fromkeys(border for line in lines for border in pairwise(line)))

@@ -1,13 +1,14 @@
-"""The attacker's best withdrawal: an optimal stopping problem on the battle's chain.
+"""When the attacker should stop: an optimal stopping problem on the battle's chain.
+
+Each state has a payoff, which the attacker gets if the battle ends there. The value of a state is
 
     value(s) = max(payoff(s), sum over t of p(s, t) value(t))
 
-wherever the attacker can roll, and value(s) = payoff(s) elsewhere. A defender who chooses picks
-the dice that leave the least value, so that the battle is a zero-sum game for the payoff.
+wherever the attacker can roll, and its payoff elsewhere. The attacker rolls exactly where the sum is the greater.
+A defender who chooses picks the dice that leave the least value, so the battle is a zero-sum game for the payoff.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from math import lcm
@@ -17,31 +18,21 @@ from typing import Any, Unpack
 from sympy import Expr
 
 from riskexact.battles.battle import Battle
-from riskexact.battles.choosing_defender import policy_of
-from riskexact.battles.process import (
-    BattleProcess,
-    answers,
-    rolls_cost,
-    size_of,
-    stopping_where,
-    tabulated,
-    tabulation_cost,
-)
-from riskexact.core import budget, inputs
-from riskexact.core.budget import Cost
+from riskexact.battles.policies import answers, policy_of, tabulated, with_policy, with_stops
+from riskexact.battles.process import BattleProcess
+from riskexact.core import inputs
 from riskexact.core.errors import RiskError, quoted
 from riskexact.core.numerals import in_short
 from riskexact.core.values import Ratio, Value, exact, to_fraction
+from riskexact.decisions import methods
 from riskexact.game.editions import RulesLike
 from riskexact.game.questions import BattleQuestion
 from riskexact.game.rules import State, require_numeric
 from riskexact.game.tactics import BEST_STOP, TacticsOptions
-from riskexact.markov.forward import forward_cost
-from riskexact.markov.induction import backward_induction, induction_cost
+from riskexact.markov.induction import backward_induction
 from riskexact.markov.processes import Action, Choices, Lottery
 
-_FEWER = "use fewer armies"
-_NO_CHANCE = Lottery([], [])  # of stopping, whose reward is the payoff
+_NO_OUTCOMES = Lottery([], [])
 
 
 def best_stop(
@@ -53,28 +44,24 @@ def best_stop(
     payoff: Callable[[int, int], object] | None = None,
     **tactics: Unpack[TacticsOptions],
 ) -> "StopPlan":
-    """When the attacker should stop, for the greatest expected payoff. Ties go to stopping.
+    """Return the plan for when to stop that gives the attacker the greatest expected payoff. Ties go to stopping.
 
     Parameters
     ----------
     attackers, defenders, rules, **tactics
-        As `battle` takes them, but for `stop_when`. The dice must be numbered.
+        As `battle` takes them, except for `stop_when`. The dice must be numbered.
     worth : int, fraction, str or float
-        The payoff is the attackers left minus the defenders left, plus this for a win.
+        The payoff is the attackers left minus the defenders left, plus this amount for a win.
         A float means the decimal that was typed.
     payoff : callable, optional
-        A payoff of your own: `payoff(attackers, defenders)` is an integer or an exact fraction.
+        A payoff of your own, in place of `worth`: `payoff(attackers, defenders)` returns an integer or an
+        exact fraction.
 
     Returns
     -------
     StopPlan
         It has the expected payoff as `value`, `rolls_on(attackers, defenders)`, the `battle` that
         results, and all the statistics of that battle.
-
-    Raises
-    ------
-    RiskError
-        If an argument cannot be read, a payoff is not exact, or the battle is over a limit.
 
     Examples
     --------
@@ -85,71 +72,51 @@ def best_stop(
     question = BattleQuestion.read(attackers, defenders, rules, BEST_STOP.read(tactics))
     prize = inputs.amount(worth, "worth")
     require_numeric(question.rules, "the best stop")
-    if payoff is not None and (not callable(payoff) or hasattr(payoff, "free_symbols")):
+    is_formula = hasattr(payoff, "free_symbols")  # Some sympy values can be called, but are no payoffs.
+    if payoff is not None and (is_formula or not callable(payoff)):
         raise RiskError(f"a payoff is a function of (attackers, defenders), not {quoted(payoff)}")
     if payoff is not None and prize:
         raise RiskError("give worth or payoff, not both; a payoff can add the worth itself where no defender is left")
-    _cost(question).require(_FEWER)
+    methods.require_best_stop(question)
     question = tabulated(question)
-    process = _Withdrawal(question, payoff or (lambda a, d: a - d + prize if question.is_won(State(a, d)) else a - d))
-    _cost(question, process.payoff_bits).require(_FEWER)
+    process = _Stopping(question, payoff or (lambda a, d: a - d + prize if question.is_won(State(a, d)) else a - d))
+    methods.require_best_stop(question, process.payoff_bits)  # Only now is the length of the payoffs known.
     value, played = _solved(process)
-    payoff_now = Fraction(process.payoff(question.start))
-    return StopPlan(played, question, None if payoff else prize, value, payoff_now)
-
-
-class _Withdrawal(BattleProcess):
-    """A battle in which the attacker may stop before any roll. To stop is the first action, and so wins a tie."""
-
-    def __init__(self, question: BattleQuestion, payoff: Callable[[int, int], object]) -> None:
-        super().__init__(question)
-        # Attackers who have had to stop take no territory, so the user is not asked about that.
-        states, floor = question.smaller_states(self.fewest_attackers), question.tactics.floor
-        ends = (state for state in states if state.defenders or state.attackers > floor or state == question.start)
-        self._payoffs = {end: _exact_payoff(amount, end) for end, amount in answers(payoff, ends, "the payoff")}
-        self.denominator = lcm(*{amount.denominator for amount in self._payoffs.values()})
-        self.payoff_bits = self.denominator.bit_length() + max(int(p).bit_length() for p in self._payoffs.values())
-
-    def actions(self, state: State) -> Sequence[Action[State]]:
-        rolling = super().actions(state)
-        return [Action((), _NO_CHANCE, self.payoff(state)), *rolling] if rolling else ()
-
-    def payoff(self, end: State) -> Fraction | int:
-        return self._payoffs.get(end, 0)
+    return StopPlan(played, question, None if payoff else prize, value, Fraction(process.payoff(question.start)))
 
 
 class StopPlan(Battle):
-    """The attacker's best withdrawal, as `best_stop` returns it: the battle in which both sides play their best."""
+    """The attacker's best plan for stopping, as `best_stop` returns it, and the battle in which it is followed."""
 
     def __init__(
         self, played: BattleQuestion, asked: BattleQuestion, worth: Fraction | None, value: Ratio, payoff_now: Fraction
     ) -> None:
-        super().__init__(played)
+        super().__init__(played)  # So `question` has the plan as its stop rule.
         self.asked, self.unreduced_value = asked, value
-        self.worth = worth  # None with a payoff of the user's own
-        self.payoff_now = payoff_now  # of stopping before the first roll
-
-    @cached_property
-    def battle(self) -> Battle:
-        """The same battle, without the plan."""
-        return Battle(self.question)
-
-    def _arguments(self) -> tuple[Any, ...]:
-        return self.question, self.asked, self.worth, self.unreduced_value, self.payoff_now
+        self.worth = worth  # None if the user gave a payoff
+        self.payoff_now = payoff_now  # the payoff for stopping before the first roll
 
     @property
     def value(self) -> Expr:
-        """The expected payoff of the best play."""
+        """The expected payoff under the best play."""
         return exact(self.unreduced_value)
 
+    @cached_property
+    def battle(self) -> Battle:
+        """The battle in which the plan is followed, as a plain `Battle`."""
+        return Battle(self.question)
+
     def rolls_on(self, attackers: int, defenders: int) -> bool:
-        """Whether the attacker should roll with these armies, which may be any up to those at the start."""
+        """Return whether the attacker should roll with these armies, which may be any up to those at the start."""
         question = self.question
         state = State(inputs.whole(attackers, "attackers"), inputs.whole(defenders, "defenders"))
         if min(question.start.losses_to(state)) < 0:
             most = "{} v {}".format(*question.start)
             raise RiskError(f"this plan is for armies up to {most}, not for {quoted(state)}")
         return not question.is_over(state)
+
+    def _arguments(self) -> tuple[Any, ...]:
+        return self.question, self.asked, self.worth, self.unreduced_value, self.payoff_now
 
     def __repr__(self) -> str:
         return "<Best stop in {} v {}: value {}>".format(*self.question.start, in_short(self.value))
@@ -158,7 +125,32 @@ class StopPlan(Battle):
         return [(r"E(\text{payoff})", self.unreduced_value), *super().equations()]
 
 
+class _Stopping(BattleProcess):
+    """A battle in which the attacker may stop before any roll.
+
+    Stopping is an action with no outcomes, whose reward is the state's payoff. It comes first, and so wins a tie.
+    """
+
+    def __init__(self, question: BattleQuestion, payoff: Callable[[int, int], object]) -> None:
+        super().__init__(question)
+        # The roll that takes the territory costs no attacker. So no battle ends without defenders and with too few
+        # attackers to roll, unless it starts so. The user's function is not asked about such states, 0 v 0 among them.
+        states, floor = question.smaller_states(self.fewest_attackers), question.tactics.floor
+        ends = (state for state in states if state.defenders or state.attackers > floor or state == question.start)
+        self._payoffs = {end: _exact_payoff(amount, end) for end, amount in answers(payoff, ends, "the payoff")}
+        self.denominator = lcm(*{amount.denominator for amount in self._payoffs.values()})
+        self.payoff_bits = self.denominator.bit_length() + max(int(p).bit_length() for p in self._payoffs.values())
+
+    def actions(self, state: State) -> Sequence[Action[State]]:
+        rolling = super().actions(state)
+        return [Action((), _NO_OUTCOMES, self.payoff(state)), *rolling] if rolling else ()
+
+    def payoff(self, end: State) -> Fraction | int:
+        return self._payoffs.get(end, 0)
+
+
 def _exact_payoff(amount: Any, end: State) -> Fraction | int:
+    """Return the payoff of this end as an integer or a Fraction. Raise RiskError if it is not an exact number."""
     if isinstance(amount, int):
         return amount
     if isinstance(amount, Rational):
@@ -169,30 +161,23 @@ def _exact_payoff(amount: Any, end: State) -> Fraction | int:
     )
 
 
-def _solved(process: _Withdrawal) -> tuple[Ratio, BattleQuestion]:
-    """The value at the start, and the battle with both sides' best choices fixed."""
-    question, values = process.question, []
-    replies: dict[State, Choices] = {}  # of a defender who chooses, where the attacker rolls on
-    distinct: dict[Choices, Choices] = {}
+def _solved(process: _Stopping) -> tuple[Ratio, BattleQuestion]:
+    """Return the value of the start, and the question with both sides' best choices as its stop rule and policy."""
+    question, start_value = process.question, Ratio(0)
+    replies: dict[State, Choices] = {}  # of a defender who chooses, in the states where the attacker rolls
+    distinct: dict[Choices, Choices] = {}  # Equal tuples are stored once, to save memory.
 
     def stops() -> Iterator[tuple[State, bool]]:
+        nonlocal start_value
         for state, value, choices in backward_induction(process):
             rolls_on = bool(choices and choices[0])
             if rolls_on and choices[1:]:
                 replies[state] = distinct.setdefault(choices, choices[1:])
             if state == question.start:
-                values.append(value)
+                start_value = value
             yield state, not rolls_on
 
-    played = stopping_where(question, stops())
+    played = with_stops(question, stops())
     if question.rules.defender_chooses and not question.policy:
-        played = replace(played, tactics=replace(played.tactics, policy=policy_of(process, replies.items())))
-    return values[0], played
-
-
-def _cost(question: BattleQuestion, payoff_bits: int = 0) -> Cost:
-    """The cost of the induction, and of two runs of the battle that results. The payoffs may lengthen every value."""
-    size = size_of(question, with_choices=True)
-    induction = induction_cost(size._replace(products=size.products + 2, bits=size.bits + 2 * payoff_bits))
-    payoffs = budget.steps(size.states, overhead=4) + budget.held(size.states, overhead=350)
-    return rolls_cost(question) + tabulation_cost(question) + payoffs + induction + forward_cost(size_of(question)) * 2
+        played = with_policy(played, policy_of(process, replies.items()))
+    return start_value, played

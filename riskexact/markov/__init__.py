@@ -1,1 +1,4 @@
-"""Processes and their solvers, and absorbing Markov chains. Nothing here knows about Risk."""
+"""Markov decision processes and absorbing Markov chains, solved exactly. Nothing here knows about Risk.
+
+Read processes.py first. It defines a process, and the integer arithmetic that the solvers share.
+"""

@@ -1,162 +1,193 @@
-"""Where a chain ends, by carrying its probability forward in the integer weights of processes.py.
+"""Where a chain ends, found by carrying its probability forward, level by level.
 
-Falling level is a topological order, so no graph is needed. Only the few levels just ahead hold
-numbers, and memory does not grow with the length of the chain.
+Start with the chance 1 in the first state. Take the states from the highest level down, and pass each
+state's chance on to its successors. Every step lowers the level, so a state has received all its chance
+before its turn comes. That is the same sum as in absorbing.py, but it needs no graph, and only the few
+levels just ahead hold any numbers. Chances are kept as the integer weights of processes.py: the weight
+of a state is the numerator of its chance, over a denominator that depends only on its level.
+
+A long chain can have too many ends, with too long weights, to hold them all. So a `Solution` does not
+hand out its ends. It is asked for *sums* over them, such as the chance of a win or a mean loss, and adds
+each end to the sums as the end goes by.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from math import inf
+from typing import Any, Generic, NamedTuple, Protocol
 
-from riskexact.core import budget
-from riskexact.core.budget import Cost
 from riskexact.core.progress import progress
-from riskexact.core.values import Ratio, Unreduced, big
-from riskexact.markov.processes import Process, S, Size
+from riskexact.core.values import Ratio, Unreduced, big, total
+from riskexact.markov.processes import Process, S
 
-K = TypeVar("K", bound=Hashable)
+# Says which sums are wanted. It takes an end, and returns a pair (key, factor) for each sum to which the end adds.
+Terms = Callable[[Any], Iterable[tuple[Any, int]]]
 
-Terms = Callable[[Any], Iterable[tuple[Any, int]]]  # the sums that an end belongs to, and its factor in each
-Visit = tuple[S, int, int, bool]  # a state, its level, the weight of ever being in it, and whether it is an end
+# A state that the chain reaches: the state, its level, its weight, and whether it is an end.
+Visit = tuple[S, int, int, bool]
 
 
 class Solution(Protocol):
-    """Where a chain ends, as sums over its ends, which a fast path can supply without ever holding them."""
+    """The questions that every solver of a chain can answer."""
 
-    def sums(self, terms: Terms, is_all: bool = False) -> Mapping[Any, Unreduced]:
-        """For each key, the sum of chance(end) * factor over the pairs (key, factor) in `terms(end)`.
+    def sums(self, terms: Terms, remember: bool = True) -> Mapping[Any, Unreduced]:
+        """Return, for each key, the sum of chance(end) * factor over all pairs (key, factor) in `terms(end)`.
 
-        `is_all` says that nothing else is likely to be asked, so that nothing need be kept for later.
+        A key that no end names is left out. This is meant for a few keys; for many, use `chances`.
+        Pass `remember=False` if no other question is likely to follow, so that the solver need not prepare for one.
         """
 
     def chances(self, kind: Callable[[Any], Hashable]) -> Mapping[Any, Unreduced]:
-        """The chance of each value of `kind(end)`, of which there may be many."""
+        """Return the chance of each value of `kind(end)`."""
 
     @property
     def expected_steps(self) -> Unreduced:
-        """The expected number of transitions."""
+        """The expected number of steps from the start to an end."""
 
 
 def carry_forward(chain: Process[S], inflow: Iterable[tuple[S, int]]) -> Iterator[Visit[S]]:
-    """Every state that is reached from these states and weights, highest level first. They must come in that order."""
-    layers: dict[int, dict[S, int]] = defaultdict(dict)
-    steps_of = cache(lambda lottery: list(zip(lottery.costs, lottery.weights(chain.base))))
+    """Yield a visit to each state that the chain reaches, highest level first.
 
-    def pass_on(above: float) -> Iterator[Visit[S]]:
-        while layers and (level := max(layers)) > above:
+    `inflow` gives the states in which the chain may start, each with its weight. It too must have the
+    highest level first. It is read only as far as needed, so it need not fit in memory.
+    """
+    layers: dict[int, dict[S, int]] = defaultdict(dict)  # for each level ahead, the weight of each state so far
+    outcomes_of = cache(lambda lottery: list(zip(lottery.drops, lottery.weights(chain.base))))
+
+    def finish_levels_above(limit: float) -> Iterator[Visit[S]]:
+        while layers and (level := max(layers)) > limit:
             for state, weight in layers.pop(level).items():
                 actions = chain.actions(state)
                 yield state, level, weight, not actions
                 for action in actions:
-                    for after, (cost, factor) in zip(action.successors, steps_of(action.lottery)):
-                        layer = layers[level - cost]
+                    for after, (drop, factor) in zip(action.successors, outcomes_of(action.lottery)):
+                        layer = layers[level - drop]
                         layer[after] = layer[after] + weight * factor if after in layer else weight * factor
 
-    latest = None
+    previous_level = None
     for state, weight in inflow:
-        if (level := chain.level(state)) != latest:  # so nothing more can reach the levels above
-            yield from pass_on(above=(latest := level))
+        level = chain.level(state)
+        if level != previous_level:  # Nothing more can flow into the higher levels.
+            yield from finish_levels_above(level)
+            previous_level = level
         layer = layers[level]
-        layer[state] = layer[state] + weight if state in layer else weight  # 0 + weight would copy it
-    yield from pass_on(above=float("-inf"))
+        layer[state] = layer[state] + weight if state in layer else weight  # 0 + weight would copy a long integer.
+    yield from finish_levels_above(-inf)
 
 
-def forward_cost(size: Size) -> Cost:
-    products = budget.steps(size.states * size.products, size.bits / 2, overhead=1.5)
-    return products + budget.held(size.width, size.bits / 2)
+class ForwardPass(Generic[S]):
+    """The `Solution` of a chain whose chances are numbers.
+
+    Each question takes one *run*, in which the probability is carried through the whole chain. A long chain is
+    slow to run, so a run also saves two things for later questions, unless it is told not to `remember`:
+
+    - The ends with their weights, if `keeps_ends` says that they fit in memory. No later question then needs a run.
+    - The expected number of steps. That depends on the states that are not ends, which are never kept, so it
+      has to be added up while they go by.
+    """
+
+    def __init__(self, chain: Process[S], keeps_ends: bool = True) -> None:
+        self.chain, self._keeps_ends = chain, keeps_ends
+        self.denominator = Denominator(big(chain.base), chain.level(chain.start), big(1))
+        self._kept_ends: list[Visit[S]] | None = None  # None until a run has kept them
+        self._expected_steps: Unreduced | None = None  # None until a run has added them up
+
+    def sums(self, terms: Terms, remember: bool = True) -> Mapping[Any, Unreduced]:
+        return self._sums_over(self._ends(remember), terms)
+
+    def chances(self, kind: Callable[[Any], Hashable]) -> Mapping[Any, Unreduced]:
+        return self._sums_over(self._ends(remember=True), lambda end: [(kind(end), 1)])
+
+    @property
+    def expected_steps(self) -> Unreduced:
+        if self._expected_steps is None:
+            self.sums(lambda end: ())  # Ask for no sum, only to make a run.
+        assert self._expected_steps is not None
+        return self._expected_steps
+
+    def visits(self, steps: "Sums | None") -> Iterable[Visit[S]]:
+        """Run the chain, and return the visits with the highest level first. Subclasses do this in other ways.
+
+        `steps` is given if the run is adding up the expected steps. A subclass that leaves out some states must
+        then add the steps that are taken in them, under a key of its own.
+        """
+        return carry_forward(self.chain, [(self.chain.start, big(1))])
+
+    def _sums_over(self, ends: Iterable[Visit[S]], terms: Terms) -> dict[Any, Ratio]:
+        sums = Sums(self.denominator)
+        for end, level, weight, _ in ends:
+            for key, factor in terms(end):
+                sums.add(key, level, weight if factor == 1 else weight * factor)
+        return sums.totals()
+
+    def _ends(self, remember: bool) -> Iterable[Visit[S]]:
+        """Return the visits to the ends: from memory if they were kept, and otherwise from a new run."""
+        if self._kept_ends is not None:
+            return self._kept_ends
+        ends = self._run(counts_steps=remember and self._expected_steps is None)
+        if remember and self._keeps_ends:
+            self._kept_ends = list(ends)
+            return self._kept_ends
+        return ends
+
+    def _run(self, counts_steps: bool) -> Iterator[Visit[S]]:
+        """Run the chain, and yield the visits to its ends. With `counts_steps`, store the expected steps at the end."""
+        steps = Sums(self.denominator) if counts_steps else None
+        for visit in progress(self.visits(steps), "states"):
+            _, level, weight, is_end = visit
+            if is_end:
+                yield visit
+            elif steps is not None:
+                steps.add("visited", level, weight)  # One step is taken from each state that is reached.
+        if steps is not None:
+            self._expected_steps = total(steps.totals().values())
+
+
+class Denominator(NamedTuple):
+    """The denominators of a chain's weights: `value` at `level`, and `base` times more for each level further down."""
+
+    base: int
+    level: int
+    value: int
+
+
+class Sums:
+    """Several running sums of chances, each under a key. Each sum must get its terms with the highest level first."""
+
+    def __init__(self, denominator: Denominator) -> None:
+        self._denominator = denominator
+        self._sums: dict[Hashable, HornerSum] = {}
+
+    def add(self, key: Hashable, level: int, weight: int) -> None:
+        """Add to the key's sum the chance that has this weight at this level."""
+        if (running := self._sums.get(key)) is None:
+            self._sums[key] = HornerSum(self._denominator.base, level, weight)
+        else:
+            running.value = running.at(level) + weight
+
+    def totals(self) -> dict[Any, Ratio]:
+        """Return each sum as a fraction, over the denominator of the level of its last term."""
+        denominator = HornerSum(*self._denominator)  # Going down the levels, each denominator gives the next.
+        in_order = sorted(self._sums.items(), key=lambda item: -item[1].level)
+        return {key: Ratio(running.value, denominator.at(running.level)) for key, running in in_order}
 
 
 @dataclass(slots=True)
 class HornerSum:
-    """A sum of weights that come with falling levels, kept over the latest one's denominator."""
+    """A sum of chances, held as a weight at the level of its latest term.
+
+    To add a weight of a lower level, the sum is first multiplied by a power of the base, as in Horner's rule.
+    """
 
     base: int
     level: int
     value: int
 
     def at(self, level: int) -> int:
-        """The sum so far, over the denominator of this level."""
+        """Move the sum down to this level, and return its weight there."""
         if level != self.level:
             self.value *= self.base ** (self.level - level)
             self.level = level
         return self.value
-
-
-class Denominator(NamedTuple):
-    """The weights of one level are over `value`. Each level less multiplies that by `base`."""
-
-    base: int
-    level: int
-    value: int
-
-
-class Sums(Generic[K]):
-    """Running sums of weights, which must come with the highest level first."""
-
-    def __init__(self, denominator: Denominator) -> None:
-        self._denominator, self._sums = denominator, dict[K, HornerSum]()
-
-    def add(self, key: K, level: int, weight: int) -> None:
-        if (running := self._sums.get(key)) is None:
-            self._sums[key] = HornerSum(self._denominator.base, level, weight)
-        else:
-            running.value = running.at(level) + weight
-
-    def totals(self) -> dict[K, Ratio]:
-        denominator = HornerSum(*self._denominator)
-        in_order = sorted(self._sums.items(), key=lambda item: -item[1].level)
-        return {key: Ratio(running.value, denominator.at(running.level)) for key, running in in_order}
-
-
-class ForwardPass(Generic[S]):
-    """The solution of a chain with numbers for its chances. With `holds_ends` the chain need be run only once."""
-
-    def __init__(self, chain: Process[S], holds_ends: bool = True) -> None:
-        self.chain, self._holds_ends = chain, holds_ends
-        self.denominator = Denominator(big(chain.base), chain.level(chain.start), big(1))
-        self._held: list[Visit[S]] | None = None
-        self._steps: Ratio | None = None
-        self._skipped_steps = Ratio(0)
-
-    def visits(self, counts_steps: bool) -> Iterable[Visit[S]]:
-        """Each state that is reached, highest level first. A subclass that skips some may have to count their steps."""
-        return carry_forward(self.chain, [(self.chain.start, big(1))])
-
-    def sums(self, terms: Terms, is_all: bool = False) -> Mapping[Any, Unreduced]:
-        return self._sums_over(self._ends(is_all), terms)
-
-    def chances(self, kind: Callable[[Any], Hashable]) -> Mapping[Any, Unreduced]:
-        return self._sums_over(self._ends(is_all=False), lambda end: [(kind(end), 1)])
-
-    @property
-    def expected_steps(self) -> Unreduced:
-        if self._steps is None:
-            self.sums(lambda end: ())
-        return self._steps or Ratio(0)
-
-    def _sums_over(self, ends: Iterable[Visit[S]], terms: Terms) -> dict[Any, Ratio]:
-        sums = Sums[Hashable](self.denominator)
-        for end, level, weight, _ in ends:
-            for key, factor in terms(end):
-                sums.add(key, level, weight if factor == 1 else weight * factor)
-        return sums.totals()
-
-    def _ends(self, is_all: bool) -> Iterator[Visit[S]]:
-        if self._held is not None:
-            yield from self._held
-            return
-        held: list[Visit[S]] | None = [] if self._holds_ends and not is_all else None
-        steps = Sums[None](self.denominator) if self._steps is None and not is_all else None
-        for visit in progress(self.visits(counts_steps=steps is not None), "states"):
-            _, level, weight, is_end = visit
-            if is_end:
-                yield visit
-                if held is not None:
-                    held.append(visit)
-            elif steps:
-                steps.add(None, level, weight)  # a step is taken at each visit to a state that is no end
-        self._held = held
-        if steps:
-            self._steps = steps.totals().get(None, Ratio(0)) + self._skipped_steps

@@ -1,11 +1,22 @@
-"""A finite decision process: states, actions, transitions and payoffs, as in Puterman's Markov Decision Processes.
+"""Finite decision processes: states, actions, transitions and payoffs, as in Puterman's Markov Decision Processes.
 
-A process says only what can happen. The solvers beside this file order its states, and calculate
-with integers, as follows. Each state has a level, such as the armies that are left, and each
-transition lowers it by its cost. Choose a `base` such that the denominator of every chance with the
-cost c divides base^c. The chance of going from one state to another is then an integer, its
-*weight*, over base^(the levels between them). So each step multiplies a long integer by a short
-one, and no fraction is ever reduced.
+A `Process` says only what can happen. In each state a player picks an action, and chance then picks
+one of the action's outcomes, each of which leads to another state. A state with no action is an
+*end*, and has a payoff. If nobody ever has a choice, the process is a Markov chain, or *chain*.
+induction.py finds the best play of a process. absorbing.py and forward.py find where a chain ends.
+
+The solvers are exact, yet they avoid fractions, because reducing a long fraction takes far more time
+than the arithmetic that produced it. Instead they calculate with integers, as follows.
+
+Each state has an integer *level*, such as the number of armies left, and each outcome lowers the
+level by a known *drop*. Choose a *base* such that base^drop times the outcome's chance is a whole
+number, for every outcome. That number is the outcome's *weight*. Along any path from level m down
+to level n the drops add up to m - n, so the path's chance is the product of its weights over
+base^(m - n). All paths between two states therefore share one denominator, and their weights can
+simply be added. Each step of a solver multiplies a long integer by a short one.
+
+For example, let a coin decide between a drop of 1 and a drop of 2. The base is 2, and the weights
+are 1 and 2. Two levels down can be reached in two steps or in one, with the chance (1 * 1 + 2) / 2^2.
 """
 
 from abc import ABC, abstractmethod
@@ -13,161 +24,83 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, reduce
+from itertools import compress
 from math import lcm, prod
 from operator import mul
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from riskexact.core import budget
-from riskexact.core.budget import Cost
 from riskexact.core.values import Fractional, Ratio, Unreduced, over_common_denominator, ratio, total
+from riskexact.markov.costs import counted_actions
 
 S = TypeVar("S", bound=Hashable)
 
-Choices = tuple[int, ...]  # the index of an action, and then that of the opponent's reply to each observation
+# What is chosen in one state: the index of the action, followed by the index of the opponent's reply to each
+# observation, if there is an opponent. It is empty at an end.
+Choices = tuple[int, ...]
 
-_LARGEST_PRIME = 10_000  # that is looked for in a denominator; any larger one only makes the base longer
-
-
-class Lottery:
-    """The chance and the cost of each outcome of an action. Many states share one."""
-
-    def __init__(self, chances: Sequence[Unreduced], costs: Sequence[int]) -> None:
-        self.chances, self.costs = chances, costs
-        self._weights: dict[int, list[int]] = {}
-
-    @cached_property
-    def _in_lowest_terms(self) -> tuple[list[int], int]:
-        return over_common_denominator(ratio(chance).reduced() for chance in self.chances)
-
-    @property
-    def ways(self) -> list[int]:
-        """The chances' numerators over `total`."""
-        return self._in_lowest_terms[0]
-
-    @property
-    def total(self) -> int:
-        """The chances' least common denominator."""
-        return self._in_lowest_terms[1]
-
-    @cached_property
-    def base(self) -> int:
-        """A small base that serves this lottery."""
-        denominators = (ratio(chance).reduced().denominator for chance in self.chances)
-        return lcm(*map(_root, denominators, self.costs))
-
-    def mean(self, values: Iterable[Ratio]) -> Ratio:
-        """The sum of each outcome's chance times its value."""
-        return ratio(total(map(mul, self.chances, values)))
-
-    def weights(self, base: int) -> list[int]:
-        """Each chance times base^(its cost)."""
-        if base not in self._weights:
-            self._weights[base] = [ways * base**cost // self.total for ways, cost in zip(self.ways, self.costs)]
-        return self._weights[base]
-
-
-class AllOf(Lottery):
-    """No chance at all: the process falls into independent parts, and its value is the product of theirs.
-
-    Their levels and the cost add up to the state's, so their weights multiply too. That needs levels that begin at 0.
-    """
-
-    def __init__(self, cost: int) -> None:
-        super().__init__([Ratio(1)], [cost])
-
-    def mean(self, values: Iterable[Ratio]) -> Ratio:
-        return reduce(mul, values, Ratio(1))
-
-
-class Decision:
-    """An action whose outcome an opponent can bend, by replying to what he observes so as to leave the least value.
-
-    `replies[observation][reply]` gives each outcome the chance of both that observation and that
-    outcome. Of equally good replies he takes the first.
-    """
-
-    def __init__(self, replies: Sequence[Sequence[Lottery]]) -> None:
-        self.replies, self.costs = replies, replies[0][0].costs
-
-    @cached_property
-    def base(self) -> int:
-        return lcm(*{reply.base for replies in self.replies for reply in replies})
-
-    def chances(self, chosen: Sequence[int]) -> list[Unreduced]:
-        """The chance of each outcome, if he makes these replies."""
-        made = (replies[index].chances for replies, index in zip(self.replies, chosen))
-        return list(map(total, zip(*made)))
-
-
-@dataclass(slots=True)
-class Action(Generic[S]):
-    """What a player can do in a state: the state after each outcome, their chances, and a reward for doing it."""
-
-    successors: Sequence[S]
-    lottery: Lottery | Decision
-    reward: Fractional = 0
-
-
-class Size(NamedTuple):
-    """What the solvers estimate their work from."""
-
-    states: float
-    products: float  # of a weight and a value, in one state
-    bits: float  # of the longest weight
-    width: float  # the states within one transition of a level
+_LARGEST_PRIME = 10_000  # Factoring stops here. To miss a larger prime only makes a base longer than it need be.
 
 
 class Process(ABC, Generic[S]):
-    """What the solvers need to know. A process with at most one action in each state, and no opponent, is a chain."""
+    """A decision process whose states have the type S. A subclass sets `start`, and defines four methods."""
 
     start: S
-    denominator = 1  # times base^(a state's level above the lowest), this makes its payoff and its rewards whole
-    share_of_budget: float = 1  # that its reachable states may take
-    actions_found = 0  # among those, so far
+    # Fractional payoffs and rewards need a denominator. Times this, and times base^(its state's level above the
+    # lowest), each must be a whole number.
+    denominator = 1
+    actions_found = 0  # how many actions the search for the reachable states has met
 
     @abstractmethod
     def level(self, state: S) -> int:
-        """A number that each transition lowers by its cost."""
+        """Return the state's level, which each outcome lowers by exactly its drop."""
 
     @abstractmethod
-    def actions(self, state: S) -> Sequence[Action[S]]:
-        """What can be done in the state. Nothing, if the process ends there."""
+    def actions(self, state: S) -> Sequence["Action[S]"]:
+        """Return the actions that the player can take in the state. An end has none."""
 
     @abstractmethod
     def payoff(self, end: S) -> Fractional:
-        """What it is worth to end in this state."""
+        """Return what it is worth to the player to end in this state."""
 
     @abstractmethod
-    def lotteries(self) -> Iterable[Lottery | Decision]:
-        """Every lottery that an action can have."""
+    def lotteries(self) -> Iterable["Lottery | Decision"]:
+        """Return every lottery that an action can have, so that a base can be chosen before any state is visited."""
 
     @cached_property
     def base(self) -> int:
+        """A base that makes the weights of all the lotteries whole numbers."""
         return lcm(*(lottery.base for lottery in self.lotteries()))
 
     @property
     def levels(self) -> range:
-        """Those of the states that backward induction is to solve, which are the reachable ones unless overridden."""
+        """The levels of the states that backward induction is to solve.
+
+        By default these are the states that can be reached from the start. A subclass that can list its
+        states overrides both `levels` and `states`, and so spares the search for them.
+        """
         return range(min(self._reachable), self.level(self.start) + 1)
 
     def states(self, level: int) -> Iterable[S]:
-        """The states of one of those levels."""
+        """Return the states of this level that backward induction is to solve."""
         return self._reachable.get(level, ())
 
-    def cost_of_an_action(self) -> Cost:
-        return budget.steps(1, overhead=20) + budget.held(1, overhead=250)
+    def within_budget(self, actions: Iterable["Action[S]"]) -> Iterable["Action[S]"]:
+        """Pass on the actions that the search for reachable states meets. Raise LimitError once there are too many."""
+        return counted_actions(actions)
 
     @cached_property
     def _reachable(self) -> Mapping[int, list[S]]:
+        """The states that can be reached from the start, by level."""
         by_level: dict[int, list[S]] = defaultdict(list)
         found, waiting = {self.start}, [self.start]
 
-        def explored() -> Iterator[Action[S]]:
+        def actions_of_waiting_states() -> Iterator[Action[S]]:
             while waiting:
-                by_level[self.level(state := waiting.pop())].append(state)
+                state = waiting.pop()
+                by_level[self.level(state)].append(state)
                 yield from self.actions(state)
 
-        for action in budget.counted(explored(), self.cost_of_an_action(), "use fewer armies", self.share_of_budget):
+        for action in self.within_budget(actions_of_waiting_states()):
             self.actions_found += 1
             for after in action.successors:
                 if after not in found:
@@ -176,12 +109,100 @@ class Process(ABC, Generic[S]):
         return by_level
 
 
+@dataclass(slots=True)
+class Action(Generic[S]):
+    """One thing that the player can do in a state."""
+
+    successors: Sequence[S]  # the state after each outcome, in the lottery's order
+    lottery: "Lottery | Decision"
+    reward: Fractional = 0  # what the player gains by taking the action, whatever its outcome
+
+
+class Lottery:
+    """The chance of each outcome of an action, and the drop in level that the outcome causes.
+
+    A lottery does not name the states that follow, so the actions of many states can share one.
+    """
+
+    def __init__(self, chances: Sequence[Unreduced], drops: Sequence[int]) -> None:
+        self.chances, self.drops = chances, drops
+        self._weights: dict[int, list[int]] = {}
+
+    @cached_property
+    def _in_lowest_terms(self) -> tuple[list[int], int]:
+        return over_common_denominator(ratio(chance).reduced() for chance in self.chances)
+
+    @property
+    def ways(self) -> list[int]:
+        """The numerator of each chance, over the denominator `total`."""
+        return self._in_lowest_terms[0]
+
+    @property
+    def total(self) -> int:
+        """The least common denominator of the chances."""
+        return self._in_lowest_terms[1]
+
+    @cached_property
+    def base(self) -> int:
+        """A small base that makes the weights of this lottery whole numbers. Any multiple of it does so too."""
+        denominators = (ratio(chance).reduced().denominator for chance in self.chances)
+        return lcm(*map(_root, denominators, self.drops))
+
+    def mean(self, values: Iterable[Ratio]) -> Ratio:
+        """Return the sum of each outcome's chance times its value."""
+        return ratio(total(map(mul, self.chances, values)))
+
+    def weights(self, base: int) -> list[int]:
+        """Return the weight of each outcome, which is its chance times base^drop."""
+        if base not in self._weights:
+            self._weights[base] = [ways * base**drop // self.total for ways, drop in zip(self.ways, self.drops)]
+        return self._weights[base]
+
+
+class AllOf(Lottery):
+    """Takes the place of a lottery where a state splits into independent parts, all of which must be won.
+
+    The action's successors are then the parts, and its value is the product of their values. `drop` is the
+    state's level less the sum of the parts' levels. The denominators multiply correctly only if the process's
+    `levels` begin at 0 and its `denominator` is 1.
+    """
+
+    def __init__(self, drop: int) -> None:
+        super().__init__([Ratio(1)], [drop])
+
+    def mean(self, values: Iterable[Ratio]) -> Ratio:
+        """Return the product of the parts' values."""
+        return reduce(mul, values, Ratio(1))
+
+
+class Decision:
+    """Takes the place of a lottery where an opponent has a say in the outcome.
+
+    Chance first shows the opponent an *observation*. The opponent picks a *reply*, and chance then picks the
+    outcome. `replies[observation][reply]` gives each outcome the joint chance of that observation and that
+    outcome, so its chances add up to the chance of the observation. All these lotteries list the same outcomes.
+    """
+
+    def __init__(self, replies: Sequence[Sequence[Lottery]]) -> None:
+        self.replies, self.drops = replies, replies[0][0].drops
+
+    @cached_property
+    def base(self) -> int:
+        """A base that makes the weights of all the replies whole numbers."""
+        return lcm(*{reply.base for replies in self.replies for reply in replies})
+
+    def chances(self, chosen: Sequence[int]) -> list[Unreduced]:
+        """Return the chance of each outcome, given the index of the opponent's reply to each observation."""
+        made = (replies[index].chances for replies, index in zip(self.replies, chosen))
+        return list(map(total, zip(*made)))
+
+
 class Played(Process[S]):
-    """The chain that a process becomes once both sides' choices are fixed."""
+    """The chain that a process becomes once both sides' choices are fixed. A state with no choices is an end."""
 
     def __init__(self, process: Process[S], choices: Mapping[S, Choices]) -> None:
         self._process, self._choices, self.start = process, choices, process.start
-        self._replied: dict[tuple[Decision, Choices], tuple[list[bool], Lottery]] = {}
+        self._lotteries: dict[tuple[Decision, Choices], tuple[list[bool], Lottery]] = {}
 
     def level(self, state: S) -> int:
         return self._process.level(state)
@@ -197,24 +218,26 @@ class Played(Process[S]):
             return ()
         action = self._process.actions(state)[choices[0]]
         if isinstance(action.lottery, Decision):
-            is_possible, lottery = self._lottery(action.lottery, choices[1:])
-            action = Action([after for after, p in zip(action.successors, is_possible) if p], lottery, action.reward)
+            is_possible, lottery = self._after_replies(action.lottery, choices[1:])
+            action = Action(list(compress(action.successors, is_possible)), lottery, action.reward)
         return [action]
 
     def lottery_in(self, state: S) -> tuple[list[bool], Lottery]:
-        """Which outcomes of the chosen action can happen, and their lottery."""
-        action, *replies = self._choices[state]
-        lottery = self._process.actions(state)[action].lottery
+        """Return whether each outcome of the chosen action can happen, and the lottery over the outcomes that can."""
+        choices = self._choices[state]
+        lottery = self._process.actions(state)[choices[0]].lottery
         if isinstance(lottery, Decision):
-            return self._lottery(lottery, tuple(replies))
-        return [True] * len(lottery.costs), lottery
+            return self._after_replies(lottery, choices[1:])
+        return [True] * len(lottery.drops), lottery
 
-    def _lottery(self, decision: Decision, replies: Choices) -> tuple[list[bool], Lottery]:
-        if (decision, replies) not in self._replied:
+    def _after_replies(self, decision: Decision, replies: Choices) -> tuple[list[bool], Lottery]:
+        """Return which outcomes the replies leave possible, and the lottery over them. Many states share the answer."""
+        if (decision, replies) not in self._lotteries:
             chances = decision.chances(replies)
-            costs = [cost for cost, chance in zip(decision.costs, chances) if chance]
-            self._replied[decision, replies] = list(map(bool, chances)), Lottery(list(filter(None, chances)), costs)
-        return self._replied[decision, replies]
+            is_possible = list(map(bool, chances))
+            lottery = Lottery(list(compress(chances, is_possible)), list(compress(decision.drops, is_possible)))
+            self._lotteries[decision, replies] = is_possible, lottery
+        return self._lotteries[decision, replies]
 
 
 class Moment(NamedTuple, Generic[S]):
@@ -225,7 +248,7 @@ class Moment(NamedTuple, Generic[S]):
 
 
 class Timed(Process[Moment[S]]):
-    """The same process with a clock."""
+    """A process whose states also count the steps taken, so that its ends give the distribution of its length."""
 
     def __init__(self, process: Process[S]) -> None:
         self._process, self.start = process, Moment(process.start, 0)
@@ -248,7 +271,10 @@ class Timed(Process[Moment[S]]):
 
 @lru_cache(maxsize=4096)
 def _root(denominator: int, power: int) -> int:
-    """A small number whose `power`-th power is a multiple of the denominator."""
+    """Return a small number whose `power`-th power is a multiple of the denominator.
+
+    Each prime's exponent is divided by `power`, and rounded up.
+    """
     from sympy import factorint
 
     factors: dict[Any, Any] = factorint(denominator, limit=_LARGEST_PRIME, use_rho=False, use_pm1=False)

@@ -50,7 +50,7 @@ def test_every_cell_is_the_oracles(of, game, attackers, defenders, stops):
 @example(Game(attack=(d(2),), defend=(d(2),)), 4, 4, NO_STOPS, 5, "win")  # 1/64 lies exactly halfway
 @example(Game(), 40, 40, NO_STOPS, 5, "win")
 def test_every_cell_in_fixed_point_is_correctly_rounded(game, attackers, defenders, stops, digits, of):
-    with patch("riskexact.battles.grids.is_everyday", return_value=False):
+    with patch("riskexact.battles.methods.is_everyday", return_value=False):
         rows = rx.grid(attackers, defenders, rules_of(game), of=of, **stops)
         rows, short = (list(rows.rows_to_round(digits, resolves_tails)) for resolves_tails in (True, False))
     for a, left in product(range(1, attackers + 1), range(1, defenders + 1)):

@@ -30,7 +30,7 @@ AFRICA = {"North Africa": 3, "Egypt": 2, "East Africa": 2, "Congo": 1, "South Af
 
 
 def too_large():
-    return patch("riskexact.decisions.conquest._SHARE_FOR_THE_OPTIMUM", 1e-15)
+    return patch("riskexact.decisions.methods.SHARE_FOR_THE_OPTIMUM", 1e-15)
 
 
 def random_position(seed, games=GAMES):
@@ -119,7 +119,7 @@ def test_the_best_single_path_is_the_best_of_all_campaigns():
 @pytest.mark.parametrize("is_optimal", [True, False])
 def test_a_simulation_that_plays_the_plan_fits_its_chance(is_optimal):
     start, theirs_at_first = {"Ukraine": 7, "Siam": 3}, {"Middle East": 2, "Egypt": 2, "India": 1, "Afghanistan": 1}
-    with patch("riskexact.decisions.conquest._SHARE_FOR_THE_OPTIMUM", 1 if is_optimal else 1e-15):
+    with patch("riskexact.decisions.methods.SHARE_FOR_THE_OPTIMUM", 1 if is_optimal else 1e-15):
         plan = rx.best_conquest(start, theirs_at_first, armies=2, take=["Egypt", "India", "Afghanistan"])
     board = rx.board()
 
@@ -209,28 +209,6 @@ def test_no_labels_collide_on_a_crowded_map():
     assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
 
 
-@pytest.mark.parametrize(
-    ("stacks", "chance", "fewest"), [(9, "80%", 15), ([3], 0.5, 3), ([3, 3], 0.5, 6), ([3] * 3, 0.5, 8)]
-)
-def test_the_defenders_needed_are_harjus(stacks, chance, fewest):
-    assert rx.defenders_needed(stacks, chance) == fewest
-
-
-@pytest.mark.parametrize("game", GAMES)
-def test_the_defenders_needed_under_other_rules(game):
-    found = rx.need_to_hold(5, "70%", rules_of(game), keep=1)
-    chances = [1 - oracle.win(game, 5, defenders, keep=1) for defenders in range(found.defenders + 1)]
-    assert max(chances[:-1]) < Fraction(7, 10) <= chances[-1] == fraction(found.hold_probability)
-
-
-def test_the_command_to_hold(cli):
-    assert cli("need 9 --to-hold --chance 80% --format json").json["defenders"] == 15
-    assert cli("need 3 3 --to-hold --chance 50% --compare capital").status == 0
-    assert rx.defenders_needed(1, "100%", keep=1) == 1
-    for options in ("--chance 100%", "--chance 50% --attack d{9}"):
-        assert "no number of defenders" in cli(f"need 3 --to-hold {options}").err
-
-
 def test_the_line_of_play_says_whose_armies_are_lost():
     """One die loses to two dice 161 times in 216, so Venezuela's one spare army most likely falls."""
     plan = rx.best_conquest({"Brazil": 8, "Venezuela": 2}, {"Peru": 2, "Argentina": 1})
@@ -238,14 +216,3 @@ def test_the_line_of_play_says_whose_armies_are_lost():
     assert (first.source, first.lost + first.moved + first.staying) == ("Brazil", 8)
     assert first.lost_elsewhere == {"Venezuela": 1}
     assert "1 from Venezuela" in rx.render(plan)
-
-
-@pytest.mark.parametrize(("rule", "fewest"), [("a>d", 1), ("d==3", 3), ("d>40", 41)])
-def test_a_stop_rule_can_make_it_certain_that_the_defenders_hold(rule, fewest):
-    # With so many defenders the attacker stops before his first roll. With fewer he can win every roll.
-    assert rx.defenders_needed(5, "100%", stop_when=rule) == fewest
-
-
-def test_a_search_under_a_stop_rule_says_how_far_it_went():
-    with pytest.raises(rx.RiskError, match="no number of defenders up to"):
-        rx.defenders_needed(5, "100%", stop_when="a<2")

@@ -13,6 +13,15 @@ from scipy.stats import binomtest
 
 import riskexact as rx
 
+SMALL = {"attack": (d(3),) * 3, "defend": (d(3),) * 2}
+GAMES = [
+    Game(**SMALL),
+    Game(**SMALL, ties="attacker"),
+    Game(**SMALL, defender_chooses=True),
+    Game((d(4),) * 2, (d(3),) * 3),
+]
+GAMES += [Game(**SMALL, attacker_must_match=True), Game(**SMALL, matchups=(((d(1),) * 3, (d(3),) * 2),))]
+
 paths = st.lists(st.tuples(st.integers(1, 2), any_games()), min_size=1, max_size=4)
 fronts = st.lists(st.tuples(st.integers(0, 7), paths), min_size=1, max_size=3)
 
@@ -104,5 +113,39 @@ def test_each_fronts_own_chance(cli):
 
 
 def test_a_path_that_is_too_long_for_the_attackers_needs_no_defence(cli):
+    assert [rx.best_defence([(a, [1, 1, 1])], 3, keep=1).is_safe_already for a in (3, 4)] == [True, False]
     assert "Put the armies where you like" in cli("best defence 3:1,1,1 --armies 3 --keep 1").out
     assert "Bring your defenders up to" in cli("best defence 4:1,1,1 --armies 3 --keep 1").out
+
+
+@pytest.mark.parametrize(
+    ("stacks", "chance", "fewest"), [(9, "80%", 15), ([3], 0.5, 3), ([3, 3], 0.5, 6), ([3] * 3, 0.5, 8)]
+)
+def test_the_defenders_needed_are_harjus(stacks, chance, fewest):
+    assert rx.defenders_needed(stacks, chance) == fewest
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_the_defenders_needed_under_other_rules(game):
+    found = rx.need_to_hold(5, "70%", rules_of(game), keep=1)
+    chances = [1 - oracle.win(game, 5, defenders, keep=1) for defenders in range(found.defenders + 1)]
+    assert max(chances[:-1]) < Fraction(7, 10) <= chances[-1] == fraction(found.hold_probability)
+
+
+def test_the_command_to_hold(cli):
+    assert cli("need 9 --to-hold --chance 80% --format json").json["defenders"] == 15
+    assert cli("need 3 3 --to-hold --chance 50% --compare capital").status == 0
+    assert rx.defenders_needed(1, "100%", keep=1) == 1
+    for options in ("--chance 100%", "--chance 50% --attack d{9}"):
+        assert "no number of defenders" in cli(f"need 3 --to-hold {options}").err
+
+
+@pytest.mark.parametrize(("rule", "fewest"), [("a>d", 1), ("d==3", 3), ("d>40", 41)])
+def test_a_stop_rule_can_make_it_certain_that_the_defenders_hold(rule, fewest):
+    # With so many defenders the attacker stops before the first roll. With fewer, every roll can be won.
+    assert rx.defenders_needed(5, "100%", stop_when=rule) == fewest
+
+
+def test_a_search_under_a_stop_rule_says_how_far_it_went():
+    with pytest.raises(rx.RiskError, match="no number of defenders up to"):
+        rx.defenders_needed(5, "100%", stop_when="a<2")

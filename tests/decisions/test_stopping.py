@@ -114,6 +114,8 @@ def test_the_sentence_the_map_and_the_json_say_the_same(cli):
 
 @pytest.mark.parametrize("armies", ["2 9", "0 3", "1 1 --keep 1"])
 def test_the_advice_not_to_attack(cli, armies):
+    answer = cli(f"best stop {armies} --format json").json
+    assert answer["value"] == answer["value_of_stopping"]
     assert "\n\nDo not attack" in cli(f"best stop {armies}").out
 
 

@@ -97,7 +97,7 @@ def test_the_users_graph_is_left_as_it_was():
         (graph_of((0, 1, HALF), (0, 2, Rational(1, 3))), "add up to 5/6"),
         (graph_of((0, 1, p), (0, 2, n)), "add up to n \\+ p"),
         (graph_of((0, 1, 1), (1, 2, 0)), "add up to 0"),
-        (graph_of((0, 1, 2), (0, 2, -1)), "no chance from 0 to 1"),
+        (graph_of((0, 1, 2), (0, 2, -1)), "not a chance from 0 to 1"),
         (graph_of((0, 1, 0.5), (0, 2, 0.5)), "not exact"),
         (graph_of((0, 1, 0.5 * p), (0, 2, 1 - 0.5 * p)), "not exact"),
         (graph_of((0, 1, "1")), "not exact"),
@@ -131,5 +131,5 @@ def test_a_formula_with_too_many_terms_is_refused():
 
 @pytest.mark.parametrize("chance", [-sympy.Symbol("r", positive=True), sympy.Piecewise((-1, p > 1), (HALF, True))])
 def test_a_formula_that_must_be_negative_is_refused(chance):
-    with pytest.raises(rx.RiskError, match="no chance from 0 to 1"):
+    with pytest.raises(rx.RiskError, match="not a chance from 0 to 1"):
         rx.solve(graph_of((0, 1, chance), (0, 2, 1 - chance)), 0)

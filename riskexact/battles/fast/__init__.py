@@ -1,1 +1,1 @@
-"""Fast paths for large battles. Each is tested equal to the definition."""
+"""Fast paths for large battles. methods.py says when each is used, and tests hold each equal to the definition."""

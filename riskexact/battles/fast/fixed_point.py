@@ -1,10 +1,14 @@
-"""Fast path for grids of decimals: the same backward induction in fixed point, with a bound on its error.
+"""Fast path for large grids of decimals: backward induction in fixed point, with a bound on its error.
 
-Each step rounds down, and so loses less than one unit for its mean and one for its reward. Means
-do not enlarge earlier errors, so a value is short by less than two units for each roll.
+The exact values of a large grid have thousands of digits, and most users want five. So this module runs
+the same induction as `exact_values`, but holds each value as a whole number of tiny units, rounding down.
 
-It goes a row at a time, and holds only the rows that a roll can reach. Along a run of states that
-make the same roll, what the earlier rows contribute is summed in bulk.
+A step loses less than one unit when it rounds the mean of the next states, and less than one when it rounds
+the reward. Taking a mean does not enlarge earlier errors. So a value falls short by less than two units for each
+roll that can still follow, and there are no more rolls than armies. Each cell is therefore known to lie between
+two close bounds. If both round alike, that is the correctly rounded value. If not, that one cell is found exactly.
+
+The grid is made a row at a time, and only the few rows that a roll can reach are kept.
 """
 
 from collections import deque
@@ -13,84 +17,101 @@ from itertools import groupby, repeat
 from math import ceil, log2
 from operator import add, mul
 
-from riskexact.battles.process import BattleProcess, RollLottery
-from riskexact.battles.quantities import Quantity
+from riskexact.battles.process import BattleProcess, Quantity, RollLottery
 from riskexact.core.progress import progress
 from riskexact.core.values import Enclosure, Ratio
 from riskexact.game.rules import State
+
+_GUARD_BITS = 80  # beyond the decimal places that are wanted, so that two bounds hardly ever round differently
 
 
 def enclosures(
     battle: BattleProcess,
     quantity: Quantity,
     digits: int,
-    settle: Callable[[tuple[int, int]], Ratio],
+    exact_cell: Callable[[tuple[int, int]], Ratio],
     resolves_tails: bool = True,
 ) -> Iterator[list[Enclosure]]:
-    """Row by row, the quantity from (a, d) for a and d from 1, enclosed closely enough for so many decimal places.
+    """Yield a row for each number of attackers from 1, with bounds on the quantity against 1, 2, ... defenders.
 
-    With `resolves_tails` the unit is far below the least chance that is not 0. So a chance that
-    comes out as 0 or as 1 is exactly that, and any other tells how far from them it is.
+    The bounds are close enough for `digits` decimal places. Where they are not, an enclosure calls `exact_cell`.
+
+    `resolves_tails` matters only for the win chance, and makes the unit far smaller than any chance above 0 can be.
+    A chance that comes out as 0 or 1 is then exactly that, and any other shows how far it is from 0 and from 1.
     """
-    question = battle.question
-    resolves_tails &= quantity.per_roll is None
-    one = 1 << (ceil(_rarest(battle) * question.start.armies) if resolves_tails else 0) + 4 * digits + 80
-    slack, certain = 2 * question.start.armies, (0, one) if resolves_tails else ()
+    armies = battle.start.armies
+    resolves_tails = resolves_tails and quantity.per_roll is None
+    bits = 4 * digits + _GUARD_BITS
+    if resolves_tails:
+        bits += ceil(_most_bits_per_army(battle) * armies)
+    one, slack = 1 << bits, 2 * armies  # in units
+    known_exactly = (0, one) if resolves_tails else ()
     for a, row in enumerate(_rows(battle, quantity, one)):
         if a:
             yield [
-                Enclosure(low, 0 if low in certain else slack, one, settle, (a, d)) for d, low in enumerate(row) if d
+                Enclosure(low, 0 if low in known_exactly else slack, one, exact_cell, (a, d))
+                for d, low in enumerate(row)
+                if d
             ]
 
 
-def _rarest(battle: BattleProcess) -> float:
-    """The most bits that the chance of a path can lose for each army."""
+def _most_bits_per_army(battle: BattleProcess) -> float:
+    """Return the least b such that any sequence of rolls that costs n armies has a chance of at least 2^(-b n)."""
     rolls = (roll for roll in battle.lotteries() if isinstance(roll, RollLottery))
-    outcomes = ((roll.total, *each) for roll in rolls for each in zip(roll.ways, roll.costs))
-    return max(((log2(total) - log2(ways)) / cost for total, ways, cost in outcomes), default=0)
+    outcomes = ((roll.total, *each) for roll in rolls for each in zip(roll.ways, roll.drops))
+    return max(((log2(total) - log2(ways)) / lost for total, ways, lost in outcomes), default=0)
 
 
 def _rows(battle: BattleProcess, quantity: Quantity, one: int) -> Iterator[list[int]]:
-    """For 0, 1, ... attackers, the values against 0, 1, ... defenders, in units of 1/one."""
+    """Yield for 0, 1, ... attackers the values against 0, 1, ... defenders, rounded down to units of 1/`one`."""
     question = battle.question
-    rows: deque[list[int]] = deque(maxlen=question.rules.most_pairs + 1)  # rows[i] has i attackers fewer
+    rows: deque[list[int]] = deque(maxlen=question.rules.most_pairs + 1)  # rows[i] is the row for a - i attackers.
     for a in progress(range(question.start.attackers + 1), "rows"):
         rows.appendleft([])
-        for key, defenders in _runs(battle, a):
+        for key, defenders in _stretches(battle, a):
             if key is None:
-                rows[0] += (quantity.for_a_win * one * question.is_won(State(a, d)) for d in defenders)
+                rows[0] += (quantity.for_a_win * one if question.is_won(State(a, d)) else 0 for d in defenders)
             else:
                 roll = battle.lottery(State(a, defenders.start))
                 _extend(rows, defenders, roll, reward=one * quantity.reward(roll).numerator // roll.total)
         yield rows[0]
 
 
-def _runs(battle: BattleProcess, attackers: int) -> Iterator[tuple[Hashable | None, range]]:
-    """The runs of defenders against whom these attackers make the same roll, with its key, or None for no roll."""
+def _stretches(battle: BattleProcess, attackers: int) -> Iterator[tuple[Hashable | None, range]]:
+    """Split a row into stretches of states that make the same roll, and yield each roll's key with its defenders.
+
+    The key is None where the battle is over.
+    """
     question = battle.question
 
     def roll_key(defenders: int) -> Hashable | None:
         state = State(attackers, defenders)
-        return None if question.is_over(state) else battle.roll_in(state)
+        return None if question.is_over(state) else battle.roll_key(state)
 
+    # As a rule the roll stops changing once the defender has all the dice, so the last stretch needs no looking at.
     most = question.start.defenders
     last_change = most if question.depends_on_both_armies else min(most, question.full_dice_corner.defenders)
     for key, group in groupby(range(last_change + 1), roll_key):
-        run = list(group)
-        yield key, range(run[0], (most if run[-1] == last_change else run[-1]) + 1)
+        stretch = list(group)
+        last = most if stretch[-1] == last_change else stretch[-1]
+        yield key, range(stretch[0], last + 1)
 
 
 def _extend(rows: deque[list[int]], defenders: range, roll: RollLottery, reward: int) -> None:
-    """Add a run of states to the newest row. Only the outcomes that cost no attacker lead back into that row."""
-    earlier: Iterator[int] = repeat(0, len(defenders))
-    row, total, in_this_row = rows[0], roll.total, []
+    """Append to the newest row the values of a stretch of states that all make this roll.
+
+    Outcomes that cost an attacker lead into finished rows, so their terms are summed for the whole stretch at once.
+    An outcome that costs no attacker leads to an earlier cell of the newest row, and is added cell by cell.
+    """
+    from_earlier_rows: Iterator[int] = repeat(0, len(defenders))
+    row, total, within_this_row = rows[0], roll.total, []
     for (lost, won), ways in zip(roll.losses, roll.ways):
         if lost:
             values = rows[lost][defenders.start - won : defenders.stop - won]
-            earlier = map(add, earlier, map(mul, values, repeat(ways)))
+            from_earlier_rows = map(add, from_earlier_rows, map(mul, values, repeat(ways)))
         else:
-            in_this_row.append((won, ways))
-    for weighted in earlier:
-        for won, ways in in_this_row:
+            within_this_row.append((won, ways))
+    for weighted in from_earlier_rows:
+        for won, ways in within_this_row:
             weighted += ways * row[-won]
         row.append(weighted // total + reward)

@@ -1,6 +1,6 @@
 import gc
-from fractions import Fraction
-from unittest.mock import patch
+import subprocess
+import sys
 
 import oracle
 import pytest
@@ -8,8 +8,8 @@ from helpers import fraction, fractions, solved
 from oracle import Game
 
 import riskexact as rx
+from riskexact.core import values
 from riskexact.markov.absorbing import OnGraph
-from riskexact.markov.forward import carry_forward
 
 
 def test_a_large_battle_against_a_float_recurrence():
@@ -38,20 +38,12 @@ def test_both_methods_agree_on_both_sides_of_the_switch(rules, defenders, is_on_
 
 
 def test_a_battle_too_long_to_remember_is_run_again(monkeypatch):
-    monkeypatch.setattr("riskexact.battles.battle._HELD_MEGABYTES", 0)
+    monkeypatch.setattr("riskexact.battles.methods._MEGABYTES_OF_KEPT_ENDS", 0)
     fight = rx.battle(40, 39)
     assert (fraction(fight.win_probability), fractions(fight.survivors)) == (
         oracle.win(Game(), 40, 39),
         oracle.ends(Game(), 40, 39),
     )
-
-
-def test_quantiles_are_exact_at_the_edges_of_their_blocks(monkeypatch):
-    monkeypatch.setattr("riskexact.battles.fast.loss_blocks._MOST_BLOCKS", 4)
-    ends, fight = oracle.ends(Game(), 40, 39), rx.battle(40, 39)
-    levels = [sum(p for (a, _), p in ends.items() if 40 - a <= lost) for lost in range(41)]
-    assert [fight.loss_quantile(level) for level in levels] == list(range(41))
-    assert fight.loss_quantiles(level + Fraction(1, 10**99) for level in levels[:-1]) == list(range(1, 41))
 
 
 def test_the_garbage_collector_is_left_alone(monkeypatch):
@@ -60,18 +52,21 @@ def test_the_garbage_collector_is_left_alone(monkeypatch):
     assert rx.render(rx.battle(40, 40)) + rx.render(rx.grid(40, 40))
 
 
-def test_many_questions_about_losses_take_no_more_runs_than_one(cli, monkeypatch):
-    def runs(line):
-        with patch("riskexact.battles.fast.jump.carry_forward", wraps=carry_forward) as counted:
-            assert cli(f"battle 60 60 {line}").status == 0
-        return counted.call_count
+def test_the_largest_battle_needs_the_extra_and_says_so(monkeypatch):
+    monkeypatch.setattr(values, "HAS_GMPY2", True)
+    assert isinstance(rx.battle(100_000, 100_000), rx.Battle)  # which checks its limits, and computes nothing yet
+    monkeypatch.setattr(values, "HAS_GMPY2", False)
+    for ask in (lambda: rx.battle(100_000, 100_000), lambda: rx.need(90_000, "50%")):
+        with pytest.raises(rx.RiskError, match="the extra 'fast'"):
+            ask()
+    with pytest.raises(rx.RiskError) as refusal:
+        rx.battle(100_000, 100_000, rx.Rules(attack="20d6", defend="20d6"))
+    assert "fast" not in str(refusal.value)
 
-    monkeypatch.setattr("riskexact.battles.battle._HELD_MEGABYTES", 0)
-    many = " ".join(f"--lose {count} --left {count} --quantile {count}%" for count in range(1, 40))
-    assert runs(many) == runs("--lose 1 --left 1 --quantile 1%") <= 4
 
-
-def test_many_chances_at_once_are_each_the_oracles():
-    ends, counts = oracle.ends(Game(), 40, 39), [7, 40, 0, 7, 41, 22]
-    truth = [sum(p for (a, _), p in ends.items() if 40 - a >= least) for least in counts]
-    assert list(map(fraction, rx.battle(40, 39).chances_of_losing(counts))) == truth
+def test_a_grid_and_an_assault_do_not_import_networkx():
+    code = (
+        "import sys, riskexact as rx; rx.grid(40, 40).to_numpy(); rx.best_assault([3, 2], 2).expected_rolls; "
+        "assert 'networkx' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)

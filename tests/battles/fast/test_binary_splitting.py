@@ -6,11 +6,9 @@ from hypothesis import assume, example, given
 from hypothesis import strategies as st
 from oracle import Game, d
 
-import riskexact as rx
 from riskexact.battles.fast.binary_splitting import sums_by_splitting
 from riskexact.battles.fast.jump import JumpPass
 from riskexact.battles.process import BattleProcess
-from riskexact.core import values
 from riskexact.core.budget import Cost
 from riskexact.markov.forward import Sums
 
@@ -34,7 +32,7 @@ def test_it_gives_the_sums_of_the_plain_jump(game, more_attackers, more_defender
     with patch("riskexact.battles.fast.binary_splitting._BLOCKS", blocks):
         split = sums_by_splitting(battle, plain.jump, terms)
     sums = Sums(plain.denominator)
-    for state, level, weight, _ in plain.visits(counts_steps=False):
+    for state, level, weight, _ in plain.visits(steps=None):
         for key, factor in terms(state):
             sums.add(key, level, weight * factor)
     truth = sums.totals()
@@ -44,21 +42,9 @@ def test_it_gives_the_sums_of_the_plain_jump(game, more_attackers, more_defender
 def test_a_whole_answer_is_the_same_on_both_sides_of_the_switch(cli, monkeypatch):
     line = "battle 300 280 --keep 1 --stop-at 4 --lose 250 --left 30 --quantile 1% --quantile 99.9% --format json"
     plain = cli(line).json
-    monkeypatch.setattr("riskexact.battles.battle._splitting_pays", lambda question: True)
-    monkeypatch.setattr("riskexact.battles.battle._splitting_cost", lambda question: Cost())
+    monkeypatch.setattr("riskexact.battles.methods._splitting_pays", lambda question: True)
+    monkeypatch.setattr("riskexact.battles.methods._splitting_cost", lambda question: Cost())
     monkeypatch.setattr(
         "riskexact.battles.fast.jump.Jump.landings", lambda jump: pytest.fail("the plain jump was used")
     )
     assert cli(line).json == plain
-
-
-def test_the_largest_battle_needs_the_extra_and_says_so(monkeypatch):
-    monkeypatch.setattr(values, "HAS_GMPY2", True)
-    assert isinstance(rx.battle(100_000, 100_000), rx.Battle)  # which checks its limits, and computes nothing yet
-    monkeypatch.setattr(values, "HAS_GMPY2", False)
-    for ask in (lambda: rx.battle(100_000, 100_000), lambda: rx.need(90_000, "50%")):
-        with pytest.raises(rx.RiskError, match="the extra 'fast'"):
-            ask()
-    with pytest.raises(rx.RiskError) as refusal:
-        rx.battle(100_000, 100_000, rx.Rules(attack="20d6", defend="20d6"))
-    assert "fast" not in str(refusal.value)

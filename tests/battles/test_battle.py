@@ -1,3 +1,4 @@
+from collections import Counter
 from fractions import Fraction
 from functools import cache
 from itertools import product
@@ -7,7 +8,20 @@ import networkx as nx
 import oracle
 import pytest
 import sympy
-from helpers import NO_STOPS, at, examples, fraction, fractions, games, question_of, reference, rules_of, solved, stops
+from helpers import (
+    NO_STOPS,
+    any_games,
+    at,
+    examples,
+    fraction,
+    fractions,
+    games,
+    question_of,
+    reference,
+    rules_of,
+    solved,
+    stops,
+)
 from hypothesis import given
 from hypothesis import strategies as st
 from oracle import Game, d
@@ -207,3 +221,96 @@ def test_losses_given_a_win_are_undefined_only_in_the_case_without_one():
     mean = rx.battle(2, 1, rx.Rules(attack="2dn", defend="1d{3,4}")).expected_losses_given_win.attacker
     ends = oracle.ends(Game((d(6),) * 2, ((3, 4),)), 2, 1)
     assert (mean.subs(n, 2), fraction(mean.subs(n, 6))) == (sympy.nan, ends[1, 0] / (ends[1, 0] + ends[2, 0]))
+
+
+@given(games(chooses=True), st.integers(1, 6), st.integers(1, 5), stops)
+def test_the_chain_is_the_oracles(game, attackers, defenders, stops):
+    graph = rx.chain(attackers, defenders, rules_of(game), **stops)
+    assert nx.is_directed_acyclic_graph(graph)
+    assert nx.descendants(graph, (attackers, defenders)) | {(attackers, defenders)} == set(graph)
+    for a, left in graph:
+        edges = {(a - x, left - y): fraction(edge["probability"]) for (x, y), edge in graph[a, left].items()}
+        assert edges == ({} if oracle.is_over(game, a, left, **stops) else oracle.step(game, a, left, **stops))
+
+
+def test_the_fundamental_matrix_inverts_one_minus_q(cli):
+    found = cli("chain 4 3 --format json").json
+    states = list(dict.fromkeys(entry["from"] for entry in found["fundamental"]))
+
+    def matrix(key):
+        entries = {(entry["from"], entry["to"]): Fraction(entry["probability"]["exact"]) for entry in found[key]}
+        return sympy.Matrix([[entries[row, column] for column in states] for row in states])
+
+    assert matrix("fundamental") * (sympy.eye(len(states)) - matrix("transition")) == sympy.eye(len(states))
+    assert fraction(sum(matrix("fundamental").row(0))) == oracle.expected_rolls(Game(), 4, 3)
+
+
+def test_an_edge_in_two_symbols_is_the_oracles():
+    graph = rx.chain(5, 3, rx.Rules(attack="3dm", defend="2dn", ties="attacker"), keep=1)
+    for first, second in product(range(1, 4), repeat=2):
+        truth = oracle.roll(Game((d(first),) * 3, (d(second),) * 2, ties="attacker")).get((1, 1), 0)
+        assert fraction(graph[5, 3][4, 2]["probability"].subs({m: first, n: second})) == truth
+
+
+def test_nodes_have_named_fields():
+    assert max(state.attackers for state in rx.chain(4, 2)) == 4
+
+
+def test_networkx_can_write_a_chain_once_its_chances_are_text():
+    graph = rx.chain(1, 1)
+    for *_, edge in graph.edges(data=True):
+        edge["probability"] = str(edge["probability"])
+    assert set(nx.parse_graphml("".join(nx.generate_graphml(graph)))) == {"(1, 1)", "(1, 0)", "(0, 1)"}
+
+
+def lengths(game, a, d, **stops):
+    """Roll by roll, the chance of having just ended."""
+    going, found, rolls = {(a, d): Fraction(1)}, Counter(), 0
+    while going:
+        later = Counter()
+        for state, chance in going.items():
+            if oracle.is_over(game, *state, stops.get("keep", 0), stops.get("stop_at", 0)):
+                found[rolls] += chance
+            else:
+                outcomes = oracle.step(game, *state, **stops).items()
+                later.update({(state[0] - lost, state[1] - won): chance * p for (lost, won), p in outcomes if p})
+        going, rolls = later, rolls + 1
+    return dict(found)
+
+
+@examples(20)
+@given(any_games(chooses=False), st.integers(0, 7), st.integers(1, 6), stops)
+def test_the_length_under_any_rules(game, attackers, defenders, stops):
+    assert fractions(rx.battle(attackers, defenders, rules_of(game), **stops).length) == lengths(
+        game, attackers, defenders, **stops
+    )
+
+
+@pytest.mark.parametrize(("armies", "rules"), [((3, 2), "classic"), ((40, 35), "classic"), ((5, 4), "dutch")])
+def test_the_length_and_its_mean(armies, rules):
+    game, fight = Game(defender_chooses=rules == "dutch"), rx.battle(*armies, rules)
+    assert fractions(fight.length) == lengths(game, *armies)
+    assert fight.length.mean == fight.expected_rolls
+
+
+def test_the_length_with_a_symbol():
+    length = rx.battle(3, 2, rx.Rules(attack="3dn", defend="2dn")).length
+    assert at(length, {"n": 4}) == lengths(Game((d(4),) * 3, (d(4),) * 2), 3, 2)
+
+
+def test_the_command_gives_the_length(cli):
+    rows = cli("battle 3 2 --length --format json").json["length"]
+    assert [(row["rolls"], row["probability"]["exact"]) for row in rows] == [
+        (1, "1445/3888"),
+        (2, "346325/839808"),
+        (3, "181363/839808"),
+    ]
+    assert cli("battle 3 2 --length --format csv").out.startswith("rolls,")
+    assert "the limit on" in cli("battle 20000 20000 --length").err
+
+
+@pytest.mark.parametrize(("rules", "stops"), [({}, {}), ({}, {"keep": 1}), ({"pairs": 1}, {"stop_at": 2})])
+def test_the_formula_between_equal_armies(rules, stops):
+    formula = rx.win_formula("a", "a", rx.Rules(**rules), **stops)
+    for a in range(1, 9):
+        assert formula.subs("a", a).doit() == oracle.win(Game(**rules), a, a, **stops)

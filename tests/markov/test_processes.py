@@ -1,6 +1,7 @@
 """The solvers on processes that have nothing to do with Risk."""
 
 from fractions import Fraction
+from unittest.mock import patch
 
 import pytest
 
@@ -8,7 +9,7 @@ import riskexact as rx
 from riskexact.core import limits
 from riskexact.core.values import Ratio
 from riskexact.markov.absorbing import OnGraph
-from riskexact.markov.forward import ForwardPass
+from riskexact.markov.forward import ForwardPass, carry_forward
 from riskexact.markov.induction import backward_induction, best_play
 from riskexact.markov.processes import Action, Decision, Lottery, Played, Process
 
@@ -102,6 +103,16 @@ def test_every_solver_agrees_with_a_count_by_hand(solver):
     solution = solver(Stairs(3))
     assert solution.chances(lambda end: end) == {0: Fraction(5, 8), -1: Fraction(3, 8)}
     assert solution.expected_steps == best_play(Stairs(3)).value == Fraction(9, 4)
+
+
+@pytest.mark.parametrize(("keeps_ends", "runs"), [(True, 2), (False, 3)])
+def test_a_run_saves_what_later_questions_need_unless_it_is_told_not_to(keeps_ends, runs):
+    solution = ForwardPass(Stairs(3), keeps_ends)
+    with patch("riskexact.markov.forward.carry_forward", wraps=carry_forward) as counted:
+        for remember in (False, True, True):
+            assert solution.sums(lambda end: [("mean", end)], remember) == {"mean": Fraction(-3, 8)}
+        assert solution.expected_steps == Fraction(9, 4)
+    assert counted.call_count == runs
 
 
 def test_states_that_cannot_be_counted_in_advance_are_counted_as_they_come(monkeypatch):
