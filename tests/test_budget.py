@@ -15,7 +15,7 @@ from sympy.abc import a, n
 
 import riskexact as rx
 from riskexact.cli.commands import COMMANDS
-from riskexact.cli.main import parse
+from riskexact.cli.parser import parse
 from riskexact.core import limits
 from riskexact.game.questions import RollQuestion
 from riskexact.presentation import views

@@ -32,7 +32,7 @@ from riskexact.game.tactics import BATTLE, TacticsOptions
 from riskexact.markov.absorbing import exact_chances, graph_of
 from riskexact.markov.forward import Solution
 from riskexact.markov.processes import Timed
-from riskexact.rolls.polynomials import validity
+from riskexact.rolls.symbolic_sides import validity
 
 require_runs, run_cost = methods.require_runs, methods.run_cost  # TEMPORARY: import from battles.methods
 

@@ -30,16 +30,14 @@ from riskexact.battles.process import BattleProcess
 from riskexact.core import budget, limits, values
 from riskexact.core.budget import Cost
 from riskexact.core.errors import RiskError
-from riskexact.game.conditions import Written
+from riskexact.game.conditions import GivenCondition
 from riskexact.game.dice import AnyDie, count_throws
 from riskexact.game.questions import BattleQuestion, Path
 from riskexact.game.rules import Losses, State, require_numeric
 from riskexact.markov.costs import Size, forward_cost, graph_cost, induction_cost
 from riskexact.markov.forward import ForwardPass, Solution
 from riskexact.markov.processes import Process
-from riskexact.rolls.formula_sizes import SMALLER, formulas_cost
-from riskexact.rolls.methods import Method, by_recursion, roll_cost, roll_outcomes
-from riskexact.rolls.roll import splits_cost
+from riskexact.rolls import methods as roll_methods
 
 _RUNS_FOR_ALL_STATISTICS = 4
 _MEGABYTES_OF_KEPT_ENDS = 100  # A battle whose ends fit in this keeps them, and so needs no later runs.
@@ -62,12 +60,12 @@ def is_everyday(*battles: BattleQuestion) -> bool:
     return sum(each.state_count for each in battles) <= process.EVERYDAY_STATES or not battles[0].rules.is_numeric
 
 
-def method_for(*battles: BattleQuestion) -> Method:
+def method_for(*battles: BattleQuestion) -> roll_methods.Method:
     """Return the method that finds the chances of the single rolls in these battles.
 
     Large battles use the recursion over faces, since deriving the order statistics would take longer than all the rest.
     """
-    return roll_outcomes if is_everyday(*battles) else by_recursion
+    return roll_methods.roll_outcomes if is_everyday(*battles) else roll_methods.by_recursion
 
 
 def battle_solution(question: BattleQuestion, chain: BattleProcess) -> Solution:
@@ -115,7 +113,7 @@ def _splitting_pays(question: BattleQuestion) -> bool:
     return values.HAS_GMPY2 and _splitting_cost(question).seconds < inf
 
 
-# Refusing a question. Each function raises LimitError if the work that it names would exceed the budget.
+# Refusing a question
 
 
 def require_battle(question: BattleQuestion) -> None:
@@ -154,7 +152,7 @@ def require_formulas(question: BattleQuestion, formulas: int = 1, power: int = 1
         first = question.matchups[question.dice(question.start)]
         rolls = power * ceil(question.armies_at_stake / first.pairs)
         times_thrown = {die: count * rolls for die, count in Counter(first.dice).items()}
-    (_chain_cost(question) + formulas_cost(times_thrown, formulas)).require(SMALLER)
+    (_chain_cost(question) + roll_methods.formulas_cost(times_thrown, formulas)).require(roll_methods.FEWER_SYMBOLS)
 
 
 def require_variance(question: BattleQuestion) -> None:
@@ -321,7 +319,7 @@ def tabulation_cost(question: BattleQuestion) -> Cost:
     states, tactics, cost = question.state_count, question.tactics, Cost()
     if tactics.stop_when is not None:
         cost += budget.steps(states, overhead=1.5) + budget.held(states, overhead=2)
-    if isinstance(tactics.stop_when, Written) and tactics.stop_when.uses_win:
+    if isinstance(tactics.stop_when, GivenCondition) and tactics.stop_when.uses_win:
         require_numeric(question.rules, "a stop rule with win")
         whole = fought_to_the_end(question)
         cost += rolls_cost(whole) + induction_cost(size_of(whole, with_choices=True)) * 2 + tabulation_cost(whole)
@@ -335,11 +333,12 @@ def tabulation_cost(question: BattleQuestion) -> Cost:
 def rolls_cost(question: BattleQuestion) -> Cost:
     """Return the cost of finding the chances of every roll that the battle can make."""
     if not question.rules.defender_chooses:
-        return budget.total(map(roll_cost, question.matchups.values()))
+        return budget.total(map(roll_methods.roll_cost, question.matchups.values()))
     require_numeric(question.rules, "the defender's choice")
     # A user's policy sees the attacker's whole throw. The best policy needs only the dice that can be compared.
     shown = question.rules.most_dice.attack if question.tactics.policy else question.rules.most_pairs
-    return budget.total(splits_cost(each, min(dice.attack, shown)) for dice, each in question.matchups.items())
+    matchups = question.matchups.items()
+    return budget.total(roll_methods.splits_cost(each, min(dice.attack, shown)) for dice, each in matchups)
 
 
 def _chain_cost(question: BattleQuestion) -> Cost:
@@ -412,7 +411,7 @@ def likely_losses(question: BattleQuestion, solution: Solution) -> list[range]:
     """Return the ranges of the attacker's losses in which the search for a quantile should look closely.
 
     In a battle that is solved by the jump, these are the usual losses in a win, and the losses in a defeat.
-    In any other battle the rolls differ too much for a guess, and the one range holds all losses.
+    Any other battle is small, or has rolls that differ too much for a guess, so its one range holds all losses.
     """
     most = question.start.attackers
     if not isinstance(solution, JumpPass):

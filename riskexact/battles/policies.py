@@ -20,7 +20,7 @@ from riskexact.battles.process import BattleProcess, RollDecision
 from riskexact.core.errors import RiskError
 from riskexact.core.progress import progress
 from riskexact.core.values import Ratio, ratio, total
-from riskexact.game.conditions import Condition, StopTable, Written
+from riskexact.game.conditions import Condition, GivenCondition, StopTable
 from riskexact.game.questions import BattleQuestion, Path
 from riskexact.game.rules import DiceCounts, State
 from riskexact.game.tactics import Aspect, Policy, PolicyTable, Response, chosen_dice
@@ -94,7 +94,7 @@ def fought_to_the_end(question: BattleQuestion) -> BattleQuestion:
 
 def _stops(question: BattleQuestion, condition: Condition) -> Iterable[tuple[State, bool]]:
     """Return the states that the stop rule must be asked about, each with whether the rule holds there."""
-    if isinstance(condition, Written) and condition.uses_win:
+    if isinstance(condition, GivenCondition) and condition.uses_win:
         solved = backward_induction(BattleProcess(tabulated(fought_to_the_end(question))))
         return ((state, condition.holds(*state, win)) for state, win, _ in solved)
     states = question.smaller_states(question.tactics.floor + 1)
@@ -204,6 +204,3 @@ def _policy_table(question: BattleQuestion, policy: Policy) -> PolicyTable:
     asked = answers(response, states, "the policy")
     index = {state: numbers.setdefault(answer, len(numbers)) for state, answer in asked}
     return PolicyTable(tuple(Response(most, throws[most], dice) for most, dice in numbers), index)
-
-
-DefencePolicy.__module__ = "riskexact.battles.choosing_defender"  # TEMPORARY: views are still found by this name

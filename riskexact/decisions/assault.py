@@ -172,7 +172,8 @@ class AssaultProcess(FightProcess[AssaultState]):
     def state_of(self, stacks: Stacks, defenders: int) -> AssaultState:
         """Return the state that stands for these armies.
 
-        A stack that is smaller than any roll can leave it will never roll, so it counts as that smallest size.
+        No roll leaves a stack with fewer than `fewest_attackers`. A stack that starts with fewer can never roll, so it
+        is counted as having that number, which keeps it within the states that are listed.
         """
         return AssaultState(self._in_order(tuple(max(size, self._fewest) for size in stacks)), defenders)
 

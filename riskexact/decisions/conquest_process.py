@@ -13,8 +13,9 @@ still matter. None of these reductions changes the best chance:
 - Parts of the board that no longer touch each other are separate states, and their chances multiply.
 - A part is lost if it has fewer spare armies than wanted territories, since each capture uses one up.
 - Suppose that the captured territory borders every enemy that the source does. Moving all spare armies in then
-  cannot lower the chance, since one stack can do whatever two could, so no other move is tried. If instead the
-  source borders every enemy that the captured territory does, and only one army has to move in, then only one does.
+  cannot lower the chance, since one stack can do whatever two could, so no other move is tried.
+- Conversely, suppose that the source borders every enemy that the captured territory does. If one army is all that
+  must move in, or if the captured territory borders no enemy at all, then only the smallest move is tried.
 
 Enemy territories are numbered in the order of `targets`. A set of them is an integer, with one bit for each.
 """

@@ -152,7 +152,7 @@ class Plan:
         return self.process.parts_of(defenders, (Stack(n - 1, borders.get(each, 0)) for each, n in mine.items()))
 
     def _stack(self, territory: Territory, mine: Armies, part: Position) -> Stack:
-        """Return the stack as which one of the player's territories appears in this part."""
+        """Return the `Stack` that stands for one of the player's territories in this part."""
         region = sum(bit for bit, armies in zip(self.process.bit.values(), part.defenders) if armies)
         return Stack(mine[territory] - 1, self.process.borders.get(territory, 0) & region)
 
@@ -343,7 +343,10 @@ class _Search:
         return self._seconds < time_factor * methods.seconds_for_a_search()
 
     def improves(self, borders: list[Border], time_factor: int = 1) -> bool:
-        """Solve the plan with these borders, if it is new and there is time. If it is the best, keep it and say so."""
+        """Return whether the plan with these borders is the best so far, and keep the plan if it is.
+
+        The answer is False, without solving anything, if these borders were tried before or the time is up.
+        """
         if frozenset(borders) in self._tried or not self.has_time(time_factor):
             return False
         self._tried.add(frozenset(borders))

@@ -122,7 +122,10 @@ def counted_defenders(numbers: Iterable[int], stacks: int, armies: int) -> Itera
 
 
 def defenders_until_giving_up(attackers: int, at_least: int) -> Iterator[int]:
-    """Yield 1, 2, ... defenders for a search that may have no answer. Past `at_least`, raise RiskError before long."""
+    """Yield 1, 2, ... defenders for a search that may have no answer, and raise RiskError when it should give up.
+
+    The search gives up once its battles have cost too much, but not before it has tried `at_least` defenders.
+    """
     for defenders in count(1):
         battles_so_far = budget.steps(attackers * defenders**2 / 2, overhead=10)
         if defenders > at_least and battles.is_past_patience(battles_so_far):

@@ -59,7 +59,8 @@ def test_every_cell_in_fixed_point_is_correctly_rounded(game, attackers, defende
             assert each.low <= truth * each.denominator <= each.low + each.slack
             assert Fraction(numerals.written(numerals.plain(digits), each)) == round(truth, digits)
         if of == "win":
-            assert numerals.written(numerals.guarded(digits), cell) == numerals.written(numerals.guarded(digits), truth)
+            as_chance = numerals.for_chances(digits)
+            assert numerals.written(as_chance, cell) == numerals.written(as_chance, truth)
 
 
 @pytest.mark.parametrize("of", TRUTH)
