@@ -186,7 +186,7 @@ def test_the_command_with_a_board_of_its_own(cli):
         ("--mine Siam=5 --theirs India=1 --take Asai", "did you mean Asia"),
         ("--mine Siam=0 --theirs India=1", "at least 1"),
         ("--mine Siam --theirs India=1", "has no armies"),
-        ("--mine Siam=5:capital --theirs India=1", "no number of armies"),
+        ("--mine Siam=5:capital --theirs India=1", "not a number of armies"),
         ("--theirs India=1", "--mine Siam=11"),
         ("--mine Siam=5", "--theirs"),
         ("--mine Siam=5 --theirs India=1 --board none.graphml", "cannot read none.graphml"),
