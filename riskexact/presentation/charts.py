@@ -1,15 +1,22 @@
-"""Charts, in colours that colour-blind readers can tell apart. Floats are for drawing only."""
+"""The kinds of chart. Each function draws on the matplotlib axes that it is given.
+
+The colours are ones that colour-blind readers can tell apart, and curves differ in their dashes too. Exact values
+become floats here, but only to be drawn: a chance that is written on a chart is rounded from the exact value.
+
+This module imports matplotlib, so a view imports it only when it draws.
+"""
 
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from itertools import cycle, product
-from typing import Any
+from statistics import fmean
+from typing import Any, NamedTuple
 
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize
-from matplotlib.patches import Patch
+from matplotlib.patches import FancyArrowPatch, Patch
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import offset_copy
 
@@ -20,12 +27,16 @@ from riskexact.presentation.document import Mathematics
 
 # The palette of Okabe and Ito.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-_LONGEST_LEGEND = 12
 _DASHES = ("-", "--", "-.", ":")
+_LONGEST_LEGEND = 12  # entries; more get a colour bar or several columns
+_MOST_MARKERS = 30  # points of a curve that are each marked with a dot
+_FILLS = {"yours": "#BBDDF3", "to take": "#F9D5B5", "on the way": "#EEEEEE"}  # of the territories in a conquest
+
+Border = tuple[Hashable, Hashable]
 
 
 def heat_map(axes: Axes, values: Iterable[Sequence[Value]], meaning: str, is_chance: bool) -> None:
-    """Values by attackers (rows) and defenders (columns), both from 1. Chances get a line at 50%."""
+    """Draw values by attackers (rows) and defenders (columns), both from 1, as colours. Chances get a line at 50%."""
     axes.set(xlabel="defenders", ylabel="attackers")
     grid = [[_float(value) for value in row] for row in values]
     rows, columns = len(grid), len(grid[0])
@@ -34,17 +45,16 @@ def heat_map(axes: Axes, values: Iterable[Sequence[Value]], meaning: str, is_cha
     bar = axes.figure.colorbar(image, ax=axes, label=meaning)
     if is_chance and min(rows, columns) > 1 and min(map(min, grid)) < 0.5 < max(map(max, grid)):
         axes.contour(range(1, columns + 1), range(1, rows + 1), grid, [0.5], colors="white", linewidths=2)
-        axes.plot([], [], color="white", linewidth=2, label="50% chance")
+        axes.plot([], [], color="white", linewidth=2, label="50% chance")  # only for the legend
         axes.legend(loc="lower right", facecolor="#555555", labelcolor="white")
         bar.ax.axhline(0.5, color="white", linewidth=2)
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(_whole_ticks())
+    _tick_whole_numbers(axes)
 
 
 def policy_map(axes: Axes, cells: Sequence[Sequence[str]], legend: Mapping[str, str], is_lettered: bool) -> None:
-    """A choice by attackers (rows) and defenders (columns), in shades from dark to light in the legend's order.
+    """Draw a choice by attackers (rows) and defenders (columns), in shades from dark to light in the legend's order.
 
-    A cell that the legend lacks stays white. With `is_lettered`, cells that have the room also show their text.
+    A cell whose choice is not in the legend stays white. With `is_lettered`, the cells of a small map show their text.
     """
     axes.set(xlabel="defenders", ylabel="attackers")
     shade = {choice: place / max(1, len(legend) - 1) for place, choice in enumerate(legend)}
@@ -67,21 +77,21 @@ def policy_map(axes: Axes, cells: Sequence[Sequence[str]], legend: Mapping[str, 
     else:
         bar = axes.figure.colorbar(ScalarMappable(cmap=colours), ax=axes, label="response, as in the table")
         bar.set_ticks([0, 1], labels=[next(iter(legend)), [*legend][-1]])
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(_whole_ticks())
+    _tick_whole_numbers(axes)
 
 
 def curves(axes: Axes, values: Iterable[Sequence[Value]], meaning: str, is_chance: bool) -> None:
-    """The same values against the attackers, with a curve for each number of defenders."""
+    """Draw the values of a grid against the attackers, with a curve for each number of defenders."""
     axes.set(xlabel="attackers", ylabel=meaning)
     if is_chance:
         axes.set_ylim(-0.02, 1.02)
     columns = list(zip(*(list(map(_float, row)) for row in values)))
     attackers = range(1, len(columns[0]) + 1)
-    shades = ScalarMappable(Normalize(0.5, len(columns) + 0.5), ListedColormap(colormaps["viridis"].colors[:225]))  # type: ignore[attr-defined]
+    without_pale_yellow = ListedColormap(colormaps["viridis"].colors[:225])  # type: ignore[attr-defined]
+    shades = ScalarMappable(Normalize(0.5, len(columns) + 0.5), without_pale_yellow)
     has_legend = len(columns) <= _LONGEST_LEGEND
     for (defenders, column), dashes in zip(enumerate(columns, 1), cycle(_DASHES if has_legend else "-")):
-        style = {"color": shades.to_rgba(defenders), "marker": "." * (len(attackers) <= 30), "markersize": 4}  # type: ignore[arg-type]
+        style = {"color": shades.to_rgba(defenders), "marker": _marker(len(attackers)), "markersize": 4}  # type: ignore[arg-type]
         axes.plot(attackers, column, dashes, linewidth=1.1, label=str(defenders), **style)  # type: ignore[arg-type]
     if has_legend:
         axes.legend(title="defenders", loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, labelspacing=0.35)
@@ -91,31 +101,32 @@ def curves(axes: Axes, values: Iterable[Sequence[Value]], meaning: str, is_chanc
 
 
 def thresholds(axes: Axes, lines: Mapping[str, Mapping[int, float]], exact: Mapping[str, Mapping[int, int]]) -> None:
-    """Attackers against defenders, with a line for each chance. With `exact` points, the lines are approximations."""
+    """Draw the attackers needed against the defenders, with a line for each chance.
+
+    If there are `exact` points, they are drawn as dots, and the lines are labelled as approximations.
+    """
     axes.set(xlabel="defenders", ylabel="attackers needed")
     for (chance, line), colour, dashes in zip(lines.items(), cycle(COLOURS), cycle(_DASHES)):
         name = f"{chance}, approximate" if exact else chance
-        axes.plot(list(line), list(line.values()), dashes, color=colour, marker="." * (len(line) <= 30), label=name)
+        axes.plot(list(line), list(line.values()), dashes, color=colour, marker=_marker(len(line)), label=name)
         if points := exact.get(chance):
             axes.plot(list(points), list(points.values()), "o", color=colour, markersize=4, label=f"{chance}, exact")
     axes.legend(title="chance of winning", frameon=False)
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(_whole_ticks())
+    _tick_whole_numbers(axes)
 
 
 def labelled_bars(
     axes: Axes, chances: Mapping[str, Value], across: str, up: str = "chance", is_chance: bool = True
 ) -> None:
-    """One bar for each label, with its value on top if there is room."""
+    """Draw a bar for each label. A few bars have their values on top, and many have their labels on end."""
     _name_axes(axes, across, up)
     bars = axes.bar(range(len(chances)), [_float(chance) for chance in chances.values()], color=COLOURS[0])
-    labels = [
-        textwrap.fill(printable(label), max(8, 56 // len(chances))) if len(chances) <= 9 else printable(label)
-        for label in chances
-    ]
+    labels, are_few = list(map(printable, chances)), len(chances) <= 9
+    if are_few:
+        labels = [textwrap.fill(label, max(8, 56 // len(chances))) for label in labels]
     size = "medium" if len(chances) <= 30 else "xx-small"
     axes.set_xticks(range(len(chances)), labels, parse_math=False, fontsize=size)
-    if len(chances) <= 9:
+    if are_few:
         write = numerals.guarded(3) if is_chance else numerals.plain(0)
         axes.bar_label(bars, [numerals.written(write, chance) for chance in chances.values()])
     else:
@@ -124,7 +135,10 @@ def labelled_bars(
 
 
 def grouped_bars(axes: Axes, groups: Mapping[str, Mapping[int, Value]], across: str) -> None:
-    """Chances over whole numbers, each group in a colour and with a line of the legend."""
+    """Draw chances over whole numbers, with a colour for each group.
+
+    In a large group, the bars that are too low to see are left out, so that the axis spans only the others.
+    """
     _name_axes(axes, across, "chance")
     heights = {name: {x: _float(chance) for x, chance in group.items()} for name, group in groups.items()}
     tallest = max(height for group in heights.values() for height in group.values())
@@ -142,7 +156,7 @@ def grouped_bars(axes: Axes, groups: Mapping[str, Mapping[int, Value]], across: 
 def convergence(
     axes: Axes, trials: Sequence[int], counts: Mapping[str, Sequence[int]], exact: Mapping[str, Value]
 ) -> None:
-    """Each outcome's frequency so far, along one simulation, and the exact chance that it tends to."""
+    """Draw each outcome's frequency so far along one simulation, and the exact chance to which it tends."""
     axes.set(xlabel="rolls simulated", ylabel="frequency so far")
     for (name, seen), colour, dashes in zip(counts.items(), cycle(COLOURS), cycle(_DASHES)):
         chance = numerals.written(numerals.guarded(5), exact[name])
@@ -156,30 +170,112 @@ def convergence(
 def lines(
     axes: Axes, points: Sequence[Any], curves: Mapping[str, Sequence[Any]], across: str, up: str, key: str
 ) -> None:
-    """Each curve's values at the points. Points that are no numbers stand side by side, with no line between them."""
+    """Draw each curve's values at the points. `key` is the title of the legend, which is left out if that is empty.
+
+    Points that are not numbers stand side by side, with no line between them.
+    """
     _name_axes(axes, across, up)
     are_numbers = all(is_number(point) or getattr(point, "is_real", False) for point in points)
     places = [float(point) for point in points] if are_numbers else list(range(len(points)))
     for (name, values), colour, dashes in zip(curves.items(), cycle(COLOURS), cycle(_DASHES)):
         x, y = zip(*sorted(zip(places, map(float, values))))
         marker = "." if len(points) <= 40 or not are_numbers else ""
-        axes.plot(x, y, linestyle=dashes if are_numbers else "", color=colour, marker=marker, label=_drawn(name))
+        axes.plot(x, y, linestyle=dashes if are_numbers else "", color=colour, marker=marker, label=_drawable(name))
     if not are_numbers:
-        axes.set_xticks(places, [_drawn(str(point)) for point in points])
+        axes.set_xticks(places, [_drawable(str(point)) for point in points])
     elif all(place.is_integer() for place in places):  # type: ignore[union-attr]
         axes.xaxis.set_major_locator(_whole_ticks())
     if key:
         columns = -(-len(curves) // _LONGEST_LEGEND)
-        axes.legend(title=_drawn(key), loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, ncols=columns)
+        axes.legend(title=_drawable(key), loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, ncols=columns)
+
+
+class Place(NamedTuple):
+    """How a territory is shown in the diagram of a conquest."""
+
+    armies: str
+    kind: str  # a key of _FILLS
+
+
+def territories(
+    axes: Axes,
+    rows: Sequence[Sequence[Hashable]],
+    places: Mapping[Hashable, Place],
+    borders: Iterable[Border],
+    attacks: Sequence[Border],
+) -> None:
+    """Draw territories as boxes in rows, with lines for the borders and arrows for the attacks.
+
+    Each box has a cell of its own, so none can collide. The boxes that are attacked are numbered in that order.
+    """
+    import networkx as nx  # which no other chart needs
+
+    graph: nx.Graph[Hashable] = nx.Graph(list(borders))
+    at = _positions(rows, graph.adj)
+    turns = {target: f"{turn}. " for turn, (_, target) in enumerate(attacks, 1)}
+    boxes = {}
+    for territory, cell in at.items():
+        name = textwrap.wrap(printable(str(territory)), 12, max_lines=2, placeholder="...") or [""]
+        frame = {"boxstyle": "round,pad=0.3", "facecolor": _FILLS[places[territory].kind], "linewidth": 0.6}
+        text = turns.get(territory, "") + "\n".join([*name, places[territory].armies])
+        boxes[territory] = axes.text(
+            cell.real, cell.imag, text, ha="center", va="center", fontsize=8, bbox=frame, parse_math=False, zorder=3
+        )
+
+    def join(one: Hashable, other: Hashable, **style: Any) -> None:
+        start, end = at[one], at[other]
+        skips_a_box = start.imag == end.imag and abs(end - start) > 1
+        bend = 0.72 / (end - start).real if skips_a_box else 0
+        style |= {"patchA": boxes[one].get_bbox_patch(), "patchB": boxes[other].get_bbox_patch()}
+        style |= {"connectionstyle": f"arc3,rad={bend}", "zorder": 4, "clip_on": False}
+        axes.add_patch(FancyArrowPatch((start.real, start.imag), (end.real, end.imag), **style))
+
+    for one, other in graph.subgraph(at).edges:
+        if (one, other) not in attacks and (other, one) not in attacks:
+            join(one, other, arrowstyle="-", color="#AAAAAA", linewidth=0.7)
+    for source, target in attacks:
+        join(source, target, arrowstyle="-|>", color=COLOURS[1], linewidth=1.6, mutation_scale=11)
+    half = max(map(len, rows)) / 2
+    axes.set(xlim=(-half, half), ylim=(0.4 - len(rows), 0.5))
+    axes.set_axis_off()
+    kinds = [kind for kind in _FILLS if any(places[territory].kind == kind for territory in at)]
+    keys = [Patch(facecolor=_FILLS[kind], edgecolor="black", linewidth=0.6, label=kind) for kind in kinds]
+    axes.legend(handles=keys, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=len(keys), frameon=False, fontsize=8)
+
+
+def _positions(rows: Sequence[Sequence[Hashable]], neighbours: Mapping[Hashable, Any]) -> dict[Hashable, complex]:
+    """Return the centre of each territory's box, as a complex number.
+
+    Each row is sorted a few times by the mean position of its territories' neighbours, which untangles the borders.
+    """
+    at: dict[Hashable, complex] = {}
+
+    def mean_of_neighbours(territory: Hashable) -> float:
+        return fmean([at[each].real for each in neighbours.get(territory, ()) if each in at] or [0])
+
+    for _ in range(4):
+        for depth, row in enumerate(rows):
+            for index, territory in enumerate(sorted(row, key=mean_of_neighbours)):
+                at[territory] = complex(index - (len(row) - 1) / 2, -depth)
+    return at
 
 
 def _name_axes(axes: Axes, across: str, up: str) -> None:
-    axes.set(xlabel=_drawn(across), ylabel=_drawn(up))
+    axes.set(xlabel=_drawable(across), ylabel=_drawable(up))
 
 
-def _drawn(name: str) -> str:
-    """A user's name, in which a dollar sign stays a dollar sign."""
+def _drawable(name: str) -> str:
+    """Return a user's name for matplotlib: as mathematics if it is that, and otherwise with dollar signs escaped."""
     return f"${name.code}$" if isinstance(name, Mathematics) else printable(name).replace("$", r"\$")
+
+
+def _marker(points: int) -> str:
+    return "." if points <= _MOST_MARKERS else ""
+
+
+def _tick_whole_numbers(axes: Axes) -> None:
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(_whole_ticks())
 
 
 def _whole_ticks() -> MaxNLocator:
@@ -187,4 +283,5 @@ def _whole_ticks() -> MaxNLocator:
 
 
 def _float(value: Value) -> float:
+    """Return the value as a float. The lower bound of an enclosure is near enough, and costs nothing to find."""
     return value.low / value.denominator if isinstance(value, Enclosure) else float(ratio(value))

@@ -1,7 +1,7 @@
 r"""Results in a notebook: abbreviated for Jupyter, and in full for `sympy.latex`.
 
 `Displayed` in core/results.py calls these functions. Both show what a result's view gives as `at_a_glance`, as one
-piece of mathematics that TeX and MathJax set alike. Single values become equations, and any other table an array.
+piece of mathematics that TeX and MathJax set alike. Equations and single facts are aligned, and any other table is an array.
 
 Jupyter shows a result whenever it ends a cell, so that display must stay short. It has only both ends of a long list,
 the corner of a grid, and the first and last digits of a long number.
@@ -18,7 +18,7 @@ from riskexact.core import numerals
 from riskexact.core.errors import RiskError
 from riskexact.core.values import Value, digits, exact, exact_expression, is_number, ratio
 from riskexact.presentation.document import Cell, Equation, Mathematics, Table, value_of
-from riskexact.presentation.formats.formulas import latex, text_in_mathematics, width
+from riskexact.presentation.formats.formulas import latex, tex_width, text_in_mathematics
 from riskexact.presentation.output import JUPYTER_GRID, Output
 from riskexact.presentation.rendering import render
 from riskexact.presentation.views.base import view_class, view_of
@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 _MOST_ROWS = 24
 _SHORT_FRACTION = 30  # digits above or below the line
-_WIDEST_FORMULA = 400  # in digits
+_WIDEST_FORMULA = 300  # in digits
 
 
 def in_full(result: object) -> str:
@@ -35,7 +35,7 @@ def in_full(result: object) -> str:
     shown = _equations_or_table(result, Output("sympy"))
     if isinstance(shown, Table):
         return _array(shown, [_row(row, _exactly) for row in shown.rows], gap=r"\\")
-    return _aligned([f"{equation.left} &= {_exactly(equation.sides[-1])}" for equation in shown], gap=r"\\")
+    return _aligned([_line(equation, _exactly) for equation in shown], gap=r"\\")
 
 
 def as_mathematics(result: object) -> str | None:
@@ -56,16 +56,16 @@ def as_markdown(result: object) -> str | None:
 
 
 def _equations_or_table(result: object, output: Output) -> Table | list[Equation]:
-    """Return what the result's view shows at a glance, with a table of single facts turned into equations."""
+    """Return what the result's view shows at a glance, with each single fact as a line of the form label: value."""
     shown = view_of(result, output, {}).at_a_glance()
     if isinstance(shown, Table) and shown.shape == "facts":
-        return [Equation(_cell(label, _exactly), (value_of(value),)) for label, value in shown.rows]
+        return [Equation(_cell(label, _exactly), (value_of(value),), r"\text{:}\;") for label, value in shown.rows]
     return shown
 
 
 def _abbreviated(shown: Table | list[Equation]) -> str:
     if not isinstance(shown, Table):
-        return _aligned(_both_ends(shown, lambda each: f"{each.left} &= {_briefly(each.sides[-1])}"), gap=r"\\[1ex]")
+        return _aligned(_both_ends(shown, lambda equation: _line(equation, _briefly)), gap=r"\\[1ex]")
     rows = list(shown.rows)
     if shown.shape == "records":
         return _array(shown, _both_ends(rows, lambda row: _row(row, _briefly)), gap=r"\\[1ex]")
@@ -83,9 +83,13 @@ def _both_ends(items: Sequence[T], line: Callable[[T], str]) -> list[str]:
     return [*map(line, items[:half]), left_out, *map(line, items[-half:])]
 
 
+def _line(equation: Equation, write_value: Callable[[Value], str]) -> str:
+    return f"{equation.left} &{equation.relation} {write_value(equation.sides[-1])}"
+
+
 def _aligned(lines: list[str], gap: str) -> str:
     if len(lines) == 1:
-        return lines[0].replace(" &= ", " = ", 1)
+        return lines[0].replace(" &", " ", 1)
     return rf"\begin{{aligned}} {f' {gap} '.join(lines)} \end{{aligned}}"
 
 
@@ -122,8 +126,8 @@ def _briefly(value: Value) -> str:
     if not isinstance(expression, Expr):
         expression = exact_expression(expression)  # which refuses it, and says why
     if not expression.is_Rational:
-        is_short = width(expression) <= _WIDEST_FORMULA
-        return latex(expression) if is_short else r"\text{a long formula; print it to see it}"
+        code = latex(expression)
+        return code if tex_width(code) <= _WIDEST_FORMULA else r"\text{a long formula; print it to see it}"
     fraction = ratio(expression)
     sign = "-" if fraction < 0 else ""
     above, below = digits(abs(fraction.numerator)), digits(fraction.denominator)

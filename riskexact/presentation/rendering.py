@@ -1,17 +1,27 @@
-"""Any result as text in any format. Every command ends here."""
+"""Any result as text in any format, or as a DataFrame. Every command that has an answer to show ends here.
+
+`render` works in three steps. It checks the options, which gives an `Output`. It finds the result's view, which turns
+the result into a `Document`. Then the writer of the chosen format turns the document into text.
+"""
 
 import os
 from collections.abc import Callable, Sequence
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from riskexact.core import files
 from riskexact.core.errors import RiskError, printable, quoted
-from riskexact.presentation.document import Document
-from riskexact.presentation.output import Output, ending
+from riskexact.core.values import exact
+from riskexact.presentation.document import Cell, Document, value_of
+from riskexact.presentation.output import Output, ending, require_extra
+from riskexact.presentation.plotting import picture_of
 from riskexact.presentation.views.base import View, view_class, view_of
 
-_WRITERS = {  # by name, since each is imported only if it is used
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+# The module in formats/ and the function that write each format. Only the module that is used gets imported.
+_WRITERS = {
     "text": ("text", "write"),
     "markdown": ("markdown", "write"),
     "latex": ("latex", "write"),
@@ -37,7 +47,7 @@ def render(
     on_remark: Callable[[str], object] | None = None,
     **details: Any,
 ) -> str:
-    """A result as the command line prints it.
+    """Return a result as text, as the command line prints it.
 
     Parameters
     ----------
@@ -48,8 +58,9 @@ def render(
         A chain also takes "dot", "graphml" and "tikz", and a dict of values "macros".
         Left out, it follows the ending of `output`.
     digits : int
-        Decimal places.
+        The number of decimal places.
     numbers : "both", "fraction", "decimal" or "percent", optional
+        How to show exact values. Left out, each table has its own default.
     table : str or sequence of str, optional
         The names of the only tables to show. CSV holds the last.
     caption : str, optional
@@ -67,14 +78,10 @@ def render(
     on_remark : callable, optional
         Called with each remark that the command line would put on standard error.
     **details
-        The command's own options: `exact` for a report, `by_throw` for a roll, `curves` for a
+        The command's own options: `exact` for a report, `by_throw` and `cases` for a roll, `curves` for a
         grid, `chance` for the asymptotics, `policy_map` and `length` for a battle, and `outcomes`, `lose`,
-        `left` and `quantile` for any fight. `name` is that of a formula, of a distribution's outcome,
-        of a sweep's value, or of the difference in a proof.
-
-    Returns
-    -------
-    str
+        `left` and `quantile` for any fight. `name` names a formula, a distribution's outcome,
+        a sweep's value, or the difference in a proof.
 
     Raises
     ------
@@ -98,37 +105,83 @@ def render(
     for option, path in {"--output": options.output, "--plot": options.plot}.items():
         if path is not None and view.was_read_from(path):
             raise RiskError(f"{option} would replace {quoted(path)}, which is an input; use another name")
-    picture = None
-    if options.plot is not None:
-        from riskexact.presentation.figures import picture_of  # matplotlib is slow to import
-
-        picture = picture_of(view, kind=ending(options.plot)[1:])
-    text, remarks = _written(view)
+    # Both the picture and the text are made before either is written, so that a refusal leaves no file behind.
+    picture = b"" if options.plot is None else picture_of(view, kind=ending(options.plot)[1:])
+    text, remarks = _text_and_remarks(view)
     if on_remark is not None:
         for remark in remarks:
             on_remark(remark)
-    if options.plot is not None and picture is not None:
+    if options.plot is not None:
         files.write(options.plot, picture)
     if options.output is not None:
         files.write(options.output, text.encode())
     return text
 
 
-def _written(view: View[Any]) -> tuple[str, list[str]]:
-    """The text, and the remarks that go with it."""
-    if (own := view.custom_text()) is not None:
-        return own, view.remarks
+def _text_and_remarks(view: View[Any]) -> tuple[str, list[str]]:
+    if (custom := view.custom_text()) is not None:
+        return custom, view.remarks
     if view.output.format not in _WRITERS:
         raise RiskError('macros are made from a dict of single values, as in {"winTen": chance}')
     document = view.document()
     module, function = _WRITERS[view.output.format]
     text: str = getattr(import_module(f"riskexact.presentation.formats.{module}"), function)(document, view.output)
-    return text, (_what_csv_leaves_out(document) if view.output.format == "csv" else []) + view.remarks
+    left_out = _what_csv_leaves_out(document) if view.output.format == "csv" else []
+    return text, left_out + view.remarks
 
 
 def _what_csv_leaves_out(document: Document) -> list[str]:
+    """Return remarks that give the setting, and name the tables other than the one in the CSV."""
     remarks = [printable(" ".join(document.setting))] if document.setting else []
     if others := [table.key for table in document.tables if table is not document.main_table]:
         held = document.main_table.key
         remarks.append(f"CSV holds one table, here {held}. --table picks another: {', '.join(others)}.")
     return remarks
+
+
+def to_pandas(result: object, table: str | None = None, **details: Any) -> "DataFrame":
+    """Return one table of a result as a DataFrame of exact values. This needs the extra `pandas`.
+
+    Parameters
+    ----------
+    result
+        Anything that `render` takes.
+    table : str, optional
+        The table's name. Left out, it is the one that CSV would hold.
+    **details
+        As `render` takes them.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Chances and means are sympy values, which `.astype(float)` rounds. A grid has the attackers
+        as its index and the defenders as its columns.
+
+    Raises
+    ------
+    RiskError
+        If pandas is missing, or the result has no such table.
+
+    Examples
+    --------
+    >>> import riskexact as rx
+    >>> to_pandas(rx.grid(3, 2)).loc[2, 1]
+    1955/2592
+    """
+    require_extra("pandas", "pandas", "to_pandas")
+    from pandas import DataFrame, Index
+
+    output = Output.read(None, is_graph=False, numbers="fraction", table=table)
+    found = view_of(result, output, details).document().main_table
+    rows = [list(map(_frame_entry, row)) for row in found.rows]
+    if found.shape == "records":
+        return DataFrame(rows, columns=[column.key for column in found.columns])
+    values = [row[1:] for row in rows]
+    if found.shape == "facts":
+        return DataFrame(values, Index(list(found.keys), name="quantity"), ["value"], dtype=object)
+    down, across, _ = found.keys
+    return DataFrame(values, Index([row[0] for row in rows], name=down), Index(found.labels, name=across), dtype=object)
+
+
+def _frame_entry(cell: Cell) -> object:
+    return cell if cell is None or isinstance(cell, str | int) else exact(value_of(cell))

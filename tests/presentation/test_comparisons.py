@@ -1,3 +1,4 @@
+import json
 from fractions import Fraction
 
 import oracle
@@ -53,32 +54,36 @@ def test_a_table_of_the_fewest_attackers(game, rules, stop):
     assert table[2, "80%"] == table[2, 0.8] and (9, "80%") not in table and "x" not in table
 
 
-def test_curves_are_one_for_each_number_of_defenders():
-    from matplotlib.figure import Figure
-
-    axes = rx.plot(rx.grid(4, 3), Figure().add_subplot(), curves=True, bare=True)
-    assert [list(line.get_ydata()) for line in axes.lines] == [
-        [float(oracle.win(Game(), a, d)) for a in range(1, 5)] for d in range(1, 4)
-    ]
-    assert axes.get_title() == ""
-    low, high = rx.plot(rx.grid(4, 3, of="rolls"), Figure().add_subplot(), curves=True).get_ylim()
-    assert low <= 1 and high >= oracle.expected_rolls(Game(), 4, 3)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "line", ["table battles 5 --curves", "table need 5", "formula --asymptotics", "roll --compare wall"]
-)
-def test_a_figure_for_print_is_serif_and_bare_has_no_small_print(cli, line):
-    for bare in (False, True):
-        assert cli(f"{line} --plot figure.svg" + " --bare" * bare).status == 0
-        with open("figure.svg") as file:
-            picture = file.read()
-        assert "Cmr10" in picture and "DejaVuSans" not in picture
-        assert (" ties" in picture) != bare
-
-
 @pytest.mark.parametrize("question", ["roll", "battle 5 5", "need 5 --chance 50%"])
 def test_equal_columns_are_explained(cli, question):
     assert "since a flag overrides" in " ".join(cli(f"{question} --defend 2d4 --compare capital").out.split())
     assert "same rules" not in " ".join(cli(f"{question} --compare capital").out.split())
+
+
+@pytest.mark.parametrize(
+    ("rules", "headings"),
+    [
+        ([rx.Rules(attack=f"3d{n}") for n in (4, 6)], ["3d4 against 2d6", "3d6 against 2d6"]),
+        (["classic", "godstorm-war"], ["ties go to the defender", "ties go to the attacker"]),
+        (
+            ["classic", "lotr-stronghold", "dutch"],
+            ["classic", "+1 on the defender's highest die", "the defender chooses"],
+        ),
+        (["capital", "wall"], ["capital", "wall"]),
+    ],
+)
+def test_a_comparison_is_headed_by_what_differs(rules, headings):
+    table = rx.render(rx.compare([rx.battle(2, 2, each) for each in rules]), "markdown", bare=True)
+    assert [cell.strip() for cell in table.splitlines()[0].split("|")[2:-1]] == headings
+
+
+def test_labels_head_a_comparison_and_json_keeps_its_keys():
+    battles = [rx.battle(2, 2, rules) for rules in ("classic", "capital")]
+    labelled = rx.compare(battles, labels=["d4", "d6"])
+    assert rx.render(labelled, "csv").startswith("quantity,d4,d6\n")
+    assert rx.render(labelled, bare=True).split()[:2] == ["d4", "d6"]
+    assert rx.render(labelled, "json") == rx.render(rx.compare(battles), "json")
+    assert list(json.loads(rx.render(labelled, "json"))["compared"]) == ["classic", "capital"]
+    for labels in (["d4"], ["d4", "d4"], "ab", [1, 2]):
+        with pytest.raises(rx.RiskError, match="a different text for each"):
+            rx.compare(battles, labels=labels)

@@ -12,8 +12,9 @@ from pathlib import Path
 import networkx as nx
 import oracle
 import pytest
-from helpers import COMMANDS, HOSTILE, RESULTS, ROOT
+from helpers import COMMANDS, HOSTILE, RESULTS, ROOT, fraction
 from oracle import Game, d
+from sympy import Rational
 
 import riskexact as rx
 
@@ -147,3 +148,32 @@ def test_a_roll_a_report_a_log_and_a_grid_are_shown_without_networkx():
     results = f"rx.roll(), rx.report(trials=10), rx.verify({log!r}), rx.grid(3), rx.asymptotics()"
     code = f"import sys, riskexact as rx; list(map(rx.render, [{results}])); print('networkx' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True, cwd=ROOT) == "False\n"
+
+
+def test_the_frame_of_a_grid_has_attackers_down_and_defenders_across():
+    frame = rx.to_pandas(rx.grid(3, 2))
+    assert (frame.index.name, list(frame.index)) == ("attackers", [1, 2, 3])
+    assert (frame.columns.name, list(frame.columns)) == ("defenders", [1, 2])
+
+
+def test_a_frames_cells_are_exact_even_in_a_large_grid():
+    assert fraction(rx.to_pandas(rx.grid(40, 35)).loc[40, 33]) == oracle.win(Game(), 40, 33)
+
+
+def test_the_frame_of_a_distribution_has_a_row_for_each_outcome():
+    rows = rx.to_pandas(rx.battle(1, 1).losses).to_dict("records")
+    assert rows[0] == {"attacker_loses": 0, "defender_loses": 1, "probability": Rational(5, 12)}
+
+
+def test_single_results_are_found_by_their_key():
+    assert rx.to_pandas(rx.battle(1, 1)).loc["win", "value"] == Rational(5, 12)
+
+
+def test_another_table_can_be_named():
+    assert list(rx.to_pandas(rx.battle(1, 1), "outcomes")["result"]) == ["wins", "wiped out"]
+
+
+def test_a_missing_pandas_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pandas", None)
+    with pytest.raises(rx.RiskError, match=r"needs pandas.*\.\[pandas\]"):
+        rx.to_pandas(rx.roll())

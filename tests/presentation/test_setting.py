@@ -12,5 +12,5 @@ def test_an_answer_says_that_df_is_no_fate_die(cli, line, name):
     assert "A Fate die is d{-1,0,1}" in cli(f"{line} --format {name}").out
 
 
-def test_other_letters_need_no_such_note(cli):
+def test_other_symbols_need_no_such_note(cli):
     assert "Fate" not in cli("roll 2dn 2d6").out

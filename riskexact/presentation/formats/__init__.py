@@ -1,1 +1,1 @@
-"""Writers of documents and graphs, one file a format."""
+"""The writers, with one file for each format. formulas.py and displays.py set the mathematics for them."""

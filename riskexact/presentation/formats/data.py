@@ -1,4 +1,8 @@
-"""An answer for programs: CSV and JSON. Decimals here are plain, even next to 0 and 1."""
+"""An answer for programs: CSV and JSON.
+
+Both are stored formats, so their keys must not change. Decimals here are plain numbers: unlike in the formats for
+people, a tiny chance is rounded to 0. An exact value is text that sympy can read back.
+"""
 
 import csv
 import io
@@ -15,18 +19,19 @@ from riskexact.presentation.output import Output
 
 
 def write_csv(document: Document, output: Output) -> str:
-    """One table, since that is what a CSV file holds."""
+    """Return the main table, which is all that a CSV file can hold. Columns and facts are named by their keys."""
     table = document.main_table
     written = write_cells(table, output, CellWriter(_inert, str, _exactly_in_a_cell, numerals.plain))
-    for row, key in zip(written.rows, table.keys if table.shape == "facts" else ()):
-        row[0] = key
+    if table.shape == "facts":
+        for row, key in zip(written.rows, table.keys):
+            row[0] = key
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([[_inert(c.key) for c in written.columns], *written.rows])
     return text.getvalue()
 
 
 def _inert(words: str) -> str:
-    """The text, with an apostrophe in front if a spreadsheet would run it as a formula."""
+    """Return the text, with an apostrophe in front if a spreadsheet would run it as a formula."""
     text = printable(words)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
@@ -41,6 +46,7 @@ def _exactly_in_a_cell(value: Value) -> str:
 
 
 def write_json(document: Document, output: Output) -> str:
+    """Return one object with the title, the setting, each single fact, and each other table as a list of records."""
     result: dict[str, Any] = {"title": document.title, **document.data}
     for table in document.tables:
         if table.shape == "facts":
@@ -54,6 +60,7 @@ def write_json(document: Document, output: Output) -> str:
 
 
 def _records(table: Table) -> list[list[tuple[str, Cell]]]:
+    """Return each record as pairs of a key and a cell. A grid has a record for each cell, with its two labels."""
     if table.shape == "records":
         return [[(column.key, cell) for column, cell in zip(table.columns, row)] for row in table.rows]
     labels = table.labels

@@ -1,7 +1,18 @@
-"""Displayed equations in LaTeX's mathematics, broken into lines that fit a page.
+r"""Displayed equations in LaTeX, broken into lines that fit a page. Markdown uses the same code.
 
-A sum is broken between its terms, and starts with its constant. A coefficient that is too long to
-read in place gets a name, and an equation of its own below.
+TeX never breaks a displayed formula by itself, and ours can be hundreds of digits wide. A typical one is a constant
+plus a few powers, each with a long polynomial as its coefficient. We set it as an author would, in three steps.
+
+1. `_chunks` cuts each side of an equation into *chunks*, which no line break may divide. A chunk is usually one term
+   of a sum, with its sign. A coefficient that is too long to read in place gets a name such as q_1(a) from `Names`,
+   and is defined below, after the word "where". A term that is still too wide is cut between its factors.
+2. `_lay_out` fills lines with the chunks, and so gives the `_Layout` of one equation.
+3. `_grouped` puts the equations into displays. Short ones share a line, and others are aligned at their relations.
+
+Some formulas fit in no such way, for example a nested sum with a long summand. Their layout also has a form for
+running text, which TeX can break by itself. A LaTeX document then uses that form.
+
+All widths are estimates from `tex_width`, in digits.
 """
 
 from collections import Counter
@@ -15,41 +26,50 @@ from sympy import Expr
 
 from riskexact.core.symbolic import pieces_of, scaled
 from riskexact.presentation.document import Equation
-from riskexact.presentation.formats import formulas
-from riskexact.presentation.formats.display_printer import code_of, positive_first
-from riskexact.presentation.formats.tex_width import tex_width
+from riskexact.presentation.formats.formulas import breakable_latex, code_of, positive_first, tex_width
 
-_ROOM = 63  # digits in a line of the article class
-_LONG_COEFFICIENT = 15  # digits
-_MOST_LINES = 12  # of a display, since a page cannot break inside one
-_END = "\0"  # where an equation's comma or full stop goes
+_LINE = 63  # the width that we fill; a line of the article class has a little more
+_RELATION = 3  # the width of an equals sign with its spaces
+_INDENT = 3  # the width in front of a line that continues a formula
+_LONG_COEFFICIENT = 15
+_MOST_LINES = 12  # in a display of several equations or cases, since a page cannot break inside a display
 
 
 class Display(NamedTuple):
-    """The mathematics of one display. If it cannot be made to fit, `flowing` is the same for a paragraph."""
+    """The mathematics of one display. If that does not fit the page, `as_paragraph` is the same for running text."""
 
     code: str
-    flowing: str | None = None
+    as_paragraph: str | None = None
 
 
 class _Chunk(NamedTuple):
-    """What no line break may divide."""
+    """A piece of LaTeX that no line break may divide."""
 
     code: str
     width: float
 
 
-class _Rows(NamedTuple):
-    """One equation as rows of an alignment."""
+class _Layout(NamedTuple):
+    """One equation, broken into lines."""
 
-    rows: list[str]
+    left: str
+    lines: list[str]  # all that follows the left side, starting with the relation
     width: float
-    height: int
-    flowing: str | None = None
+    height: int  # in lines of print; a formula with cases has several in its one entry of `lines`
+    as_paragraph: str | None = None
+    closing: str = ""  # what must follow the equation's comma or full stop
+
+    def ending_in(self, mark: str) -> "_Layout":
+        """Return the layout with a comma or a full stop at its end."""
+        lines = [*self.lines[:-1], self.lines[-1] + mark + self.closing]
+        return self._replace(lines=lines, as_paragraph=self.as_paragraph and self.as_paragraph + mark)
 
 
 class Names:
-    """The names for long coefficients in these equations. No name means two things, or has a letter that they use."""
+    """The names for the long coefficients in one document.
+
+    No name is used twice, and none has a letter that the document's equations use as a symbol or on their left.
+    """
 
     def __init__(self, equations: Sequence[Equation]) -> None:
         self._taken = {str(symbol) for each in equations for side in each.sides for symbol in side.free_symbols}
@@ -57,110 +77,141 @@ class Names:
         self._counts = Counter[str]()
         self._definitions: list[Equation] = []
 
-    def of(self, value: Expr, letters: str = "") -> _Chunk:
-        """A new name for a number, or for a function of the value's symbols."""
+    def define(self, value: Expr, letters: str = "") -> _Chunk:
+        """Return a new name for the value, such as b_2 for a number or q_1(a) for a formula. Try `letters` first."""
         symbols = sorted(value.free_symbols, key=str)
         preferred = letters + ("qrh" if symbols else "bkg")
         letter = next(each for each in preferred + ascii_letters if each not in self._taken)
         self._counts[letter] += 1
         name = f"{letter}_{{{self._counts[letter]}}}"
-        name += f"({', '.join(map(code_of, symbols))})" * bool(symbols)
+        if symbols:
+            name += f"({', '.join(map(code_of, symbols))})"
         self._definitions.append(Equation(name, (value,)))
         return _Chunk(name, tex_width(name))
 
-    def new_definitions(self) -> list[Equation]:
-        """Those of the names that were given since this was last asked."""
+    def take_definitions(self) -> list[Equation]:
+        """Return the definitions of the names that were given out since the last call."""
         definitions, self._definitions = self._definitions, []
         return definitions
 
 
 def displays(equations: Sequence[Equation], names: Names) -> tuple[list[Display], list[Display]]:
-    """The equations, and the definitions of any names that they were given."""
-    main = [rows for equation in equations for rows in _set(equation, names)]
-    definitions = [rows for equation in names.new_definitions() for rows in _set(equation, None)]
-    return list(_grouped(main, "," if definitions else ".")), list(_grouped(definitions, "."))
+    """Return the displays of the equations, and the displays that define any names which they use."""
+    main = [layout for equation in equations for layout in _lay_out(equation, names)]
+    definitions = [layout for equation in names.take_definitions() for layout in _lay_out(equation, None)]
+    return _grouped(main, "," if definitions else "."), _grouped(definitions, ".")
 
 
-def displayed(equations: Sequence[Equation], names: Names, label: str = "") -> Iterator[str]:
-    """The same as the environments of a LaTeX document. The label goes to the first."""
-    main, definitions = displays(equations, names)
-    yield from (_environment(display, label if display is main[0] else "") for display in main)
-    if definitions:
-        yield "where"
-    yield from (_environment(display, "") for display in definitions)
+# Step 3: equations into displays.
 
 
-def _environment(display: Display, label: str) -> str:
-    if display.flowing:
-        number = rf"\refstepcounter{{equation}}{label}(\theequation)\quad " * bool(label)
-        start = r"\par\smallskip{\raggedright\leftskip=2em\lineskip=4pt\noindent "
-        return rf"{start}{number}${display.flowing}$\par}}\smallskip"
-    kind = "equation" if label else "equation*"
-    return f"\\begin{{{kind}}}{label}\n{display.code}\n\\end{{{kind}}}"
+def _grouped(layouts: list[_Layout], last_mark: str) -> list[Display]:
+    """Return the equations in as few displays as fit. Each ends in a comma, and the last in `last_mark`."""
+    if not layouts:
+        return []
+    layouts = [*(layout.ending_in(",") for layout in layouts[:-1]), layouts[-1].ending_in(last_mark)]
+    if all(layout.height == 1 and not layout.as_paragraph for layout in layouts):
+        gap = 5  # between two equations on a line
+        lines = _wrapped([_Chunk(f"{each.left} {each.lines[0]}", each.width + gap) for each in layouts], _LINE + gap)
+        if len(lines) == 1 or len(layouts) >= 3 * len(lines):  # otherwise they read better one below the other
+            return [Display(r" \qquad ".join(chunk.code for chunk in line)) for line in lines]
+    groups = [[layouts[0]]]
+    for layout in layouts[1:]:
+        if _can_be_aligned([*groups[-1], layout]):
+            groups[-1].append(layout)
+        else:
+            groups.append([layout])
+    return list(map(_aligned, groups))
 
 
-@lru_cache(maxsize=1024)
-def _width(formula: Expr) -> float:
-    return tex_width(code_of(formula))
+def _can_be_aligned(layouts: Sequence[_Layout]) -> bool:
+    """Return whether these equations fit in one display, with their relations one below the other."""
+    widest_left = max(tex_width(layout.left) for layout in layouts)
+    widest_right = max(layout.width - tex_width(layout.left) for layout in layouts)
+    fits = widest_left + widest_right <= _LINE and sum(layout.height for layout in layouts) <= _MOST_LINES
+    return fits and not any(layout.as_paragraph for layout in layouts)
 
 
-def _set(equation: Equation, names: Names | None) -> Iterator[_Rows]:
-    left, (first, *later) = equation.left, equation.sides
-    if isinstance(first, sympy.Piecewise) and not later:
-        yield from _cases(equation, first, names)
-        return
-    room = _ROOM - tex_width(left) - 3
-    chunks: list[_Chunk] = []
-    is_long = sum(_width(side) + 3 for side in equation.sides) + tex_width(equation.condition) > room
-    lines: list[list[_Chunk]] = []
-    for place, side in enumerate(equation.sides):
-        relation = equation.relation if place == 0 else "="
-        head, *rest = _chunks(side, room - 2, names, _has_long_coefficients([side], room))
-        chunks += [_Chunk(f"{relation} {head.code}", head.width + 3), *rest]
-        if place == len(later):
-            if equation.decimal:
-                chunks.append(_Chunk(rf"\approx {equation.decimal}", len(equation.decimal) + 3))
-            condition = _Chunk(rf"\qquad ({equation.condition})", tex_width(equation.condition) + 7)
-            if equation.condition:
-                chunks.append(condition)
-        if is_long or place == len(later):
-            lines, chunks = lines + _wrapped(chunks, room + 3), []
-    rows = [" ".join(chunk.code for chunk in line) for line in lines]
-    rows[1:] = [row if row.startswith(("=", r"\approx", r"\qquad")) else _continued(row) for row in rows[1:]]
-    width = tex_width(left) + max(sum(chunk.width for chunk in line) for line in lines)
-    fits = width <= _ROOM + 2 and len(rows) <= 2 * _MOST_LINES
-    flowing = None if fits else f"{left} {equation.relation} {formulas.breakable_latex(equation.sides[-1])}"
-    if flowing and equation.condition:
-        flowing += rf" \quad ({equation.condition})"
-    rows = [f"{left * (place == 0)} &{row}" for place, row in enumerate(rows)]
-    yield _Rows([*rows[:-1], rows[-1] + _END], width, len(rows), flowing)
+def _aligned(layouts: Sequence[_Layout]) -> Display:
+    first = layouts[0]
+    if len(layouts) == len(first.lines) == 1:
+        return Display(f"{first.left} {first.lines[0]}", first.as_paragraph)
+    rows = []
+    for layout in layouts:
+        rows += [f"{layout.left} &{layout.lines[0]}", *(f" &{line}" for line in layout.lines[1:])]
+    gap = " \\\\[1ex]\n" if any(r"\frac" in row for row in rows) else " \\\\\n"
+    return Display(f"\\begin{{aligned}}\n{gap.join(rows)}\n\\end{{aligned}}", first.as_paragraph)
 
 
-def _continued(row: str) -> str:
-    """A line that goes on with a sum has its sign, and one that goes on with a product gets one."""
-    return rf"\quad {{}}{row}" if row.startswith(("+", "-")) else rf"\quad {{}}\times {row}"
+# Step 2: one equation into lines. Where `names` is None, nothing may be named, as within a definition.
 
 
-def _cases(equation: Equation, formula: Expr, names: Names | None) -> Iterator[_Rows]:
-    pieces = [(piece, _condition(when)) for piece, when in pieces_of(formula)]
-    room = _ROOM - tex_width(equation.left) - 9 - max(tex_width(when) for _, when in pieces)
+def _lay_out(equation: Equation, names: Names | None) -> list[_Layout]:
+    """Return the layout of the equation. A formula with long cases may become several equations, one for each case."""
+    left, sides = equation.left, equation.sides
+    if len(sides) == 1 and isinstance(sides[0], sympy.Piecewise):
+        return _lay_out_cases(equation, names)
+
+    room = _LINE - tex_width(left)  # for the relation and all that follows it
+    runs = _chunks_by_side(equation, room - _RELATION, names)
+    whole_width = sum(_width(side) + _RELATION for side in sides) + tex_width(equation.condition)
+    if whole_width <= room - _RELATION:  # a short chain a = b = c stays together; otherwise each side starts a line
+        runs = [[chunk for run in runs for chunk in run]]
+    lines = [_joined(line) for run in runs for line in _wrapped(run, room)]
+
+    width = tex_width(left) + max(line.width for line in lines)
+    fits = width <= _LINE + 2 and len(lines) <= 2 * _MOST_LINES
+    codes = [lines[0].code, *(_continuation(line.code) for line in lines[1:])]
+    return [_Layout(left, codes, width, len(lines), None if fits else _as_paragraph(equation))]
+
+
+def _chunks_by_side(equation: Equation, room: float, names: Names | None) -> list[list[_Chunk]]:
+    """Return the chunks of each side, with its relation in front. The decimal and the condition follow the last."""
+    runs = []
+    for index, side in enumerate(equation.sides):
+        relation = "=" if index else equation.relation
+        first, *later = _chunks(side, room - 2, names, _has_long_coefficients([side], room))
+        runs.append([_Chunk(f"{relation} {first.code}", first.width + _RELATION), *later])
+    if equation.decimal:
+        runs[-1].append(_Chunk(rf"\approx {equation.decimal}", len(equation.decimal) + _RELATION))
+    if equation.condition:
+        runs[-1].append(_Chunk(rf"\qquad ({equation.condition})", tex_width(equation.condition) + 7))
+    return runs
+
+
+def _continuation(line: str) -> str:
+    """Return a line other than the first. If it continues a formula it is indented, and a factor gets a times sign."""
+    if line.startswith(("=", r"\approx", r"\qquad")):
+        return line
+    return rf"\quad {{}}{line}" if line.startswith(("+", "-")) else rf"\quad {{}}\times {line}"
+
+
+def _as_paragraph(equation: Equation) -> str:
+    """Return the equation for running text, with only its last side."""
+    code = f"{equation.left} {equation.relation} {breakable_latex(equation.sides[-1])}"
+    return rf"{code} \quad ({equation.condition})" if equation.condition else code
+
+
+def _lay_out_cases(equation: Equation, names: Names | None) -> list[_Layout]:
+    """Return a formula's cases behind one brace if they fit there, and otherwise as an equation for each case."""
+    pieces = [(piece, _condition(when)) for piece, when in pieces_of(equation.sides[0])]
+    # The relation, the brace and the word "if" take about 9 digits.
+    room = _LINE - tex_width(equation.left) - 9 - max(tex_width(when) for _, when in pieces)
     is_too_wide = any(_width(piece) > room for piece, _ in pieces)
     can_be_broken = room >= 25 and all(_is_a_sum_of_powers(piece) for piece, _ in pieces)
-    if (is_too_wide and not can_be_broken) or len(pieces) > _MOST_LINES:  # each case is then an equation of its own
-        for piece, when in pieces:
-            yield from _set(equation._replace(sides=(piece,), condition=when), names)
-        return
-    are_named, rows, height = _has_long_coefficients([piece for piece, _ in pieces], room), [], 0
+    if (is_too_wide and not can_be_broken) or len(pieces) > _MOST_LINES:
+        separate = (equation._replace(sides=(piece,), condition=when) for piece, when in pieces)
+        return [layout for case in separate for layout in _lay_out(case, names)]
+
+    names_all, rows, height = _has_long_coefficients([piece for piece, _ in pieces], room), [], 0
     for piece, when in pieces:
-        lines = [
-            " ".join(chunk.code for chunk in line) for line in _wrapped(_chunks(piece, room, names, are_named), room)
-        ]
-        joined = r" \\ &\quad {}".join(lines)
-        value = rf"\begin{{aligned}}[b] &{joined} \end{{aligned}}" if len(lines) > 1 else rf"\displaystyle {joined}"
-        rows.append(f"{value} & " + r"\text{if } " * ("otherwise" not in when) + when)
+        lines = [_joined(line).code for line in _wrapped(_chunks(piece, room, names, names_all), room)]
+        code = r" \\ &\quad {}".join(lines)
+        value = rf"\begin{{aligned}}[b] &{code} \end{{aligned}}" if len(lines) > 1 else rf"\displaystyle {code}"
+        rows.append(f"{value} & {when}" if "otherwise" in when else rf"{value} & \text{{if }} {when}")
         height += len(lines)
-    body = ", \\\\[2ex]\n".join(rows)
-    yield _Rows([f"{equation.left} &{equation.relation} \\begin{{cases}}\n{body}{_END}\n\\end{{cases}}"], _ROOM, height)
+    body = f"{equation.relation} \\begin{{cases}}\n" + ", \\\\[2ex]\n".join(rows)
+    return [_Layout(equation.left, [body], _LINE, height, closing="\n\\end{cases}")]
 
 
 def _condition(when: Any) -> str:
@@ -173,84 +224,64 @@ def _condition(when: Any) -> str:
     return code_of(when)
 
 
-def _split(term: Expr) -> tuple[Expr, list[Expr]]:
-    """A term's coefficient, and its powers with a variable exponent."""
-    number, factors = term.as_coeff_mul()
-    powers = [factor for factor in factors if factor.is_Pow and factor.args[1].free_symbols]
-    return scaled(number, sympy.Mul(*(factor for factor in factors if factor not in powers))), powers
+def _wrapped(chunks: Sequence[_Chunk], room: float) -> list[list[_Chunk]]:
+    """Return the chunks in lines, each filled in turn. A chunk that is wider than the room gets a line to itself."""
+    lines = [[chunks[0]]]
+    for chunk in chunks[1:]:
+        indent = _INDENT if len(lines) > 1 else 0
+        if sum(each.width for each in lines[-1]) + chunk.width + indent > room:
+            lines.append([])
+        lines[-1].append(chunk)
+    return lines
 
 
-def _is_a_sum_of_powers(formula: Expr) -> bool:
-    return all(_split(term)[1] or term.is_polynomial() for term in sympy.Add.make_args(formula))
+# Step 1: a formula into chunks. Here a "power" is one with a symbol in its exponent, such as (49/144)^a.
 
 
-def _has_long_coefficients(sides: Sequence[Expr], room: float) -> bool:
-    """Whether to name the coefficients of powers. If one is named all are, so that the formula shows its form."""
-    terms = [term for side in sides for term in sympy.Add.make_args(side) if _split(term)[1]]
-    numbers = (number for term in terms for number in _split(term)[0].atoms(sympy.Rational))
-    return any(_width(term) > room - 3 for term in terms) or any(
-        _width(number) > _LONG_COEFFICIENT for number in numbers
-    )
-
-
-def _chunks(formula: Expr, room: float, names: Names | None, names_coefficients: bool) -> list[_Chunk]:
-    """The formula's terms, each but the first with its sign."""
-    found: list[_Chunk] = []
-    for term in _in_order(formula):
-        is_negative = bool(term.as_coeff_mul()[0] < 0)
-        head, *rest = _term(_without_sign(term), room - 3, names, names_coefficients)
-        sign = "- " if is_negative else "+ " if found else ""
-        found += [_Chunk(sign + head.code, head.width + 2.5 * bool(sign)), *rest]
-    return found
-
-
-def _in_order(formula: Expr) -> list[Expr]:
-    """With powers: the constant, the rest of the polynomial, and the powers from the slowest to die away."""
-    terms: list[Expr] = positive_first(formula.as_ordered_terms()) if formula.is_Add else [formula]
-    if not any(_split(term)[1] for term in terms):
-        return terms
-
-    def rank(term: Expr) -> tuple[int, float]:
-        if not (powers := _split(term)[1]):
-            return 0, len(term.free_symbols)
-        base, exponent = powers[0].as_base_exp()
-        rate = exponent.diff(*exponent.free_symbols) if base.is_number and len(exponent.free_symbols) == 1 else None
-        return 1, -float(abs(base).evalf() ** rate) if rate is not None and rate.is_number else 0
-
-    return sorted(terms, key=rank)
-
-
-def _without_sign(term: Expr) -> Expr:
-    number, factors = term.as_coeff_mul()
-    return scaled(-number, sympy.Mul(*factors)) if number < 0 else term
-
-
-def _term(term: Expr, room: float, names: Names | None, names_coefficients: bool) -> list[_Chunk]:
-    coefficient, powers = _split(term)
-    if powers and not coefficient.has(sympy.binomial):
-        if names and names_coefficients and coefficient != 1:
-            parts = [names.of(coefficient)]
+def _chunks(formula: Expr, room: float, names: Names | None, names_all: bool) -> list[_Chunk]:
+    """Return the chunks of the formula's terms, with their signs. `names_all` names the coefficient of every power."""
+    chunks: list[_Chunk] = []
+    for term in _terms_in_order(formula):
+        number, factors = term.as_coeff_mul()
+        if number < 0:
+            sign, term = "-", scaled(-number, sympy.Mul(*factors))
         else:
-            parts = [*_factors(coefficient, _ROOM)] * (coefficient != 1)
-        for power in powers:  # two numbers side by side would read as one
-            code, width = _whole(power)
-            is_after_a_number = bool(parts) and code[0].isdigit() and parts[-1].code[-1] != ")"
-            parts.append(_Chunk(rf"\cdot {code}", width + 1.5) if is_after_a_number else _Chunk(code, width))
-        return [_Chunk(" ".join(part.code for part in parts), sum(part.width for part in parts))]
-    if _width(term) <= room and not (names and names_coefficients and _width(term) > 2 * _LONG_COEFFICIENT):
-        return [_whole(term)] if not term.is_Add else list(_factors(term, room))
+            sign = "+" if chunks else ""
+        first, *later = _chunks_of_term(term, room - _INDENT, names, names_all)
+        chunks += [_Chunk(f"{sign} {first.code}", first.width + 2.5) if sign else first, *later]
+    return chunks
+
+
+def _chunks_of_term(term: Expr, room: float, names: Names | None, names_all: bool) -> list[_Chunk]:
+    """Return the chunks of a term without its sign."""
+    coefficient, powers = _coefficient_and_powers(term)
+    if powers and not coefficient.has(sympy.binomial):
+        return [_multiple_of_powers(coefficient, powers, names if names_all else None)]
+    wants_a_name = names and names_all and _width(term) > 2 * _LONG_COEFFICIENT
+    if _width(term) <= room and not wants_a_name and not term.is_Add:  # a sum needs the brackets of `_factors`
+        return [_whole(term)]
     above, below = sympy.fraction(term)
     if names and below.free_symbols:
-        top, bottom = (
-            names.of(above, "NU"),
-            names.of(below, "DV") if _width(below) > _LONG_COEFFICIENT else _whole(below),
-        )
+        top = names.define(above, "NU")
+        bottom = names.define(below, "DV") if _width(below) > _LONG_COEFFICIENT else _whole(below)
         return [_Chunk(rf"\frac{{{top.code}}}{{{bottom.code}}}", max(top.width, bottom.width) + 1)]
-    return [names.of(term)] if names and term.is_Rational else list(_factors(term, room))
+    return [names.define(term)] if names and term.is_Rational else list(_factors(term, room))
+
+
+def _multiple_of_powers(coefficient: Expr, powers: Sequence[Expr], names: Names | None) -> _Chunk:
+    """Return the coefficient and then the powers, as one chunk. If there are `names`, the coefficient gets one."""
+    parts = []
+    if coefficient != 1:
+        parts = [names.define(coefficient)] if names else list(_factors(coefficient, _LINE))
+    for power in map(_whole, powers):
+        # Two numbers side by side would read as one.
+        needs_a_dot = parts and power.code[0].isdigit() and not parts[-1].code.endswith(")")
+        parts.append(_Chunk(rf"\cdot {power.code}", power.width + 1.5) if needs_a_dot else power)
+    return _joined(parts)
 
 
 def _factors(product: Expr, room: float) -> Iterator[_Chunk]:
-    """The number and then each factor. A sum that is too long for a line can be broken inside its brackets."""
+    """Yield the product's number and then each factor. A sum that is too wide for a line is cut inside its brackets."""
     number, factors = product.as_coeff_mul()
     if number != 1 or not factors:
         yield _whole(number)
@@ -259,58 +290,61 @@ def _factors(product: Expr, room: float) -> Iterator[_Chunk]:
         if not base.is_Add:
             yield _whole(factor)
             continue
-        power = f"^{{{code_of(exponent)}}}" * (exponent != 1)
-        terms = _chunks(base, room, None, False)
-        if (width := sum(term.width for term in terms) + 3) <= room:
-            terms = [_Chunk(" ".join(term.code for term in terms), width - 3)]
-        terms[0] = _Chunk(rf"\bigl({terms[0].code}", terms[0].width + 1.5)
-        terms[-1] = _Chunk(rf"{terms[-1].code}\bigr){power}", terms[-1].width + 1.5)
+        terms, bracket = _chunks(base, room, None, names_all=False), 1.5
+        if _joined(terms).width + 2 * bracket <= room:
+            terms = [_joined(terms)]
+        power = "" if exponent == 1 else f"^{{{code_of(exponent)}}}"
+        terms[0] = _Chunk(rf"\bigl({terms[0].code}", terms[0].width + bracket)
+        terms[-1] = _Chunk(rf"{terms[-1].code}\bigr){power}", terms[-1].width + bracket)
         yield from terms
+
+
+def _terms_in_order(formula: Expr) -> list[Expr]:
+    """Return the terms. If there are powers, the constant comes first, and the powers last, the largest in front."""
+    terms: list[Expr] = positive_first(formula.as_ordered_terms()) if formula.is_Add else [formula]
+    if not any(_coefficient_and_powers(term)[1] for term in terms):
+        return terms
+
+    def rank(term: Expr) -> tuple[int, float]:
+        _, powers = _coefficient_and_powers(term)
+        if not powers:
+            return 0, len(term.free_symbols)
+        base, exponent = powers[0].as_base_exp()
+        rate = exponent.diff(*exponent.free_symbols) if base.is_number and len(exponent.free_symbols) == 1 else None
+        return 1, -float(abs(base).evalf() ** rate) if rate is not None and rate.is_number else 0
+
+    return sorted(terms, key=rank)
+
+
+def _coefficient_and_powers(term: Expr) -> tuple[Expr, list[Expr]]:
+    number, factors = term.as_coeff_mul()
+    powers = [factor for factor in factors if factor.is_Pow and factor.args[1].free_symbols]
+    return scaled(number, sympy.Mul(*(factor for factor in factors if factor not in powers))), powers
+
+
+def _is_a_sum_of_powers(formula: Expr) -> bool:
+    """Return whether each term is a polynomial or has a power, so that lines can break between the terms."""
+    return all(_coefficient_and_powers(term)[1] or term.is_polynomial() for term in sympy.Add.make_args(formula))
+
+
+def _has_long_coefficients(formulas: Sequence[Expr], room: float) -> bool:
+    """Return whether the coefficient of some power needs a name. Then all get one, and the formula shows its form."""
+    for term in (term for formula in formulas for term in sympy.Add.make_args(formula)):
+        coefficient, powers = _coefficient_and_powers(term)
+        numbers = coefficient.atoms(sympy.Rational)
+        if powers and (_width(term) > room - _INDENT or any(_width(n) > _LONG_COEFFICIENT for n in numbers)):
+            return True
+    return False
 
 
 def _whole(formula: Expr) -> _Chunk:
     return _Chunk(code_of(formula), _width(formula))
 
 
-def _wrapped(chunks: Sequence[_Chunk], room: float) -> list[list[_Chunk]]:
-    lines: list[list[_Chunk]] = [[]]
-    for chunk in chunks:
-        if lines[-1] and sum(each.width for each in lines[-1]) + chunk.width + 3 * (len(lines) > 1) > room:
-            lines.append([])
-        lines[-1].append(chunk)
-    return lines
+def _joined(chunks: Sequence[_Chunk]) -> _Chunk:
+    return _Chunk(" ".join(chunk.code for chunk in chunks), sum(chunk.width for chunk in chunks))
 
 
-def _grouped(equations: list[_Rows], last_mark: str) -> Iterator[Display]:
-    """Short equations share a line, and others an alignment, for as long as that fits."""
-    marked = [
-        each._replace(rows=[row.replace(_END, last_mark if each is equations[-1] else ",") for row in each.rows])
-        for each in equations
-    ]
-    if marked and all(each.height == 1 and not each.flowing for each in marked):
-        lines = _wrapped([_Chunk(each.rows[0].replace(" &", " ", 1), each.width + 5) for each in marked], _ROOM + 5)
-        if len(lines) == 1 or len(marked) >= 3 * len(lines):
-            yield from (Display(r" \qquad ".join(chunk.code for chunk in line)) for line in lines)
-            return
-    groups: list[list[_Rows]] = []
-    for each in marked:
-        together = [*groups[-1], each] if groups else []
-        lefts = [tex_width(other.rows[0].partition(" &")[0]) for other in together]
-        is_narrow = together and max(lefts) + max(o.width - left for o, left in zip(together, lefts)) <= _ROOM
-        if (
-            is_narrow
-            and sum(other.height for other in together) <= _MOST_LINES
-            and not any(o.flowing for o in together)
-        ):
-            groups[-1] = together
-        else:
-            groups.append([each])
-    for group in groups:
-        rows = [row for each in group for row in each.rows]
-        gap = " \\\\[1ex]\n" if any(r"\frac" in row for row in rows) else " \\\\\n"
-        code = (
-            f"\\begin{{aligned}}\n{gap.join(rows)}\n\\end{{aligned}}"
-            if len(rows) > 1
-            else rows[0].replace(" &", " ", 1)
-        )
-        yield Display(code, group[0].flowing and group[0].flowing + (last_mark if group is groups[-1] else ","))
+@lru_cache(maxsize=1024)
+def _width(formula: Expr) -> float:
+    return tex_width(code_of(formula))

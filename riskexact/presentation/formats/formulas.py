@@ -1,13 +1,25 @@
-"""Formulas laid out for reading: their cases in words, and their LaTeX."""
+"""Formulas as LaTeX, and an estimate of how wide TeX will set them.
+
+There are three ways to write a formula. `latex` gives sympy's own form, for the cell of a table. `code_of` gives the
+form that a journal expects of a displayed equation. `breakable_latex` gives a form that TeX can break over lines
+almost anywhere, which is the last resort for a formula that fits in no other way.
+
+We must decide where to break lines and cut tables without running TeX. So `tex_width` estimates the width from the
+code. All widths here are in digits, since the digits of Computer Modern are equally wide.
+
+The name of a symbol or a function may come from a user. sympy would copy it into the LaTeX, where it could run as a
+command, so the printers here write any unusual name as text.
+"""
 
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
-from functools import cache
 from typing import Any
 
 import sympy
 from sympy import Expr
+from sympy.core.function import AppliedUndef
+from sympy.printing.latex import LatexPrinter
 
 from riskexact.core.numerals import in_full
 from riskexact.core.symbolic import pieces_of
@@ -16,15 +28,231 @@ from riskexact.core.values import digits
 GREEK = "alpha|beta|gamma|delta|epsilon|zeta|eta|theta|kappa|lambda|mu|nu|xi|pi|rho|sigma|tau|phi|chi|psi|omega"
 GREEK += "|Gamma|Delta|Theta|Lambda|Xi|Pi|Sigma|Phi|Psi|Omega"
 _INDEX = r"(?:[A-Za-z0-9*]+|\{[A-Za-z0-9,+* -]+\})"
-_PLAIN_NAME = re.compile(rf"(?:[A-Za-z][A-Za-z0-9]*|\\(?:{GREEK}))'*(?:(?:__|[_^]){_INDEX})*")
+_HARMLESS_NAME = re.compile(rf"(?:[A-Za-z][A-Za-z0-9]*|\\(?:{GREEK}))'*(?:(?:__|[_^]){_INDEX})*")
+
+_TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\d+|\S")
+_SCRIPT_SIZE = 0.8  # of a subscript or an exponent
+# The space that TeX puts around operators and relations, except in a subscript or an exponent.
+_SPACE = {"+": 0.9, "-": 0.9, r"\cdot": 0.9, r"\bmod": 1.1, ",": 0.35}
+_SPACE |= dict.fromkeys(("=", "<", ">", r"\le", r"\leq", r"\ge", r"\geq", r"\approx"), 1.1)
+# The widths of the tokens that are much narrower or wider than an ordinary letter.
+_WIDTHS = {"(": 0.8, ")": 0.8, ",": 0.55, ".": 0.55, "/": 1, "i": 0.7, "m": 1.75, "W": 2.2, "w": 1.5, r"\cdot": 0.55}
+_WIDTHS |= {r"\left": 0.5, r"\right": 0.5, r"\bigl": 0.15, r"\bigr": 0.15, r"\Bigl": 0.4, r"\Bigr": 0.4, r"\text": 0}
+_WIDTHS |= {r"\quad": 2, r"\qquad": 4, r"\bmod": 3.8, r"\sqrt": 1.7, r"\sum": 3.3, r"\infty": 2, r"\displaystyle": 0}
+
+
+def latex(formula: Expr) -> str:
+    """Return the formula's LaTeX as sympy writes it, even if it has integers of more than 4,300 digits."""
+    return str(_PRINTER.doprint(formula))
+
+
+def code_of(formula: Any) -> str:
+    """Return the formula's LaTeX for a displayed equation."""
+    return str(_DISPLAY_PRINTER.doprint(formula))
 
 
 class Verbatim(sympy.Symbol):
-    """A formula of our own whose name is written as it is, since sympy would rearrange the formula itself."""
+    """A formula that we have written out ourselves, as the name of a symbol, so that sympy does not rearrange it."""
+
+
+class _Printer(LatexPrinter):
+    """sympy's printer, made safe for long integers and for users' names."""
+
+    def _print_Rational(self, number: sympy.Rational) -> str:
+        sign, top = "-" if number.p < 0 else "", digits(abs(number.p))
+        return sign + (top if number.q == 1 else rf"\frac{{{top}}}{{{digits(number.q)}}}")
+
+    def _print_Verbatim(self, formula: Verbatim) -> str:
+        return str(formula.name)
+
+    def _deal_with_super_sub(self, name: str, style: str = "plain") -> str:
+        """Return the LaTeX of a name. sympy calls this for every symbol and every undefined function."""
+        spelled = re.sub("[\u0391-\u03c9]", _greek_in_words, name)
+        if _HARMLESS_NAME.fullmatch(spelled):
+            return str(super()._deal_with_super_sub(spelled, style))
+        return text_in_mathematics(name)
+
+
+class _DisplayPrinter(_Printer):
+    """The printer for displayed equations. It needs fewer brackets, and puts the factors in their customary order."""
+
+    def _as_ordered_terms(self, expr: Expr, order: Any = None) -> list[Expr]:
+        return positive_first(super()._as_ordered_terms(expr, order=order))  # type: ignore[no-untyped-call]
+
+    def _print_Sum(self, total: sympy.Sum) -> str:
+        signs, body = _summation_signs(total, code_of), code_of(total.function)
+        return rf"{signs} \Bigl({body}\Bigr)" if total.function.is_Add else f"{signs} {body}"
+
+    def _print_Mul(self, product: Expr) -> str:
+        """Return a product with its binomial coefficients first and its one sum last, where that needs no brackets."""
+        binomials = [factor for factor in product.args if isinstance(factor, sympy.binomial)]
+        sums = [factor for factor in product.args if isinstance(factor, sympy.Sum)]
+        if product.as_coeff_mul()[0] < 0 and (binomials or len(sums) == 1):
+            return f"- {_as_factor(-product)}"
+        if binomials:
+            rest = product / sympy.Mul(*binomials)
+            return " ".join(map(_as_factor, binomials if rest == 1 else [*binomials, rest]))
+        if len(sums) == 1:
+            return f"{_as_factor(product / sums[0])} {code_of(sums[0])}"
+        return str(super()._print_Mul(product))
+
+    def _print_Function(self, function: Any, exp: str | None = None) -> str:
+        if not isinstance(function, AppliedUndef):
+            return str(super()._print_Function(function, exp))
+        name = self._deal_with_super_sub(function.func.__name__)
+        return self._do_exponent_of(f"{name}({', '.join(map(code_of, function.args))})", exp)
+
+    def _print_Pow(self, power: Any) -> str:
+        if not power.exp.free_symbols:
+            return str(super()._print_Pow(power))
+        base = code_of(power.base)
+        if not (isinstance(power.base, AppliedUndef) or (power.base.is_Integer and power.base > 0)):
+            base = base if power.base.is_Symbol else rf"\left({base}\right)"
+            base = base if "_" in base else f"{{{base}}}"  # in braces, a subscript would push the exponent aside
+        return f"{base}^{{{_with_a_slash(power.exp)}}}"
+
+    def _print_NaN(self, _: Any) -> str:
+        return r"\text{undefined}"
+
+    def _print_floor(self, floor: Any, exp: str | None = None) -> str:
+        return self._do_exponent_of(rf"\lfloor {_with_a_slash(floor.args[0])} \rfloor", exp)
+
+    def _do_exponent_of(self, code: str, exponent: str | None) -> str:
+        """Return a function's value to a power. sympy hands the exponent to the method that prints the function."""
+        return f"{code}^{{{exponent}}}" if exponent else code
+
+
+_PRINTER, _DISPLAY_PRINTER = _Printer(), _DisplayPrinter()  # type: ignore[no-untyped-call]
+
+
+def positive_first(terms: list[Expr]) -> list[Expr]:
+    """Return the terms with the first positive one moved to the front, so that 1 - p is not written -p + 1."""
+    first = next((index for index, term in enumerate(terms) if term.as_coeff_mul()[0] > 0), 0)
+    return [terms[first], *terms[:first], *terms[first + 1 :]]
+
+
+def _as_factor(formula: Expr) -> str:
+    return rf"\left({code_of(formula)}\right)" if formula.is_Add else code_of(formula)
+
+
+def _with_a_slash(formula: Expr) -> str:
+    """Return the formula with its fraction on one line, as suits an exponent."""
+    above, below = formula.as_numer_denom()
+    if below == 1:
+        return code_of(above)
+    top = f"({code_of(above)})" if above.is_Add else code_of(above)
+    return f"{top}/{code_of(below)}" if below.is_Atom else f"{top}/({code_of(below)})"
+
+
+def _summation_signs(total: Any, write: Callable[[Expr], str]) -> str:
+    """Return the signs of a multiple sum with their bounds, the outermost first."""
+    bounds = (map(write, limit) for limit in total.limits[::-1])
+    return " ".join(rf"\sum_{{{index}={first}}}^{{{last}}}" for index, first, last in bounds)
+
+
+def text_in_mathematics(text: str) -> str:
+    """Return a user's text for use within a formula, with only the characters that TeX and MathJax set alike."""
+    safe = re.sub(r"[^A-Za-z0-9 .,:;!?'=+/()_%-]", lambda found: f"[U+{ord(found[0]):04X}]", text)
+    return r"\text{" + re.sub("[_%]", r"}\\\g<0>\\text{", safe) + "}"  # only outside \text do both read an escape
+
+
+def _greek_in_words(letter: re.Match[str]) -> str:
+    """Return the name of a Greek letter as sympy spells it, if the letter stands alone, and otherwise the letter."""
+    name = unicodedata.name(letter[0], "?").split()[-1].lower().replace("lamda", "lambda")
+    name = name.capitalize() if letter[0].isupper() else name
+    before, after = letter.string[: letter.start()][-1:], letter.string[letter.end() :][:1]
+    return name if not before.isalpha() and not after.isalpha() and re.fullmatch(GREEK, name) else letter[0]
+
+
+def breakable_latex(formula: Expr) -> str:
+    """Return LaTeX for running text. It has no stacked fractions or sized brackets, inside which TeX cannot break."""
+    if isinstance(formula, sympy.Integer):
+        text = digits(formula.p)
+        return text if len(text) <= 30 else "\\allowbreak\n".join(text[i : i + 20] for i in range(0, len(text), 20))
+    if formula.is_Add:
+        first, *later = map(breakable_latex, formula.as_ordered_terms())
+        return "\n".join([first, *(term if term.startswith("-") else f"+ {term}" for term in later)])
+    if formula.is_Mul or formula.is_Rational or (isinstance(formula, sympy.Pow) and _is_a_divisor(formula)):
+        return _breakable_quotient(formula)
+    if isinstance(formula, sympy.Pow):
+        base = breakable_latex(formula.base)
+        is_bare = formula.base.is_Symbol or (formula.base.is_Integer and formula.base > 0)
+        return f"{base if is_bare else f'({base})'}^{{{_with_a_slash(formula.exp)}}}"
+    if isinstance(formula, sympy.Sum):
+        return rf"{_summation_signs(formula, latex)} \bigl[{breakable_latex(formula.function)}\bigr]"
+    return latex(formula)
+
+
+def _is_a_divisor(factor: Expr) -> bool:
+    return isinstance(factor, sympy.Pow) and bool(factor.exp.is_Integer and factor.exp < 0)
+
+
+def _breakable_quotient(product: Expr) -> str:
+    """Return a product with a slash in front of its divisors."""
+    number, unsorted = product.as_coeff_mul()
+    top, bottom = abs(number).as_numer_denom()
+    factors = sorted(unsorted, key=sympy.default_sort_key)
+    above = [factor for factor in (top, *factors) if factor != 1 and not _is_a_divisor(factor)]
+    below = [factor for factor in (bottom, *(1 / each for each in filter(_is_a_divisor, factors))) if factor != 1]
+    text = ("-" if number < 0 else "") + (_breakable_product(above) if above else "1")
+    if len(below) > 1:
+        return rf"{text} \mathbin{{\big/}} \bigl({_breakable_product(below)}\bigr)"
+    return rf"{text} \mathbin{{\big/}} {_breakable_product(below)}" if below else text
+
+
+def _breakable_product(factors: list[Expr]) -> str:
+    """Return the factors in a row. A line may break before a bracket or a number, but not before a symbol."""
+    text, *later = [f"({breakable_latex(each)})" if each.is_Add else breakable_latex(each) for each in factors]
+    for factor in later:
+        if factor[0].isdigit():
+            text += rf" \cdot {factor}"
+        else:
+            text += rf"\allowbreak {factor}" if factor[0] == "(" else f" {factor}"
+    return text
+
+
+def tex_width(code: str) -> float:
+    """Return about how wide TeX sets this mathematics, in digits. It need only read what our printers write."""
+    if code.startswith(r"\begin{cases}") and code.endswith(r"\end{cases}") and code.count(r"\begin") == 1:
+        rows = code.removeprefix(r"\begin{cases}").removesuffix(r"\end{cases}").split(r"\\")
+        return 5 + sum(max(map(tex_width, column)) for column in zip(*(row.split(" & ") for row in rows)))
+    return _width_of_group(iter(_TOKEN.findall(code)), is_script=False)
+
+
+def _width_of_group(tokens: Iterator[str], is_script: bool) -> float:
+    """Consume the tokens up to the next closing brace, and return their width."""
+    total = base = scripts = 0.0  # `base` is the width of the latest atom, and `scripts` that of its indices
+    is_sum = False
+
+    def latest() -> float:
+        return max(base, scripts + 0.4) if is_sum else base + scripts  # a sum's bounds stand above and below it
+
+    for token in tokens:
+        if token == "}":
+            break
+        if token in ("_", "^"):
+            scripts = max(scripts, _SCRIPT_SIZE * _width_of_atom(next(tokens, ""), tokens, is_script=True))
+        else:
+            total += latest()
+            base, scripts, is_sum = _width_of_atom(token, tokens, is_script), 0.0, token == r"\sum"
+    return total + latest()
+
+
+def _width_of_atom(token: str, tokens: Iterator[str], is_script: bool) -> float:
+    """Return the width of a token, with any arguments that it consumes from the following tokens."""
+    if token == "{":
+        return _width_of_group(tokens, is_script)
+    if token in (r"\frac", r"\binom"):
+        parts = [_width_of_atom(next(tokens, ""), tokens, is_script) for _ in range(2)]
+        return max(parts) + (0.5 if token == r"\frac" else 3)
+    if token.isdigit():
+        return len(token)
+    glyph = _WIDTHS.get(token, 1.6 if token in _SPACE or token.isupper() else 1.15)
+    return glyph if is_script else glyph + _SPACE.get(token, 0)
 
 
 def cases(formula: Expr) -> list[tuple[Expr, str]]:
-    """Each piece of a formula, and in words when it applies. The first that applies is meant."""
+    """Return each piece of a formula, with its condition in plain text. The first piece that applies is meant."""
     if not isinstance(formula, sympy.Piecewise):
         return [(formula, "")]
     return [(piece, "otherwise" if when == sympy.true else f"if {_words(when)}") for piece, when in pieces_of(formula)]
@@ -47,121 +275,8 @@ def _words(condition: Any) -> str:
 
 
 def as_text(code: str) -> str:
-    """A sentence's own short LaTeX, as plain text."""
+    """Return one of our own sentences, or a name, with its short pieces of LaTeX turned into plain text."""
     signs = {"le": "<=", "leq": "<=", "ge": ">=", "geq": ">=", "dots": "...", "approx": "~", "bmod": "mod"}
     signs |= {"ne": "!="} | dict.fromkeys(("text", "left", "right", "operatorname"), "")
-    spaced = re.sub(r"(?<=[a-z])(?=\\(?!left|right))", " ", code)
+    spaced = re.sub(r"(?<=[a-z])(?=\\(?!left|right))", " ", code)  # or a command would run into the letter before it
     return re.sub(r"[${}\\]", "", re.sub(r"\\([A-Za-z]+)", lambda name: signs.get(name[1], name[1]), spaced))
-
-
-def latex(formula: Expr) -> str:
-    return str(printer().doprint(formula))
-
-
-@cache
-def printer() -> Any:
-    """sympy's LaTeX printer, for numbers of any length."""
-    from sympy.printing.latex import LatexPrinter
-
-    class Printer(LatexPrinter):
-        def _print_Rational(self, number: sympy.Rational) -> str:
-            top = digits(abs(number.p))
-            return ("-" if number.p < 0 else "") + (top if number.q == 1 else rf"\frac{{{top}}}{{{digits(number.q)}}}")
-
-        def _print_Verbatim(self, formula: Verbatim) -> str:
-            return str(formula.name)
-
-        def _deal_with_super_sub(self, name: str, style: str = "plain") -> str:
-            # sympy writes the name of a symbol or a function as it is, so TeX would run it.
-            spelled = re.sub("[\u0391-\u03c9]", _greek_in_words, name)
-            is_plain = _PLAIN_NAME.fullmatch(spelled)
-            return str(super()._deal_with_super_sub(spelled, style)) if is_plain else text_in_mathematics(name)
-
-    return Printer()  # type: ignore[no-untyped-call]
-
-
-def text_in_mathematics(text: str) -> str:
-    """Return a user's text for use within a formula, with only the characters that TeX and MathJax set alike."""
-    safe = re.sub(r"[^A-Za-z0-9 .,:;!?'=+/()_%-]", lambda found: f"[U+{ord(found[0]):04X}]", text)
-    return r"\text{" + re.sub("[_%]", r"}\\\g<0>\\text{", safe) + "}"  # only outside \text do both read an escape
-
-
-def _greek_in_words(letter: re.Match[str]) -> str:
-    """Return the name of a Greek letter as sympy spells it, if it stands alone, and otherwise the letter."""
-    name = unicodedata.name(letter[0], "?").split()[-1].lower().replace("lamda", "lambda")
-    name = name.capitalize() if letter[0].isupper() else name
-    is_alone = not letter.string[: letter.start()][-1:].isalpha() and not letter.string[letter.end() :][:1].isalpha()
-    return name if is_alone and re.fullmatch(GREEK, name) else letter[0]
-
-
-def width(formula: Expr) -> float:
-    """A little more than the width of the formula's LaTeX, in digits."""
-    if isinstance(formula, sympy.Piecewise):
-        return 6 + max(width(piece) for piece, _ in cases(formula)) + max(len(w) for _, w in cases(formula))
-    if isinstance(formula, sympy.Rational):
-        longest = max(int(formula.p).bit_length(), int(formula.q).bit_length())
-        return longest * 0.30103 + 1 + (0.5 if formula.q != 1 else 0) + (2 if formula.p < 0 else 0)
-    if isinstance(formula, sympy.Add):
-        return float(sum(width(-t if t.could_extract_minus_sign() else t) + 2.5 for t in formula.args)) - 1
-    if formula.is_Mul:
-        return 2 + max(sum(map(_bracketed_width, side)) for side in _sides(formula))
-    if isinstance(formula, sympy.Pow):
-        return _bracketed_width(formula.base) + (2 if formula.base.is_Rational else 0) + 0.8 * width(formula.exp)
-    return 1.8 * len(str(formula)) if formula.is_Symbol and str(formula) in "mwMW" else 1.3 * len(str(formula))
-
-
-def _bracketed_width(factor: Expr) -> float:
-    return width(factor) + (2.5 if factor.is_Add else 0.4)
-
-
-def _sides(product: Expr) -> tuple[list[Expr], list[Expr]]:
-    """The factors above and below the line, without the sign."""
-    number, factors = product.as_coeff_mul()
-    top, bottom = abs(number).as_numer_denom()
-    above, below = [top], [bottom]
-    for factor in sorted(factors, key=sympy.default_sort_key):
-        is_below = isinstance(factor, sympy.Pow) and factor.exp.is_Integer and factor.exp < 0
-        (below if is_below else above).append(1 / factor if is_below else factor)
-    return [f for f in above if f != 1], [f for f in below if f != 1]
-
-
-def breakable_latex(formula: Expr) -> str:
-    """Inline LaTeX without stacked fractions or sized brackets, so that TeX can break it anywhere."""
-    if isinstance(formula, sympy.Integer):
-        text = digits(formula.p)
-        return text if len(text) <= 30 else "\\allowbreak\n".join(text[i : i + 20] for i in range(0, len(text), 20))
-    if formula.is_Add:
-        return "\n".join(_signed_terms(formula))
-    if formula.is_Mul or formula.is_Rational or (isinstance(formula, sympy.Pow) and formula.exp.is_negative):
-        above, below = _sides(formula)
-        text = "-" * bool(formula.as_coeff_mul()[0] < 0) + (_product(above) or "1")
-        if len(below) > 1:
-            return rf"{text} \mathbin{{\big/}} \bigl({_product(below)}\bigr)"
-        return rf"{text} \mathbin{{\big/}} {_product(below)}" if below else text
-    if isinstance(formula, sympy.Pow):
-        base = breakable_latex(formula.base)
-        is_bare = formula.base.is_Symbol or (formula.base.is_Integer and formula.base > 0)
-        exponent = in_full(formula.exp).replace("*", "")
-        return f"{base if is_bare else f'({base})'}^{{{exponent}}}"
-    if isinstance(formula, sympy.Sum):
-        return rf"{summation_signs(formula, latex)} \bigl[{breakable_latex(formula.function)}\bigr]"
-    return latex(formula)
-
-
-def summation_signs(total: Any, code_of: Callable[[Expr], str]) -> str:
-    """A sum's signs with their bounds, the outermost first."""
-    bounds = (map(code_of, limit) for limit in total.limits[::-1])
-    return " ".join(rf"\sum_{{{index}={first}}}^{{{last}}}" for index, first, last in bounds)
-
-
-def _signed_terms(total: Expr) -> Iterator[str]:
-    for index, term in enumerate(total.as_ordered_terms()):
-        text = breakable_latex(term)
-        yield text if index == 0 or text.startswith("-") else f"+ {text}"
-
-
-def _product(factors: list[Expr]) -> str:
-    """A line may break before a bracket or a number, but never between a coefficient and its letter."""
-    first, *later = [f"({breakable_latex(f)})" if f.is_Add else breakable_latex(f) for f in factors] or [""]
-    joints = (r" \cdot " if part[0].isdigit() else r"\allowbreak " if part[0] == "(" else " " for part in later)
-    return first + "".join(joint + part for joint, part in zip(joints, later))

@@ -1,10 +1,18 @@
-"""The entry point for the page."""
+"""The page for players, assembled into one HTML file.
+
+The file holds the markup, style and scripts from assets/, and the weights of the rolls from editions.py. A browser
+loads no JavaScript modules from a file:// address, so the modules are joined into one script here. That needs no
+parser, because ESLint's configuration allows them only one form of import and one of export.
+"""
 
 import base64
 import hashlib
 import html
 import json
 import os
+import re
+from graphlib import TopologicalSorter
+from importlib import resources
 from string import Template
 from typing import Unpack
 
@@ -16,9 +24,11 @@ from riskexact.game.questions import BattleQuestion
 from riskexact.game.rules import Rules, State, require_numeric
 from riskexact.game.tactics import PAGE, TacticsOptions
 from riskexact.presentation.output import Output
-from riskexact.presentation.page.bundle import asset, bundled
-from riskexact.presentation.page.weights import editions_as_data
+from riskexact.presentation.page.editions import editions_as_data
 from riskexact.rolls.methods import FEWER_DICE, require_rolls
+
+_IMPORT = re.compile(r'^import (\{[^}]*\}) from "\./(\w+)\.js";$', re.MULTILINE)
+_EXPORT = re.compile(r"^export (?=(?:const|class|function\*?) (\w+))", re.MULTILINE)
 
 
 def page(
@@ -28,22 +38,18 @@ def page(
     output: str | os.PathLike[str] | None = None,
     **tactics: Unpack[TacticsOptions],
 ) -> str:
-    """A calculator for players, as one HTML file that needs no server and no network.
+    """Return a calculator for players, as one HTML file that needs no server and no network.
 
     Parameters
     ----------
     rules : Rules or str, optional
         House rules, which the page offers first, beside the editions.
     keep, stop_at : int
-        What the page starts with. Unlike elsewhere, it counts as the board does unless `keep` is 0.
+        The values with which the page starts. Unlike elsewhere, `keep` is 1 unless given, as on the board.
     caption : str, optional
         A title of your own.
     output : path, optional
         Also write the page there. An old file is replaced only by a whole new one.
-
-    Returns
-    -------
-    str
 
     Raises
     ------
@@ -67,7 +73,7 @@ def page(
         _require_short_rolls(house_rules)
     bounds = {"armies": most.most, "territories": limits.PAGE_TERRITORIES.most}
     data = {"defaults": defaults, "most": bounds, "editions": editions_as_data(house_rules)}
-    text = _filled(printable(caption or "Risk odds"), json.dumps(data, separators=(",", ":")))
+    text = _html(printable(caption or "Risk odds"), json.dumps(data, separators=(",", ":")))
     limits.PAGE_SIZE.check(len(text.encode()) / 1000, "use fewer dice or faces")
     if path is not None:
         files.write(path, text.encode())
@@ -75,25 +81,49 @@ def page(
 
 
 def _require_short_rolls(rules: Rules) -> None:
-    """Refuse house rules whose rolls would take too long, or would by themselves make the page too large."""
+    """Raise LimitError if the rolls of these rules would take too long, or would alone make the page too large."""
     matchups = BattleQuestion(State(*rules.most_dice), rules).matchups.values()
     limits.PAGE_SIZE.check(sum((each.pairs + 1) * (30 + each.bits / 4) for each in matchups) / 1000, FEWER_DICE)
     require_rolls(matchups)
 
 
-def _filled(title: str, data: str) -> str:
-    style, script = asset("page.css"), bundled("main")
+def _html(title: str, data: str) -> str:
+    """Return the template with everything filled in. `data` is JSON."""
+    style, script = _asset("page.css"), _bundled("main")
     # The page's own style and script are allowed by their hashes, and nothing else is allowed at all.
     allowed = f"style-src '{_hash(style)}'; script-src '{_hash(script)}'"
-    return Template(asset("page.html")).substitute(
+    return Template(_asset("page.html")).substitute(
         policy=f"default-src 'none'; {allowed}; base-uri 'none'; form-action 'none'",
         title=html.escape(title),
         style=style,
         script=script,
-        data=data.replace("<", "\\u003c"),  # or a text in it could end its element
+        data=data.replace("<", "\\u003c"),  # or some text in the data could close its script element
         version=__version__,
     )
 
 
 def _hash(text: str) -> str:
     return f"sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}"
+
+
+def _bundled(entry: str) -> str:
+    """Return one script with the entry module and all that it imports, each module after those that it needs."""
+    imports: dict[str, list[str]] = {}
+    waiting = [entry]
+    while waiting:
+        name = waiting.pop(0)
+        if name not in imports:
+            imports[name] = [module for _, module in _IMPORT.findall(_asset(f"{name}.js"))]
+            waiting += imports[name]
+    return "\n".join(["const modules = {};", *map(_scoped, TopologicalSorter(imports).static_order())])
+
+
+def _scoped(name: str) -> str:
+    """Return a module as a function that is called at once, and whose exports go into the object `modules`."""
+    source = _asset(f"{name}.js")
+    body = _EXPORT.sub("", _IMPORT.sub(r"const \1 = modules.\2;", source))
+    return f"modules.{name} = (() => {{\n{body}return {{ {', '.join(_EXPORT.findall(source))} }};\n}})();\n"
+
+
+def _asset(name: str) -> str:
+    return (resources.files(__package__) / "assets" / name).read_text(encoding="utf-8")

@@ -14,7 +14,7 @@ from riskexact.core.numerals import in_full, require_fractions
 from riskexact.core.values import Ratio, Value, is_number, ratio
 from riskexact.markov.absorbing import edges, formulas_cost, fundamental_matrix, with_exact_chances
 from riskexact.presentation.document import Amount, Cell, Column, Table
-from riskexact.presentation.formats import formulas, graphs, tikz
+from riskexact.presentation.formats import formulas, graphs
 from riskexact.presentation.formats.graphs import Graph
 from riskexact.presentation.output import GRAPH_FORMATS, Output
 from riskexact.presentation.setting import Setting, battle_setting
@@ -53,7 +53,7 @@ class ChainView(View[Graph], shows=["networkx.DiGraph"]):
 
     def tables(self) -> list[Table]:
         graph = self.result
-        states = sorted(graph, key=graphs.start_first) if graphs.is_of_armies(graph) else list(graph)
+        states = sorted(graph, key=_most_armies_first) if graphs.is_of_armies(graph) else list(graph)
         transient = [state for state in states if graph.out_degree(state)]
         absorbing = [state for state in states if not graph.out_degree(state)]
         steps: dict[Hashable, Mapping[Hashable, Value]] = {end: {end: Ratio(1)} for end in absorbing}
@@ -75,7 +75,7 @@ class ChainView(View[Graph], shows=["networkx.DiGraph"]):
             return graphs.graphml(self.result, caption)
         if format == "dot":
             return graphs.dot(self.result, caption, cache(self._edge_label))
-        return tikz.write(self.result, self.title, self.setting.sentences, cache(self._edge_label), self.output)
+        return graphs.tikz(self.result, self.title, self.setting.sentences, cache(self._edge_label), self.output)
 
     def _edge_label(self, chance: Expr) -> str:
         """Return an edge's chance as LaTeX for TikZ, and otherwise as plain text."""
@@ -93,13 +93,17 @@ def require_writable(format: str, states: int, bits: float | None) -> None:
     """
     if format in ("dot", "graphml"):
         return (budget.steps(states, overhead=150) + budget.held(states, overhead=4_000)).require("use fewer armies")
-    if format == "tikz":  # each label is tried against all that are placed
+    if format == "tikz":  # a generous allowance for placing the labels
         return budget.steps(states**2, overhead=1).require(_LARGER)
     cost = budget.steps(states**2, overhead=15) + budget.held(states**2, overhead=250)
     if bits is None:  # each entry of the fundamental matrix is factored, and the degrees grow with the armies
         cost += budget.steps(states**2.5, overhead=70)
     cost.require(_LARGER)
     require_fractions(states**2 // 4, (bits or 0) / 2)
+
+
+def _most_armies_first(state: tuple[int, int]) -> tuple[int, int]:
+    return -sum(state), -state[0]
 
 
 def _matrix(key: str, title: str, states: list[Any], entries: Mapping[Any, Mapping[Any, Value]]) -> Table:

@@ -410,7 +410,7 @@ class ConquestView(ComparableView["Conquest"], shows=["Conquest"]):
         return [Equation(rf"P(\text{{take all, {how}}})", (self.result.plan.value,))]
 
     def draw(self, axes: Axes) -> None:
-        from riskexact.presentation.maps import Place, draw_map
+        from riskexact.presentation.charts import Place, territories
 
         question, placement = self._question, self.result.placement
         places = {
@@ -420,7 +420,7 @@ class ConquestView(ComparableView["Conquest"], shows=["Conquest"]):
         for territory, defence in question.theirs.items():
             places[territory] = Place(str(defence.armies), "to take" if territory in question.wanted else "on the way")
         attacks = [(capture.source, capture.target) for capture in self.result.likeliest_line]
-        draw_map(axes, self._rows, places, question.borders, attacks)
+        territories(axes, self._rows, places, question.borders, attacks)
 
     def was_read_from(self, path: str) -> bool:
         return is_among(path, self._question.files)

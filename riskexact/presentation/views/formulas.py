@@ -35,8 +35,7 @@ from riskexact.presentation.document import (
     Table,
     facts,
 )
-from riskexact.presentation.formats.display_printer import code_of
-from riskexact.presentation.formats.formulas import Verbatim, as_text, latex
+from riskexact.presentation.formats.formulas import Verbatim, as_text, code_of, latex
 from riskexact.presentation.output import Output
 from riskexact.presentation.setting import Setting, fighting_setting, in_percent, rules_setting
 from riskexact.presentation.views.base import View

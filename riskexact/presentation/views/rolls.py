@@ -25,8 +25,7 @@ from riskexact.presentation.document import (
     facts,
     facts_by_side,
 )
-from riskexact.presentation.formats.display_printer import code_of
-from riskexact.presentation.formats.formulas import as_text
+from riskexact.presentation.formats.formulas import as_text, code_of
 from riskexact.presentation.output import Output
 from riskexact.presentation.setting import Setting, roll_setting, rules_setting
 from riskexact.presentation.views.base import CHANCE, LOSSES, Asked, ComparableView, View

@@ -21,8 +21,7 @@ from riskexact.core.values import Value, exact, exact_expression, is_number, lab
 from riskexact.game.questions import RollQuestion
 from riskexact.game.rules import Losses, State, Survivors
 from riskexact.presentation.document import Amount, Cell, Column, Equation, Mathematics, Passage, Table, facts, value_of
-from riskexact.presentation.formats.display_printer import code_of
-from riskexact.presentation.formats.formulas import GREEK, latex, text_in_mathematics
+from riskexact.presentation.formats.formulas import GREEK, code_of, latex, text_in_mathematics
 from riskexact.presentation.output import Output
 from riskexact.presentation.setting import Setting, battle_setting, roll_setting
 from riskexact.presentation.views.base import ARMIES_LEFT, CHANCE, LOSSES, View
@@ -215,7 +214,7 @@ class OwnValuesView(View[Any], shows=["builtins.dict", "pandas.DataFrame", "pand
     def custom_text(self) -> str | None:
         if self.output.format != "macros" or self._rows is not None:
             return None
-        from riskexact.presentation.formats.latex_tables import in_running_text
+        from riskexact.presentation.formats.latex import in_running_text
 
         for name in self.result:
             if not (isinstance(name, str) and re.fullmatch("(?!end)[A-Za-z]+", name)):
@@ -277,7 +276,7 @@ def _as_equations(cells: Mapping[str, Cell], view: View[Any]) -> list[Passage]:
 
 
 def _equation(name: str, cell: Cell, view: View[Any]) -> Equation:
-    from riskexact.presentation.formats.latex_text import escaped
+    from riskexact.presentation.formats.latex import escaped
 
     value, decimal = exact(value_of(cell)), ""
     if value.is_number and not value.is_Integer and view.output.numbers != "fraction":

@@ -15,7 +15,7 @@ def test_a_json_record_has_the_fixed_keys(cli):
     assert first["probability"] == {"exact": "1445/3888", "decimal": "0.37166"}
 
 
-def test_sympy_reads_a_formula_back_even_in_a_letter_that_it_reserves(cli):
+def test_sympy_reads_a_formula_back_even_in_a_symbol_that_it_reserves(cli):
     formula = cli("roll 3dN 2dN --format json").json["outcomes"][2]["probability"]
     assert formula["decimal"] is None
     assert sympy.sympify(formula["exact"]).subs(sympy.Symbol("N"), 6) == sympy.Rational(2275, 7776)

@@ -9,24 +9,6 @@ import sympy.stats
 from helpers import COMMANDS, HOSTILE, ROOT, compile_latex, program
 
 import riskexact as rx
-from riskexact.presentation.formats import formulas
-
-
-def test_breakable_latex_is_the_same_formula():
-    """Read back as Python, with the juxtapositions filled in."""
-    pieces = [piece for piece, _ in formulas.cases(rx.win_formula("a", 3))]
-    pieces += [rx.generating_function(), *(piece for piece, _ in formulas.cases(rx.roll("3dx", "2dy")[1, 1]))]
-    for piece in pieces:
-        code = formulas.breakable_latex(piece).replace("\\allowbreak\n", "").replace(r"\mathbin{\big/}", "/")
-        code = re.sub(r"\\big[lr]|\\allowbreak", "", code).replace(r"\cdot", "*").replace("\n", " ")
-        code = code.replace("^{", "**(").replace("}", ")")
-        code = re.sub(r"(?<=[\d)axy])\s*(?=[(axy])", "*", code)
-        values = {
-            "a": sympy.Integer(4 if piece is pieces[0] else 5),
-            "x": sympy.Rational(1, 3),
-            "y": sympy.Rational(2, 7),
-        }
-        assert sympy.sympify(code).subs(values) == piece.subs(values)
 
 
 @pytest.mark.slow

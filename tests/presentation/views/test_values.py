@@ -3,7 +3,6 @@
 import json
 from fractions import Fraction
 
-import matplotlib
 import pandas as pd
 import pytest
 from helpers import HOSTILE, compile_latex
@@ -93,49 +92,7 @@ def test_hostile_names_compile_and_fit(cli):
     assert "Overfull" not in compile_latex(rf"{start}{body} \raggedright \words\ \formula $\less$\end{{document}}")
 
 
-def test_cases_are_set_as_cases(cli):
-    code = cli("roll dm+2d6 2d6 --bare --format latex").out
-    assert code.count(r"\begin{cases}") == 3
-    assert r"\text{if } m \leq 6" in code
-
-
-@pytest.mark.parametrize(
-    ("rules", "headings"),
-    [
-        ([rx.Rules(attack=f"3d{n}") for n in (4, 6)], ["3d4 against 2d6", "3d6 against 2d6"]),
-        (["classic", "godstorm-war"], ["ties go to the defender", "ties go to the attacker"]),
-        (
-            ["classic", "lotr-stronghold", "dutch"],
-            ["classic", "+1 on the defender's highest die", "the defender chooses"],
-        ),
-        (["capital", "wall"], ["capital", "wall"]),
-    ],
-)
-def test_a_comparison_is_headed_by_what_differs(rules, headings):
-    table = rx.render(rx.compare([rx.battle(2, 2, each) for each in rules]), "markdown", bare=True)
-    assert [cell.strip() for cell in table.splitlines()[0].split("|")[2:-1]] == headings
-
-
-def test_labels_head_a_comparison_and_json_keeps_its_keys():
-    battles = [rx.battle(2, 2, rules) for rules in ("classic", "capital")]
-    labelled = rx.compare(battles, labels=["d4", "d6"])
-    assert rx.render(labelled, "csv").startswith("quantity,d4,d6\n")
-    assert rx.render(labelled, bare=True).split()[:2] == ["d4", "d6"]
-    assert rx.render(labelled, "json") == rx.render(rx.compare(battles), "json")
-    assert list(json.loads(rx.render(labelled, "json"))["compared"]) == ["classic", "capital"]
-    for labels in (["d4"], ["d4", "d4"], "ab", [1, 2]):
-        with pytest.raises(rx.RiskError, match="a different text for each"):
-            rx.compare(battles, labels=labels)
-
-
 def test_a_distribution_can_be_named():
     length = rx.battle(3, 2).length
     assert rx.render(length, name="rolls", bare=True).split()[0] == "rolls"
     assert rx.plot(length, Figure().add_subplot(), name="$1 a $roll").get_xlabel() == r"\$1 a \$roll"
-
-
-def test_the_style_holds_only_inside_its_block():
-    before = dict(matplotlib.rcParams)
-    with rx.plot_style():
-        assert Figure().add_subplot().set_xlabel("x").get_fontfamily()[0] == "cmr10"
-    assert dict(matplotlib.rcParams) == before

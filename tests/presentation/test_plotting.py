@@ -1,10 +1,13 @@
 import sys
 from pathlib import Path
 
+import matplotlib
+import oracle
 import pytest
 from helpers import HOSTILE
 from matplotlib import pyplot
 from matplotlib.figure import Figure
+from oracle import Game
 
 import riskexact as rx
 
@@ -67,3 +70,33 @@ def test_without_axes_the_figure_is_one_that_pyplot_shows():
 def test_what_has_no_picture_is_refused(result):
     with pytest.raises(rx.RiskError, match=r"picture|numbered dice"):
         rx.plot(result(), Figure().add_subplot())
+
+
+def test_the_style_holds_only_inside_its_block():
+    before = dict(matplotlib.rcParams)
+    with rx.plot_style():
+        assert Figure().add_subplot().set_xlabel("x").get_fontfamily()[0] == "cmr10"
+    assert dict(matplotlib.rcParams) == before
+
+
+def test_curves_are_one_for_each_number_of_defenders():
+    axes = rx.plot(rx.grid(4, 3), Figure().add_subplot(), curves=True, bare=True)
+    assert [list(line.get_ydata()) for line in axes.lines] == [
+        [float(oracle.win(Game(), a, d)) for a in range(1, 5)] for d in range(1, 4)
+    ]
+    assert axes.get_title() == ""
+    low, high = rx.plot(rx.grid(4, 3, of="rolls"), Figure().add_subplot(), curves=True).get_ylim()
+    assert low <= 1 and high >= oracle.expected_rolls(Game(), 4, 3)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "line", ["table battles 5 --curves", "table need 5", "formula --asymptotics", "roll --compare wall"]
+)
+def test_a_figure_for_print_is_serif_and_bare_has_no_small_print(cli, line):
+    for bare in (False, True):
+        assert cli(f"{line} --plot figure.svg" + " --bare" * bare).status == 0
+        with open("figure.svg") as file:
+            picture = file.read()
+        assert "Cmr10" in picture and "DejaVuSans" not in picture
+        assert (" ties" in picture) != bare
