@@ -127,7 +127,7 @@ def labelled_bars(
     size = "medium" if len(chances) <= 30 else "xx-small"
     axes.set_xticks(range(len(chances)), labels, parse_math=False, fontsize=size)
     if are_few:
-        write = numerals.guarded(3) if is_chance else numerals.plain(0)
+        write = numerals.for_chances(3) if is_chance else numerals.plain(0)
         axes.bar_label(bars, [numerals.written(write, chance) for chance in chances.values()])
     else:
         axes.tick_params("x", labelrotation=90)
@@ -159,7 +159,7 @@ def convergence(
     """Draw each outcome's frequency so far along one simulation, and the exact chance to which it tends."""
     axes.set(xlabel="rolls simulated", ylabel="frequency so far")
     for (name, seen), colour, dashes in zip(counts.items(), cycle(COLOURS), cycle(_DASHES)):
-        chance = numerals.written(numerals.guarded(5), exact[name])
+        chance = numerals.written(numerals.for_chances(5), exact[name])
         frequencies = [count / total for count, total in zip(seen, trials)]
         axes.plot(trials, frequencies, dashes, color=colour, marker=".", label=f"{name}, chance {chance}")
         axes.axhline(_float(exact[name]), color=colour, linewidth=0.7)

@@ -1,7 +1,8 @@
 r"""Results in a notebook: abbreviated for Jupyter, and in full for `sympy.latex`.
 
 `Displayed` in core/results.py calls these functions. Both show what a result's view gives as `at_a_glance`, as one
-piece of mathematics that TeX and MathJax set alike. Equations and single facts are aligned, and any other table is an array.
+piece of mathematics that TeX and MathJax set alike. Equations and single facts are aligned, and any other table
+is an array.
 
 Jupyter shows a result whenever it ends a cell, so that display must stay short. It has only both ends of a long list,
 the corner of a grid, and the first and last digits of a long number.
@@ -64,6 +65,7 @@ def _equations_or_table(result: object, output: Output) -> Table | list[Equation
 
 
 def _abbreviated(shown: Table | list[Equation]) -> str:
+    """Return both ends of a list of equations or records, or the corner of a grid."""
     if not isinstance(shown, Table):
         return _aligned(_both_ends(shown, lambda equation: _line(equation, _briefly)), gap=r"\\[1ex]")
     rows = list(shown.rows)
@@ -140,11 +142,12 @@ def _briefly(value: Value) -> str:
 
 
 def _in_a_grid(value: Value) -> str:
+    """Return a number as a short decimal alone, since a grid has no room for fractions."""
     return _decimal(value, places=3, distance=False) if is_number(value) else _briefly(value)
 
 
 def _decimal(value: Value, places: int, distance: bool) -> str:
     """Return a decimal as LaTeX. A number from 0 to 1 may be a chance, and so is never rounded to either end."""
-    formatter = numerals.guarded(places, distance=distance) if 0 <= ratio(value) <= 1 else numerals.plain(places)
+    formatter = numerals.for_chances(places, distance=distance) if 0 <= ratio(value) <= 1 else numerals.plain(places)
     text = re.sub(r"e(-\d+)", r" \\times 10^{\1}", numerals.written(formatter, value))
     return text.replace("<", "{<}").replace(">", "{>}")

@@ -82,6 +82,7 @@ class Output:
         return not self.table or table in self.table
 
     def _check_style(self) -> None:
+        """Raise RiskError if an option on the look of the answer is invalid, or does not suit the format."""
         if self.numbers is not None and not (isinstance(self.numbers, str) and self.numbers in NUMBER_STYLES):
             raise RiskError(f"numbers are shown as {', '.join(NUMBER_STYLES)}, not as {quoted(self.numbers)}")
         for caption in (self.caption, self.latex_caption):
@@ -99,6 +100,7 @@ class Output:
             raise RiskError(f"--format {self.format} has no tables; leave out --table")
 
     def _check_files(self, is_page: bool) -> None:
+        """Raise RiskError if `output` or `plot` has an unsuitable name, or cannot be written."""
         kind = ending(self.output or "")
         if _OF_OTHER_PROGRAMS.fullmatch(kind) and not (is_page and kind.startswith(".htm")):
             ways = ".html" if is_page else ".csv, .txt, .md, .tex or .json, or --plot for a figure"

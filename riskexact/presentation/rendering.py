@@ -119,6 +119,7 @@ def render(
 
 
 def _text_and_remarks(view: View[Any]) -> tuple[str, list[str]]:
+    """Return the answer in the chosen format, and the remarks for standard error."""
     if (custom := view.custom_text()) is not None:
         return custom, view.remarks
     if view.output.format not in _WRITERS:
@@ -184,4 +185,5 @@ def to_pandas(result: object, table: str | None = None, **details: Any) -> "Data
 
 
 def _frame_entry(cell: Cell) -> object:
+    """Return a cell for a DataFrame: an exact value as a sympy expression, and anything else as it is."""
     return cell if cell is None or isinstance(cell, str | int) else exact(value_of(cell))

@@ -1,8 +1,7 @@
 """The setting of an answer: the rules, the dice and the way of counting armies under which it holds.
 
-The chance of "10 against 10" depends on all three, and tables elsewhere often leave them out. So every answer states
-its setting, in sentences for people and as data for JSON. The keys of that data are a stored format, and must not
-change.
+The chance of "10 against 10" depends on all three. So an answer states its setting, in sentences for people and as
+data for JSON. The keys of that data are a stored format, and must not change.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,7 +15,7 @@ from riskexact.core.numerals import in_full
 from riskexact.game.dice import AnyDie, symbolic_sides
 from riskexact.game.questions import BattleQuestion, Path, RollQuestion
 from riskexact.game.rules import Matchup, Rules, Side
-from riskexact.game.tactics import Tactics, moving_on
+from riskexact.game.tactics import Tactics, garrison_in_words
 
 _ONLY_IF_USED = ("matchups", "attacker_must_match")  # fields of the rules that JSON leaves out unless they are set
 
@@ -95,6 +94,7 @@ def _with_tactics(tactics: Tactics, sentences: list[str], first: Mapping[str, An
 
 
 def _path_sentences(path: Path) -> list[str]:
+    """Return sentences on how the attack moves from one territory to the next, and on each set of rules."""
     tactics, sentences = path.tactics, []
     if len(path.battles) > 1:
         if tactics.conditions:
@@ -102,7 +102,7 @@ def _path_sentences(path: Path) -> list[str]:
         if tactics.until:
             sentences.append("All territories but the last must be taken.")
         if "garrison" not in tactics.used:  # otherwise the tactics' own sentence says this
-            sentences.append(moving_on(tactics.garrison))
+            sentences.append(garrison_in_words(tactics.garrison))
     rules = dict.fromkeys(rules_sentence(battle.rules, tactics.policy is not None) for battle in path.battles)
     return [*sentences, *rules]
 

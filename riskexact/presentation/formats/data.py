@@ -68,6 +68,7 @@ def _records(table: Table) -> list[list[tuple[str, Cell]]]:
 
 
 def _json(cell: Cell, output: Output) -> Any:
+    """Return a cell for JSON. An exact value becomes two strings, of which the decimal is null for a formula."""
     if isinstance(cell, Faces):
         return list(map(int, cell.split()))
     if cell is None or isinstance(cell, str | int):

@@ -133,6 +133,7 @@ def _can_be_aligned(layouts: Sequence[_Layout]) -> bool:
 
 
 def _aligned(layouts: Sequence[_Layout]) -> Display:
+    """Return one display with these equations, one below the other."""
     first = layouts[0]
     if len(layouts) == len(first.lines) == 1:
         return Display(f"{first.left} {first.lines[0]}", first.as_paragraph)
@@ -215,6 +216,7 @@ def _lay_out_cases(equation: Equation, names: Names | None) -> list[_Layout]:
 
 
 def _condition(when: Any) -> str:
+    """Return the LaTeX of a case's condition. A remainder after division by 2 is put in words."""
     if when == sympy.true:
         return r"\text{otherwise}"
     if isinstance(when, sympy.Eq) and isinstance(when.lhs, sympy.Mod):
@@ -317,6 +319,7 @@ def _terms_in_order(formula: Expr) -> list[Expr]:
 
 
 def _coefficient_and_powers(term: Expr) -> tuple[Expr, list[Expr]]:
+    """Return the product of a term's other factors, and a list of its powers."""
     number, factors = term.as_coeff_mul()
     powers = [factor for factor in factors if factor.is_Pow and factor.args[1].free_symbols]
     return scaled(number, sympy.Mul(*(factor for factor in factors if factor not in powers))), powers
@@ -338,6 +341,7 @@ def _has_long_coefficients(formulas: Sequence[Expr], room: float) -> bool:
 
 
 def _whole(formula: Expr) -> _Chunk:
+    """Return the formula as a single chunk."""
     return _Chunk(code_of(formula), _width(formula))
 
 

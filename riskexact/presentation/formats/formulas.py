@@ -132,6 +132,7 @@ def positive_first(terms: list[Expr]) -> list[Expr]:
 
 
 def _as_factor(formula: Expr) -> str:
+    """Return a formula for use in a product, where a sum needs brackets."""
     return rf"\left({code_of(formula)}\right)" if formula.is_Add else code_of(formula)
 
 
@@ -259,6 +260,7 @@ def cases(formula: Expr) -> list[tuple[Expr, str]]:
 
 
 def _words(condition: Any) -> str:
+    """Return a condition as plain text, such as "a is odd and a >= 3"."""
     if isinstance(condition, sympy.And | sympy.Or):
         parts = (
             f"({_words(part)})" if part.is_Boolean and not part.is_Relational else _words(part)

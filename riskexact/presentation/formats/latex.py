@@ -124,6 +124,7 @@ def in_running_text(cell: Cell, output: Output) -> str:
 
 
 def _unnumbered(title: str, notes: str, blocks: Sequence[_Block]) -> str:
+    """Return the title, the notes and the blocks, in the flow of the text."""
     parts = [_heading(title, "bf")] if title else []
     if notes:
         parts.append(paragraph(notes) + r"\nopagebreak")
@@ -169,6 +170,7 @@ def _environments(equations: Sequence[Equation], names: Names, label: str = "") 
 
 
 def _environment(display: Display, label: str) -> str:
+    """Return one display, which is numbered only if it has a label."""
     if display.as_paragraph:
         number = rf"\refstepcounter{{equation}}{label}(\theequation)\quad " if label else ""
         return r"\par\smallskip" + _indented(f"{number}${display.as_paragraph}$")
@@ -304,10 +306,12 @@ def _for_a_paragraph(formula: Expr) -> str:
 
 
 def _words(text: str) -> _Box:
+    """Return a cell of text. Capitals and a few other characters are wider than a digit."""
     return _Box(escaped(text), sum(1.55 if c.isupper() or c in "mw+<>=%" else 1 for c in text))
 
 
 def _figure(text: str) -> _Box:
+    """Return a cell with a count or a decimal. One that starts with a sign is set as mathematics."""
     code = text.replace("%", r"\%").replace("<", "{<}").replace(">", "{>}")
     if len(text) > _PAGE_WIDTH / 2:
         code = re.sub(r"\d{20}", r"\g<0>\\allowbreak{}", code)
@@ -316,6 +320,7 @@ def _figure(text: str) -> _Box:
 
 
 def _exactly(value: Value) -> _Box:
+    """Return a cell with a fraction or a formula."""
     formula = exact(value)
     code = latex(formula)
     # A stacked fraction is 2.3 lines high, and a formula has one for each of its cases.
@@ -323,7 +328,7 @@ def _exactly(value: Value) -> _Box:
     return _Box(rf"$\displaystyle {code}$", tex_width(code) + 0.3, lines, formula)
 
 
-_WRITER = CellWriter(_words, _figure, _exactly, partial(numerals.guarded, distance=False))
+_WRITER = CellWriter(_words, _figure, _exactly, partial(numerals.for_chances, distance=False))
 
 
 # Text.

@@ -45,7 +45,9 @@ def _passage(passage: Passage, names: Names) -> Iterator[str]:
 
 def _table(table: Table, output: Output) -> str:
     """Return a table whose columns line up in the source too."""
-    written = write_cells(table, output, CellWriter(_escaped, str, _exactly, partial(numerals.guarded, distance=False)))
+    written = write_cells(
+        table, output, CellWriter(_escaped, str, _exactly, partial(numerals.for_chances, distance=False))
+    )
     rows = [list(map(_escaped, written.headings(table))), *written.rows]
     widths = [max(2, *map(len, cells)) for cells in zip(*rows)]
     layout = " | ".join(f"{{:{'<' if words else '>'}{width}}}" for width, words in zip(widths, written.is_words))

@@ -47,7 +47,7 @@ def _columns(table: Table, output: Output) -> Iterator[str]:
         pieces = cases(exact(value))
         return "\n".join(f"{when}:  {in_full(piece)}" if when else in_full(piece) for piece, when in pieces)
 
-    written = write_cells(table, output, CellWriter(printable, str, exactly, numerals.guarded))
+    written = write_cells(table, output, CellWriter(printable, str, exactly, numerals.for_chances))
     values = (cell for row in written.rows for cell, is_words in zip(row, written.is_words) if not is_words)
     if any(len(cell) > _WIDEST_CELL or "\n" in cell for cell in values):
         return _listed(written)

@@ -103,6 +103,7 @@ def _html(title: str, data: str) -> str:
 
 
 def _hash(text: str) -> str:
+    """Return the hash by which a content security policy allows this inline style or script."""
     return f"sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}"
 
 

@@ -4,8 +4,8 @@ A view says what is shown of one kind of result: a title, some sentences, tables
 of formats. It builds a `Document`, which the writers in formats/ turn into text.
 
 The views of a subject share one file, which is imported when a result of that subject is first shown. A view names
-the class of its results in a string and does not import it. Otherwise, showing a grid of battles would import
-everything else in battles/, and with it networkx, which is slow to load.
+the class of its results in a string, so it need not import that class. Otherwise, showing a grid of battles would
+import everything else in battles/, and with it networkx, which is slow to load.
 """
 
 from __future__ import annotations
@@ -145,12 +145,12 @@ class View(Generic[R]):
 
     def percent(self, chance: Value) -> str:
         """Return a chance as a percentage, for use in a sentence."""
-        return numerals.written(numerals.guarded(self.output.digits, percent=True), chance)
+        return numerals.written(numerals.for_chances(self.output.digits, percent=True), chance)
 
     def decimal(self, value: Value, is_chance: bool = False) -> str:
         """Return a number as a decimal. A chance that would round to 0 or 1 becomes a bound, such as <0.00001."""
         digits = self.output.digits
-        formatter = numerals.guarded(digits, distance=False) if is_chance else numerals.plain(digits)
+        formatter = numerals.for_chances(digits, distance=False) if is_chance else numerals.plain(digits)
         return numerals.written(formatter, value)
 
     def number_style(self, key: str, count: int, bits: float) -> str:

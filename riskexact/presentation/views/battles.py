@@ -8,7 +8,8 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from riskexact.battles.grids import SMALLER_TABLE, Grid, grid_cost
+from riskexact.battles.grids import Grid
+from riskexact.battles.methods import campaign_bits, require_grid
 from riskexact.core import inputs, numerals
 from riskexact.core.errors import RiskError, listed, plural
 from riskexact.core.values import Value
@@ -32,8 +33,8 @@ if TYPE_CHECKING:
     from riskexact.battles.armies_needed import Need, NeedTable
     from riskexact.battles.battle import Battle
     from riskexact.battles.campaigns import Campaign
-    from riskexact.battles.choosing_defender import DefencePolicy  # noqa: F401
     from riskexact.battles.fights import End, Fight
+    from riskexact.battles.policies import DefencePolicy  # noqa: F401
     from riskexact.decisions.defence import Hold
 
 F = TypeVar("F", bound="Fight")
@@ -107,6 +108,7 @@ class FightView(ComparableView[F]):
         return dict(zip(self.levels, self.result.loss_quantiles(self.levels)))
 
     def _tails_and_quantiles(self) -> Iterator[Table]:
+        """Yield the tables that `lose`, `left` and `quantile` ask for."""
         if self._lose:
             rows = list(zip(self._lose, self.result.chances_of_losing(self._lose)))
             yield Table("lose", "", [Column("at_least", "attacker loses at least"), CHANCE], rows)
@@ -215,6 +217,7 @@ class BattleView(FightView["Battle"], shows=["Battle"]):
         return dict(zip(levels, self.result.loss_quantiles(levels)))
 
     def _length(self) -> list[Table]:
+        """Return a table of the chance of each number of rolls, if the user asked for it."""
         if not self._asks_for_length:
             return []
         style = self.number_style("length", self._question.armies_at_stake, self._question.bits)
@@ -265,8 +268,6 @@ class CampaignView(FightView["Campaign"], shows=["Campaign"]):
     """A campaign: the chance of getting past each territory, the statistics, and the attackers left after a win."""
 
     def __init__(self, result: Campaign, output: Output, **details: Any) -> None:
-        from riskexact.battles.campaigns import campaign_bits  # at the top, it would make a grid import networkx
-
         super().__init__(result, output, **details)
         self._takes_all = not result.path.tactics.until  # otherwise a win may leave defenders in the last territory
         self._winning = "taking the whole path" if self._takes_all else "winning"
@@ -311,6 +312,7 @@ class CampaignView(FightView["Campaign"], shows=["Campaign"]):
         charts.grouped_bars(axes, {"": chances}, f"attackers left after {self._winning}")
 
     def _steps(self) -> Table:
+        """Return a table of the territories, with the chance of getting past each."""
         steps = enumerate(zip(self.result.path.battles, self.result.step_probabilities), 1)
         rows: list[list[Cell]] = [[n, battle.start.defenders, str(battle.rules.name), p] for n, (battle, p) in steps]
         columns = [Column(name, name) for name in ("step", "defenders", "rules")]
@@ -361,7 +363,7 @@ class GridView(View[Grid], shows=["Grid"]):
             self.figure_size = View.figure_size
         self._is_chance = result.of == "win"
         self._needs_fractions = output.wants_fractions or output.format == "sympy"
-        grid_cost(result.question, output.digits).require(SMALLER_TABLE)
+        require_grid(result.question, output.digits)
         if self._needs_fractions:
             result.require_fractions()
 
@@ -390,6 +392,7 @@ class GridView(View[Grid], shows=["Grid"]):
         chart(axes, self.result.rows_to_round(0, resolves_tails=False), self.result.quantity.meaning, self._is_chance)
 
     def _rows(self) -> Iterable[Sequence[Value]]:
+        """Return the grid's values: exact if fractions are shown, and otherwise only precise enough to round."""
         if self._needs_fractions:
             return self.result.rows()
         # Only CSV rounds a tiny chance to 0. The other formats must tell it from 0, which takes more precision.

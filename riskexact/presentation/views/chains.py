@@ -12,7 +12,8 @@ from riskexact.core import budget, numerals
 from riskexact.core.errors import RiskError
 from riskexact.core.numerals import in_full, require_fractions
 from riskexact.core.values import Ratio, Value, is_number, ratio
-from riskexact.markov.absorbing import edges, formulas_cost, fundamental_matrix, with_exact_chances
+from riskexact.markov.absorbing import edges, fundamental_matrix, with_exact_chances
+from riskexact.markov.costs import formulas_cost
 from riskexact.presentation.document import Amount, Cell, Column, Table
 from riskexact.presentation.formats import formulas, graphs
 from riskexact.presentation.formats.graphs import Graph
@@ -81,7 +82,9 @@ class ChainView(View[Graph], shows=["networkx.DiGraph"]):
         """Return an edge's chance as LaTeX for TikZ, and otherwise as plain text."""
         is_tikz, style = self.output.format == "tikz", self.output.numbers
         if style in ("decimal", "percent") and is_number(chance):
-            text = numerals.written(numerals.guarded(self.output.digits, style == "percent", distance=False), chance)
+            text = numerals.written(
+                numerals.for_chances(self.output.digits, style == "percent", distance=False), chance
+            )
             return text.replace("%", r"\%") if is_tikz else text
         return formulas.latex(chance) if is_tikz else in_full(chance)
 

@@ -87,7 +87,7 @@ class ReportView(View["Report"], shows=["Report"]):
         headings = [column.heading for column in table.columns[1:]]
         lines = [("", headings)]
         for name, *cells in rows:
-            formatter = numerals.guarded(digits) if name == _EXACT_ROW else numerals.plain(digits)
+            formatter = numerals.for_chances(digits) if name == _EXACT_ROW else numerals.plain(digits)
             lines.append((str(name), [numerals.written(formatter, value_of(cell)) for cell in cells]))
         margin = max(len(name) for name, _ in lines) + 2
         widths = [max(len(head) + 2, *(len(row[i]) + 3 for _, row in lines[1:])) for i, head in enumerate(headings)]

@@ -139,7 +139,7 @@ class StopView(FightView["StopPlan"], shows=["StopPlan"]):
         return joint.join([f"while you have {at_least}", *cases])
 
     def _threshold(self, defenders: int) -> int:
-        """Return the number t such that the attacker rolls exactly when he has t armies or more, or 0 if none is."""
+        """Return the t for which the attacker rolls with t armies or more and stops with fewer, or 0 if none does."""
         most = self._question.start.attackers
         rolling = [a for a in range(1, most + 1) if not self._question.is_over(State(a, defenders))]
         return rolling[0] if rolling and len(rolling) == most + 1 - rolling[0] else 0

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 import sympy
 from sympy import Expr, oo
 
-from riskexact.battles.quantities import QUANTITIES
+from riskexact.battles.process import QUANTITIES
 from riskexact.core import inputs
 from riskexact.core.errors import RiskError
 from riskexact.core.numerals import in_full
@@ -93,6 +93,7 @@ class FormulaView(View["Formula"], shows=["Formula"]):
         return [equation for passage in self._passages() for equation in passage.equations]
 
     def _fact(self) -> Fact:
+        """Return the whole expression as one fact."""
         formula = self.result
         if formula.armies is None:
             return "generating_function", "generating function", Amount(formula.expression)
@@ -101,6 +102,7 @@ class FormulaView(View["Formula"], shows=["Formula"]):
         return formula.of, QUANTITIES[formula.of].meaning, Amount(formula.expression)
 
     def _passages(self) -> list[Passage]:
+        """Return the formula as a displayed equation, or as several if it is in both armies."""
         formula, value = self.result, self.result.expression
         if formula.parts:
             return _in_both_armies(formula.parts)
@@ -200,6 +202,7 @@ class AsymptoticsView(View[Asymptotics], shows=["Asymptotics"]):
         return facts("constants", "", rows, [Passage(sentences, self.at_a_glance())])
 
     def _approximation(self) -> Table:
+        """Return the normal approximation to the win chance, and to the attackers needed."""
         result, level = self.result, self._levels[0]
         # The two formulas are written out, since sympy would put their factors in alphabetical order.
         excess, mean = r"a - \rho d - \beta", r"\rho d + \beta"
@@ -233,6 +236,7 @@ class AsymptoticsView(View[Asymptotics], shows=["Asymptotics"]):
         return facts("approximation", "", rows, passages)
 
     def _errors(self) -> Table:
+        """Return the approximation's largest error against each of a few numbers of defenders."""
         places = min(self.output.digits, 10)  # the approximation is worked out in floats
         rows: list[list[Cell]] = [
             [d, a, exact, Approximation.of(approximate, places), Approximation.of(approximate - float(exact), places)]
@@ -244,6 +248,7 @@ class AsymptoticsView(View[Asymptotics], shows=["Asymptotics"]):
         return Table("errors", title, columns, rows, "decimal")
 
     def _thresholds(self) -> Table:
+        """Return the approximate and the exact number of attackers needed, side by side."""
         rows: list[list[Cell]] = []
         for level in self._levels:
             for d in self.result.exact_chances:
@@ -259,7 +264,7 @@ class AsymptoticsView(View[Asymptotics], shows=["Asymptotics"]):
 
 
 class LongRunView(View["LongRunDefence"], shows=["LongRunDefence"]):
-    """The long-run ratio of losses against a defender who chooses, and the rule with which he achieves it."""
+    """The long-run ratio of losses against a defender who chooses, and the defender's rule that achieves it."""
 
     title = "Large battles against a defender who chooses"
 
@@ -318,6 +323,7 @@ class WhereView(View[Where], shows=["Where"]):
         return [Equation(rf"\{{{self._x} : {latex(self.result.relation)}\}}", (self.result.set,))]
 
     def _claim(self) -> str:
+        """Return the clause that the proof concludes with."""
         result = self.result
         relation = f"${self._name}({self._x}) {_RELATIONS[result.relation.rel_op]} 0$"
         if not result.runs:
@@ -350,6 +356,7 @@ class WhereView(View[Where], shows=["Where"]):
         return Passage(f"{question}, with" if definitions else f"{question}.", definitions)
 
     def _difference(self) -> Passage:
+        """Return the definition of the difference between the two sides."""
         over, is_whole = self.result.over, self.result.is_of_whole_numbers
         domain = Run(over.inf, over.sup, is_whole or not over.left_open, is_whole or not over.right_open)
         numbers = f"{'whole' if is_whole else 'real'} numbers ${self._range(domain)}$"
@@ -360,6 +367,7 @@ class WhereView(View[Where], shows=["Where"]):
         return Passage(f"For the {numbers}, the left side minus the right side is", [definition], is_result=True)
 
     def _at_points(self, points: Sequence[Point]) -> Iterator[Passage]:
+        """Yield a passage with the difference at these single points, if there are any."""
         undefined = ", ".join(code_of(point.at) for point in points if point.value is None)
         opening = f"A side is undefined at ${self._x} = {undefined}$. " if undefined else ""
         defined = (point for point in points if point.value is not None)

@@ -31,8 +31,9 @@ from riskexact.presentation.setting import Setting, roll_setting, rules_setting
 from riskexact.presentation.views.base import CHANCE, LOSSES, Asked, ComparableView, View
 from riskexact.presentation.views.values import probabilities
 from riskexact.rolls.derivation_steps import Derivation, Equality, TabulatedDerivation
-from riskexact.rolls.polynomials import validity_of
-from riskexact.simulation.referee import every_case, listing_cost
+from riskexact.rolls.symbolic_sides import validity_of
+from riskexact.simulation.referee import every_case
+from riskexact.simulation.simulator import listing_cost
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -89,7 +90,7 @@ class RollView(ComparableView["Roll"], shows=["Roll"]):
         tables += [Table("outcomes", "", _outcome_columns(has_cases), _outcome_rows(roll, has_cases)), self._summary()]
         if roll.limit:
             rows = [[*losses, chance] for losses, chance in roll.limit.items()]
-            title = f"As the number of {'dice' if roll.question.letters else 'sides'} grows"
+            title = f"As the number of {'dice' if roll.question.count_symbols else 'sides'} grows"
             tables.append(Table("limits", title, [*LOSSES, Column("limit", "limit")], rows))
         tables += self._tables_of_pairs()
         if self._shows_cases:
@@ -110,7 +111,7 @@ class RollView(ComparableView["Roll"], shows=["Roll"]):
     def _has_long_formulas(self) -> bool:
         """Whether products of the chances, such as the variance, are too long to show unasked."""
         roll = self.result
-        return bool(roll.question.letters or (roll.valid and roll.pairs > _PAIRS_OF_SHORT_FORMULAS))
+        return bool(roll.question.count_symbols or (roll.valid and roll.pairs > _PAIRS_OF_SHORT_FORMULAS))
 
     def _summary(self) -> Table:
         rows = facts_by_side("expected_losses", "expected losses", self.result.expected_losses)
@@ -334,6 +335,7 @@ class DerivationView(View[Derivation], shows=["Derivation"]):
         return probabilities(self.result.chances)
 
     def _distribution_functions(self) -> Passage:
+        """Return the step that defines F and G."""
         attack_sides, defence_sides = map(code_of, self.result.sides)
         if isinstance(self.result, TabulatedDerivation):
             are_alike = len(set(self._matchup.dice)) == 1
@@ -411,13 +413,14 @@ class DerivationView(View[Derivation], shows=["Derivation"]):
         return Passage(text, [Equation("P_i", (general,))])
 
     def _conclusion(self) -> Passage:
+        """Return the last step, which gives the chance of each outcome."""
         chances, equations = self.result.chances, []
         for losses, chance in chances.items():
             decimal = self.decimal(chance, is_chance=True) if chance.is_Rational and not chance.is_Integer else ""
             equations.append(Equation(f"P_{losses.attacker}", (chance,), decimal=decimal))
         if any(chance.has(sympy.Sum) for chance in chances.values()):
             sentence = "Written out, these finite sums are"
-        elif isinstance(self.result, TabulatedDerivation) or self.result.question.letters:
+        elif isinstance(self.result, TabulatedDerivation) or self.result.question.count_symbols:
             sentence = "Adding up the terms gives"
         else:
             sentence = "Each summand is a polynomial, and the sums of powers give"

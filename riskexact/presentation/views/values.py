@@ -25,7 +25,7 @@ from riskexact.presentation.formats.formulas import GREEK, code_of, latex, text_
 from riskexact.presentation.output import Output
 from riskexact.presentation.setting import Setting, battle_setting, roll_setting
 from riskexact.presentation.views.base import ARMIES_LEFT, CHANCE, LOSSES, View
-from riskexact.rolls.polynomials import validity, validity_of
+from riskexact.rolls.symbolic_sides import validity, validity_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -122,6 +122,7 @@ def probabilities(chances: Mapping[Any, Value]) -> list[Equation]:
 
 
 def _outcome_latex(outcome: Any) -> str:
+    """Return an outcome as mathematics. A tuple loses its outer brackets, and text stays text."""
     if isinstance(outcome, tuple):
         parts = (f"({_outcome_latex(part)})" if isinstance(part, tuple) else _outcome_latex(part) for part in outcome)
         return ", ".join(parts)
@@ -131,6 +132,7 @@ def _outcome_latex(outcome: Any) -> str:
 
 
 def _outcome_cell(outcome: Any) -> Cell:
+    """Return an outcome as a cell, in which a number never counts as a chance."""
     if isinstance(outcome, str) or (isinstance(outcome, int) and abs(outcome) < inputs.LONGEST_WRITTEN):
         return outcome
     return Amount(outcome) if is_number(outcome) or isinstance(outcome, Expr) else label(outcome)
@@ -276,6 +278,7 @@ def _as_equations(cells: Mapping[str, Cell], view: View[Any]) -> list[Passage]:
 
 
 def _equation(name: str, cell: Cell, view: View[Any]) -> Equation:
+    """Return name = value with its decimal, or the value alone if the name is empty."""
     from riskexact.presentation.formats.latex import escaped
 
     value, decimal = exact(value_of(cell)), ""
@@ -349,4 +352,5 @@ def _text_or_expression(value: object) -> str | Expr:
 
 
 def _is_short_and_whole(value: Any) -> bool:
+    """Return whether the value is one whole number that is short enough for `str` to write."""
     return inputs.is_whole(value) and not getattr(value, "ndim", 0) and abs(value) < inputs.LONGEST_WRITTEN

@@ -12,7 +12,7 @@ from hypothesis import given
 
 import riskexact as rx
 from riskexact.cli.commands import _rules
-from riskexact.cli.main import parse
+from riskexact.cli.parser import parse
 from riskexact.presentation.page.editions import MENU, _flags
 
 
