@@ -1,4 +1,13 @@
-"""Which known mistake explains wrong figures. One is named only if the evidence singles it out."""
+"""Finding the known mistakes that explain someone's wrong figures.
+
+Each known mistake is a `Suspect` that predicts a distribution of outcomes, and `fitting` keeps the suspects whose
+predictions agree with all the evidence. Figures that are not random either agree or do not. Counts are judged by their
+deviance, which has roughly a chi-squared distribution if the prediction is the truth.
+
+A wrong cause sends the reader looking in the wrong place, and is worse than none. A mistake that we do not know could
+fit a sample as well as a known one by luck. That is likely if there is only one number to fit, or if the counts are not
+far from the rules, and then no cause is named. A cause is only ever a hint, and never decides a verdict.
+"""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -13,8 +22,11 @@ from riskexact.game.questions import RollQuestion
 if TYPE_CHECKING:
     from riskexact.evidence.mistakes import WrongProgram
 
-_RIVAL = 10  # in deviance: a mistake is a rival unless the best is e^5 times as likely
-_SHARPNESS = 20  # how many times better than the rules a mistake must fit a sample
+Counts = Mapping[Hashable, int]
+Fits = Callable[[Chances], bool]  # whether someone's figures could have come from these chances
+
+_RIVAL = 10  # a difference in deviance: a mistake is listed beside the best unless the best is e^5 times as likely
+_SHARPNESS = 20  # how many times worse than the best mistake the rules must fit a sample
 
 
 class Suspect(NamedTuple):
@@ -25,21 +37,87 @@ class Suspect(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """What a program gave in one case: exact chances, or else counts."""
+    """What a program gave in one case, such as one pair of armies. It has either `counts` or `fits`."""
 
     case: Any
-    right: Chances
-    proved: Chances | None = None
-    counts: Mapping[Hashable, int] | None = None
+    right: Chances  # what the rules give
+    proved: Chances | None = None  # TEMPORARY: use fits=equal_to(chances)
+    counts: Counts | None = None  # of the outcomes of a sample
+    fits: Fits | None = None  # for figures that are not random, such as exact or rounded chances
+
+
+def likely_causes(seen: Counts | Fits, expected: Distribution[Any]) -> list[str]:
+    """Return the known mistakes that explain someone's wrong figures for one roll or battle, best first.
+
+    `seen` is the counts of a sample. For figures that are not random, it is a function that says whether they
+    could have come from given chances.
+
+    >>> import riskexact as rx
+    >>> likely_causes({(0, 2): 3667, (1, 1): 1926, (2, 0): 2183}, rx.roll(3, 2))
+    ['the top dice alone are compared, and a tie is a draw']
+    """
+    if callable(seen):
+        return fitting(suspects_of(expected), [Evidence(None, expected.unreduced, fits=seen)])
+    return fitting(suspects_of(expected), [Evidence(None, expected.unreduced, counts=seen)])
+
+
+def fitting(suspects: Iterable[Suspect], evidence: Iterable[Evidence]) -> list[str]:
+    """Return the mistakes that explain all the evidence, best first, or none if the evidence is too weak.
+
+    Evidence may be costly to gather, so it is taken only for as long as a suspect is left.
+    """
+    left = [(suspect, 0.0) for suspect in suspects]  # each with its deviance so far
+    deviance_of_rules = 0.0
+    freedom = 0  # the degrees of freedom of the deviances
+    numbers_to_fit = 0  # the independent frequencies in the samples
+    are_rules_disproved = False  # by figures that are not random
+    for case, right, proved, counts, fits in evidence:
+        fits = fits or (None if proved is None else equal_to(proved))  # TEMPORARY: goes with Evidence.proved
+        predicted = [(suspect, so_far, _predicted(suspect, case)) for suspect, so_far in left]
+        if fits:
+            are_rules_disproved |= not fits(right)
+            left = [(suspect, so_far) for suspect, so_far, chances in predicted if chances and fits(chances)]
+        elif counts:
+            seen = {outcome for outcome, count in counts.items() if count}
+            freedom += max(1, len(seen) - 1)
+            numbers_to_fit += len(seen | right.keys()) - 1
+            deviance_of_rules += _deviance(counts, right, allows_impossible=True)
+            left = [(suspect, so_far + _deviance(counts, chances)) for suspect, so_far, chances in predicted if chances]
+            left = [(suspect, deviance) for suspect, deviance in left if deviance <= _most_deviance(freedom)]
+        if not left:
+            return []
+    best = min((deviance for _, deviance in left), default=inf)
+    # How much the best suspect may be off: its excess over the mean of chi-squared, and two standard deviations.
+    possible_misfit = max(0.0, best - freedom) + 2 * sqrt(2 * freedom)
+    is_sharp = numbers_to_fit >= 2 and deviance_of_rules - freedom >= _SHARPNESS * possible_misfit
+    if not (are_rules_disproved or is_sharp):
+        return []
+    left.sort(key=lambda suspected: suspected[1])
+    return list(dict.fromkeys(suspect.mistake for suspect, deviance in left if deviance < best + _RIVAL))
+
+
+def equal_to(exact: Chances) -> Fits:
+    """Return the test of whether some chances are exactly these."""
+    return lambda chances: not differing(exact, chances)
+
+
+def in_words(causes: list[str]) -> str:
+    """Return the sentence that names the causes, or says that there is none."""
+    causes = list(dict.fromkeys(causes))
+    if not causes:
+        return "No known mistake is singled out by these figures."
+    if len(causes) == 1:
+        return f"Likely cause: {causes[0]}."
+    return "\n".join(["These figures cannot tell several mistakes apart:", *(f"- {cause}" for cause in causes)])
 
 
 def suspects_of(expected: Distribution[Any]) -> Iterator[Suspect]:
-    """The known mistakes in the question that `expected` answers, with outcomes in its shape."""
+    """Yield the known mistakes for the question that `expected` answers, with outcomes shaped like its own."""
     from riskexact.evidence.mistakes import PLENTY, mistaken_answers  # networkx is not needed until a check fails
 
-    if (origin := expected.origin) is None or (reshape := origin.reshape) is None:
+    if expected.origin is None or expected.origin.reshape is None:
         return
-    question = origin.question
+    question, reshape = expected.origin.question, expected.origin.reshape
 
     def suspect(program: "WrongProgram") -> Suspect:
         def predict(case: object) -> Chances:
@@ -52,73 +130,30 @@ def suspects_of(expected: Distribution[Any]) -> Iterator[Suspect]:
 
 
 def predictions(expected: Distribution[Any]) -> Iterator[tuple[str, Chances]]:
-    """Each known mistake that can be worked out quickly, and what it would give in the place of `expected`."""
+    """Yield each known mistake that is quick to work out, with the chances that it gives instead of `expected`."""
     for suspect in suspects_of(expected):
         if chances := _predicted(suspect, None):
             yield suspect.mistake, chances
 
 
-def likely_causes(counts: Mapping[Hashable, int], expected: Distribution[Any]) -> list[str]:
-    """The mistakes that explain counts which the right rules do not."""
-    return fitting(suspects_of(expected), [Evidence(None, expected.unreduced, counts=counts)])
-
-
-def fitting(suspects: Iterable[Suspect], evidence: Iterable[Evidence]) -> list[str]:
-    """The mistakes that explain all the evidence, best first. Evidence is taken only while a suspect is left.
-
-    Exact chances must be equal. Counts are judged by their deviance, which for the true chances is
-    about chi-squared. An unknown mistake could fit as well by luck, and that is likely if there is
-    only one number to fit, or if the counts are not far from the rules. Then none is named.
-    """
-    left = [(suspect, 0.0) for suspect in suspects]  # each with its deviance so far
-    of_the_rules, freedom, outcomes, is_disproved = 0.0, 0, 0, False
-    for case, right, proved, counts in evidence:
-        predicted = [(suspect, deviance, _predicted(suspect, case)) for suspect, deviance in left]
-        if counts is None:
-            is_disproved |= bool(differing(proved or {}, right))
-            left = [(suspect, so_far) for suspect, so_far, got in predicted if got and not differing(proved or {}, got)]
-        else:
-            seen = {outcome for outcome, n in counts.items() if n}
-            freedom, outcomes = freedom + max(1, len(seen) - 1), outcomes + len(seen | right.keys()) - 1
-            of_the_rules += _deviance(counts, right, floor=True)
-            left = [(suspect, so_far + _deviance(counts, got)) for suspect, so_far, got in predicted if got]
-            left = [(suspect, deviance) for suspect, deviance in left if deviance <= _most_deviance(freedom)]
-        if not left:
-            return []
-    best = min((deviance for _, deviance in left), default=inf)
-    blur = max(0.0, best - freedom) + 2 * sqrt(2 * freedom)
-    if not is_disproved and (outcomes < 2 or of_the_rules - freedom < _SHARPNESS * blur):
-        return []
-    left.sort(key=lambda suspected: suspected[1])
-    return list(dict.fromkeys(suspect.mistake for suspect, deviance in left if deviance < best + _RIVAL))
-
-
-def in_words(causes: list[str]) -> str:
-    causes = list(dict.fromkeys(causes))
-    if not causes:
-        return "No known mistake is singled out by these figures."
-    if len(causes) == 1:
-        return f"Likely cause: {causes[0]}."
-    return "\n".join(["These figures cannot tell several mistakes apart:", *(f"- {cause}" for cause in causes)])
-
-
 def _predicted(suspect: Suspect, case: object) -> Chances | None:
-    # Too much work, no sense with these dice, or an outcome that the caller cannot map.
+    """Return the chances that a mistake gives in a case, or None if they cannot be found."""
+    # It may be too much work, make no sense with these dice, or give an outcome that the user's own mapping rejects.
     with suppress(RiskError, UsersError):
         return suspect.predict(case)
     return None
 
 
-def _deviance(counts: Mapping[Hashable, int], chances: Chances, floor: bool = False) -> float:
-    """Twice the log of how much likelier the counts are under their own frequencies.
+def _deviance(counts: Counts, chances: Chances, allows_impossible: bool = False) -> float:
+    """Return twice the log-likelihood ratio of the counts' own frequencies to the chances.
 
-    With `floor`, an impossible outcome counts as one that was expected once.
+    An impossible outcome makes this infinite. With `allows_impossible`, it counts as an outcome that was expected once.
     """
     trials, logs = sum(counts.values()), Expectation(chances).logs
-    impossible = -log(trials) if floor else -inf
+    impossible = -log(trials) if allows_impossible else -inf
     return 2 * sum(n * (log(n / trials) - logs.get(outcome, impossible)) for outcome, n in counts.items() if n)
 
 
 def _most_deviance(freedom: int) -> float:
-    """About the 99.9% point of chi-squared."""
+    """Return roughly the 99.9% point of the chi-squared distribution with these degrees of freedom."""
     return freedom + 3.1 * sqrt(2 * freedom) + 5.5

@@ -1,10 +1,9 @@
-"""What the name of a result says about it: which side it belongs to, and what it counts.
+"""The names of results: what a user's name for a field or a column says about it, and our own names for a roll's
+outcomes.
 
-People name the fields of a result and the columns of a table in many ways, such as `attacker_losses`,
-`defendersLeft` or `red wins`. A name seldom says everything, but what it does say must never be contradicted.
-A check that read `attacker_losses` as the survivors could pass a wrong program, and fail a right one.
-
-The columns of the report's table, which `report` prints and `verify` reads.
+People name the fields of a result and the columns of a table in many ways, such as `attacker_losses`, `defendersLeft`
+or `red wins`. A name seldom says everything, but what it does say must never be contradicted. A check that read
+`attacker_losses` as the survivors could pass a wrong program, and fail a right one.
 """
 
 import re
@@ -16,6 +15,9 @@ from riskexact.game.rules import Losses
 
 ATTACKER, DEFENDER = 0, 1
 Counted = Literal["losses", "survivors", "wins", "dice", "armies at the start"]
+
+PLACES = 5  # decimal places of each figure in the report's table
+HALF_UNIT = Fraction(1, 2 * 10**PLACES)
 
 _SIDE = re.compile(r"\b(?:(?P<attacker>a\b|atk|att(?!empt|r))|d\b|def(?!eat|ault))")
 # In a name such as `aloss` or `pdef`, nothing marks where the second word begins.
@@ -61,7 +63,8 @@ def what_name_says(name: str) -> NameSays:
         side = ATTACKER if mention["attacker"] else DEFENDER
     elif re.search(r"\b(?:hold|held)", words):  # only a defender holds
         side = DEFENDER
-    if (cause := _CAUSED_BY.search(words)) and mention and cause.start() < mention.start():
+    cause = _CAUSED_BY.search(words)
+    if cause and mention and cause.start() < mention.start():  # as in `killed_by_attacker`
         return NameSays(side, "wins")
     found = {counted: re.search(rf"\b(?:{pattern})", words) for counted, pattern in _WORDS.items()}
     places = {counted: match.start() for counted, match in found.items() if match}
@@ -72,12 +75,15 @@ def what_name_says(name: str) -> NameSays:
     return NameSays(side, "survivors" if _AT_THE_END.search(words) else None)
 
 
-PLACES = 5
-HALF_UNIT = Fraction(1, 2 * 10**PLACES)
-
-
 def headings(pairs: int) -> dict[Losses, str]:
-    """Each outcome's heading, the attacker's best first. Between the ends, the pairs that each side won."""
+    """Return the heading of each outcome of a roll in the report's table, with the attacker's best outcome first.
+
+    A side that wins every pair gives its name to the outcome, and an even split is a draw. Any other outcome is headed
+    by the pairs that each side won.
+
+    >>> list(headings(2).values()), list(headings(3).values())
+    (['Attacker', 'Draw', 'Defender'], ['Attacker', '2-1', '1-2', 'Defender'])
+    """
     names = {Losses(pairs - won, won): f"{won}-{pairs - won}" for won in range(pairs, -1, -1)}
     names |= {Losses(0, pairs): "Attacker", Losses(pairs, 0): "Defender"}
     if pairs % 2 == 0:

@@ -1,9 +1,9 @@
 """Exact win chances to compare someone else's with, and the search for what explains wrong ones.
 
-A table that disagrees with the rules is often right in another sense. It may be transposed, count the army that
-stays at home, number its armies from 0, or give the defender's chances. It may also come from a program with a
-known mistake, and any of these can occur together. So there is one search over all their combinations, and it
-returns those that fit with the fewest departures from what was asked.
+A table that disagrees with the rules is often right in another sense. It may be transposed, count the army that stays
+at home, number its armies from 0, or give the defender's chances. We call a combination of these a *layout*. The table
+may also come from a program with a known mistake, in any layout. So there is one search over all the combinations, and
+it returns those that fit with the fewest departures from what was asked.
 """
 
 from collections.abc import Callable, Collection, Iterator
@@ -32,7 +32,8 @@ _MOST_COMPARED = 100  # battles that the search looks at
 
 def exact_odds_of(battle: BattleQuestion, cases: Collection[State], of: str = "win") -> Odds:
     """Return the win chance, or the mean that `of` names, as a function of the armies. A side may have no army."""
-    largest, quantity = battle.starting_at(*(max(1, *armies) for armies in zip(*cases))), QUANTITIES[of]
+    largest = battle.starting_at(*(max(1, *armies) for armies in zip(*cases)))
+    quantity = QUANTITIES[of]
     if largest.state_count > 10_000 + 500 * len(cases):  # a few large battles are quicker one by one
         chance = cache(partial(_one_battle, battle, quantity))
     else:
@@ -53,11 +54,12 @@ class Explanation(NamedTuple):
 
     @property
     def departures(self) -> int:
+        """The number of ways in which the figures depart from what was asked."""
         return sum(field is not None and field is not False for field in self)
 
     @property
     def in_words(self) -> str:
-        """The departures as one cause."""
+        """All the departures as one phrase, to follow "Likely cause:"."""
         parts = []
         if self.is_transposed:
             parts.append("it is transposed: the attackers and the defenders have changed places")
@@ -81,7 +83,7 @@ class Explanation(NamedTuple):
 class Search:
     """The search for an explanation of the figures that were claimed for `cases`, of which some are `wrong`.
 
-    It looks at the smallest battles and the first wrong ones, and remembers each value that it has worked out.
+    It compares only the smallest battles and the smallest wrong ones, and remembers each value that it has worked out.
     """
 
     def __init__(self, battle: BattleQuestion, cases: Collection[State], wrong: Collection[State], of: str) -> None:
@@ -102,14 +104,17 @@ class Search:
             (layout._replace(mistake=mistake), odds)
             for layout in self._layouts
             for mistake, odds in self._mistaken_odds.get(layout.keep, ())
-            if layout.keep is None or "army at home" not in mistake
+            if layout.keep is None or "army at home" not in mistake  # two ways to miscount it could cancel out
         ]
         return self._simplest(self._right_candidates() + with_a_mistake, fits)
 
     def _right_candidates(self) -> list[tuple[Explanation, Odds]]:
+        """Return each layout with the values that the right rules give in it."""
         return [(layout, partial(self._right_value, layout)) for layout in self._layouts]
 
     def _simplest(self, candidates: list[tuple[Explanation, Odds]], fits: Fits) -> list[Explanation]:
+        """Return the candidates that fit and are the simplest to do so. More complex ones are not worked out."""
+
         def complexity(candidate: tuple[Explanation, Odds]) -> tuple[int, bool]:
             return candidate[0].departures, candidate[0].mistake is not None
 
@@ -119,30 +124,36 @@ class Search:
         return []
 
     def _fits(self, explanation: Explanation, odds: Odds, fits: Fits) -> bool:
+        """Return whether every compared figure fits the value that this explanation gives for it."""
+
         def value(label: State) -> Ratio:
             exact = odds(explanation.battle_behind(label))
             return 1 - exact if explanation.is_for_defender else exact
 
         try:
             return all(fits(label, value(label)) for label in self._compared)
-        except RiskError:  # it is too much work, or the mistake makes no sense with these dice
+        except RiskError:  # the values are too much work, or the mistake makes no sense with these dice
             return False
 
     @cached_property
     def _layouts(self) -> list[Explanation]:
         """Every combination of the departures that are no mistake in the dice."""
-        either, keeps = (False, True), [None, 0 if self._battle.tactics.keep else 1]
-        has_no_armies = not all(map(all, self._compared))
-        labels, sides = either if has_no_armies else [False], either if self._of == "win" else [False]
+        either = [False, True]
+        keeps = [None, 0 if self._battle.tactics.keep else 1]
+        labels = either if any(0 in armies for armies in self._compared) else [False]
+        sides = either if self._of == "win" else [False]
         return [Explanation(*departures) for departures in product(either, keeps, labels, sides)]
 
     def _keeping(self, keep: int | None) -> BattleQuestion:
+        """Return the battle with `keep` armies at home, or as it was asked if `keep` is None."""
         return self._battle if keep is None else replace(self._battle, tactics=replace(self._battle.tactics, keep=keep))
 
     def _right_value(self, layout: Explanation, case: State) -> Ratio:
+        """Return the exact value of a battle for the attacker, with the army at home counted as in this layout."""
         return self._right_odds(layout._replace(is_for_defender=False))(case)
 
     def _find_right_odds(self, layout: Explanation) -> Odds:
+        """Return the exact values of all the battles that stand behind the compared figures in this layout."""
         return exact_odds_of(self._keeping(layout.keep), list(map(layout.battle_behind, self._compared)), self._of)
 
     @cached_property
@@ -153,10 +164,12 @@ class Search:
         return {keep: list(self._mistakes(self._keeping(keep))) for keep in {layout.keep for layout in self._layouts}}
 
     def _mistakes(self, battle: BattleQuestion) -> Iterator[tuple[str, Odds]]:
+        """Yield each known mistake with the win chances that it gives in battles like this one."""
         from riskexact.evidence.mistakes import wrong_programs  # networkx is not needed until a check fails
 
         most = max(map(max, self._compared)) + 2  # the labels may start at 0, and a wrong program may add an attacker
-        if tabulation_cost(largest := battle.starting_at(most, most)).seconds <= 1:
+        largest = battle.starting_at(most, most)
+        if tabulation_cost(largest).seconds <= 1:  # a hint is not worth a long wait
             for program in wrong_programs(battle.rules, tabulated(largest).tactics, "battle"):
                 yield program.mistake, cache(partial(_wrong_odds, program))
 
@@ -169,6 +182,7 @@ def causes_of(battle: BattleQuestion, cases: Collection[State], wrong: Collectio
 
 
 def _wrong_odds(program: "WrongProgram", case: State) -> Ratio:
+    """Return the win chance that a wrong program gives for these armies."""
     until = program.tactics.until
     if not all(case):
         return Ratio(int(case.defenders <= until))
@@ -176,6 +190,7 @@ def _wrong_odds(program: "WrongProgram", case: State) -> Ratio:
 
 
 def _one_battle(battle: BattleQuestion, quantity: Quantity, case: State) -> Ratio:
+    """Return the exact value of the quantity in one battle, solved by itself."""
     from riskexact.battles.battle import battle_of, require_runs  # networkx is slow to import
 
     require_runs(question := battle.starting_at(*case), 1)

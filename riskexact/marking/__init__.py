@@ -1,1 +1,5 @@
-"""Marking the exercise: running a class's programs, and judging the tables that they print."""
+"""Marking a class's exercise: running each student's program, and judging the table that it prints.
+
+Start with `marks`. It finds the students with `submissions`, runs their programs with `running` and `supervisor`, and
+judges the output with `criteria`.
+"""

@@ -1,7 +1,4 @@
-"""A student's marks, and the note that explains them.
-
-Marking a class: every program is run several times, and judged on four criteria.
-"""
+"""Marking a class: every program is run several times and judged on four criteria, and each student gets a note."""
 
 import os
 import re
@@ -40,69 +37,8 @@ CRITERIA = {
     "runs": ("Running", "it ends in time, without an error"),
     "layout": ("Layout", "the headings, the labels, the decimals and the spaces are as the exercise asks"),
     "exact_row": ("The row 'Probability'", "it is right to the places shown"),
-    "simulated_rows": ("The simulated rows", "they fit the rules, and vary as so many experiments would"),
+    "simulated_rows": ("The simulated rows", "they fit the rules, and vary as that many experiments would"),
 }
-
-
-@dataclass(frozen=True)
-class Marks:
-    """One student's. Each criterion is True, False, or None if it could not be judged."""
-
-    name: str
-    judgements: tuple[Judgement, ...]  # in the order of CRITERIA
-    warnings: tuple[str, ...] = ()
-
-    @property
-    def criteria(self) -> dict[str, bool | None]:
-        return {name: judgement.is_met for name, judgement in zip(CRITERIA, self.judgements)}
-
-    @property
-    def points(self) -> int:
-        return sum(is_met is True for is_met in self.criteria.values())
-
-    @property
-    def cause(self) -> str:
-        """For each criterion that is not met, its likely cause, or else what was seen."""
-        failed = ((name, each) for name, each in zip(CRITERIA, self.judgements) if each.is_met is False)
-        return "; ".join(dict.fromkeys(_in_brief(name, each) for name, each in failed))
-
-    @property
-    def note(self) -> str:
-        """For the student. It has no right figure, and no warning, since those may name a classmate."""
-        paragraphs = [f"{printable(self.name)}: {self.points} of {len(CRITERIA)} points"]
-        for (title, if_met), (is_met, reason, cause) in zip(CRITERIA.values(), self.judgements):
-            word = {True: "right", False: "not yet", None: "not judged"}[is_met]
-            hint = f" A likely cause: {cause}." if cause else ""
-            text = printable(f"{title}: {word}. {_capitalised(if_met if is_met else reason)}.{hint}")
-            paragraphs.append(textwrap.fill(text, 100, subsequent_indent="    "))
-        return "\n\n".join(paragraphs) + "\n"
-
-
-def write_notes(students: Sequence[Marks], folder: Path) -> None:
-    """A text file for each. Its name has only letters and a few signs, and so cannot lead out of the folder."""
-    taken: set[str] = set()
-    for student in students:
-        stem = name = re.sub(r"[^\w ,.()+-]|^[ .-]", "_", student.name)[:60]
-        while name.casefold() in taken:
-            name = f"{stem}-{len(taken)}" if name == stem else f"{name}+"
-        taken.add(name.casefold())
-        try:
-            (path := folder / f"{name}.txt").unlink(missing_ok=True)  # which may be a link
-            path.write_text(student.note, encoding="utf-8")
-        except OSError as error:
-            raise RiskError(f"cannot write the note {printable(str(error.filename))}: {error.strerror}") from None
-
-
-def _in_brief(criterion: str, judgement: Judgement) -> str:
-    if criterion == "exact_row":
-        return f"in the exact row, {judgement.cause or judgement.reason}"
-    return f"{judgement.reason}: {judgement.cause}" if judgement.cause else judgement.reason
-
-
-def _capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:].rstrip(".")
-
-
 NO_SANDBOX = "This is no sandbox: each student's program runs with your rights."
 
 
@@ -131,9 +67,10 @@ def mark(
     file : str
         The program's name in each subfolder.
     command : str, optional
-        How to run it, with {} for the file. No shell sees it. This Python unless given.
+        The command that runs a program, with {} for the file. No shell sees it. Unless given, it is this Python.
     runs, timeout, jobs
-        How often each program is run, the seconds for each run, and how many run at once: one a core unless given.
+        How often each program is run, the seconds allowed for each run, and how many programs run at once.
+        Unless `jobs` is given, one runs on each core.
     feedback : path, optional
         A folder, in which each student gets a note.
     alpha : float
@@ -144,11 +81,6 @@ def mark(
     Marking
         Its `students` each have a `name`, the four `criteria`, `points`, a `cause`, `warnings` and a `note`.
         It is true, and its `status` 0, only if every student has all four points.
-
-    Raises
-    ------
-    RiskError
-        If an option cannot be read, or the folder has no students.
 
     Examples
     --------
@@ -165,11 +97,13 @@ def mark(
     runner = Runner(read_command(command), _read_file(file), _read_timeout(timeout))
     runs = inputs.whole(runs, "runs", 1, limits.STUDENT_RUNS)
     jobs = _cores() if jobs is None else inputs.whole(jobs, "jobs", 1)
-    students, others = class_in(home := _read_path(folder, "the folder"), file)
+    home = _read_path(folder, "the folder")
+    students, others = class_in(home, file)
     notes = None if feedback is None else _folder_for_notes(_read_path(feedback, "feedback"), home, students)
     if sys.stderr is not None:
         print(NO_SANDBOX, file=sys.stderr)
-    results, warnings = _run_all(students, runner, exercise, runs, jobs), warnings_on_sources(students, exercise)
+    results = _run_all(students, runner, exercise, runs, jobs)
+    warnings = warnings_on_sources(students, exercise)
     marks = tuple(_marks(each.name, results[each.name], exercise, alpha, warnings[each.name]) for each in students)
     if notes:
         write_notes(marks, notes)
@@ -179,18 +113,19 @@ def mark(
 
 @dataclass(frozen=True, repr=False)
 class Marking:
-    """The marks of a class, and the subfolders that are `unmarked` because they do not hold the `file`."""
+    """The marks of a class. `unmarked` names the subfolders that were passed over because they do not hold `file`."""
 
-    students: tuple[Marks, ...]
+    students: tuple["Marks", ...]
     question: RollQuestion
     alpha: float
     runs: int
     file: str
     unmarked: tuple[str, ...]
-    work: tuple[Student, ...] = field(compare=False)
+    work: tuple[Student, ...] = field(compare=False)  # the students' files, which no output may replace
 
     @property
     def status(self) -> int:
+        """The command's exit status: 0 if every student has all the points, and 1 if not."""
         return int(any(student.points < len(CRITERIA) for student in self.students))
 
     def __bool__(self) -> bool:
@@ -202,8 +137,70 @@ class Marking:
         return render(self)
 
 
-class _Result(NamedTuple):
-    """All that is kept of a run, so that memory does not grow with its output."""
+@dataclass(frozen=True)
+class Marks:
+    """The marks of one student."""
+
+    name: str
+    judgements: tuple[Judgement, ...]  # in the order of CRITERIA
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def criteria(self) -> dict[str, bool | None]:
+        """Whether each criterion is met, or None for one that could not be judged."""
+        return {name: judgement.is_met for name, judgement in zip(CRITERIA, self.judgements)}
+
+    @property
+    def points(self) -> int:
+        return sum(is_met is True for is_met in self.criteria.values())
+
+    @property
+    def cause(self) -> str:
+        """A short account for the teacher of every criterion that is not met, with its likely cause if one is known."""
+        failed = ((name, each) for name, each in zip(CRITERIA, self.judgements) if each.is_met is False)
+        return "; ".join(dict.fromkeys(_in_brief(name, each) for name, each in failed))
+
+    @property
+    def note(self) -> str:
+        """The feedback for the student. It has no right figure, and no warning, since one may name a classmate."""
+        paragraphs = [f"{printable(self.name)}: {self.points} of {len(CRITERIA)} points"]
+        for (title, if_met), (is_met, reason, cause) in zip(CRITERIA.values(), self.judgements):
+            word = {True: "right", False: "not yet", None: "not judged"}[is_met]
+            hint = f" A likely cause: {cause}." if cause else ""
+            text = printable(f"{title}: {word}. {_capitalised(if_met if is_met else reason)}.{hint}")
+            paragraphs.append(textwrap.fill(text, 100, subsequent_indent="    "))
+        return "\n\n".join(paragraphs) + "\n"
+
+
+def _in_brief(criterion: str, judgement: Judgement) -> str:
+    """Return one phrase on a criterion that is not met."""
+    if criterion == "exact_row":
+        return f"in the exact row, {judgement.cause or judgement.reason}"
+    return f"{judgement.reason}: {judgement.cause}" if judgement.cause else judgement.reason
+
+
+def _capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:].rstrip(".")
+
+
+def write_notes(students: Sequence[Marks], folder: Path) -> None:
+    """Write a text file for each student. Its name has only harmless characters, and cannot lead out of the folder."""
+    taken: set[str] = set()
+    for student in students:
+        stem = name = re.sub(r"[^\w ,.()+-]|^[ .-]", "_", student.name)[:60]
+        while name.casefold() in taken:
+            name = f"{stem}-{len(taken)}" if name == stem else f"{name}+"
+        taken.add(name.casefold())
+        path = folder / f"{name}.txt"
+        try:
+            path.unlink(missing_ok=True)  # an old note may be a link, which must not be written through
+            path.write_text(student.note, encoding="utf-8")
+        except OSError as error:
+            raise RiskError(f"cannot write the note {printable(str(error.filename))}: {error.strerror}") from None
+
+
+class _RunResult(NamedTuple):
+    """All that is kept of one run. The output itself is dropped, so that memory does not grow with it."""
 
     fault: str
     printout: Printout
@@ -211,15 +208,17 @@ class _Result(NamedTuple):
 
 def _run_all(
     students: Sequence[Student], runner: Runner, exercise: Exercise, runs: int, jobs: int
-) -> dict[str, list[_Result]]:
-    results: dict[str, list[_Result]] = {student.name: [] for student in students}
+) -> dict[str, list[_RunResult]]:
+    """Return the results of each student's runs, by name. On an error or Ctrl-C, the runs under way are stopped."""
+    results: dict[str, list[_RunResult]] = {student.name: [] for student in students}
     columns, chances = exercise.columns, list(exercise.chances.values())
 
     def run(student: Student) -> None:
         so_far = results[student.name]
-        if not any(each.fault and not each.printout.rows for each in so_far):  # or more runs would only cost time
+        # Once a run has failed without printing a table, more runs would only cost time.
+        if not any(each.fault and not each.printout.rows for each in so_far):
             output, fault = runner(student)
-            so_far.append(_Result(fault, read_printout(output, columns, chances)))
+            so_far.append(_RunResult(fault, read_printout(output, columns, chances)))
 
     pool = ThreadPoolExecutor(jobs)
     try:
@@ -232,7 +231,8 @@ def _run_all(
     return results
 
 
-def _marks(name: str, results: list[_Result], exercise: Exercise, alpha: float, warnings: list[str]) -> Marks:
+def _marks(name: str, results: list[_RunResult], exercise: Exercise, alpha: float, warnings: list[str]) -> Marks:
+    """Return one student's marks, given the results of the runs and the warnings on the source."""
     printouts = [result.printout for result in results]
     fault = next(filter(None, (result.fault for result in results)), "")
     judgements = (
@@ -241,19 +241,20 @@ def _marks(name: str, results: list[_Result], exercise: Exercise, alpha: float, 
         judge_exact_row(printouts, exercise),
         judge_simulated_rows(printouts, exercise, alpha),
     )
-    return Marks(name, judgements, (*_on_repeating(printouts, exercise), *warnings))
+    return Marks(name, judgements, (*_warnings_on_repeats(printouts, exercise), *warnings))
 
 
-def _judge_layout(results: list[_Result]) -> Judgement:
-    """A run that failed may not have come to the end of its table, and then says nothing of the layout."""
+def _judge_layout(results: list[_RunResult]) -> Judgement:
+    """Return the verdict on the layout. A run that failed before it printed its exact row says nothing about that."""
     whole = [result.printout for result in results if not result.fault or result.printout.exact]
     if not whole:
         return Judgement(None, "it did not print the whole table")
-    slip = next(filter(None, (printout.slip for printout in whole)), "")
-    return Judgement(not slip, slip)
+    fault = next(filter(None, (printout.layout_fault for printout in whole)), "")
+    return Judgement(not fault, fault)
 
 
-def _on_repeating(printouts: list[Printout], exercise: Exercise) -> Iterator[str]:
+def _warnings_on_repeats(printouts: list[Printout], exercise: Exercise) -> Iterator[str]:
+    """Yield the warnings for a program that prints the same simulated rows in every run."""
     different = different_simulations(printouts)
     if len(different) == 1 and sum(bool(each.simulated) for each in printouts) > 1:
         yield "every run prints the same simulated rows, as a fixed seed would, so they were judged once"
@@ -262,6 +263,7 @@ def _on_repeating(printouts: list[Printout], exercise: Exercise) -> Iterator[str
 
 
 def _cores() -> int:
+    """Return the number of cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -284,7 +286,7 @@ def _read_path(given: object, name: str) -> Path:
 
 
 def _folder_for_notes(folder: Path, home: Path, students: Sequence[Student]) -> Path:
-    """The folder, made now so that a failure comes before the work."""
+    """Make the folder for the notes and return it. This is done first, so that a failure comes before the long work."""
     place = folder.resolve()
     if place == home.resolve() or any(each.folder and place.is_relative_to(each.folder.resolve()) for each in students):
         raise RiskError("the notes could replace students' files there; give --feedback a folder of its own")

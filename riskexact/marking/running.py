@@ -1,4 +1,8 @@
-"""One run of a student's program: in a fresh copy of its folder, with its time, memory and output capped."""
+"""One run of a student's program, in a fresh copy of its folder, with its time, memory and output capped.
+
+The program is started by supervisor.py, which sets the caps on memory and file size, and ends every process that the
+program leaves behind. This module reads the output, and enforces the caps on time and output.
+"""
 
 import os
 import selectors
@@ -21,19 +25,21 @@ from riskexact.marking.submissions import Student
 
 _SUPERVISOR = Path(__file__).with_name("supervisor.py")
 _MB = 10**6
-_LAST_ERROR = 2_000  # bytes
-_GLANCE = 0.1  # seconds, after which a run looks whether it is still wanted
-_TO_END = 10  # seconds that the supervisor is given to end everything
+_ERROR_BYTES = 2_000  # that are kept from the end of standard error
+_POLL_SECONDS = 0.1  # between two checks of whether a run is to be stopped
+_SECONDS_TO_END = 10  # that the supervisor is given to end every process
 
 
 class Run(NamedTuple):
+    """What one run printed, and how it ended."""
+
     output: bytes
-    fault: str = ""  # why it did not end well
+    fault: str = ""  # why the run did not end well, or empty if it did
 
 
 @dataclass(frozen=True)
 class Runner:
-    """How programs are run. Setting `stop` ends every run that is under way."""
+    """The way in which programs are run. Call it with a student for one run. Setting `stop` ends all current runs."""
 
     command: tuple[str, ...]
     file: str
@@ -55,16 +61,16 @@ class Runner:
                 stderr=subprocess.PIPE,
                 cwd=folder,
                 env=_environment(folder),
-                start_new_session=True,  # so that Ctrl-C reaches us alone, and the supervisor lives to clear up
+                start_new_session=True,  # so that Ctrl-C reaches only us, and the supervisor lives to clear up
             ) as supervisor:
                 try:
                     output, errors, fault = self._watch(supervisor)
                 finally:
-                    status = _ended(supervisor)
+                    status = _end(supervisor)
         return Run(output, fault or _fault(status, errors.decode(errors="replace").replace(folder, ".")))
 
     def _watch(self, supervisor: "subprocess.Popen[bytes]") -> tuple[bytes, bytes, str]:
-        """The output, the end of the errors, and why the run had to be stopped, if it had."""
+        """Read a run's streams. Return its output, the end of its errors, and any reason to stop it."""
         assert supervisor.stdout and supervisor.stderr
         output, errors, printed, deadline = b"", b"", 0, time.monotonic() + self.timeout
         with selectors.DefaultSelector() as streams:
@@ -75,19 +81,23 @@ class Runner:
                     return output, errors, f"it printed more than {limits.STUDENT_OUTPUT.most} MB, and was stopped"
                 if time.monotonic() > deadline or self.stop.is_set():
                     return output, errors, f"it did not end within {self.timeout:g} s"
-                for stream, _ in streams.select(_GLANCE):
-                    printed += len(piece := os.read(stream.fd, 1 << 16))
+                for stream, _ in streams.select(_POLL_SECONDS):
+                    piece = os.read(stream.fd, 1 << 16)
+                    printed += len(piece)
                     if not piece:
                         streams.unregister(stream.fileobj)
                     elif stream.fileobj is supervisor.stdout:
                         output += piece
                     else:
-                        errors = (errors + piece)[-_LAST_ERROR:]
+                        errors = (errors + piece)[-_ERROR_BYTES:]
         return output, errors, ""
 
 
 def read_command(text: object) -> tuple[str, ...]:
-    """The words of a user's command, with its program found from here. This Python if there is none."""
+    """Return the words of a user's command, or of the command that runs this Python if none was given.
+
+    The program's path is made absolute, since the command will be run in another folder.
+    """
     if text is None:
         return sys.executable, "{}"
     if not isinstance(text, str) or "{}" not in text or "\0" in text:
@@ -104,25 +114,29 @@ def read_command(text: object) -> tuple[str, ...]:
 
 
 def _environment(folder: str) -> dict[str, str]:
-    """What a program needs to find its libraries, and none of the teacher's secrets."""
+    """Return a run's environment: what a program needs to find its libraries, and none of the teacher's secrets."""
     inherited = {name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ}
     for_python = {"PYTHONUSERBASE": site.getuserbase(), "PYTHONUTF8": "1", "PYTHONUNBUFFERED": "1"}
     for_libraries = {"OPENBLAS_NUM_THREADS": "1", "MPLBACKEND": "Agg"}  # one core each, and no windows
     return inherited | for_python | for_libraries | {"HOME": folder, "TMPDIR": folder, "LANG": "C.UTF-8"}
 
 
-def _ended(supervisor: "subprocess.Popen[bytes]") -> int:
+def _end(supervisor: "subprocess.Popen[bytes]") -> int:
+    """Tell the supervisor to end the run, by closing its input, and return its exit status."""
     assert supervisor.stdin
     supervisor.stdin.close()
     try:
-        return supervisor.wait(_TO_END)
+        return supervisor.wait(_SECONDS_TO_END)
     except subprocess.TimeoutExpired:
         supervisor.kill()
         return supervisor.wait()
 
 
 def _fault(status: int, errors: str) -> str:
-    """A failed run's last error. Some languages follow it with its origin, or with their own version."""
+    """Return why a run failed, from its exit status and its errors, or "" if it did not fail.
+
+    The last line that names an error is preferred, since some languages follow it with a traceback or their version.
+    """
     if not status:
         return ""
     lines = [line.strip() for line in errors.splitlines() if line.strip() and not line[0].isspace()]

@@ -1,15 +1,24 @@
 from fractions import Fraction
-from itertools import combinations, pairwise
-from math import factorial, prod
+from itertools import combinations, pairwise, product
+from math import comb, exp, factorial, log, log1p, prod
 
 import numpy as np
 import oracle
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from oracle import Game
 from scipy.stats import binom
 
 import riskexact as rx
-from riskexact.evidence.significance import Expectation
+from riskexact.evidence.significance import (
+    Event,
+    Expectation,
+    chance_of_as_far,
+    chance_of_as_near,
+    log_at_least,
+    log_at_most,
+)
 from riskexact.testing import assert_matches, trials_needed
 
 CLASSIC = {(0, 2): Fraction(2890, 7776), (1, 1): Fraction(2611, 7776), (2, 0): Fraction(2275, 7776)}
@@ -82,3 +91,30 @@ def test_the_promised_sensitivity_is_kept_and_not_wasteful(bias):
     assert caught(trials // 3) < 150
     right = {outcome: round(trials * chance) + 1 for outcome, chance in CLASSIC.items()}
     assert 0.98 * bias < assert_matches(right, rx.roll(3, 2)).detectable_bias <= bias
+
+
+@given(
+    st.sampled_from([1, 2, 7, 100, 10**4, 10**6, 10**9]),
+    st.sampled_from([1e-12, 1e-3, 0.37166, 0.5, 0.999]),
+    st.floats(-12, 12),
+)
+def test_tails_against_scipy(n, p, z):
+    k = min(n, max(0, round(n * p + z * (n * p * (1 - p) + 0.5) ** 0.5)))
+    event, tolerance = Event(log(p), log1p(-p)), 1e-10 + 2e-15 * n * log(n + 2)
+    assert exp(log_at_least(k, n, event)) == pytest.approx(binom.sf(k - 1, n, p), rel=tolerance, abs=1e-300)
+    assert exp(log_at_most(k, n, event)) == pytest.approx(binom.cdf(k, n, p), rel=tolerance, abs=1e-300)
+
+
+@pytest.mark.parametrize("bound", [chance_of_as_far, chance_of_as_near])
+def test_the_bounds_hold_against_every_pair_of_small_simulations(bound):
+    trials, p = 60, Fraction(1, 3)
+    pmf = [comb(trials, k) * p**k * (1 - p) ** (trials - k) for k in range(trials + 1)]
+    found = sorted(
+        (bound([[range(k, k + 1), range(trials - k, trials - k + 1)] for k in pair], trials, [p, 1 - p]), pair)
+        for pair in product(range(trials + 1), repeat=2)
+    )
+    so_far = 0
+    for value, (i, j) in found:
+        so_far += pmf[i] * pmf[j]
+        assert so_far <= value * (1 + 1e-9)
+    assert found[0][0] < 0.1

@@ -1,14 +1,9 @@
 """The rates at which right and wrong simulations lose the point, from tables drawn with NumPy."""
 
-from fractions import Fraction
-from itertools import product
-from math import comb
-
 import numpy as np
 import pytest
 
 import riskexact as rx
-from riskexact.evidence import repeats
 from riskexact.marking.criteria import Exercise, judge_simulated_rows, read_printout
 
 CHANCES = np.array([2890, 2611, 2275]) / 7776
@@ -41,18 +36,3 @@ def test_right_programs_fail_at_most_at_the_rate_alpha(runs, places):
 def test_too_few_trials_and_too_little_noise_fail():
     assert failures(of_trials(10_000), students=100, alpha=1e-6) >= 98
     assert failures(of_trials(10**8), students=20, alpha=1e-6, runs=6) == 20
-
-
-@pytest.mark.parametrize("bound", [repeats.chance_of_as_far, repeats.chance_of_as_near])
-def test_the_bounds_hold_against_every_pair_of_small_simulations(bound):
-    trials, p = 60, Fraction(1, 3)
-    pmf = [comb(trials, k) * p**k * (1 - p) ** (trials - k) for k in range(trials + 1)]
-    found = sorted(
-        (bound([[range(k, k + 1), range(trials - k, trials - k + 1)] for k in pair], trials, [p, 1 - p]), pair)
-        for pair in product(range(trials + 1), repeat=2)
-    )
-    so_far = 0
-    for value, (i, j) in found:
-        so_far += pmf[i] * pmf[j]
-        assert so_far <= value * (1 + 1e-9)
-    assert found[0][0] < 0.1
