@@ -1,12 +1,15 @@
 """One-line checks of dice code, for pytest, unittest or anything else. See docs/verifying.md.
 
+A check that fails raises AssertionError. A check that is misused, or cannot read what a function returns, raises
+RiskError, which is no verdict on the function.
+
 >>> import random
 >>> def my_roll(attackers, defenders):
 ...     red, blue = (sorted((random.randint(1, 6) for _ in range(n)), reverse=True) for n in (attackers, defenders))
 ...     wins = [a > d for a, d in zip(red, blue)]
 ...     return wins.count(False), wins.count(True)
 >>> assert_rolls(my_roll)
-Proved with real faces: 1 v 1, 1 v 2, 2 v 1, 2 v 2, 3 v 1, 3 v 2.
+Proved by trying every throw: 1 v 1, 1 v 2, 2 v 1, 2 v 2, 3 v 1, 3 v 2.
 The cap on dice was not tested. If the function takes armies, up_to=(4, 3) tests it.
 """
 
@@ -16,7 +19,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple, Unpack
 
-from riskexact.core import budget, inputs, limits
+from riskexact.core import inputs, limits
 from riskexact.core.distribution import Distribution
 from riskexact.core.errors import RiskError
 from riskexact.core.values import as_key, digits
@@ -25,14 +28,30 @@ from riskexact.evidence.significance import Expectation, Finding, finding_on, re
 from riskexact.game.editions import RulesLike, read_rules
 from riskexact.game.tactics import BATTLE, OtherTactics
 from riskexact.programs import counterexamples
-from riskexact.programs.calls import Program, naming_its_argument, with_armies, without_armies
+from riskexact.programs.calls import (
+    Program,
+    explaining_its_argument,
+    read_seed,
+    sample_counts,
+    seeded,
+    seeding_others,
+    with_armies,
+    without_armies,
+)
 from riskexact.programs.cases import Summary, check, check_calculator
 from riskexact.programs.definitions import definitions_in
-from riskexact.programs.plans import Cases, Plan
+from riskexact.programs.plans import Cases, Plan, read_trials
 from riskexact.programs.proofs.paths import Kind, Obstacle
 from riskexact.programs.proofs.prover import Call, CannotProve, Proof, Prover
-from riskexact.programs.results import LOSSES, OF_A_FUNCTION, read_expected, read_returns, require_shape
-from riskexact.programs.samples import read_sample, read_seed, read_shares, sampled, seeded, seeding
+from riskexact.programs.results import (
+    LOSSES,
+    OF_A_FUNCTION,
+    read_expected,
+    read_returns,
+    read_sample,
+    read_shares,
+    require_shape,
+)
 
 __all__ = [
     "CannotProve",
@@ -50,7 +69,7 @@ __all__ = [
 
 Only = Iterable[tuple[int, int]] | None
 _DEFAULT_TRIALS = 100_000
-_OTHER_SEEDS = (
+_ADVICE_ON_SEEDS = (
     "If it takes a seed, give each trial another: assert_matches(lambda rng: f(seed=rng.getrandbits(32)), ...)"
 )
 
@@ -76,13 +95,13 @@ def assert_rolls(
     rules : Rules or str, optional
         Classic Risk unless given.
     up_to : (int, int), optional
-        The most attackers and defenders. Unless given, as many as can roll a die. With more, the
-        function must cap its own dice.
+        The most attackers and defenders. Unless given, they are just enough for each side to roll all
+        its dice. With more, the function must cap its own dice.
     only : list of (int, int), optional
         The only attackers and defenders to check, in the place of `up_to`. For a single
         match-up, the function need not take them.
     keep : int
-        So many of the attackers never fight. `keep=1` counts as the board does.
+        The number of attackers that stay at home and never fight. `keep=1` counts as the board does.
     trials : int, optional
         The calls in each match-up that has to be sampled: 100,000 unless given.
     alpha : float
@@ -99,8 +118,6 @@ def assert_rolls(
     ------
     AssertionError
         At the smallest match-up that is wrong, with dice that show it where they can be recognised.
-    RiskError
-        If an argument, or what the function returns, cannot be read.
 
     Examples
     --------
@@ -118,7 +135,7 @@ def assert_rolls(
         more = up_to[0] + 1, up_to[1] + 1
         untested = f"The cap on dice was not tested. If the function takes armies, up_to={more} tests it."
     cases = Cases.read(up_to, only, rules, BATTLE.read({"keep": keep}))
-    return _checked(f, Plan("roll", cases, LOSSES, _trials(trials), untested), alpha, seed)
+    return _checked(f, Plan("roll", cases, LOSSES, read_trials(trials), untested), alpha, seed)
 
 
 def assert_battles(
@@ -160,8 +177,6 @@ def assert_battles(
     ------
     AssertionError
         At the smallest battle that is wrong, with dice that show it where they can be recognised.
-    RiskError
-        If an argument, or what the function returns, cannot be read.
 
     Examples
     --------
@@ -176,7 +191,7 @@ def assert_battles(
     """
     __tracebackhide__ = True
     cases = Cases.read(up_to, only, rules, BATTLE.read({"keep": keep, **tactics}))
-    return _checked(f, Plan("battle", cases, read_returns(returns), _trials(trials)), alpha, seed)
+    return _checked(f, Plan("battle", cases, read_returns(returns), read_trials(trials)), alpha, seed)
 
 
 def assert_odds(
@@ -203,18 +218,12 @@ def assert_odds(
     places : int
         Each chance must be within half a unit of this decimal place.
     trials : int, optional
-        The battles behind each chance, if it is simulated. It then has to fit so many trials.
-
-    Returns
-    -------
-    None
+        The battles behind each chance, if it is simulated. The chance then has to fit that many trials.
 
     Raises
     ------
     AssertionError
         If a chance is further off. The message says where it is furthest.
-    RiskError
-        If an argument, or what the function returns, cannot be read.
 
     Examples
     --------
@@ -228,16 +237,12 @@ def assert_odds(
 
 
 def distribution_of(function: Callable[..., Any]) -> Distribution[Any]:
-    """The exact distribution of what a function returns, from every sequence of its random choices.
+    """Return the exact distribution of a function's results, from every sequence of its random choices.
 
     Parameters
     ----------
     function : callable
         It takes one `random.Random`, or no argument. It may draw with `random`, `secrets` or NumPy.
-
-    Returns
-    -------
-    Distribution
 
     Raises
     ------
@@ -252,7 +257,7 @@ def distribution_of(function: Callable[..., Any]) -> Distribution[Any]:
     chances = _proved(function).proof.chances
     try:
         order = sorted(chances)  # type: ignore[type-var]
-    except TypeError:
+    except TypeError:  # the outcomes have no order
         order = list(chances)
     return Distribution({outcome: chances[outcome] for outcome in order})
 
@@ -266,10 +271,6 @@ def assert_exact(function: Callable[..., Any], expected: Any) -> None:
         As `distribution_of` takes it.
     expected : roll, battle, distribution or mapping
         A battle stands for its losses. A mapping gives exact chances.
-
-    Returns
-    -------
-    None
 
     Raises
     ------
@@ -289,7 +290,7 @@ def assert_exact(function: Callable[..., Any], expected: Any) -> None:
     require_shape(proof.chances, wanted, OF_A_FUNCTION)
     if differing := significance.differing(proof.chances, wanted.unreduced):
         table = significance.chances_table(proof.chances, wanted.unreduced, differing)
-        advice = f"{counterexamples.of_proof(prover, call, proof, wanted)}\n{program.in_words}".strip()
+        advice = f"{counterexamples.advice_on_proof(prover, call, proof, wanted)}\n{program.in_words}".strip()
         raise AssertionError(f"the function's exact distribution is not the expected one\n\n{table}\n\n{advice}")
 
 
@@ -306,9 +307,9 @@ def assert_matches(
     expected
         As `assert_exact` takes it.
     trials : int, optional
-        How often a function is called: 100,000 times unless given. From a generator or other
-        stream, how many outcomes to read: unless given, at most 10,000,000, with a warning if it has that many.
-        With shares, the trials behind them.
+        For a function, how often it is called: 100,000 times unless given. For shares, the trials behind
+        them. For an iterator or another stream, how many outcomes are read. Unless given, at most
+        10,000,000 are, with a warning if the stream has that many.
     alpha : float
         Right dice fail with at most this chance.
     seed : int, optional
@@ -323,8 +324,6 @@ def assert_matches(
     ------
     AssertionError
         If the sample does not fit.
-    RiskError
-        If an argument cannot be read.
 
     Examples
     --------
@@ -334,26 +333,28 @@ def assert_matches(
     """
     __tracebackhide__ = True
     wanted, alpha = read_expected(expected), read_alpha(alpha)
-    expectation, repeat, may_go_on = Expectation(wanted.unreduced), "", False
+    expectation = Expectation(wanted.unreduced)
+    seed_in_words, may_go_on = "", False
     if trials is not None:
         trials = inputs.whole(trials, "trials", 1, limits.COUNTED_TRIALS)
     if callable(sample):
-        seed, trials = read_seed(seed), _trials(trials)
-        repeat = f", seed={digits(seed)}"
+        seed, trials = read_seed(seed), read_trials(trials)
+        seed_in_words = f", seed={digits(seed)}"
 
         def is_known(outcome: Hashable) -> bool:
             return any(outcome in chances for _, chances in causes.predictions(wanted))
 
         with seeded(seed) as rng:
             program, call = _program(sample)
-            with seeding(program.generators, rng), naming_its_argument(program):
-                counts = sampled(call, rng, trials or _DEFAULT_TRIALS, wanted, is_known)
+            with seeding_others(program.generators, rng), explaining_its_argument(program):
+                counts = sample_counts(call, rng, trials or _DEFAULT_TRIALS, wanted, is_known)
         require_shape(counts, wanted, OF_A_FUNCTION)
         finding = expectation.test(counts, alpha)
         never_changes = len(counts) == 1 and counts.keys() <= wanted.keys()
         if never_changes and not finding.consistent and program.prover().observe(call).repeats_its_draws:
             raise RiskError(
-                f"the function seeds its generator alike on each call, so it makes one trial. {_OTHER_SEEDS}"
+                "the function seeds its generator with the same value on each call, so all its trials are the same. "
+                + _ADVICE_ON_SEEDS
             )
     elif shares := read_shares(sample, trials, wanted):
         finding = finding_on(shares, wanted.unreduced, trials or 0, alpha)
@@ -368,20 +369,20 @@ def assert_matches(
             warnings.warn(f"assert_matches passed, but {note}; give trials to say how many to read", stacklevel=2)
     if not finding.consistent:
         table = significance.counts_table(counts, wanted.unreduced)
-        if callable(sample) and counts.total() > 1:
-            advice = counterexamples.of_sampled_function(program.prover(), call, counts, wanted)
+        if callable(sample) and counts.total() > 1:  # one trial means an outcome that no known mistake gives
+            advice = counterexamples.advice_on_sampled_function(program.prover(), call, counts, wanted)
         else:
-            advice = counterexamples.of_counts(counts, wanted)
+            advice = counterexamples.advice_on_counts(counts, wanted)
         if callable(sample):
             advice = f"{advice}\n{program.in_words}".strip()
         raise AssertionError(
-            f"the dice do not match: {finding.reason} (alpha={alpha:g}{repeat})\n\n{table}\n\n{advice}"
+            f"the dice do not match: {finding.reason} (alpha={alpha:g}{seed_in_words})\n\n{table}\n\n{advice}"
         )
     return finding
 
 
 def trials_needed(expected: Any, bias: object, *, alpha: float = 1e-6) -> int:
-    """The trials with which `assert_matches` catches a bias at least 99 times in 100.
+    """Return the number of trials with which `assert_matches` catches a bias at least 99 times in 100.
 
     Parameters
     ----------
@@ -389,15 +390,6 @@ def trials_needed(expected: Any, bias: object, *, alpha: float = 1e-6) -> int:
         As `assert_matches` takes them.
     bias : str, fraction or float
         The shift in any one outcome's chance, such as 0.01.
-
-    Returns
-    -------
-    int
-
-    Raises
-    ------
-    RiskError
-        If an argument cannot be read.
 
     Examples
     --------
@@ -409,24 +401,21 @@ def trials_needed(expected: Any, bias: object, *, alpha: float = 1e-6) -> int:
     return Expectation(read_expected(expected).unreduced).trials_needed(shift, read_alpha(alpha))
 
 
-def _trials(trials: int | None) -> int | None:
-    if trials is not None:
-        trials = inputs.whole(trials, "trials", 1)
-        budget.steps(trials, overhead=0.3).require("use fewer trials")  # which a call takes at the least
-    return trials
-
-
 def _checked(f: Callable[..., Any], plan: Plan, alpha: float, seed: int | None) -> Summary:
+    """Return the summary of checking a function by a plan, or raise AssertionError."""
     __tracebackhide__ = True
     return check(with_armies(f, len(plan.cases) == 1), plan, read_alpha(alpha), read_seed(seed))
 
 
 def _program(function: Callable[..., Any]) -> tuple[Program, Call]:
+    """Return the program and the call for a function that takes no armies."""
     program = without_armies(function).as_judged((), as_key)
     return program, Call(program.given(), as_key)
 
 
 class _Proved(NamedTuple):
+    """A proof, with what is needed to explain it if it shows the function to be wrong."""
+
     program: Program
     prover: Prover
     call: Call
@@ -434,11 +423,12 @@ class _Proved(NamedTuple):
 
 
 def _proved(function: Callable[..., Any]) -> _Proved:
+    """Return the proof of a function that takes no armies, or raise CannotProve."""
     program, call = _program(function)
     prover = program.prover()
     try:
-        with naming_its_argument(program):
+        with explaining_its_argument(program):
             return _Proved(program, prover, call, prover.prove_within_limits(call))
     except Obstacle as obstacle:
-        way = _OTHER_SEEDS if obstacle.kind is Kind.FIXED_SEED else "Test it with assert_matches instead"
+        way = _ADVICE_ON_SEEDS if obstacle.kind is Kind.FIXED_SEED else "Test it with assert_matches instead"
         raise CannotProve(f"cannot follow this function exactly: {obstacle}. {way}") from None

@@ -317,7 +317,7 @@ def test_a_verdict_does_not_depend_on_whether_numpy_was_imported(first):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("ours", ["programs.counterexamples.roles_of", "evidence.wrong_rolls.ties_flipped"])
+@pytest.mark.parametrize("ours", ["programs.counterexamples.roles_of", "evidence.mistakes.ties_flipped"])
 @pytest.mark.parametrize(
     "check",
     [

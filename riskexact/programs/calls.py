@@ -1,41 +1,57 @@
-"""Calling a user's function, and deciding what it gets for its `rng`.
+"""Calling a user's function: which arguments and which generator it gets, and how it is sampled with a seed.
 
-The kind of generator is part of the dice: `randint(1, 6)` has six values with Python's, and five with
-NumPy's. So a function that can choose its own generator is left to do that.
+The kind of generator is part of the dice: `randint(1, 6)` has six values with Python's, and five with NumPy's. To pass
+our own generator to a function with an optional `rng` could therefore hide a real fault, or cause one. So a function
+that can choose its own generator is left to do that, and gets one only if its default gives no dice.
+
+A sample must be repeatable from its seed, whichever generator the function uses, and must leave the user's generators
+as they were. So they are seeded for the length of the sample, and then put back.
 """
 
 import inspect
+import random
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import Callable, Container, Hashable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from inspect import Parameter
+from itertools import islice
 from random import Random
+from threading import get_ident
 from typing import Any
 
+from riskexact.core import inputs
 from riskexact.core.errors import RiskError, quoted
+from riskexact.core.progress import progress
+from riskexact.programs.proofs.generators import set_state, state_of
+from riskexact.programs.proofs.interception import ONE_AT_A_TIME
 from riskexact.programs.proofs.prover import Call, Observation, Prover
 
-ONLY = "If it is meant for one match-up alone, say so, as with only=[(3, 2)]."
+ADVICE_ON_ONLY = "If it is meant for one match-up alone, say so, as with only=[(3, 2)]."
 _BY_POSITION = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
+_TRIALS_TO_TELL_MISTAKES_APART = 2_000
 
 
 @dataclass(frozen=True)
 class Program:
-    """A user's function of some armies, or of none, and the way in which it is called."""
+    """A user's function, together with the way in which it is to be called."""
 
     function: Callable[..., Any]
-    rng: Parameter | None  # its parameter for a generator
-    place: int | None  # of that parameter among the armies, unless it is passed by name
-    argument: Any = Random  # for it: this class for the check's own generator, the default, or one of NumPy's
-    reason: str = ""  # why it is not called with its default
-    generators: Sequence[Any] | None = None  # those that it draws from in the place of the check's own
+    rng: Parameter | None  # the function's parameter for a generator, if it has one
+    place: int | None  # the position of that parameter, or None if it is passed by name
+    # What that parameter gets: its default, a NumPy generator, or the check's own, for which the class Random stands.
+    argument: Any = Random
+    reason: str = ""  # why the default is not used
+    generators: Sequence[Any] | None = None  # the generators that the function draws from, if not the check's own
     takes_armies: bool = True
 
     def given(self, armies: Sequence[int] = ()) -> Callable[[Random], Any]:
-        """The call with these armies, as a function of the check's own generator."""
-        function, argument, armies = self.function, self.argument, armies if self.takes_armies else ()
+        """Return the call with these armies, as a function of the check's own generator."""
+        function, argument = self.function, self.argument
+        if not self.takes_armies:
+            armies = ()
         if self.rng is None or (argument is self.rng.default and self.place in (None, len(armies))):
             return lambda rng: function(*armies)
         if self.place is None:
@@ -46,6 +62,7 @@ class Program:
 
     @property
     def gets_python_generator(self) -> bool:
+        """Whether the function is passed the check's own `random.Random`."""
         return self.rng is not None and self.argument is Random
 
     def prover(self) -> Prover:
@@ -53,7 +70,7 @@ class Program:
 
     @property
     def in_words(self) -> str:
-        """Which call is judged. Empty for a function that has only one."""
+        """A sentence on which call is judged. It is empty for a function that has no parameter for a generator."""
         if self.rng is None:
             return ""
         if self.argument is self.rng.default:
@@ -62,7 +79,11 @@ class Program:
         return f"Judged with a {kind} as `{self.rng.name}`" + (f", since {self.reason}." if self.reason else ".")
 
     def as_judged(self, armies: Sequence[int], read: Callable[[Any], Any]) -> "Program":
-        """The default call, unless that shows no dice. Then the function gets a generator of the kind that it uses."""
+        """Return the program with the argument for `rng` settled, after some trial calls with these armies.
+
+        The default is kept if the dice vary with it. If it raises, the function gets the kind of generator that its
+        annotation names. If its dice never change, the function gets a new generator of the kind that it drew from.
+        """
         if self.rng is None:
             return self
         declared = _declared_kind(self.rng)
@@ -73,17 +94,19 @@ class Program:
         def observed(program: Program) -> Observation:
             return program.prover().observe(Call(program.given(armies), read))
 
-        if (seen := observed(default)).error:
+        seen = observed(default)
+        if seen.error:
             given = self._with_generator(declared, f"without one it raises {type(seen.error).__name__}")
-            return default if observed(given).error else given
+            return default if observed(given).error else given  # if both calls raise, the default's error is shown
         if seen.varies:
             return replace(default, generators=seen.generators)
-        kinds = {_kind_of(generator) for generator in seen.generators} or {declared}
-        if len(kinds) > 1:  # so nothing shows which of them `rng` stands for
+        kinds = {_library_class(generator) for generator in seen.generators} or {declared}
+        if len(kinds) > 1:  # nothing shows which of them `rng` stands for
             return default
         return self._with_generator(kinds.pop(), "without one its dice never change")
 
     def _with_generator(self, kind: str, reason: str) -> "Program":
+        """Return the program that is passed a generator of the class "Random", "RandomState" or "Generator"."""
         if kind == "Random":
             return replace(self, reason=reason)
         from numpy.random import RandomState, default_rng
@@ -92,19 +115,45 @@ class Program:
         return replace(self, argument=generator, reason=reason, generators=[generator])
 
 
+def with_armies(function: Callable[..., Any], has_one_case: bool = False) -> Program:
+    """Return the program for a function of the attackers and the defenders, which may take `rng` in any position.
+
+    If only one case is checked, the function need not take the armies. Raise RiskError if it cannot be called.
+    """
+    parameters = _parameters(function)
+    rng = next((p for p in parameters if p.name == "rng"), None)
+    positions = [p for p in parameters if p.kind in _BY_POSITION][:3]
+    place = positions.index(rng) if rng is not None and rng in positions else None
+    try:
+        if parameters or inspect.isfunction(function):  # a built-in may have no signature to try
+            by_position = (1, 1) if place is None else (1, 1, 1)
+            by_name = {"rng": 1} if rng and place is None else {}
+            inspect.Signature(parameters).bind(*by_position, **by_name)
+    except TypeError as error:
+        needs_nothing = all(p is rng or p.default is not p.empty or p.kind is p.VAR_KEYWORD for p in parameters)
+        if needs_nothing and has_one_case:
+            return without_armies(function)
+        way = ADVICE_ON_ONLY if needs_nothing else "Wrap it, as in lambda attackers, defenders: ..."
+        raise RiskError(
+            f"the function must take the attackers and the defenders, and may take `rng`, but: {error}. {way}"
+        ) from None
+    return Program(function, rng, place)
+
+
 def without_armies(function: Callable[..., Any]) -> Program:
-    """A function of no argument, or of a generator under any name."""
+    """Return the program for a function that needs no argument, or only a generator under any name."""
     parameters = _parameters(function)
     required = [p for p in parameters if p.default is p.empty and p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
     if len(required) > 1:
         raise RiskError("the function must take no argument, or one random.Random; wrap it in a lambda")
     rng = next(iter(required or [p for p in parameters if p.name == "rng"]), None)
-    return Program(function, rng, 0 if rng and rng.kind is rng.POSITIONAL_ONLY else None, takes_armies=False)
+    place = 0 if rng and rng.kind is rng.POSITIONAL_ONLY else None
+    return Program(function, rng, place, takes_armies=False)
 
 
 @contextmanager
-def naming_its_argument(program: Program) -> Iterator[None]:
-    """A function of one argument gets a generator. If it wanted a number of trials, its error says so."""
+def explaining_its_argument(program: Program) -> Iterator[None]:
+    """Add a note to a TypeError in the block, in case the function's one argument was not meant as a generator."""
     try:
         yield
     except TypeError as error:
@@ -116,45 +165,12 @@ def naming_its_argument(program: Program) -> Iterator[None]:
         raise
 
 
-def with_armies(function: Callable[..., Any], has_one_case: bool = False) -> Program:
-    """A function of the attackers and the defenders, with `rng` anywhere or nowhere. One case needs no armies."""
-    parameters = _parameters(function)
-    rng = next((p for p in parameters if p.name == "rng"), None)
-    positions = [p for p in parameters if p.kind in _BY_POSITION][:3]
-    place = positions.index(rng) if rng is not None and rng in positions else None
-    try:
-        if parameters or inspect.isfunction(function):
-            by_name = {"rng": 1} if rng and place is None else {}
-            inspect.Signature(parameters).bind(*[1] * (2 if place is None else 3), **by_name)
-    except TypeError as error:
-        needs_nothing = all(p is rng or p.default is not p.empty or p.kind is p.VAR_KEYWORD for p in parameters)
-        if needs_nothing and has_one_case:
-            return without_armies(function)
-        way = ONLY if needs_nothing else "Wrap it, as in lambda attackers, defenders: ..."
-        raise RiskError(
-            f"the function must take the attackers and the defenders, and may take `rng`, but: {error}. {way}"
-        ) from None
-    return Program(function, rng, place)
-
-
-def _kind_of(generator: object) -> str:
-    """The name of the library's class that this generator belongs to."""
-    if isinstance(generator, Random):
-        return "Random"
-    return "RandomState" if isinstance(generator, sys.modules["numpy.random"].RandomState) else "Generator"
-
-
-def _declared_kind(rng: Parameter) -> str:
-    """The class of NumPy's that the parameter's annotation names, unless it allows Python's too."""
-    names = re.findall(r"\b(?:Random|RandomState|Generator)\b", str(rng.annotation))
-    return names[0] if names and "Random" not in names else "Random"
-
-
 def _parameters(function: Callable[..., Any]) -> list[Parameter]:
+    """Return a function's parameters, or none if it has no signature. Raise RiskError if it is no function."""
     if not callable(function):
         raise RiskError(f"a function is needed here, such as my_roll without brackets, not {quoted(function)}")
     options: dict[str, Any] = {}
-    if sys.version_info >= (3, 14):  # where an annotation may name what was never imported
+    if sys.version_info >= (3, 14):  # annotations are evaluated here, and may name what was never imported
         from annotationlib import Format
 
         options = {"annotation_format": Format.FORWARDREF}
@@ -162,3 +178,99 @@ def _parameters(function: Callable[..., Any]) -> list[Parameter]:
         return list(inspect.signature(function, **options).parameters.values())
     except ValueError:  # a built-in without a signature
         return []
+
+
+def _library_class(generator: object) -> str:
+    """Return the name of the class in Python or NumPy that this generator belongs to."""
+    if isinstance(generator, Random):
+        return "Random"
+    return "RandomState" if isinstance(generator, sys.modules["numpy.random"].RandomState) else "Generator"
+
+
+def _declared_kind(rng: Parameter) -> str:
+    """Return the name of the NumPy class in the parameter's annotation, or "Random" if it has none or allows both."""
+    names = re.findall(r"\b(?:Random|RandomState|Generator)\b", str(rng.annotation))
+    return names[0] if names and "Random" not in names else "Random"
+
+
+# Sampling: many calls with really random dice.
+
+
+def sample_counts(
+    call: Call, rng: Random, trials: int, possible: Container[Hashable], is_known: Callable[[Hashable], bool]
+) -> Counter[Hashable]:
+    """Return the count of each outcome in `trials` calls.
+
+    An outcome that is not `possible` settles the verdict, and so ends the sample. If `is_known` says that a known
+    mistake could give that outcome, some more calls are made first, to tell the mistakes apart.
+    """
+    function, read = call
+    outcomes = (read(function(rng)) for _ in progress(range(trials), "trials"))
+    counts: Counter[Hashable] = Counter()
+    for outcome in outcomes:
+        counts[outcome] += 1
+        if counts[outcome] == 1 and outcome not in possible:
+            if is_known(outcome):
+                counts.update(islice(outcomes, _TRIALS_TO_TELL_MISTAKES_APART))
+            break
+    return counts
+
+
+def read_seed(seed: object) -> int:
+    """Return the seed that a user gave, or else one that follows from the state of the `random` module.
+
+    So `random.seed` repeats a check too. The number is drawn from a copy, which leaves the module as it was.
+    """
+    if seed is not None:
+        return inputs.seed(seed)
+    copy = Random(0)
+    with ONE_AT_A_TIME:
+        copy.setstate(random.getstate())
+    return copy.getrandbits(32)
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[Random]:
+    """Give a generator with this seed, and seed the `random` module from it until the block ends."""
+    with ONE_AT_A_TIME:
+        state, rng = random.getstate(), Random(seed)
+        random.seed(rng.getrandbits(128))
+        try:
+            yield rng
+        finally:
+            random.setstate(state)
+
+
+@contextmanager
+def seeding_others(generators: Sequence[Any] | None, rng: Random) -> Iterator[None]:
+    """Inside the block, seed these generators from `rng`, and also any that this thread makes without a seed.
+
+    A check's seed then repeats its samples even if the function falls back on a generator of its own. If `generators`
+    is None, nothing is changed.
+    """
+    with ONE_AT_A_TIME, ExitStack() as undo:
+        if generators is not None:
+            _seed_new_generators(Random(rng.getrandbits(128)), undo)
+        for generator in generators or ():
+            if isinstance(generator, random.SystemRandom):
+                continue
+            source = getattr(generator, "_bit_generator", generator)
+            kind = Random if isinstance(source, Random) else type(source)
+            undo.callback(set_state, source, state_of(source))
+            set_state(source, state_of(kind(rng.getrandbits(128))))
+        yield
+
+
+def _seed_new_generators(seeds: Random, undo: ExitStack) -> None:
+    """Make `seeds` take the operating system's place as this thread's source of seeds, until `undo` is closed."""
+    thread, real_seed = get_ident(), Random.seed
+
+    def seed(generator: Random, a: Any = None, version: int = 2) -> None:
+        real_seed(generator, seeds.getrandbits(128) if a is None and get_ident() == thread else a, version)
+
+    undo.callback(setattr, Random, "seed", real_seed)
+    Random.seed = seed  # type: ignore[method-assign, assignment]
+    if numpy := sys.modules.get("numpy.random.bit_generator"):
+        real_bits = numpy.randbits
+        undo.callback(setattr, numpy, "randbits", real_bits)
+        vars(numpy)["randbits"] = lambda bits: (seeds.getrandbits if get_ident() == thread else real_bits)(bits)

@@ -1,16 +1,21 @@
-"""One program against every roll or battle up to a size: proved where that is quick, and sampled elsewhere.
+"""Checking a function of the armies in every case of a plan, smallest first.
 
-A function that calculates or simulates win chances, held against the exact ones.
+A function that plays a roll or a battle is proved in each case where that is quick, and sampled elsewhere. At the first
+wrong case the check stops, and gathers what it can for the message: a counter-example, and a known mistake that
+explains this case and others.
+
+A proof assumes that the function keeps no state between calls. State that shows in one case may have slipped past the
+proofs of the others, so then all those proofs are dropped, and their cases are sampled too.
+
+A function that returns a win chance is simpler: it is called once in each case, and compared with the exact chance.
 """
 
-from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from random import Random
 from typing import Any, NamedTuple
 
-from riskexact.battles.grids import grid_cost
 from riskexact.core import numerals
 from riskexact.core.errors import RiskError, plural
 from riskexact.core.progress import progress
@@ -21,30 +26,33 @@ from riskexact.evidence.mistakes import FULL_DICE
 from riskexact.evidence.odds import causes_of, exact_odds_of
 from riskexact.evidence.significance import Expectation, Finding, Share
 from riskexact.game.rules import State
-from riskexact.programs.calls import ONLY, Program
+from riskexact.programs.calls import ADVICE_ON_ONLY, Program, sample_counts, seeded, seeding_others
 from riskexact.programs.counterexamples import example, in_words
-from riskexact.programs.plans import Cases, Effort, Plan
+from riskexact.programs.plans import Cases, Effort, Plan, require_odds
 from riskexact.programs.proofs.paths import Kind, Obstacle, not_repeatable
 from riskexact.programs.proofs.prover import FAULTS_OF_A_PROGRAM, Call, Proof
 from riskexact.programs.results import OF_ARMIES, TRUTH, as_shares, require_shape, shape_of, unreadable, value_of
-from riskexact.programs.samples import sampled, seeded, seeding
 
-# A proof that gives up may leave up to 200 scripted dice in a buffer of the program's. These calls use them up.
+# A program may draw its dice ahead into a buffer, where a proof that gave up can leave up to 200 scripted ones.
+# This many calls before a sample use them up.
 _WARM_UP = 200
-_RUNS_KEPT = 100  # of each case that is right
-_FOR_A_CAUSE = Effort(real_paths=2_000, hidden_paths=1_500, trials=5_000)
+_RUNS_KEPT = 100  # of each case that is proved right, to test for state that is kept between cases
+_FOR_A_CAUSE = Effort(concrete_paths=2_000, symbolic_paths=1_500, trials=5_000)  # for a case that only explains another
+
+_ERROR_OF_NAN = Ratio(10**400)  # larger than the error of any float
+_FLOAT_ERROR = Fraction(1, 2**53)  # that is added when a rightly rounded chance is stored as a float
 
 
 @dataclass(frozen=True)
 class Summary:
-    """Which cases of a program were proved, and which were sampled. `str()` of it says so in words.
+    """The result of a check that passed: which cases were proved, and which were sampled. `str()` puts it in words.
 
     Attributes
     ----------
     proved, sampled : list of (attackers, defenders)
-        Smallest first.
+        The cases that were proved, and those that were sampled, each smallest first.
     with_hidden_dice : list of (attackers, defenders)
-        Those of the proved cases that needed hidden dice. The others were proved with real faces.
+        The proved cases that needed symbolic dice. The others were proved by trying every throw.
     reasons : dict
         Why each sampled case could not be proved.
     findings : dict
@@ -52,7 +60,7 @@ class Summary:
     alpha : float
         A right program fails the whole check with at most this chance.
     seed : int
-        It repeats the samples.
+        The seed with which the samples can be repeated.
     call : str
         Which call was judged, in words, if the function has an `rng`.
     untested : str
@@ -63,7 +71,7 @@ class Summary:
     >>> from riskexact.testing import assert_rolls
     >>> duel = lambda attackers, defenders, rng: (0, 1) if rng.randint(1, 6) > rng.randint(1, 6) else (1, 0)
     >>> assert_rolls(duel, up_to=(1, 1))
-    Proved with real faces: 1 v 1.
+    Proved by trying every throw: 1 v 1.
     Judged with a random.Random as `rng`.
     """
 
@@ -78,8 +86,8 @@ class Summary:
     untested: str = ""
 
     def __repr__(self) -> str:
-        with_real_faces = [case for case in self.proved if case not in self.with_hidden_dice]
-        ways = {"Proved with real faces": with_real_faces, "Proved with hidden dice": self.with_hidden_dice}
+        by_every_throw = [case for case in self.proved if case not in self.with_hidden_dice]
+        ways = {"Proved by trying every throw": by_every_throw, "Proved with symbolic dice": self.with_hidden_dice}
         for case in self.sampled:
             ways.setdefault(f"Sampled, since {self.reasons[case]}", []).append(case)
         lines = [f"{way}: {', '.join(f'{a} v {d}' for a, d in cases)}." for way, cases in ways.items() if cases]
@@ -91,42 +99,35 @@ class Summary:
         return "\n".join(filter(None, [*lines, self.call, self.untested]))
 
 
-class _Result(NamedTuple):
-    """What was seen in one case: a proof, or else an obstacle and a sample."""
-
-    evidence: Evidence
-    proof: Proof | None = None
-    obstacle: Obstacle | None = None
-
-
 def check(program: Program, plan: Plan, alpha: float, seed: int) -> Summary:
-    """Raise AssertionError at the smallest case that is wrong."""
+    """Return the summary of a function that is right in every case. Raise AssertionError at the smallest wrong one."""
     __tracebackhide__ = True
     with seeded(seed) as rng:
         examiner = _Examiner(program.as_judged(plan.cases[0], plan.reader.read), plan, rng)
         summary = _check_cases(examiner, plan, alpha, seed)
         examiner.look_for_state_between_cases()
-        if examiner.keeps_state and summary.proved:  # its influence may have slipped past the proofs
+        if examiner.keeps_state and summary.proved:  # the proofs cannot be trusted, so sample those cases
             summary = _check_cases(examiner, plan, alpha, seed)
         return replace(summary, untested="\n".join(filter(None, [plan.reader.fields_in_words, plan.untested])))
 
 
 def _check_cases(examiner: "_Examiner", plan: Plan, alpha: float, seed: int) -> Summary:
+    """Go through the cases once, and return their summary or raise AssertionError."""
     __tracebackhide__ = True
     summary = Summary([], [], [], {}, {}, alpha, seed, examiner.program.in_words)
     for case in progress(plan.cases, "cases"):
         evidence, proof, obstacle = examiner.examine(case, plan.effort(case))
-        require_shape(evidence.proved or evidence.counts or (), evidence.right, OF_ARMIES)
+        counts = evidence.counts or {}
+        require_shape(proof.chances if proof else counts, evidence.right, OF_ARMIES)
         if proof:
             if differing := significance.differing(proof.chances, evidence.right):
                 table = significance.chances_table(proof.chances, evidence.right, differing)
                 raise examiner.failure(case, "its exact chances are not those of the rules", table, summary)
             summary.proved.append(case)
-            if proof.has_hidden_dice:
+            if proof.is_symbolic:
                 summary.with_hidden_dice.append(case)
             continue
-        counts = evidence.counts or {}
-        # Each case gets an equal share of alpha, so by Bonferroni's inequality the whole call keeps to it.
+        # Each case gets an equal share of alpha, so by Bonferroni's inequality the whole check keeps to alpha.
         finding = Expectation(evidence.right).test(counts, alpha / len(plan.cases))
         if not finding.consistent:
             why = "like the cases below" if str(obstacle) in summary.reasons.values() else f"since {obstacle}"
@@ -137,14 +138,28 @@ def _check_cases(examiner: "_Examiner", plan: Plan, alpha: float, seed: int) -> 
     return summary
 
 
+class _Result(NamedTuple):
+    """What was seen in one case: a proof, or else a sample, whose counts are in the evidence."""
+
+    evidence: Evidence
+    proof: Proof | None = None
+    obstacle: Obstacle | None = None  # why there is no proof
+
+
 class _Examiner:
+    """The maker of the proofs and the samples of one check, which remembers each case's result."""
+
     def __init__(self, program: Program, plan: Plan, rng: Random) -> None:
         self.program, self._prover, self._plan, self._rng = program, program.prover(), plan, rng
         self._results: dict[State, _Result] = {}
-        self.keeps_state = False
+        self.keeps_state = False  # once this is seen in any case, no case is proved
 
     def examine(self, case: State, effort: Effort) -> _Result:
-        """Prove or sample a case. None is sampled twice, since that would spend its share of alpha twice."""
+        """Return the result of proving or sampling a case.
+
+        A case is never sampled twice, since that would spend its share of alpha twice. An error of the function's own
+        is passed on, with notes on the case and on the likely misuse.
+        """
         __tracebackhide__ = True
         if case in self._results and not self._results[case].proof:
             return self._results[case]
@@ -156,72 +171,78 @@ class _Examiner:
             error.add_note(f"This was with {in_words(case)}.")
             if self.program.gets_python_generator and isinstance(error, AttributeError | TypeError):
                 error.add_note("Its `rng` was a random.Random. If it needs NumPy's, wrap it in a lambda without `rng`.")
-            if (
-                isinstance(error, LookupError | ValueError)
-                and not isinstance(error, RiskError)
-                and self._is_first(case)
-            ):
-                error.add_note(ONLY)
+            may_need_other_armies = isinstance(error, LookupError | ValueError) and not isinstance(error, RiskError)
+            if may_need_other_armies and self._is_first(case):
+                error.add_note(ADVICE_ON_ONLY)
             raise
         return self._results[case]
 
     def look_for_state_between_cases(self) -> None:
-        """Mix runs of all the proved cases. A large roll may leave dice behind that only a smaller one then uses."""
+        """Repeat runs of all the proved cases in a random order, and set `keeps_state` if one comes out differently.
+
+        A large roll may leave dice behind that only a smaller one then uses, which no single case would show.
+        """
         proofs = {case: result.proof for case, result in self._results.items() if result.proof}
-        runs = [(self._call(case), run) for case, proof in proofs.items() for run in proof.runs] * 2
+        runs = [(self._call(case), run) for case, proof in proofs.items() for run in proof.runs] * 2  # each twice
         if runs and not self.keeps_state:
             self.keeps_state = not self._prover.repeats(Random(0).sample(runs, len(runs)))
 
     def failure(self, case: State, fault: str, table: str, so_far: Summary) -> AssertionError:
+        """Return the error for a wrong case: an example, the figures, a likely cause, and the cases that passed."""
         _, proof, obstacle = self._results[case]
         parts = [f"the {self._plan.noun} is wrong with {in_words(case)}: {fault}"]
         if obstacle and obstacle.kind is Kind.FIXED_SEED and self._never_changes(self._call(case)):
             parts.append("Likely cause: it seeds its generator on each call, so its dice never change. Seed it once.")
         else:
-            shown = example(self._prover, self._call(case), self._plan.subject(case), proof.runs if proof else ())
+            shown = example(self._prover, self._call(case), self._plan.task(case), proof.runs if proof else ())
             found = causes.fitting(self._plan.suspects(), self._evidence(case))
             named = found if len(found) == 1 else []
             parts += [shown.sentence, f"Outcomes are {self._plan.returns.meaning}.\n{table}", shown.with_causes(named)]
             if named == [FULL_DICE] and self._is_first(case):
-                parts.append(ONLY)
+                parts.append(ADVICE_ON_ONLY)
         passed = f"The smaller cases passed.\n{so_far}" if so_far.proved or so_far.sampled else so_far.call
         return AssertionError("\n\n".join(filter(None, [*parts, passed])))
 
     def _result(self, case: State, call: Call, effort: Effort) -> _Result:
-        """Raises Obstacle only for a function that does not end."""
+        """Return the case's proof, or else a sample. Raise Obstacle only if the function does not end."""
         right = self._plan.right(case)
         try:
             if self.keeps_state:
                 raise not_repeatable()
-            proof = self._prover.prove(call, effort.real_paths, effort.hidden_paths)
+            proof = self._prover.prove(call, effort.concrete_paths, effort.symbolic_paths)
         except Obstacle as obstacle:
             if obstacle.kind is Kind.ENDLESS:
                 raise
             self.keeps_state |= obstacle.kind is Kind.STATE
             self._prover.warm_up(call, _WARM_UP)
+            # If the outcome never changes, a small sample is enough.
             is_constant = obstacle.kind is Kind.FIXED_SEED and self._never_changes(call)
             trials = min(effort.trials, _FOR_A_CAUSE.trials) if is_constant else effort.trials
-            with seeding(self.program.generators, self._rng):
+            with seeding_others(self.program.generators, self._rng):
                 call = self._among_others(call) if self.keeps_state else call
-                counts = sampled(call, self._rng, trials, right, is_known=lambda outcome: True)
+                counts = sample_counts(call, self._rng, trials, right, is_known=lambda outcome: True)
             return _Result(Evidence(case, right, counts=counts), obstacle=obstacle.with_traceback(None))
         is_right = not significance.differing(proof.chances, right)
+        # All the runs of a wrong case are kept, to search them for an example.
         kept = Random(0).choices(proof.runs, k=_RUNS_KEPT) if is_right else proof.runs
-        return _Result(Evidence(case, right, proved=proof.chances), proof._replace(runs=kept))
+        return _Result(Evidence(case, right, fits=causes.equal_to(proof.chances)), proof._replace(runs=kept))
 
     def _evidence(self, failed: State) -> Iterator[Evidence]:
-        """The failed case, the smaller ones and then larger ones, since one case seldom tells mistakes apart."""
+        """Yield the evidence of the failed case, of the smaller ones, and then of some larger ones as they are needed.
+
+        One case alone seldom tells the known mistakes apart.
+        """
         yield self._results[failed].evidence
         yield from (result.evidence for case, result in self._results.items() if case != failed)
-        for case in self._plan.telling_cases():
+        for case in self._plan.cases_for_a_cause():
             if case not in self._results:
                 try:
                     yield self._result(case, self._call(case).guarded(), _FOR_A_CAUSE).evidence
                 except FAULTS_OF_A_PROGRAM:  # no known mistake makes a program crash
-                    yield Evidence(case, self._plan.right(case), proved={})
+                    yield Evidence(case, self._plan.right(case), fits=lambda chances: False)
 
     def _among_others(self, call: Call) -> Call:
-        """The same call, now and then after one of a case that was examined before, as happens in a game."""
+        """Return the same call, but now and then preceded by the call of an earlier case, as would happen in a game."""
         others = [self.program.given(case) for case in self._results]
 
         def function(rng: Random) -> object:
@@ -232,41 +253,40 @@ class _Examiner:
         return Call(function, call.read)
 
     def _is_first(self, case: State) -> bool:
-        """Whether no match-up has passed, though all were asked for."""
-        return self._plan.is_of_all and case == self._plan.cases[0]
+        """Return whether this is the very first case of a check of every size, so that no case has passed yet."""
+        return self._plan.checks_every_size and case == self._plan.cases[0]
 
     def _never_changes(self, call: Call) -> bool:
+        """Return whether many calls all give the same outcome."""
         function, read = call
-        outcomes: Counter[Hashable] = Counter(read(function(self._rng)) for _ in range(_WARM_UP))
-        return len(outcomes) == 1
+        return len({read(function(self._rng)) for _ in range(_WARM_UP)}) == 1
 
     def _call(self, case: State) -> Call:
         return Call(self.program.given(case), self._plan.reader.read)
 
 
-_NO_NUMBER = Ratio(10**400)  # the error of nan, which is worse than that of any float
-_FLOAT_ERROR = Fraction(1, 2**53)  # of a chance that is rounded rightly, and then stored as a float
+# Functions that return a win chance.
 
 
 def check_calculator(program: Program, asked: Cases, places: int, trials: int | None, alpha: float, seed: int) -> None:
-    """Raise AssertionError unless every chance is right to its places, or else fits so many trials."""
+    """Raise AssertionError unless every win chance is right to `places` places, or fits `trials` simulated battles."""
     __tracebackhide__ = True
-    grid_cost(asked.largest).require("give a smaller up_to")
+    require_odds(asked)
     cases = asked.listed
     right = exact_odds_of(asked.largest, cases)
     with seeded(seed) as rng:
         program = program.as_judged(cases[0], value_of)
-        returned = _returned(program, cases, rng)
+        returned = _returned_chances(program, cases, rng)
     values = {case: value_of(result) for case, result in returned.items()}
     shares = _shares(returned, places, is_simulated=trials is not None)
 
     def fits(case: State, chance: Ratio) -> bool:
-        # Each battle gets an equal share of alpha, so they may share their dice.
+        # Each battle gets an equal share of alpha. Bonferroni's inequality holds even if the battles share their dice.
         return values[case] is not None and shares[case].fits(chance, trials, alpha / len(cases))
 
     def error_at(case: State, chance: Ratio) -> Ratio:
         value = values[case]
-        return _NO_NUMBER if value is None else max(chance - value, value - chance)
+        return _ERROR_OF_NAN if value is None else max(chance - value, value - chance)
 
     def described(case: State) -> str:
         write = numerals.plain(5 if trials else places + 1)
@@ -293,13 +313,14 @@ def check_calculator(program: Program, asked: Cases, places: int, trials: int | 
     raise AssertionError("\n".join(filter(None, lines)))
 
 
-def _returned(program: Program, cases: list[State], rng: Random) -> dict[State, Any]:
+def _returned_chances(program: Program, cases: list[State], rng: Random) -> dict[State, Any]:
+    """Return the function's result in each case."""
     returned = {}
-    with seeding(program.generators, rng):
+    with seeding_others(program.generators, rng):
         for case in progress(cases, "battles"):
             try:
                 returned[case] = program.given(case)(rng)
-                value_of(returned[case])
+                value_of(returned[case])  # raises now if the result is no number
             except Exception as error:
                 error.add_note(f"This was with {in_words(case)}.")
                 raise
@@ -307,7 +328,11 @@ def _returned(program: Program, cases: list[State], rng: Random) -> dict[State, 
 
 
 def _shares(returned: dict[State, Any], places: int, is_simulated: bool) -> dict[State, Share]:
-    """The values that each result may stand for. A simulation's may also be rounded as its figures show."""
+    """Return the range of values that each result may stand for.
+
+    It may be off by half a unit in the last of `places` places. A simulated one may instead be rounded as its figures
+    show.
+    """
     shares = {}
     for (case, result), shown in zip(returned.items(), as_shares(list(returned.values()))):
         value = value_of(result) or Fraction(0)
@@ -318,7 +343,10 @@ def _shares(returned: dict[State, Any], places: int, is_simulated: bool) -> dict
 
 
 def _require_chances(program: Program, returned: dict[State, Any], wrong: State, trials: int | None) -> None:
-    """Raise RiskError if the results are something else than the chances that they were judged as."""
+    """Raise RiskError if the results seem to be truth values, counts, or simulated chances without their trials.
+
+    The check has then been misused, and a failure would be no verdict on the function.
+    """
     if all(shape_of(as_key(result)) == TRUTH for result in returned.values()):
         raise unreadable(returned[wrong], "the attacker's win chance")
     if trials and 2 * sum((value_of(result) or 0) > 1 for result in returned.values()) > len(returned):
@@ -326,8 +354,12 @@ def _require_chances(program: Program, returned: dict[State, Any], wrong: State,
             "a share is at most 1, and the function returns more; divide counts of wins by the trials, "
             "and percentages by 100, as in lambda a, d: f(a, d) / 100"
         )
-    if not trials and (seen := program.prover().observe(Call(program.given(wrong), value_of), calls=2)).is_random:
+    if trials:
+        return
+    seen = program.prover().observe(Call(program.given(wrong), value_of), calls=2)
+    if seen.is_random:
+        sign = "draws random numbers" if seen.generators else "gives another chance on each call"
         raise RiskError(
-            f"the function {'gives another chance on each call' if not seen.generators else 'draws random numbers'}, "
-            "so it is a simulation; give the battles behind each chance, as in assert_odds(f, trials=N)"
+            f"the function {sign}, so it is a simulation; "
+            "give the battles behind each chance, as in assert_odds(f, trials=N)"
         )

@@ -1,21 +1,25 @@
-"""Results in another shape than a check reads. They get no verdict, but the call that works.
+"""Reading what a user's program gives: a pair of losses or survivors, a chance, or a whole sample.
 
-Reading what a program returns: its losses, its survivors, or whether the attacker won.
+Programs return the same thing in many forms: tuples, arrays, dicts and objects, with Python's numbers or NumPy's. Each
+form is turned into a plain outcome that can be compared with ours.
 
-The chances and shares that a program gives, as exact values.
-
-The distribution that a user expects of a function or a sample.
+To misread a result could pass a wrong program or fail a right one. So a field is never read against its name. And a
+result of another shape than the check reads, such as a win chance where losses are expected, gets no verdict at all. It
+raises RiskError, with advice on the call that would check it.
 """
 
 import dataclasses
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Container, Hashable, Iterable, Iterator, Mapping, Sequence, Sized
 from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
+from itertools import islice
 from numbers import Rational, Real
 from operator import index
 from typing import Any, NamedTuple
 
+from riskexact.core import inputs, limits
 from riskexact.core.distribution import Distribution
 from riskexact.core.errors import RiskError, listed, quoted
 from riskexact.core.values import as_key, as_ratio, label, ratio, to_fraction, total
@@ -24,107 +28,21 @@ from riskexact.evidence.significance import Share
 from riskexact.game.questions import BattleQuestion
 from riskexact.game.rules import Losses, State
 
+TRUTH, WHOLE, FRACTION = "true or false", "a whole number", "a fraction"  # the shapes of single values
 _RECIPES = "see 'Other shapes' in docs/verifying.md"
-TRUTH, WHOLE, FRACTION = "true or false", "a whole number", "a fraction"
 
+_MOST_PLACES = 9  # decimal places that are trusted in a frequency, which may be a long sum of floats
+_MOST_SINGLE_PLACES = 6  # the same for a float of single precision
 
-class Calls(NamedTuple):
-    """How to check each shape that a program may have meant, in the terms of the check that was called."""
-
-    pairs_won: str  # true or false for each pair
-    shares: str
-    chance: str
-    truth: str
-    whole: str
-
-
-_COUNTED = "len(won := f(*armies)) - sum(won), sum(won)"
-_PAIRS_WON = f"if it says for each pair whether the attacker won, check lambda *armies: ({_COUNTED})"
-_SHARES = "if those are the shares of N trials, use assert_matches({}, trials=N)"
-_OF_ONE_SIDE = "expected.map(lambda lost: lost.defender)"
-OF_ARMIES = Calls(
-    _PAIRS_WON,
-    _SHARES.format("f(3, 2), rx.roll(3, 2)"),
-    "if that is a win chance, use assert_odds(f), with trials=N if it is from N battles",
-    "if that says whether the attacker won a battle, use assert_battles(f, returns='won')",
-    "if those are the pairs won, use assert_exact(lambda: f(3, 2), rx.roll(3, 2).map(lambda lost: lost.defender))",
-)
-OF_A_FUNCTION = Calls(
-    _PAIRS_WON,
-    _SHARES.format("f(), expected"),
-    "if that is the share of N trials with some outcome, use assert_matches([p := f(), 1 - p], "
-    "{True: chance, False: 1 - chance}, trials=N)",
-    "map the expected outcomes to the same, as in expected.map(lambda lost: lost.attacker == 0)",
-    f"map the expected outcomes to the same, as in {_OF_ONE_SIDE}",
-)
-OF_OUTCOMES = OF_A_FUNCTION._replace(
-    pairs_won="if each says for each pair whether the attacker won, give "
-    "[(len(won) - sum(won), sum(won)) for won in outcomes]",
-    shares="if those are the shares of batches, give one of them at a time, with trials=N",
-    chance="if they are shares, give one from 0 to 1 for each expected outcome, with trials=N",
-    whole=f"if they are counts, give dict(zip(expected, counts)); if each is a trial, map ours, as in {_OF_ONE_SIDE}",
-)
-
-
-def shape_of(outcome: Hashable) -> Hashable:
-    """What kind of thing an outcome is. That of a tuple is the tuple of its parts' shapes."""
-    if isinstance(outcome, tuple):
-        return tuple(map(shape_of, outcome))
-    if isinstance(outcome, bool):
-        return TRUTH
-    if isinstance(outcome, Real):
-        return WHOLE if outcome % 1 == 0 else FRACTION
-    return type(outcome)
-
-
-def require_shape(seen: Collection[Hashable], expected: Collection[Hashable], calls: Calls) -> None:
-    """Raise RiskError if what was seen is another kind of thing than the expected outcomes, by its shape or names."""
-    _require_agreeing_names(next(iter(seen), None), next(iter(expected)))
-    strays = [outcome for outcome in seen if outcome not in expected]
-    if strays and set(map(shape_of, seen)).isdisjoint(map(shape_of, expected)):
-        found = f"an outcome is expected to be like {label(next(iter(expected)))}, not like {label(strays[0])}"
-        raise RiskError(f"{found}; {advice_on(strays[0], calls)}")
-
-
-def _require_agreeing_names(seen: object, expected: object) -> None:
-    """A named tuple equals the plain tuple of its values, so its names would otherwise go unnoticed."""
-    if not isinstance(expected, Losses | State):
-        return
-    counted: Counted = "losses" if isinstance(expected, Losses) else "survivors"
-    names: tuple[str, ...] = getattr(seen, "_fields", ())
-    if len(names) == 2 and not all(what_name_says(name).allows(side, counted) for side, name in enumerate(names)):
-        raise RiskError(
-            f"an outcome has the fields {quoted(names[0])} and {quoted(names[1])}, but it is compared with the "
-            f"attacker's {counted} and then the defender's; give those as a plain tuple, or correct the names"
-        )
-
-
-def unreadable(result: Any, wanted: str) -> RiskError:
-    """The error for what a function of the armies returned."""
-    return RiskError(f"the function must return {wanted}, not {quoted(result)}; {advice_on(result, OF_ARMIES)}")
-
-
-def advice_on(result: Any, calls: Calls) -> str:
-    try:
-        shape = shape_of(as_key(list(result.values()) if isinstance(result, Mapping) else result))
-    except RiskError:
-        shape = None
-    parts = set(shape) if isinstance(shape, tuple) else set()
-    if parts == {TRUTH}:
-        return calls.pairs_won
-    if FRACTION in parts or (str, FRACTION) in parts:
-        return calls.shares
-    if result is None:
-        return f"if it changes objects or prints, wrap it in a function that returns the result: {_RECIPES}"
-    by_shape: dict[Hashable, str] = {FRACTION: calls.chance, TRUTH: calls.truth, WHOLE: calls.whole}
-    return by_shape.get(shape, f"wrap it in a lambda that gives that shape, or use expected.map(...): {_RECIPES}")
+MOST_STREAMED = 10_000_000  # outcomes that are read from a stream of unknown length
+_MOST_IMPOSSIBLE = 1_000  # different impossible outcomes in a stream; more would only fill the memory
 
 
 class Returns(NamedTuple):
-    """One kind of result that a program may return, and its value for a battle that has had some losses."""
+    """One kind of result that a function of the armies may return: losses, survivors, or whether the attacker won."""
 
     name: str
-    from_losses: Callable[[BattleQuestion, Losses], Hashable]
+    from_losses: Callable[[BattleQuestion, Losses], Hashable]  # the right result after these losses
     meaning: str
     verb: str  # as in "the dice 3, 5 against 3 cost (1, 0)"
 
@@ -148,7 +66,7 @@ def read_returns(name: object) -> Returns:
 
 
 class ResultReader:
-    """Reads each result of one program as an outcome, and remembers which of its named fields were judged."""
+    """The reader of one program's results. `read` turns a result into an outcome, and notes which fields it judged."""
 
     def __init__(self, returns: Returns, is_battle: bool) -> None:
         self._returns, self._is_battle = returns, is_battle
@@ -226,7 +144,7 @@ def _names_of_pair(fields: Mapping[Any, Any], counts: list[Any], counted: Counte
             return [*attackers, *defenders]
     if len(fields) != 2:
         return None
-    # Here `wins` could be either side's, and so could be either side's losses.
+    # Wins that name no side could stand for either side's losses.
     if any(each.counted == "wins" and each.side is None for each in says.values()):
         return None
     for names in (list(fields), list(fields)[::-1]):
@@ -256,28 +174,49 @@ def _fields(result: Any) -> Mapping[Any, Any] | None:
 
 
 def _is_count(value: Any) -> bool:
+    """Return whether a value could be a number of armies: a whole number, but not a truth value."""
     return type(value).__name__ not in ("bool", "bool_") and _whole(value) is not None
 
 
 def _whole(value: Any) -> int | None:
-    """Return the value as an int, or None if it is no whole number. True and False stay, since they count no armies."""
-    if type(number := value.tolist() if hasattr(value, "tolist") else value) is bool:
+    """Return the value as an int, or None if it is no whole number. True and False keep their type."""
+    number = value.tolist() if hasattr(value, "tolist") else value
+    if type(number) is bool:
         return number
     return int(number) if isinstance(number, Real) and number % 1 == 0 else None  # type: ignore[call-overload]
 
 
 def _won(result: Any) -> bool:
+    """Return a result as a truth value. Raise RiskError unless it is one, or is 0 or 1."""
     if (number := _whole(result)) not in (0, 1):
         raise unreadable(result, "True or False with returns='won'")
     return bool(number)
 
 
-_MOST_PLACES = 9  # that are trusted of a frequency, which may be a long sum of floats
-_MOST_SINGLE_PLACES = 6  # the same in single precision
+# Chances and samples.
+
+
+def read_expected(expected: Any) -> Distribution[Any]:
+    """Return the distribution that a user expects: of a roll, of a battle's losses, or any mapping of exact chances."""
+    given = getattr(expected, "losses", expected)
+    if not isinstance(given, Mapping):
+        raise RiskError(f"expected must be a distribution, such as rx.roll(3, 2), not {quoted(expected)}")
+    chances = given.unreduced if isinstance(given, Distribution) else given
+    if any(as_ratio(chance) is None for chance in chances.values()):
+        raise RiskError("the expected chances must be exact numbers, such as Fractions: no floats and no symbols")
+    if isinstance(given, Distribution):
+        return given
+    fractions = {outcome: ratio(chance) for outcome, chance in chances.items()}
+    if any(fraction < 0 for fraction in fractions.values()) or total(fractions.values()) != 1:
+        raise RiskError("the expected chances must not be negative, and must add up to 1")
+    return Distribution({outcome: fraction for outcome, fraction in fractions.items() if fraction}).map(as_key)
 
 
 def value_of(given: Any) -> Fraction | None:
-    """The exact value of a float, a fraction, a Decimal, or one of NumPy's or sympy's. None if it is not finite."""
+    """Return the exact value of a float, a fraction, a Decimal, or a number of NumPy's or sympy's.
+
+    The result is None for an infinity or NaN. Raise RiskError for anything that is no number.
+    """
     number = given.tolist() if hasattr(given, "tolist") else given
     if isinstance(number, Rational):
         return to_fraction(number)
@@ -294,7 +233,7 @@ def value_of(given: Any) -> Fraction | None:
 
 
 def as_shares(given: Sequence[Any]) -> list[Share]:
-    """Finite numbers as frequencies, rounded to the most places that any of them shows."""
+    """Return finite numbers as shares, all taken to be rounded to the most places that any of them shows."""
     values = [value_of(each) or Fraction(0) for each in given]
     places = max((_places(each) for each, value in zip(given, values) if value % 1), default=_MOST_PLACES)
     half = Fraction(1, 2 * 10**places) + Fraction(1, 10**15)  # a float is not quite the decimal that it shows
@@ -302,6 +241,7 @@ def as_shares(given: Sequence[Any]) -> list[Share]:
 
 
 def _places(number: Any) -> int:
+    """Return the decimal places that a number shows, but no more than can be trusted."""
     most = _MOST_SINGLE_PLACES if getattr(number, "itemsize", 8) < 8 else _MOST_PLACES
     try:
         return min(most, -int(Decimal(str(number)).as_tuple().exponent))
@@ -309,17 +249,194 @@ def _places(number: Any) -> int:
         return most
 
 
-def read_expected(expected: Any) -> Distribution[Any]:
-    """A roll, a battle (its losses), any distribution, or a mapping of exact chances."""
-    given = getattr(expected, "losses", expected)
-    if not isinstance(given, Mapping):
-        raise RiskError(f"expected must be a distribution, such as rx.roll(3, 2), not {quoted(expected)}")
-    chances = given.unreduced if isinstance(given, Distribution) else given
-    if any(as_ratio(chance) is None for chance in chances.values()):
-        raise RiskError("the expected chances must be exact numbers, such as Fractions: no floats, no letters")
-    if isinstance(given, Distribution):
-        return given
-    fractions = {outcome: ratio(chance) for outcome, chance in chances.items()}
-    if any(fraction < 0 for fraction in fractions.values()) or total(fractions.values()) != 1:
-        raise RiskError("the expected chances must not be negative, and must add up to 1")
-    return Distribution({outcome: fraction for outcome, fraction in fractions.items() if fraction}).map(as_key)
+def read_shares(given: Any, trials: int | None, expected: Distribution[Any]) -> dict[Hashable, Share] | None:
+    """Return the share of each outcome, or None if the sample is not given as shares.
+
+    Shares come as a dict, or as a list in the order of the expected outcomes. They are told from counts and from a list
+    of outcomes by having a fraction among them.
+    """
+    if isinstance(given, Mapping):
+        outcomes, values = list(map(as_key, given)), list(given.values())
+    elif (isinstance(given, list | tuple) or getattr(given, "ndim", 0) == 1) and len(given) == len(expected):
+        outcomes = list(expected)
+        values = [] if hasattr(given, "iloc") else list(given)  # `read_sample` refuses a pandas Series
+    else:
+        return None
+    shapes = {shape_of(as_key(value)) for value in values}
+    are_outcomes = not isinstance(given, Mapping) and all(as_key(value) in expected for value in values)
+    if FRACTION not in shapes or not shapes <= {FRACTION, WHOLE} or are_outcomes:
+        return None
+    if not all(0 <= value <= 1 for value in values):
+        raise RiskError(f"shares are from 0 to 1, and {quoted(given)} are not; divide percentages by 100")
+    if trials is None:
+        raise RiskError("these are shares, so give the trials behind them: assert_matches(shares, expected, trials=N)")
+    if set(map(shape_of, outcomes)).isdisjoint(map(shape_of, expected)):
+        raise RiskError(
+            f"the shares are of {label(outcomes[0])}, but an outcome is like {label(next(iter(expected)))}; give them "
+            f"as a list in the order {', '.join(map(label, islice(expected, 6)))}, or use expected.map(...)"
+        )
+    return dict(zip(outcomes, as_shares(values)))
+
+
+class Sample(NamedTuple):
+    """The counts of a sample's outcomes."""
+
+    counts: Counter[Hashable]
+    may_go_on: bool = False  # whether reading stopped before the stream did, without the user asking for that
+
+
+def read_sample(given: Any, trials: int | None, possible: Collection[Hashable]) -> Sample:
+    """Return the sample that a user gave as counts, as a list of outcomes, or as a stream of them.
+
+    If `trials` is given, that many outcomes are read from a stream, and counts or a list must have exactly that many.
+    """
+    if isinstance(given, Mapping):
+        sample = Sample(Counter())
+        for outcome, count in given.items():
+            sample.counts[as_key(outcome)] += inputs.whole(count, f"the count of {quoted(outcome)}")
+    elif hasattr(given, "iloc"):  # iterating over a data frame gives its headings, and a series may hold counts
+        raise RiskError("give pandas data as .values.tolist() if it lists outcomes, or as .to_dict() if it counts them")
+    elif not isinstance(given, Iterable) or isinstance(given, str | bytes | set | frozenset):
+        raise RiskError(f"give a function, counts, shares or a list of outcomes to test, not {quoted(given)}")
+    elif _is_in_memory(given):
+        sample = Sample(Counter(map(as_key, given)))
+    else:
+        sample = _streamed(given, trials, possible)
+    found = sample.counts.total()
+    if not found:
+        raise RiskError("there are no trials to test")
+    limits.COUNTED_TRIALS.check(found)
+    require_shape(+sample.counts, possible, OF_OUTCOMES)
+    if trials not in (None, found) and not sample.may_go_on:
+        raise RiskError(f"trials is {trials:,}, but {found:,} were given; leave trials out")
+    return sample
+
+
+def _is_in_memory(outcomes: Iterable[Any]) -> bool:
+    """Return whether this is a list or the like, and so has an end. A progress bar, say, may have no length."""
+    try:
+        return isinstance(outcomes, Sized) and not isinstance(outcomes, Iterator | range) and len(outcomes) >= 0
+    except (TypeError, OverflowError):
+        return False
+
+
+def _streamed(outcomes: Iterable[Any], trials: int | None, possible: Container[Hashable]) -> Sample:
+    """Return the sample from a stream, which may be endless: `trials` outcomes, or else at most MOST_STREAMED."""
+    counts: Counter[Hashable] = Counter()
+    impossible = 0
+    for outcome in islice(outcomes, trials or MOST_STREAMED):
+        try:
+            key = outcome if outcome in counts else as_key(outcome)  # for speed, since most are known already
+        except TypeError:  # it is not hashable, as a list is not
+            key = as_key(outcome)
+        if key not in counts and key not in possible:
+            impossible += 1
+            if impossible > _MOST_IMPOSSIBLE:
+                return Sample(counts, may_go_on=True)
+        counts[key] += 1
+    return Sample(counts, may_go_on=trials is None and counts.total() == MOST_STREAMED)
+
+
+# Results of another shape than the check reads.
+
+
+class Advice(NamedTuple):
+    """For each shape of result that a check cannot read, the advice on how to check it instead."""
+
+    pairs_won: str  # for a tuple of truth values
+    shares: str  # for a tuple or a dict with fractions in it
+    chance: str  # for one fraction
+    truth: str  # for one truth value
+    whole: str  # for one whole number
+
+
+_LOSSES_FROM_PAIRS = "len(won := f(*armies)) - sum(won), sum(won)"
+_PAIRS_WON = f"if it says for each pair whether the attacker won, check lambda *armies: ({_LOSSES_FROM_PAIRS})"
+_SHARES = "if those are the shares of N trials, use assert_matches({}, trials=N)"
+_OF_ONE_SIDE = "expected.map(lambda lost: lost.defender)"
+# For the checks of a function of the armies.
+OF_ARMIES = Advice(
+    _PAIRS_WON,
+    _SHARES.format("f(3, 2), rx.roll(3, 2)"),
+    "if that is a win chance, use assert_odds(f), with trials=N if it is from N battles",
+    "if that says whether the attacker won a battle, use assert_battles(f, returns='won')",
+    "if those are the pairs won, use assert_exact(lambda: f(3, 2), rx.roll(3, 2).map(lambda lost: lost.defender))",
+)
+# For `assert_exact` and `assert_matches` with a function.
+OF_A_FUNCTION = Advice(
+    _PAIRS_WON,
+    _SHARES.format("f(), expected"),
+    "if that is the share of N trials with some outcome, use assert_matches([p := f(), 1 - p], "
+    "{True: chance, False: 1 - chance}, trials=N)",
+    "map the expected outcomes to the same, as in expected.map(lambda lost: lost.attacker == 0)",
+    f"map the expected outcomes to the same, as in {_OF_ONE_SIDE}",
+)
+# For `assert_matches` with counts or a list of outcomes.
+OF_OUTCOMES = OF_A_FUNCTION._replace(
+    pairs_won="if each says for each pair whether the attacker won, give "
+    "[(len(won) - sum(won), sum(won)) for won in outcomes]",
+    shares="if those are the shares of batches, give one of them at a time, with trials=N",
+    chance="if they are shares, give one from 0 to 1 for each expected outcome, with trials=N",
+    whole=f"if they are counts, give dict(zip(expected, counts)); if each is a trial, map ours, as in {_OF_ONE_SIDE}",
+)
+
+
+def shape_of(outcome: Hashable) -> Hashable:
+    """Return the kind of thing that an outcome is. The shape of a tuple is the tuple of its parts' shapes."""
+    if isinstance(outcome, tuple):
+        return tuple(map(shape_of, outcome))
+    if isinstance(outcome, bool):
+        return TRUTH
+    if isinstance(outcome, Real):
+        return WHOLE if outcome % 1 == 0 else FRACTION
+    return type(outcome)
+
+
+def require_shape(seen: Collection[Hashable], expected: Collection[Hashable], advice: Advice) -> None:
+    """Raise RiskError if the shape or the names of the outcomes seen show them to be another kind of thing.
+
+    If even one has an expected shape, the others are merely impossible outcomes, and the check fails in the usual way.
+    """
+    _require_agreeing_names(next(iter(seen), None), next(iter(expected)))
+    impossible = [outcome for outcome in seen if outcome not in expected]
+    if impossible and set(map(shape_of, seen)).isdisjoint(map(shape_of, expected)):
+        found = f"an outcome is expected to be like {label(next(iter(expected)))}, not like {label(impossible[0])}"
+        raise RiskError(f"{found}; {_advice_on(impossible[0], advice)}")
+
+
+def _require_agreeing_names(seen: object, expected: object) -> None:
+    """Raise RiskError if a named tuple's fields contradict the expected losses or survivors.
+
+    A named tuple equals the plain tuple of its values, so its names would otherwise go unnoticed.
+    """
+    if not isinstance(expected, Losses | State):
+        return
+    counted: Counted = "losses" if isinstance(expected, Losses) else "survivors"
+    names: tuple[str, ...] = getattr(seen, "_fields", ())
+    if len(names) == 2 and not all(what_name_says(name).allows(side, counted) for side, name in enumerate(names)):
+        raise RiskError(
+            f"an outcome has the fields {quoted(names[0])} and {quoted(names[1])}, but it is compared with the "
+            f"attacker's {counted} and then the defender's; give those as a plain tuple, or correct the names"
+        )
+
+
+def unreadable(result: Any, wanted: str) -> RiskError:
+    """Return the error for a function of the armies whose result is not the `wanted` kind."""
+    return RiskError(f"the function must return {wanted}, not {quoted(result)}; {_advice_on(result, OF_ARMIES)}")
+
+
+def _advice_on(result: Any, advice: Advice) -> str:
+    """Return the piece of advice that suits the shape of this result."""
+    try:
+        shape = shape_of(as_key(list(result.values()) if isinstance(result, Mapping) else result))
+    except RiskError:
+        shape = None
+    parts = set(shape) if isinstance(shape, tuple) else set()
+    if parts == {TRUTH}:
+        return advice.pairs_won
+    if FRACTION in parts or (str, FRACTION) in parts:  # the latter is a label with its share
+        return advice.shares
+    if result is None:
+        return f"if it changes objects or prints, wrap it in a function that returns the result: {_RECIPES}"
+    by_shape: dict[Hashable, str] = {FRACTION: advice.chance, TRUTH: advice.truth, WHOLE: advice.whole}
+    return by_shape.get(shape, f"wrap it in a lambda that gives that shape, or use expected.map(...): {_RECIPES}")

@@ -74,7 +74,7 @@ def test_a_wrong_battle_fails_at_its_smallest_case_with_no_wrong_cause(style):
     assert_names(failure_of(assert_battles, program, up_to=size, trials=5000), case, cause)
 
 
-def test_a_program_that_inspects_its_dice_is_sampled_where_real_faces_are_too_many():
+def test_a_program_that_inspects_its_dice_is_sampled_where_the_throws_are_too_many():
     summary = assert_battles(fought(battle_programs.checks_its_dice), up_to=(3, 1), trials=1000)
     assert (summary.proved, summary.sampled) == ([(1, 1), (2, 1)], [(3, 1)])
     assert "Sampled, since it inspects the type of a die: 3 v 1." in str(summary)
@@ -133,7 +133,7 @@ def test_a_loop_that_steps_past_zero_fails_and_does_not_hang(monkeypatch):
             a, d = a - lost, d - won
         return a, d
 
-    monkeypatch.setattr("riskexact.programs.proofs.director._ENDLESS", 5000)
+    monkeypatch.setattr("riskexact.programs.proofs.interception._MOST_DRAWS", 5000)
     assert "1 attacker against 1: it does not end" in failure_of(assert_battles, endless)
 
 

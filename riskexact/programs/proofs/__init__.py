@@ -1,1 +1,12 @@
-"""The exact distribution of a Python function, from every sequence of its random choices."""
+"""The exact distribution of a Python function, found by running it along every sequence of its random choices.
+
+Read the modules in this order:
+
+- `paths` lists the sequences of choices, and adds up their chances.
+- `prover` makes a proof: it chooses the method, and starts again when it learns more about the function.
+- `interception` and `numpy_random` replace the methods of the generators, so that a script makes the choices.
+- `generators` finds the generators and watches them, so that no randomness escapes the script.
+- `symbolic_dice` and `unknowns` let one run stand for many throws.
+
+A false proof is the worst fault that this code can have. So wherever it is in doubt, it raises `Obstacle`.
+"""

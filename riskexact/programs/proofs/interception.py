@@ -1,11 +1,16 @@
-"""Replacing a method of a class that is written in C. This is the only code that writes into CPython's types.
+"""Taking over the random generators for the length of a proof, and putting everything back afterwards.
 
-NumPy's classes refuse setattr. The other way to reach a generator, wherever the program keeps it,
-would be to swap it for a stand-in in every object, and that could not be fully undone.
+A function may keep its generator anywhere: in a module, an object or a closure. So we do not swap the generators, but
+replace the methods in their *classes*. Each replacement asks a `Director` whether the script or the real method is to
+answer. The script answers the function under proof, and every other thread gets real dice.
 
-Scripted versions of the methods of `random.Random` and `SystemRandom`, which `random` and `secrets` call too.
+A method that was bound before the change, as `from random import randint` binds one, still points to the old code. Such
+variables are bound again. A bound method in any other place is missed here, and the watcher in `generators` catches its
+use.
 
-Routing Python's and NumPy's generators through a Director for a while, and putting everything back.
+NumPy's classes are written in C and refuse `setattr`, so `replace_method` writes into CPython's type objects. This is
+the only code that does so. It is used only for a function that has been seen to draw from NumPy, and `can_replace`
+tests it first.
 """
 
 import _random
@@ -17,60 +22,193 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from fractions import Fraction
-from functools import partial
-from itertools import pairwise
+from functools import partial, wraps
+from itertools import count, pairwise
 from random import Random, SystemRandom
-from typing import Any, NoReturn
+from threading import current_thread, get_ident
+from typing import Any, NamedTuple, NoReturn
 
-from riskexact.programs.proofs.director import Director
-from riskexact.programs.proofs.paths import Obstacle, Script, draws_a_float, exactly
-from riskexact.programs.proofs.survey import Binding, Survey, system_sources
+from riskexact.programs.proofs.generators import Binding, Survey, Watcher, system_sources
+from riskexact.programs.proofs.paths import Kind, Obstacle, Script, exact_weight
+
+Replacement = tuple[type, str, Any]  # a class, the name of one of its methods, and what takes the method's place
+
+# The generators' classes and the `random` module belong to the whole process, so checks in several threads take turns.
+ONE_AT_A_TIME = threading.RLock()
+
+_MOST_DRAWS = 1_000_000  # real draws, after which a call is taken to be endless
+_LINES_BETWEEN_CHECKS = 20_000  # of a call that may be drawing from NumPy for ever
+
+_BASIC_METHODS = ("_randbelow", "getrandbits", "random")  # SystemRandom overrides these, and inherits the others
+_DRAWING_METHODS = ("randint", "randrange", "choice", "choices", "sample")
+_ALL_METHODS = (*_BASIC_METHODS, *_DRAWING_METHODS, "seed", "getstate", "setstate")
+_SEED_BITS = 64  # this many bits at once from the operating system are meant as a seed, and not as a die
 
 _IMMUTABLE = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
+_ABSENT = object()  # in place of a method that a class only inherits
 
 
-def is_immutable(owner: type) -> bool:
-    return bool(owner.__flags__ & _IMMUTABLE)
+class Endless(BaseException):
+    """Stops a call that does not end. It does not derive from Exception, so that the function will not catch it."""
 
 
-def replace_method(owner: type, name: str, method: object) -> None:
-    (attributes,) = gc.get_referents(vars(owner))
-    replaced, attributes[name] = attributes[name], method
-    ctypes.pythonapi.PyType_Modified(ctypes.py_object(owner))
-    del replaced  # only now, since Python's caches pointed to it
+class Draws(NamedTuple):
+    """A record of a function's real draws, and of the generators that made them."""
+
+    generators: dict[int, Any]  # by their id
+    numbers: list[str]  # what each draw gave, as text
 
 
-def can_replace(instance: Any, name: str) -> bool:
-    """Whether that is safe on this Python, and is seen to work and to be undone on this method."""
-    has_one_lock = getattr(sys, "_is_gil_enabled", lambda: True)()  # or another thread could see half of the change
-    if sys.implementation.name != "cpython" or not has_one_lock or not hasattr(ctypes, "pythonapi"):
-        return False
-    owner = type(instance)
-    real, before = vars(owner)[name], getattr(instance, name)  # which fills the cache of methods
-    if [type(each) for each in gc.get_referents(vars(owner))] != [dict]:
-        return False
-    replace_method(owner, name, property(lambda _: can_replace))
-    is_replaced = getattr(instance, name) is can_replace
-    replace_method(owner, name, real)
-    return is_replaced and getattr(instance, name) == before
+class Director:
+    """The runner of the function's calls, which decides for each draw whether the script or the real generator answers.
+
+    An obstacle is not raised into the function, which might catch it or be left half finished. The director keeps the
+    first one in `obstacle`, and makes all further draws real, so the call in progress ends as it normally would.
+    """
+
+    def __init__(self, may_use_threads: bool) -> None:
+        self.watcher = Watcher(self.refuse)
+        self.script: Script | None = None
+        self.obstacle: Obstacle | None = None
+        self.threads: set[Any] = set()  # the threads that the function has started, whose draws count as its own
+        self._own_thread, self._may_use_threads = get_ident(), may_use_threads
+        self._is_open, self._is_running, self._real_draws = True, False, 0
+        self._draws: Draws | None = None
+        self.stops_at_numpy = False  # whether the next call is traced, to stop it if it keeps drawing from NumPy
+
+    def record(self) -> Draws:
+        """Return a record that is filled with the function's real draws from now on.
+
+        The generators of these draws are put back at the end, like those of scripted draws.
+        """
+        self._draws = Draws({}, [])
+        return self._draws
+
+    def run(self, script: Script | None, call: Callable[..., Any], *arguments: Any) -> Any:
+        """Return what the call returns when the script makes its choices. Without a script it gets real dice."""
+        self.watcher.begin_run()
+        self.script, self._is_running, self._real_draws = script, True, 0
+        try:
+            return self._until_numpy_draws(call, *arguments) if self.stops_at_numpy else call(*arguments)
+        except Endless:
+            self.obstacle = Obstacle(f"it does not end: one call drew {_MOST_DRAWS:,} times", Kind.ENDLESS)
+            raise self.obstacle from None
+        finally:
+            self.script, self._is_running = None, False
+            self.watcher.end_run()
+
+    def _until_numpy_draws(self, call: Callable[..., Any], *arguments: Any) -> Any:
+        """Return what the call returns, but stop it if it runs for long and has drawn from NumPy.
+
+        Until NumPy's methods are replaced its draws are not counted, so an endless loop of them can be stopped only by
+        tracing.
+        """
+        self.stops_at_numpy = False
+        lines, before = count(1), sys.gettrace()
+
+        def trace(*event: Any) -> Any:
+            if next(lines) % _LINES_BETWEEN_CHECKS == 0 and self.watcher.has_numpy_drawn():
+                raise Endless
+            return trace
+
+        sys.settrace(trace)
+        try:
+            return call(*arguments)
+        finally:
+            sys.settrace(before)
+            (lambda: None)()  # a tracer that is written in C, such as coverage's, resumes only at a call
+
+    def refuse(self, obstacle: Obstacle) -> None:
+        """Give up the proof: keep the obstacle if it is the first, and stop using the script."""
+        if self._is_open:
+            self.obstacle, self.script = self.obstacle or obstacle, None
+
+    def close(self) -> None:
+        """Put the generators back. A replaced method that the function has kept acts as the real one from now on."""
+        self._is_open = False
+        self.watcher.restore()
+
+    def is_in_function(self) -> bool:
+        """Return whether the current thread is running the function under proof, or was started by it."""
+        return self._is_running and (get_ident() == self._own_thread or current_thread() in self.threads)
+
+    def directing(
+        self, real: Callable[..., Any], scripted: Callable[..., Any], source: Callable[[Any], Any] = lambda same: same
+    ) -> Callable[..., Any]:
+        """Return a method that calls `scripted(script, generator, ...)` during a scripted run, and otherwise `real`.
+
+        `scripted` raises Obstacle if it cannot answer, and then `real` answers. `source` gives the object that holds a
+        generator's state.
+        """
+
+        @wraps(real)
+        def method(generator: Any, /, *args: Any, **kwargs: Any) -> Any:
+            script = self.script
+            if script is not None and (get_ident() == self._own_thread or self.is_in_function()):
+                try:
+                    return scripted(script, generator, *args, **kwargs)
+                except Obstacle as obstacle:
+                    self.refuse(obstacle)
+            elif self._is_open:
+                self._note_real_draw(source(generator))
+                if self._draws is not None and self.is_in_function():
+                    self.watcher.note_real_use(source(generator))
+                    drawn = real(generator, *args, **kwargs)
+                    self._draws.generators[id(generator)] = generator
+                    self._draws.numbers.append(repr(drawn))
+                    return drawn
+            return real(generator, *args, **kwargs)
+
+        return method
+
+    def _note_real_draw(self, generator: Any) -> None:
+        """Count a real draw of the function's, or note that another thread is using the generator."""
+        if self.is_in_function():
+            self._real_draws += 1
+            if self._real_draws == _MOST_DRAWS:
+                raise Endless
+        elif get_ident() != self._own_thread:
+            self.watcher.note_sharing(generator)
+            if self._may_use_threads:
+                self.refuse(Obstacle("another thread drew random numbers meanwhile, perhaps for this function"))
 
 
-_OF_BOTH = ("_randbelow", "getrandbits", "random")  # SystemRandom has its own of these
-_OF_RANDOM = ("randint", "randrange", "choice", "choices", "sample", "seed", "getstate", "setstate")
-_SEED_BITS = 64  # so many from the system make a seed and no die
+@contextmanager
+def intercepted(survey: Survey, of_numpy: Callable[[Director], Iterable[Replacement]] | None) -> Iterator[Director]:
+    """Give a director whose scripts make the function's random choices, and undo every change after the block.
+
+    `of_numpy` gives the replacements for NumPy's methods. If it is None, NumPy's generators are only watched.
+    """
+    with ONE_AT_A_TIME, ExitStack() as undo:
+        director = Director(survey.may_use_threads)
+        undo.callback(director.close)
+        replacements = [*PythonRandom(director).replacements(), _noting_threads(director)]
+        if of_numpy:
+            replacements += of_numpy(director)
+        for owner, name, method in replacements:
+            undo.callback(_set_method, owner, name, vars(owner).get(name, _ABSENT))
+            _set_method(owner, name, method)
+        _rebind(survey.bindings, {name for _, name, _ in replacements}, director, undo)
+        if not of_numpy:
+            _notice_new_generators(director, undo)
+        director.watcher.watch(survey.generators)  # last, since only now are other threads' draws noticed
+        yield director
 
 
 class PythonRandom:
-    """Each method takes the script and the generator, and then the arguments of the method that it replaces."""
+    """Scripted versions of the methods of `random.Random` and `SystemRandom`, which `random` and `secrets` call too.
+
+    Each takes the script and the generator, and then the arguments of the method that it replaces.
+    """
 
     def __init__(self, director: Director) -> None:
-        self._director, self._generators = director, director.generators
-        self._real = {name: getattr(Random, name) for name in _OF_RANDOM}
-        self._is_stock: dict[type, bool] = {}
+        self._director, self._watcher = director, director.watcher
+        self._real = {name: getattr(Random, name) for name in _ALL_METHODS}
+        self._is_unmodified: dict[type, bool] = {}
 
-    def replacements(self) -> Iterator[tuple[type, str, Callable[..., Any]]]:
-        """Each class, the name of a method, and what takes its place."""
-        for owner, names in ((Random, _OF_BOTH + _OF_RANDOM), (SystemRandom, _OF_BOTH)):
+    def replacements(self) -> Iterator[Replacement]:
+        """Yield the replacement of each method."""
+        for owner, names in ((Random, _ALL_METHODS), (SystemRandom, _BASIC_METHODS)):
             for name in names:
                 yield owner, name, self._director.directing(getattr(owner, name), getattr(self, name))
         yield SystemRandom, "randbytes", self._director.directing(SystemRandom.randbytes, self.randbytes)
@@ -89,8 +227,8 @@ class PythonRandom:
     def randbytes(self, script: Script, generator: Random, n: int) -> Any:
         return self.getrandbits(script, generator, 8 * n).to_bytes(n, "little")
 
-    # The library's own versions of the next five come down to `_randbelow` or `random`. These know the
-    # faces, need no floats, and do not draw again until an item is new, which has no end of paths.
+    # The library builds the next five methods on `_randbelow` or `random`. Our versions record the faces and need no
+    # floats. Also, the library's `sample` may draw again until an item is new, which would give endless paths.
 
     def randint(self, script: Script, generator: Random, a: int, b: int) -> Any:
         if type(a) is type(b) is int and a <= b and self._follows_directly(generator):
@@ -119,14 +257,14 @@ class PythonRandom:
         k: int = 1,
     ) -> Any:
         given = list(weights) if isinstance(weights, Iterable) else weights
-        self._real["choices"](generator, population, given, cum_weights=cum_weights, k=0)  # raises as the library does
+        self._real["choices"](generator, population, given, cum_weights=cum_weights, k=0)  # raises on bad arguments
         try:
             if len(population) and self._follows_directly(generator):
                 if cum_weights is not None:
-                    steps = [b - a for a, b in pairwise([Fraction(0), *map(exactly, cum_weights)])]
+                    steps = [b - a for a, b in pairwise([Fraction(0), *map(exact_weight, cum_weights)])]
                     return script.items(population, k, steps)
                 return script.items(population, k, given)
-        except Obstacle as obstacle:  # not passed on, since `weights` may be an iterator that is used up
+        except Obstacle as obstacle:  # the caller would fall back on `weights`, which may be a used-up iterator
             self._director.refuse(obstacle)
         return self._real["choices"](generator, population, given, cum_weights=cum_weights, k=k)
 
@@ -137,91 +275,69 @@ class PythonRandom:
         return self._real["sample"](generator, population, k, counts=counts)
 
     def random(self, script: Script, generator: Random) -> NoReturn:
-        raise draws_a_float()
+        raise Obstacle("it draws a float, and floats have too many values to follow")
 
     def seed(self, script: Script, generator: Random, a: Any = None, version: int = 2) -> None:
-        self._generators.note_seeding(generator)
+        self._watcher.note_seeding(generator)
         if a is None:
-            self._generators.note_entropy("python")
+            self._watcher.note_system_seed("python")
         self._real["seed"](generator, a, version)
 
     def getstate(self, script: Script, generator: Random) -> NoReturn:
         raise Obstacle("it reads or copies its generator's state, and so could draw the same dice again")
 
     def setstate(self, script: Script, generator: Random, state: Any) -> None:
-        self._generators.note_seeding(generator)
+        self._watcher.note_seeding(generator)
         self._real["setstate"](generator, state)
 
     def _follow(self, generator: Random) -> None:
-        if id(generator) not in self._generators.followed and not isinstance(generator, SystemRandom):
-            self._generators.follow(generator, lambda: _random.Random.getrandbits(generator, 128))
+        """Have the watcher check the generator, if this is its first scripted draw since it was seeded."""
+        if id(generator) not in self._watcher.followed and not isinstance(generator, SystemRandom):
+            self._watcher.follow(generator, lambda: _random.Random.getrandbits(generator, 128))
 
     def _follows_directly(self, generator: Random) -> bool:
-        """Whether the generator's methods are all the library's. One that the program replaced must get to run."""
+        """Return whether the script may answer a method such as `randint` itself, and if so have the generator checked.
+
+        It may not if the program has overridden one of the generator's methods. The override is part of the dice, and
+        must run.
+        """
         kind = type(generator)
-        if kind not in self._is_stock:
+        if kind not in self._is_unmodified:
             own = [base for base in kind.__mro__ if base not in SystemRandom.__mro__]
-            self._is_stock[kind] = all(vars(base).keys().isdisjoint(_OF_BOTH + _OF_RANDOM[:5]) for base in own)
-        if not self._is_stock[kind] or (len(vars(generator)) > 1 and vars(generator).keys() & {*_OF_BOTH, *_OF_RANDOM}):
+            self._is_unmodified[kind] = all(
+                vars(base).keys().isdisjoint(_BASIC_METHODS + _DRAWING_METHODS) for base in own
+            )
+        if not self._is_unmodified[kind]:
             return False
-        if id(generator) not in self._generators.followed:  # a call costs much while the function is traced
+        if len(vars(generator)) > 1 and vars(generator).keys() & _ALL_METHODS:  # every generator has `gauss_next`
+            return False
+        if id(generator) not in self._watcher.followed:  # `_follow` asks this too, but a call is slow while tracing
             self._follow(generator)
         return True
 
 
-# The generators' classes and the `random` module belong to the whole process, so checks take turns.
-ONE_AT_A_TIME = threading.RLock()
-_ABSENT = object()
+def _noting_threads(director: Director) -> Replacement:
+    """Return a replacement for `Thread.start` that tells the director of each thread that the function starts."""
+    real = threading.Thread.start
 
+    def start(thread: threading.Thread) -> None:
+        if director.is_in_function():
+            director.threads.add(thread)
+        real(thread)
 
-@contextmanager
-def intercepted(survey: Survey, follows_numpy: bool) -> Iterator[Director]:
-    """Inside the block, the director's script makes the random choices of the calls that it runs.
-
-    Unless it `follows_numpy`, NumPy's classes are left alone, and its generators are only watched.
-    """
-    with ONE_AT_A_TIME, ExitStack() as undo:
-        director = Director(survey.may_use_threads)
-        undo.callback(director.close)
-        replacements = [*PythonRandom(director).replacements(), _noting_threads(director)]
-        if follows_numpy:
-            replacements += _of_numpy(director)
-        for owner, name, method in replacements:
-            undo.callback(_set_method, owner, name, vars(owner).get(name, _ABSENT))
-            _set_method(owner, name, method)
-        _rebind(survey.bindings, {name for _, name, _ in replacements}, director, undo)
-        if not follows_numpy:
-            _notice_new_generators(director, undo)
-        director.generators.watch(survey.generators)  # last, since from here on other threads' draws are noticed
-        yield director
-
-
-def _of_numpy(director: Director) -> list[tuple[type, str, Any]]:
-    from numpy.random import default_rng
-
-    from riskexact.programs.proofs.numpy_random import NumpyRandom
-
-    if can_replace(default_rng(0), "integers"):
-        return list(NumpyRandom(director).replacements())
-    director.refuse(Obstacle("it draws from NumPy, whose generators cannot be followed safely on this Python"))
-    return []
-
-
-def _set_method(owner: type, name: str, method: object) -> None:
-    if is_immutable(owner):
-        replace_method(owner, name, method)
-    elif method is _ABSENT:
-        delattr(owner, name)
-    else:
-        setattr(owner, name, method)
+    return threading.Thread, "start", start
 
 
 def _notice_new_generators(director: Director, undo: ExitStack) -> None:
-    """Each bit generator that NumPy makes, with a seed or without, fetches a lock through its module's variable."""
+    """Arrange that the watcher is told when the function makes a NumPy generator, without changing NumPy's classes.
+
+    Each new bit generator, with a seed or without, makes a lock through a variable of its module. That variable is
+    replaced.
+    """
     namespace = getattr(sys.modules.get("numpy.random.bit_generator"), "__dict__", {})
 
     def noticing(real: Callable[[], Any]) -> Any:
-        director.generators.has_made_numpys |= director.is_function()
+        director.watcher.has_made_numpy_generator |= director.is_in_function()
         return real()
 
     for name in namespace.keys() & {"Lock", "RLock"}:
@@ -229,24 +345,19 @@ def _notice_new_generators(director: Director, undo: ExitStack) -> None:
         namespace[name] = partial(noticing, namespace[name])
 
 
-def _noting_threads(director: Director) -> tuple[type, str, Callable[..., Any]]:
-    real = threading.Thread.start
-
-    def start(thread: threading.Thread) -> None:
-        if director.is_function():
-            director.threads.add(thread)
-        real(thread)
-
-    return threading.Thread, "start", start
-
-
 def _rebind(bindings: list[Binding], names: set[str], director: Director, undo: ExitStack) -> None:
-    """Bind methods again where variables hold them, since those were bound before their class changed."""
+    """Point each variable that holds a source of randomness at its replacement, until `undo` is closed.
+
+    `names` are the methods that have been replaced in their classes.
+    """
     modules, of_the_system = set(sys.modules), system_sources()
-    originals: dict[int, tuple[Any, Any]] = {}  # by the id of what replaced them, which is kept with them
+    originals: dict[
+        int, tuple[Any, Any]
+    ] = {}  # by the replacement's id: the original, and the replacement to keep it alive
 
     @undo.callback
     def restore() -> None:
+        # A module that was first imported during the proof may have copied a replacement too.
         imported = [getattr(sys.modules.get(name), "__dict__", {}) for name in sys.modules.keys() - modules]
         for binding in bindings + [Binding(namespace, name) for namespace in imported for name in list(namespace)]:
             if id(binding.get()) in originals:
@@ -255,7 +366,7 @@ def _rebind(bindings: list[Binding], names: set[str], director: Director, undo: 
     for binding in bindings:
         held = binding.get()
         if isinstance(binding.holder, dict) and binding.holder.get("__name__") == "numpy.random.bit_generator":
-            new = _fetching_entropy(director, held, of_the_system[0])
+            new = _noting_seeds(director, held, of_the_system[0])
         elif any(held is source for source in of_the_system):
             new = _refusing(director, held)
         elif getattr(held, "__name__", None) in names and hasattr(held, "__self__"):
@@ -266,24 +377,57 @@ def _rebind(bindings: list[Binding], names: set[str], director: Director, undo: 
         binding.set(new)
 
 
-def _fetching_entropy(
-    director: Director, real: Callable[..., Any], urandom: Callable[[int], bytes]
-) -> Callable[..., Any]:
-    """NumPy's source of seeds for a generator that is given none. Those stay really random."""
+def _noting_seeds(director: Director, real: Callable[..., Any], urandom: Callable[[int], bytes]) -> Callable[..., Any]:
+    """Return a replacement for NumPy's source of seeds. The seeds stay really random, but the watcher counts them."""
 
     def randbits(bits: int) -> Any:
-        if director.script is None or not director.is_function():
+        if director.script is None or not director.is_in_function():
             return real(bits)
-        director.generators.note_entropy("numpy")
+        director.watcher.note_system_seed("numpy")
         return int.from_bytes(urandom(bits // 8))
 
     return randbits
 
 
 def _refusing(director: Director, real: Callable[..., Any]) -> Callable[..., Any]:
+    """Return a replacement for a function such as `os.urandom`, which gives up the proof if the function calls it."""
+
     def source(*args: Any, **kwargs: Any) -> Any:
-        if director.script is not None and director.is_function():
+        if director.script is not None and director.is_in_function():
             director.refuse(Obstacle(f"it reads the system's randomness with `os.{real.__name__}`"))
         return real(*args, **kwargs)
 
     return source
+
+
+def _set_method(owner: type, name: str, method: object) -> None:
+    """Set a method of any class, or delete it if `method` is _ABSENT."""
+    if owner.__flags__ & _IMMUTABLE:
+        replace_method(owner, name, method)
+    elif method is _ABSENT:
+        delattr(owner, name)
+    else:
+        setattr(owner, name, method)
+
+
+def replace_method(owner: type, name: str, method: object) -> None:
+    """Replace a method of a class that is written in C."""
+    (attributes,) = gc.get_referents(vars(owner))  # the real dict behind the read-only view
+    replaced, attributes[name] = attributes[name], method
+    ctypes.pythonapi.PyType_Modified(ctypes.py_object(owner))
+    del replaced  # the old method had to live until now, since Python's caches pointed to it
+
+
+def can_replace(instance: Any, name: str) -> bool:
+    """Return whether `replace_method` is safe on this Python, after trying it on this method and undoing it."""
+    has_gil = getattr(sys, "_is_gil_enabled", lambda: True)()  # without it, another thread could see half the change
+    if sys.implementation.name != "cpython" or not has_gil or not hasattr(ctypes, "pythonapi"):
+        return False
+    owner = type(instance)
+    real, before = vars(owner)[name], getattr(instance, name)  # the look-up fills the cache of methods
+    if [type(each) for each in gc.get_referents(vars(owner))] != [dict]:
+        return False
+    replace_method(owner, name, property(lambda _: can_replace))
+    is_replaced = getattr(instance, name) is can_replace
+    replace_method(owner, name, real)
+    return is_replaced and getattr(instance, name) == before

@@ -1,23 +1,55 @@
-"""A function's exact distribution: from real faces where they are affordable, and else from hidden dice."""
+"""Proving a function's exact distribution: the choice of a method, and the guards around each method.
+
+There are two methods. With *concrete* dice, every face of every draw is tried, which assumes little but has many paths.
+With *symbolic* dice, the proof forks only where the function compares its dice.
+
+We cannot tell from a function's code which method it needs, or whether it draws from NumPy. So the `Prover` starts with
+the plainest assumptions. When one proves false, it throws the attempt away and starts again:
+
+1. If concrete dice have too many paths, it tries symbolic dice (`prove`).
+2. If the function uses its dice in their first order after sorting them, it sorts them by comparisons, with forks
+   (`_with_symbolic_dice`).
+3. If the function can tell a symbolic die from a number, and the budget allows more paths, it returns to concrete dice
+   (`prove_within_limits`).
+4. If the function imports NumPy, it searches for generators again, and watches NumPy's too (`_with_director`).
+5. If one of NumPy's generators is then made or drawn from, it replaces NumPy's methods as well (`_with_director`). This
+   comes last because it means writing into CPython's types.
+
+The prover remembers what it has learnt in steps 2, 4 and 5 for the function's other calls, and never undoes it, so the
+retries end. The danger lies in trusting an attempt that missed some draws. Such an attempt may return a plausible
+result, or fail with a misleading error. So steps 4 and 5 are tested after every attempt, however it ended.
+"""
 
 import sys
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from fractions import Fraction
 from random import Random
 from typing import Any, NamedTuple, TypeVar
 
 from riskexact.core import limits
+from riskexact.core.budget import Cost
 from riskexact.core.errors import RiskError, UsersError, guarded
 from riskexact.programs.proofs import paths
-from riskexact.programs.proofs.director import Director
-from riskexact.programs.proofs.inspection import Inspection, leaving_no_hidden_dice
-from riskexact.programs.proofs.interception import ONE_AT_A_TIME, intercepted
-from riskexact.programs.proofs.paths import Kind, Obstacle, Replay, Run, Script, not_repeatable
-from riskexact.programs.proofs.survey import survey
-from riskexact.programs.proofs.symbolic_dice import HidingScript, sorting_hidden_dice, uncovered
+from riskexact.programs.proofs.generators import survey
+from riskexact.programs.proofs.interception import ONE_AT_A_TIME, Director, intercepted
+from riskexact.programs.proofs.paths import Kind, Obstacle, PathLimit, Replay, Run, Script, not_repeatable
+from riskexact.programs.proofs.symbolic_dice import (
+    InspectionGuard,
+    SymbolicScript,
+    leaving_no_symbolic_dice,
+    sorting_symbolic_dice,
+    with_real_numbers,
+)
 
 T = TypeVar("T")
+
+# What a guarded call may raise: the function failed, returned something unreadable, or could not be followed.
+FAULTS_OF_A_PROGRAM = UsersError, RiskError, Obstacle
+
+CONCRETE_PATHS = 500_000  # beyond this number, symbolic dice are tried
+_A_PATH = Cost(seconds=0.0006, megabytes=0.002)  # to run it with symbolic and with concrete dice, and to keep the runs
+_OBSERVED_CALLS = 40  # a single fair coin falls the same way in all of them once in 5 * 10^11 times
 
 
 class CannotProve(RiskError):
@@ -25,191 +57,193 @@ class CannotProve(RiskError):
 
 
 class Call(NamedTuple):
-    """One way of calling a function, given a generator, and of reading what it returns as an outcome."""
+    """One way to call a function: `function` takes a generator, and `read` turns its result into an outcome."""
 
     function: Callable[[Random], Any]
     read: Callable[[Any], Hashable]
 
     def guarded(self) -> "Call":
-        """The same call, which raises only what is in FAULTS_OF_A_PROGRAM."""
+        """Return the same call, changed so that it raises only the errors in FAULTS_OF_A_PROGRAM."""
         return Call(guarded(self.function), self.read)
 
 
-# It raises, returns what cannot be read, or cannot be followed.
-FAULTS_OF_A_PROGRAM = UsersError, RiskError, Obstacle
-REAL_PATHS = 500_000  # beyond which hidden dice are tried
-_OBSERVED_CALLS = 40  # a single fair coin falls alike in all of them once in 5 * 10^11 times
+class Proof(NamedTuple):
+    """The exact chance of each outcome of a call, and the runs that show it."""
+
+    chances: dict[Hashable, Fraction]
+    runs: list[Run]  # with concrete dice, one or more for each path
+    is_symbolic: bool
 
 
 class Observation(NamedTuple):
     """What some calls with really random dice were seen to do."""
 
-    generators: list[Any]  # that they drew from
-    varies: bool  # whether the draws or the outcomes differed between them
-    error: BaseException | None  # if every one of them raised
+    generators: list[Any]  # the generators that the calls drew from
+    varies: bool  # whether the draws or the outcomes differed between the calls
+    error: BaseException | None  # the first error, if every call raised one
 
     @property
     def is_random(self) -> bool:
+        """Whether the calls drew random numbers, or differed for some other reason."""
         return self.varies or bool(self.generators)
 
     @property
     def repeats_its_draws(self) -> bool:
+        """Whether the calls drew random numbers and always got the same ones, as with a fixed seed."""
         return bool(self.generators) and not self.varies and not self.error
 
 
-class Proof(NamedTuple):
-    chances: dict[Hashable, Fraction]
-    runs: list[Run]  # with real faces, one or more for each path
-    has_hidden_dice: bool
-
-
 class Prover:
-    """Proves calls of one function. Its methods raise Obstacle where they cannot."""
+    """The maker of proofs for the calls of one function. Its methods raise Obstacle if they cannot follow it."""
 
     def __init__(self, function: Callable[..., Any], takes_rng: bool) -> None:
         self._function, self._takes_rng = function, takes_rng
-        self._follows_numpy, self._sorts_at_once = False, True
+        self._scripts_numpy = False  # whether NumPy's methods are replaced, or its generators only watched
+        self._sorts_at_once = True  # whether symbolic dice are sorted without forks
         self._take_survey()
 
-    def prove(self, call: Call, real_paths: int, hidden_paths: int) -> Proof:
-        """The distribution of a call, if it has at most so many paths with real faces or with hidden dice."""
+    def prove(self, call: Call, concrete_paths: int, symbolic_paths: int) -> Proof:
+        """Return the proof of a call: with concrete dice if their paths are few enough, and else with symbolic ones."""
         try:
-            return self._with_real_faces(call, real_paths)
+            return self._with_concrete_dice(call, concrete_paths)
         except Obstacle as obstacle:
-            if obstacle.kind is not Kind.PATHS or not hidden_paths:
+            if obstacle.kind is not Kind.PATHS or not symbolic_paths:
                 raise
-        return self._with_hidden_dice(call, hidden_paths)
+        return self._with_symbolic_dice(call, symbolic_paths)
 
     def prove_within_limits(self, call: Call) -> Proof:
-        """The distribution of a call, for someone who will wait as long as the budget allows."""
-        usual, most = REAL_PATHS, paths.most_paths()
+        """Return the proof of a call, with as many paths as the budget allows."""
+        most = _A_PATH.affordable
         try:
-            return self.prove(call, usual, most)
+            return self.prove(call, CONCRETE_PATHS, most)
         except Obstacle as obstacle:
             if obstacle.kind is not Kind.INSPECTION:
                 raise
-            if most > usual:
-                return self._with_real_faces(call, most)
-            refusal = limits.WORK.refusal("with real faces it has too many paths")
+            if most > CONCRETE_PATHS:  # the user has lifted the budget, so concrete dice may yet get through
+                return self._with_concrete_dice(call, most)
+            refusal = limits.WORK.refusal("it has too many paths to try every throw")
             raise Obstacle(f"{obstacle}, and {refusal}", obstacle.kind) from None
 
     @contextmanager
     def replaying(self, call: Call) -> Iterator[Replay]:
-        """A way to run the call with real faces of one's choice."""
-        self._directing(lambda director: _real_replay(director, call, self._rng)([]))  # shows what it draws from
-        with intercepted(self._survey, self._follows_numpy) as director:
-            yield _real_replay(director, call, self._rng)
+        """Give a function that runs the call with concrete dice, for any picks, inside the block."""
+        # A block cannot be started again, so one run comes first to show whether NumPy has to be scripted.
+        self._with_director(lambda director: _concrete_replay(director, call, self._rng)([]))
+        with self._intercepted() as director:
+            yield _concrete_replay(director, call, self._rng)
 
     def repeats(self, runs: Sequence[tuple[Call, Run]]) -> bool:
-        """Whether these runs, of different calls, come out as before when they are made in this order."""
-        with intercepted(self._survey, self._follows_numpy) as director, suppress(Obstacle):
-            return all(_real_replay(director, call, self._rng)(run.picks) == run for call, run in runs)
+        """Return whether these runs, perhaps of different calls, come out as before when made in this order."""
+        with self._intercepted() as director, suppress(Obstacle):
+            return all(_concrete_replay(director, call, self._rng)(run.picks) == run for call, run in runs)
         return False
 
     def observe(self, call: Call, calls: int = _OBSERVED_CALLS) -> Observation:
-        """Call the function until two calls differ, and leave its generators as they were."""
-        seen = self._directing(lambda director: _observed(director, call, self._rng, calls))
-        if seen.generators or seen.varies or seen.error or self._follows_numpy or not self._knows_numpy:
+        """Return what the function is seen to do in at most `calls` calls with really random dice.
+
+        The function's generators are left as they were.
+        """
+        seen = self._with_director(lambda director: _observed(director, call, self._rng, calls))
+        if seen.generators or seen.varies or seen.error or self._scripts_numpy or not self._has_surveyed_numpy:
             return seen
-        self._follows_numpy = True  # a draw with only one possible value does not move NumPy's generator
+        # No draw was seen. But NumPy's draws are recorded only while its methods are replaced, and a draw with only
+        # one possible value does not change the generator's state, so watching may have missed it.
+        self._scripts_numpy = True
         return self.observe(call, calls)
 
     def warm_up(self, call: Call, times: int) -> None:
-        """Call the function with really random dice, and raise Obstacle if a call does not end."""
-        self._directing(lambda director: [director.run(None, call.function, self._rng) for _ in range(times)])
+        """Call the function several times with really random dice, and raise Obstacle if a call does not end."""
+        self._with_director(lambda director: [director.run(None, call.function, self._rng) for _ in range(times)])
 
-    def _directing(self, work: Callable[[Director], T], may_trace: bool = True) -> T:
-        """The work's result. It is begun again, with NumPy's generators followed, if the function draws from them."""
-        with intercepted(self._survey, self._follows_numpy) as director:
-            director.stops_at_numpy = may_trace and self._knows_numpy and not self._follows_numpy
+    def _with_director(self, work: Callable[[Director], T], may_trace: bool = True) -> T:
+        """Return the result of the work, which is started again for as long as it turns out to have missed NumPy.
+
+        `may_trace` is false for work that sets a tracer of its own, since a thread can have only one.
+        """
+        with self._intercepted() as director:
+            director.stops_at_numpy = may_trace and self._has_surveyed_numpy and not self._scripts_numpy
             try:
                 result = work(director)
             except Exception:
-                if not self._has_met_numpy(director):
+                if not self._has_missed_numpy(director):
                     raise
             else:
-                if not self._has_met_numpy(director):
+                if not self._has_missed_numpy(director):
                     return result
-        self._follows_numpy = self._knows_numpy  # if it has only now been imported, it is watched first
+        self._scripts_numpy = self._has_surveyed_numpy  # if NumPy has only just been imported, it is watched first
         self._take_survey()
-        return self._directing(work, may_trace)
+        return self._with_director(work, may_trace)
 
-    def _has_met_numpy(self, director: Director) -> bool:
-        if not self._knows_numpy:
+    def _intercepted(self) -> AbstractContextManager[Director]:
+        """Return the context in which Python's generators are scripted, and NumPy's too if they must be."""
+        if not self._scripts_numpy:
+            return intercepted(self._survey, None)
+        from riskexact.programs.proofs.numpy_random import numpy_replacements  # NumPy is optional
+
+        return intercepted(self._survey, numpy_replacements)
+
+    def _has_missed_numpy(self, director: Director) -> bool:
+        """Return whether NumPy's generators were imported after the survey, or were used while only watched."""
+        if not self._has_surveyed_numpy:
             return "numpy.random" in sys.modules
-        return not self._follows_numpy and director.generators.has_numpy_drawn()
+        return not self._scripts_numpy and director.watcher.has_numpy_drawn()
 
     def _take_survey(self) -> None:
+        """Find the generators to watch, including a new one that is passed to a function that takes a generator."""
         with ONE_AT_A_TIME:
-            paths.random_scripts()
+            paths.random_scripts()  # fills its cache now, while the generators are still real
             self._rng = Random(0)
             found = survey(self._function, self._takes_rng)
             self._survey = found._replace(generators=[*found.generators, self._rng])
-            self._knows_numpy = "numpy.random" in sys.modules
+            self._has_surveyed_numpy = "numpy.random" in sys.modules
 
-    def _with_real_faces(self, call: Call, most_paths: int) -> Proof:
-        return self._directing(lambda director: _proof_with_real_faces(director, call, self._rng, most_paths))
+    def _with_concrete_dice(self, call: Call, most_paths: int) -> Proof:
+        return self._with_director(lambda director: _concrete_proof(director, call, self._rng, _limit(most_paths)))
 
-    def _with_hidden_dice(self, call: Call, most_paths: int) -> Proof:
+    def _with_symbolic_dice(self, call: Call, most_paths: int) -> Proof:
+        """Return the proof with symbolic dice, which is tried a second time if sorting them without forks fails."""
+
         def proof(director: Director) -> Proof:
-            hidden = _HiddenReplay(director, call, self._rng, self._sorts_at_once)
-            return _proof_with_hidden_dice(director, hidden, _real_replay(director, call, self._rng), most_paths)
+            symbolic = _SymbolicReplay(director, call, self._rng, self._sorts_at_once)
+            return _symbolic_proof(director, symbolic, _concrete_replay(director, call, self._rng), _limit(most_paths))
 
         try:
-            return self._directing(proof, may_trace=False)
+            return self._with_director(proof, may_trace=False)
         except Obstacle as obstacle:
             if obstacle.kind is not Kind.UNSORTED:
                 raise
         self._sorts_at_once = False
-        return self._directing(proof, may_trace=False)
+        return self._with_director(proof, may_trace=False)
 
 
-def _observed(director: Director, call: Call, rng: Random, calls: int) -> Observation:
-    errors, seen, draws = [], set[Hashable](), director.record()
-    for _ in range(calls):
-        if len(seen) > 1:
-            break
-        draws.numbers.clear()
-        try:
-            outcome = call.read(director.run(None, guarded(call.function), rng))
-        except UsersError as error:
-            errors.append(error.__cause__)
-        except (RiskError, Obstacle):  # the check itself will say what is wrong
-            return Observation(list(draws.generators.values()), True, None)
-        else:
-            seen.add((outcome, *draws.numbers))
-    varies = len(seen) > 1 or bool(seen and errors)
-    return Observation(list(draws.generators.values()), varies, None if seen else errors[0])
+def _limit(most_paths: int) -> PathLimit:
+    """Return this limit with its reason, which names the budget only if the budget is what sets the limit."""
+    if most_paths < _A_PATH.affordable:
+        return PathLimit(most_paths, "it has too many paths for a quick proof")
+    return PathLimit(most_paths, str(limits.WORK.refusal(f"it has too many paths, over {most_paths:,}")))
 
 
-def _proof_with_real_faces(director: Director, call: Call, rng: Random, most_paths: int) -> Proof:
-    with _blaming_generators(director):
-        real = _real_replay(director, call, rng)
-        probes = paths.probe(real, most_paths)
+def _concrete_proof(director: Director, call: Call, rng: Random, limit: PathLimit) -> Proof:
+    """Return the proof that tries every face of every draw, and repeats every run as a guard against kept state."""
+    with _checking_generators(director):
+        concrete = _concrete_replay(director, call, rng)
+        probes = paths.probe(concrete, limit)
         _check_generators(director)
-        runs = paths.every_path(real, most_paths)
-        if paths.first_unrepeated(real, probes + runs):
+        runs = paths.every_path(concrete, limit)
+        if paths.first_differing_repeat(concrete, probes + runs):
             raise not_repeatable()
-    return Proof(paths.chances(runs), runs, has_hidden_dice=False)
+    return Proof(paths.chances(runs), runs, is_symbolic=False)
 
 
-def _proof_with_hidden_dice(director: Director, hidden: "_HiddenReplay", real: Replay, most_paths: int) -> Proof:
-    """Each path is run again with real faces that fit it, and must come out the same."""
-    with _blaming_generators(director):
-        hidden.explore(paths.probe, most_paths)
-        _confirm(real, hidden.with_faces)
-        runs = hidden.explore(paths.every_path, most_paths)
-        _confirm(real, hidden.with_faces)
-    return Proof(paths.chances(runs), hidden.with_faces, has_hidden_dice=True)
+def _concrete_replay(director: Director, call: Call, rng: Random) -> Replay:
+    """Return a function that runs the call with concrete dice for the picks given."""
 
-
-def _real_replay(director: Director, call: Call, rng: Random) -> Replay:
     def run(picks: Sequence[int]) -> Run:
         script = Script(picks, director.refuse)
         try:
             returned = director.run(script, call.function, rng)
         except Exception as error:
-            if not director.obstacle:
+            if not director.obstacle:  # after an obstacle the dice were real, and the obstacle is what counts
                 drawn = [str(fork.faces[pick]) for fork, pick in zip(script.forks, script.picks) if fork.faces]
                 error.add_note(f"The function had drawn: {', '.join(drawn) or 'nothing'}.")
                 raise
@@ -220,74 +254,114 @@ def _real_replay(director: Director, call: Call, rng: Random) -> Replay:
     return run
 
 
-class _HiddenReplay:
-    """Runs with hidden dice. For each, the run that real faces should give is added to `with_faces`."""
+def _symbolic_proof(director: Director, symbolic: "_SymbolicReplay", concrete: Replay, limit: PathLimit) -> Proof:
+    """Return the proof with symbolic dice. Each path is run again with concrete dice that fit it, and must agree."""
+    with _checking_generators(director):
+        symbolic.explore(paths.probe, limit)
+        _confirm(concrete, symbolic.concrete_runs)
+        runs = symbolic.explore(paths.every_path, limit)
+        _confirm(concrete, symbolic.concrete_runs)
+    return Proof(paths.chances(runs), symbolic.concrete_runs, is_symbolic=True)
+
+
+class _SymbolicReplay:
+    """A `Replay` with symbolic dice. For each run it adds to `concrete_runs` a run that concrete dice should give."""
 
     def __init__(self, director: Director, call: Call, rng: Random, sorts_at_once: bool) -> None:
         self._director, self._call, self._rng, self._sorts_at_once = director, call, rng, sorts_at_once
-        self._scripts: list[HidingScript] = []  # of the first runs
-        self._inspection, self._reveals_faces = Inspection(director.refuse), False
-        self.with_faces: list[Run] = []
+        self._scripts: list[SymbolicScript] = []  # of the first runs, to get further throws from
+        self._guard, self._reveals_faces = InspectionGuard(director.refuse), False
+        self.concrete_runs: list[Run] = []
 
-    def explore(self, search: Callable[[Replay, int], list[Run]], most_paths: int) -> list[Run]:
-        """The runs that the search makes. If they are few, each gets several runs with real faces."""
-        self.with_faces, self._scripts = [], []
+    def explore(self, search: Callable[[Replay, PathLimit], list[Run]], limit: PathLimit) -> list[Run]:
+        """Return the runs that a search of the paths makes. If they are few, each gets several concrete runs."""
+        self.concrete_runs, self._scripts = [], []
         try:
-            with leaving_no_hidden_dice(), sorting_hidden_dice():
-                runs = self._inspection.traced(lambda: search(self, most_paths))
+            with leaving_no_symbolic_dice(), sorting_symbolic_dice():
+                runs = self._guard.traced(lambda: search(self, limit))
         except Obstacle as obstacle:
             if obstacle.kind is not Kind.PATHS or not self._reveals_faces:
                 raise
             reason = f"it asks for the faces of its dice, as int(), sums and printing do, and so {obstacle}"
             raise Obstacle(reason, obstacle.kind) from None
-        made = list(zip(self._scripts, self.with_faces))
-        for lot in range(1, paths.FEWEST_REPEATS // len(self.with_faces) + 1):
-            self.with_faces += (run._replace(picks=s.fitting(n + lot)) for n, (s, run) in enumerate(made))
+        made = list(zip(self._scripts, self.concrete_runs))
+        for extra in range(1, paths.FEWEST_REPEATS // len(self.concrete_runs) + 1):
+            for number, (script, run) in enumerate(made):
+                self.concrete_runs.append(run._replace(picks=script.possible_picks(number + extra)))
         return runs
 
     def __call__(self, picks: Sequence[int]) -> Run:
         director = self._director
-        script = HidingScript(picks, director.refuse, self._sorts_at_once)
+        script = SymbolicScript(picks, director.refuse, self._sorts_at_once)
         try:
-            outcome = director.run(script, self._inspection.run, self._outcome)
-        except Exception as error:  # if real faces raise it too, sampling or a smaller case will show that
-            director.refuse(Obstacle(f"it raises {type(error).__name__} with hidden dice", Kind.INSPECTION))
+            outcome = director.run(script, self._guard.run, self._outcome)
+        except Exception as error:  # if the error is the function's own, a sample or a smaller case will show it
+            director.refuse(Obstacle(f"it raises {type(error).__name__} with symbolic dice", Kind.INSPECTION))
         self._reveals_faces = self._reveals_faces or script.has_revealed_faces
-        faces = script.settled(len(self.with_faces))
+        concrete_picks = script.settle(len(self.concrete_runs))
         if director.obstacle:
             raise director.obstacle
         if len(self._scripts) < paths.FEWEST_REPEATS:
             self._scripts.append(script)
-        self.with_faces.append(Run(faces, tuple(script.draws), outcome))
+        self.concrete_runs.append(Run(concrete_picks, tuple(script.draws), outcome))
         return Run(tuple(script.picks), tuple(script.forks), outcome)
 
     def _outcome(self) -> Hashable:
-        outcome = self._call.read(uncovered(self._call.function(self._rng)))
-        hash(outcome)  # which reveals any dice that are still hidden in it
+        """Call the function, and return its outcome with no symbolic die left undecided in it."""
+        outcome = self._call.read(with_real_numbers(self._call.function(self._rng)))
+        hash(outcome)  # this reveals any symbolic dice that are left in the outcome
         return outcome
 
 
-def _confirm(real: Replay, with_faces: list[Run]) -> None:
-    """Raise Obstacle unless real faces give what hidden dice gave."""
-    if (other := paths.first_unrepeated(real, with_faces)) is None:
+def _confirm(concrete: Replay, concrete_runs: list[Run]) -> None:
+    """Raise Obstacle unless concrete dice give the runs that the symbolic dice predicted.
+
+    A run that differs is repeated, to tell a function that is not repeatable from one that treats symbolic dice
+    differently.
+    """
+    if (other := paths.first_differing_repeat(concrete, concrete_runs)) is None:
         return
-    if paths.first_unrepeated(real, [other]):
+    if paths.first_differing_repeat(concrete, [other]):
         raise not_repeatable()
-    raise Obstacle("it does not do the same with hidden dice as with real ones", Kind.INSPECTION)
-
-
-def _check_generators(director: Director) -> None:
-    director.generators.check()
-    if director.obstacle:
-        raise director.obstacle
+    raise Obstacle("it does not do the same with symbolic dice as with real ones", Kind.INSPECTION)
 
 
 @contextmanager
-def _blaming_generators(director: Director) -> Iterator[None]:
-    """Check the generators at the end. One that was used unseen is a better reason than any other."""
+def _checking_generators(director: Director) -> Iterator[None]:
+    """After the block, raise Obstacle if a generator was used in a way that the script did not see.
+
+    This check is made even if the block raised another obstacle, since an unseen draw is then the likely cause of that
+    one.
+    """
     try:
         yield
     except Obstacle:
         _check_generators(director)
         raise
     _check_generators(director)
+
+
+def _check_generators(director: Director) -> None:
+    """Have the watcher check every generator, and raise the director's obstacle if there is one."""
+    director.watcher.check()
+    if director.obstacle:
+        raise director.obstacle
+
+
+def _observed(director: Director, call: Call, rng: Random, calls: int) -> Observation:
+    """Return what up to `calls` calls with really random dice do. They stop as soon as two results or draws differ."""
+    errors, seen, draws = [], set[Hashable](), director.record()
+    for _ in range(calls):
+        if len(seen) > 1:
+            break
+        draws.numbers.clear()
+        try:
+            outcome = call.read(director.run(None, guarded(call.function), rng))
+        except UsersError as error:
+            errors.append(error.__cause__)
+        except (RiskError, Obstacle):  # the check that follows will report this
+            return Observation(list(draws.generators.values()), True, None)
+        else:
+            seen.add((outcome, *draws.numbers))
+    varies = len(seen) > 1 or bool(seen and errors)
+    return Observation(list(draws.generators.values()), varies, None if seen else errors[0])

@@ -1,8 +1,23 @@
-"""Systems of inequalities between dice, and how many throws satisfy them.
+"""Draws whose values stay unknown, and the counting of the throws that fit what has been learnt about them.
 
-The throws are counted and never listed, so the work does not grow with the number of faces.
+One roll of three dice against two has 7,776 throws, and a battle has far too many to try. But a program for Risk seldom
+needs a die's face: it asks only whether one die beats another. So a draw is left as an `Unknown`, and the proof forks
+at each *question* instead, into yes and no.
 
-Draws that stay undecided, and fork only when something is asked about them.
+The answers so far form a `System` of inequalities between the dice. All throws that satisfy it are equally likely, so
+the chance of "yes" is the number of solutions with the new inequality, divided by the number without it. The solutions
+are counted and never listed, so the work does not grow with the number of faces. Draws that have never been compared
+are independent, and stay in separate small systems. Systems are immutable and cached, since every path rebuilds the
+same ones.
+
+Sorting would take many questions. So `order_statistics` replaces independent, identically distributed draws by new
+unknowns with x[0] <= x[1] <= ..., in a system that counts each solution once for every order in which it can fall.
+
+Three things can go wrong, and each is reported as an obstacle. A system may have too many down-sets to count. The
+function may ask about a draw after sorting it, when it is no longer known which draw went where. Or it may keep an
+unknown from an earlier call, whose questions belong to another path.
+
+The value of an unknown is a pick, counted from 0. The offset that makes it a face is added in `symbolic_dice`.
 """
 
 from collections import Counter
@@ -14,30 +29,34 @@ from math import comb, prod
 from typing import NamedTuple
 from zlib import crc32
 
-from riskexact.programs.proofs.paths import Fork, Kind, Obstacle, Script, not_repeatable, uses_unsorted_dice
+from riskexact.programs.proofs.paths import Fork, Kind, Obstacle, Script, not_repeatable
 
-_KEPT = 50_000  # systems in each cache; the paths of a proof share nearly all of theirs
-_MOST_DOWN_SETS = 256  # counting takes their square
+_CACHE_SIZE = 50_000  # systems in each cache; the paths of a proof share nearly all of theirs
+_MOST_DOWN_SETS = 256  # of one system; the time to count its solutions grows with the square of this number
+_VARIANTS = 32  # solutions of each system, from which the runs with concrete dice take their throws
 
 
 class Bounds(NamedTuple):
+    """The lowest and the highest value that a die may have, both included."""
+
     low: int
     high: int
 
 
 class Inequality(NamedTuple):
-    """x[lower] + gap <= x[upper], where the gap is 0 or 1."""
+    """The statement x[lower] + gap <= x[upper]. The gap is 0 for "at most", and 1 for "less than"."""
 
     lower: int
     upper: int
     gap: int
 
 
-@dataclass(frozen=True, eq=False)  # hashed by identity, which keeps the caches below quick
+@dataclass(frozen=True, eq=False)  # hashed by identity, which makes the look-ups in the caches below quick
 class System:
     """What is known of some dice x[0], x[1], ...: bounds on each, and inequalities between them.
 
-    The dice of a hand are the order statistics of a throw, so their faces stand for each order in which they can fall.
+    Each of the `hands` is a set of dice that are the order statistics of one throw. Their faces then stand for every
+    order in which the dice could have fallen.
     """
 
     bounds: tuple[Bounds, ...]
@@ -46,34 +65,42 @@ class System:
 
     @cached_property
     def solutions(self) -> int:
-        """The number of throws that fit.
+        """The number of throws that satisfy the system.
 
-        Going up through the faces, the dice that show no more than the current face form a down-set
-        of the inequalities. A throw is a chain of down-sets, with a face for each step. Between two
-        neighbouring bounds all faces are alike, so m steps there take comb(faces, m) ways.
+        Call a set of dice a *down-set* if, with each die, it holds all that are known to be no higher. For any throw
+        and any face, the dice that show at most that face form a down-set. So a throw is a rising chain of down-sets,
+        with a face for each step.
+
+        The bounds cut the faces into intervals, and within one interval every face is allowed for the same dice. So a
+        chain that takes m steps in an interval of n faces can choose their faces in comb(n, m) ways.
         """
-        ways = Counter({frozenset[int](): 1})
+        ways = Counter({frozenset[int](): 1})  # for each down-set, the ways to give its dice faces below `start`
         for start, stop in pairwise(sorted({cut for low, high in self.bounds for cut in (low, high + 1)})):
-            free = {die for die, (low, high) in enumerate(self.bounds) if low <= start <= high}
+            allowed = {die for die, (low, high) in enumerate(self.bounds) if low <= start <= high}
             chains, ways = ways, ways.copy()
-            for steps in range(1, min(stop - start, len(free)) + 1):
-                chains = self._one_step_on(chains, free)
+            for steps in range(1, min(stop - start, len(allowed)) + 1):
+                chains = self._extended(chains, allowed)
                 ways.update({placed: count * comb(stop - start, steps) for placed, count in chains.items()})
         return ways[frozenset(range(len(self.bounds)))]
 
-    def _one_step_on(self, chains: Counter[frozenset[int]], free: set[int]) -> Counter[frozenset[int]]:
-        """Extend each chain by some of the free dice, which all show the next face."""
+    def _extended(self, chains: Counter[frozenset[int]], allowed: set[int]) -> Counter[frozenset[int]]:
+        """Return the chains that are one step longer, counted by their last down-set.
+
+        The step adds some of the `allowed` dice, which all show the same face. So every die that must be strictly lower
+        than one of them has to be placed already. The binomial coefficients multiply up to the number of orders in
+        which a hand can fall.
+        """
         longer: Counter[frozenset[int]] = Counter()
         for placed, count in chains.items():
             for down_set, strictly_below in self._down_sets.items():
-                if strictly_below <= placed < down_set and down_set - placed <= free:
+                if strictly_below <= placed < down_set and down_set - placed <= allowed:
                     orders = prod(comb(len(hand - placed), len(hand & (down_set - placed))) for hand in self.hands)
                     longer[down_set] += count * orders
         return longer
 
     @cached_property
     def _down_sets(self) -> dict[frozenset[int], frozenset[int]]:
-        """Each set of dice that holds all those below its own, and the dice that are strictly below one of them."""
+        """Each down-set, with the dice that must be strictly lower than one of its members."""
         down_sets = {frozenset[int]()}
         for die in range(len(self.bounds)):
             below = {die}
@@ -89,47 +116,47 @@ class System:
 
 
 class Branching(NamedTuple):
-    """The answers that a question about the dice can have, what is known after each, and the fork between them."""
+    """The possible answers to one question about the dice."""
 
-    answers: tuple[bool, ...]
-    systems: tuple[System, ...]
-    fork: Fork
+    answers: tuple[bool, ...]  # only those that some throw gives
+    systems: tuple[System, ...]  # what is known after each answer
+    fork: Fork  # between the answers, weighted by their numbers of throws
 
 
-@lru_cache(maxsize=_KEPT)
+@lru_cache(maxsize=_CACHE_SIZE)
 def one_die(faces: int) -> System:
-    """A die that shows one of 0 to faces - 1."""
+    """Return the system of one die that shows a number from 0 to faces - 1."""
     return System((Bounds(0, faces - 1),))
 
 
-@lru_cache(maxsize=_KEPT)
+@lru_cache(maxsize=_CACHE_SIZE)
 def sorted_hand(bounds: Bounds, dice: int) -> System:
-    """The order statistics of so many like dice, lowest first."""
+    """Return the system of the order statistics of `dice` dice with the same bounds, lowest first."""
     rising = tuple(Inequality(die, die + 1, 0) for die in range(dice - 1))
     return System((bounds,) * dice, rising, (frozenset(range(dice)),))
 
 
-@lru_cache(maxsize=_KEPT)
+@lru_cache(maxsize=_CACHE_SIZE)
 def joined(first: System, second: System) -> System:
-    """Both systems as one, with the second's dice numbered after the first's."""
+    """Return two independent systems as one, with the second's dice numbered after the first's."""
     shift = len(first.bounds)
     shifted = (Inequality(lower + shift, upper + shift, gap) for lower, upper, gap in second.inequalities)
     hands = (frozenset(die + shift for die in hand) for hand in second.hands)
     return System(first.bounds + second.bounds, (*first.inequalities, *shifted), (*first.hands, *hands))
 
 
-@lru_cache(maxsize=_KEPT)
+@lru_cache(maxsize=_CACHE_SIZE)
 def split_by_order(system: System, die: int, other: int) -> Branching:
-    """Whether x[die] < x[other]."""
+    """Return the branching on whether x[die] < x[other]."""
     no, yes = Inequality(other, die, 0), Inequality(die, other, 1)
     return _split(system, *(replace(system, inequalities=(*system.inequalities, new)) for new in (no, yes)))
 
 
-@lru_cache(maxsize=_KEPT)
+@lru_cache(maxsize=_CACHE_SIZE)
 def split_by_face(system: System, die: int, face: int) -> Branching:
-    """Whether x[die] < face."""
+    """Return the branching on whether x[die] < face."""
     low, high = system.bounds[die]
-    if not low < face <= high:
+    if not low < face <= high:  # the bounds already give the answer
         return Branching((high < face,), (system,), Fork(1))
     before, after = system.bounds[:die], system.bounds[die + 1 :]
     no, yes = Bounds(face, high), Bounds(low, face - 1)
@@ -137,17 +164,19 @@ def split_by_face(system: System, die: int, face: int) -> Branching:
 
 
 def _split(system: System, if_no: System, if_yes: System) -> Branching:
+    """Return the branching between two parts of a system. If one part has no throws, the fork has only one option."""
     no, yes = system.solutions - if_yes.solutions, if_yes.solutions
     if no and yes:
         return Branching((False, True), (if_no, if_yes), Fork(2, weights=(no, yes)))
     return Branching((bool(yes),), (system,), Fork(1))
 
 
-@lru_cache(maxsize=_KEPT)
+@lru_cache(maxsize=_CACHE_SIZE)
 def solution(system: System, number: int) -> tuple[int, ...]:
-    """A throw that fits: the highest for number 0, the lowest for 1, and a scattered one for any other.
+    """Return a throw that satisfies the system: the highest for number 0, the lowest for 1, and otherwise a mixed one.
 
-    Once the bounds are tight, any face within a die's bounds can be completed to a whole throw.
+    Once the bounds are tight, any face within one die's bounds can be completed to a whole throw. So the dice are fixed
+    one at a time, and the bounds are tightened after each.
     """
     bounds = _tightened(list(system.bounds), system.inequalities)
     if number < 2:
@@ -155,6 +184,7 @@ def solution(system: System, number: int) -> tuple[int, ...]:
     for turn in range(len(bounds)):
         die = (turn + number) % len(bounds)
         low, high = bounds[die]
+        # A checksum scatters the faces as a random number would, but gives the same ones every time.
         face = low + crc32(f"{number} {bounds}".encode()) % (high - low + 1)
         bounds[die] = Bounds(face, face)
         bounds = _tightened(bounds, system.inequalities)
@@ -162,42 +192,41 @@ def solution(system: System, number: int) -> tuple[int, ...]:
 
 
 def _tightened(bounds: list[Bounds], inequalities: tuple[Inequality, ...]) -> list[Bounds]:
+    """Return the bounds, narrowed until the inequalities imply nothing more about them."""
     lows, highs = [low for low, _ in bounds], [high for _, high in bounds]
     while loose := [(i, j, gap) for i, j, gap in inequalities if lows[i] + gap > lows[j] or highs[i] + gap > highs[j]]:
         for lower, upper, gap in loose:
-            lows[upper], highs[lower] = max(lows[upper], lows[lower] + gap), min(highs[lower], highs[upper] - gap)
+            lows[upper] = max(lows[upper], lows[lower] + gap)
+            highs[lower] = min(highs[lower], highs[upper] - gap)
     return list(map(Bounds, lows, highs))
-
-
-_SOLUTIONS = 32  # of each system, among which a run's real faces are picked
 
 
 @dataclass(slots=True)
 class _Group:
-    """Draws that have been compared with each other, in the order in which their system numbers them."""
+    """Unknowns that have been compared with each other, in the order in which their system numbers them."""
 
     system: System
     members: list["Unknown"]
-    lead: int  # so that like groups do not all settle on the same throw
+    variant_shift: int  # so that groups with equal systems do not all get the same throw
 
 
 class Unknown:
-    """The option, counted from 0, that one draw took. `pick` is None until the answers so far fix it."""
+    """The pick of one draw, known only through the answers that its script has given to questions about it."""
 
-    __slots__ = ("_group", "_heir", "_place", "_stand_in", "pick", "script")
+    __slots__ = ("_final_pick", "_group", "_order_statistic", "_place", "pick", "script")
 
-    def __init__(self, script: Script, options: int, lead: int = 0) -> None:
+    def __init__(self, script: Script, options: int, variant_shift: int = 0) -> None:
         self.script = script
-        self.pick: int | None = None
-        self._stand_in: int | None = None  # a pick that fits, once the run is over
-        self._heir: Unknown | None = None  # once it has been sorted, an order statistic that can stand for it
-        self._group, self._place = _Group(one_die(options), [self], lead), 0
+        self.pick: int | None = None  # known once the answers so far leave only one possibility, and it is asked for
+        self._final_pick: int | None = None  # set once no more questions can be asked: see `settle`
+        self._order_statistic: Unknown | None = None  # set once it has been sorted: see `order_statistics`
+        self._group, self._place = _Group(one_die(options), [self], variant_shift), 0
 
     def is_below(self, other: "Unknown") -> bool:
-        """Whether this pick is less than another."""
+        """Return whether this pick is less than another. The first comparison joins their groups."""
         if other is self:
             return False
-        if self._stand_in is not None or other._stand_in is not None:
+        if self._final_pick is not None or other._final_pick is not None:
             return self.revealed() < other.revealed()
         group = self._group
         if other._group is not group:
@@ -209,58 +238,62 @@ class Unknown:
         return self.revealed() < other.revealed() if answer is None else answer
 
     def is_below_number(self, number: int) -> bool:
-        """Whether this pick is less than a number."""
-        answer = self._ask(split_by_face, number) if self._stand_in is None else None
+        """Return whether this pick is less than a number."""
+        answer = self._ask(split_by_face, number) if self._final_pick is None else None
         return self.revealed() < number if answer is None else answer
 
     def revealed(self) -> int:
-        """The pick, found by bisection."""
+        """Return the pick itself, which is found by bisection with a fork at each step."""
         low, high = self._group.system.bounds[self._place]
         while self.pick is None:
-            if self._stand_in is not None:  # the function has sorted this die, or has kept it from an earlier call
-                self.script.refuse(uses_unsorted_dice() if self._heir else not_repeatable())
-                self.pick = self.settled(0)
+            if self._final_pick is not None:  # the function has sorted this die, or kept it from an earlier call
+                self.script.refuse(_used_after_sorting() if self._order_statistic else not_repeatable())
+                self.pick = self.settle(0)
             elif low == high:
                 self.pick = low
             else:
                 middle = (low + high + 1) // 2
-                low, high = (low, middle - 1) if self.is_below_number(middle) else (middle, high)
+                if self.is_below_number(middle):
+                    high = middle - 1
+                else:
+                    low = middle
         return self.pick
 
     @property
     def is_revealed(self) -> bool:
-        return (self._heir or self).pick is not None
+        """Whether the function has asked for the pick itself, or for that of the order statistic that replaced it."""
+        return (self._order_statistic or self).pick is not None
 
     def release(self) -> None:
-        """Once the run is over, become a plain number, so that no later use counts against the function."""
-        self.pick = self.settled(0)
+        """Fix the pick after the run is over, so that a later use of it is no obstacle."""
+        self.pick = self.settle(0)
 
-    def fitting(self, lot: int) -> int:
-        """A pick that fits all the answers. With one `lot`, the picks of all draws fit together."""
-        if self._heir:
-            return self._heir.fitting(lot)
+    def possible_pick(self, variant: int) -> int:
+        """Return a pick that fits all the answers. The picks of all unknowns for the same `variant` fit together."""
+        if self._order_statistic:
+            return self._order_statistic.possible_pick(variant)
         group = self._group
-        return solution(group.system, (lot + group.lead) % _SOLUTIONS)[self._place]
+        return solution(group.system, (variant + group.variant_shift) % _VARIANTS)[self._place]
 
-    def settled(self, lot: int) -> int:
-        """End the questions, and return the pick that it then stands for."""
-        if self._heir:
-            return self._heir.settled(lot)
-        if self._stand_in is None:
+    def settle(self, variant: int) -> int:
+        """Close the whole group to further questions, and return a pick for this unknown that fits all the answers."""
+        if self._order_statistic:
+            return self._order_statistic.settle(variant)
+        if self._final_pick is None:
             group = self._group
-            picks = solution(group.system, (lot + group.lead) % _SOLUTIONS)
+            picks = solution(group.system, (variant + group.variant_shift) % _VARIANTS)
             for member, pick in zip(group.members, picks):
-                member._stand_in = pick
+                member._final_pick = pick
             return picks[self._place]
-        return self._stand_in
+        return self._final_pick
 
     def _ask(self, split_by: Callable[[System, int, int], Branching], against: int) -> bool | None:
-        """Fork on a question. None if it is too hard to count, which ends the proof."""
+        """Fork on a question and return the answer. If the throws are too hard to count, give up and return None."""
         try:
             answers, systems, fork = split_by(self._group.system, self._place, against)
         except Obstacle as obstacle:
             self.script.refuse(obstacle)
-            self.settled(0)
+            self.settle(0)
             return None
         pick = self.script.choose(fork) if fork.options > 1 else 0
         self._group.system = systems[pick]
@@ -268,21 +301,30 @@ class Unknown:
 
 
 def order_statistics(draws: Sequence[Unknown]) -> list[Unknown] | None:
-    """The draws in rising order, with no fork. None unless they are alike and independent.
+    """Return new unknowns for the draws in rising order, without a fork.
 
-    Which draw went where stays open, so no question about the draws themselves can be answered afterwards.
+    The result is None unless the draws are independent and have the same bounds. Which draw went where stays undecided,
+    so no question about the draws themselves can be answered afterwards.
     """
     first, count = draws[0], len(draws)
     bounds = first._group.system.bounds
-    if len(bounds) > 1 or len(set(draws)) < count:
+    if len(bounds) > 1 or len(set(draws)) < count:  # the first has been compared, or one draw is there twice
         return None
     for draw in draws:
-        if draw._group.system.bounds != bounds or draw._stand_in is not None or draw.pick is not None:
+        if draw._group.system.bounds != bounds or draw._final_pick is not None or draw.pick is not None:
             return None
     ranked = [Unknown(first.script, 1) for _ in draws]
-    group = _Group(sorted_hand(bounds[0], count), ranked.copy(), first._group.lead)
-    turn = hash((group.lead, *first.script.picks))  # real faces are to come in all orders
-    for place, (each, draw) in enumerate(zip(ranked, draws[:: 1 if turn // count % 2 else -1])):
+    group = _Group(sorted_hand(bounds[0], count), ranked.copy(), first._group.variant_shift)
+    # A run with concrete dice needs a pick for each draw, so the order statistics are dealt out to the draws. The
+    # deal is rotated, and perhaps reversed, differently on each path, so that those runs try dice in many orders.
+    turn = hash((group.variant_shift, *first.script.picks))
+    dealt_to = draws if turn // count % 2 else draws[::-1]
+    for place, (each, draw) in enumerate(zip(ranked, dealt_to)):
         each._group, each._place = group, place
-        draw._heir, draw._stand_in = ranked[(place + turn) % count], 0
+        draw._order_statistic = ranked[(place + turn) % count]
+        draw._final_pick = 0  # only marks the draw as closed to questions; the value is never used
     return ranked
+
+
+def _used_after_sorting() -> Obstacle:
+    return Obstacle("it uses its dice both sorted and as they were drawn", Kind.UNSORTED)

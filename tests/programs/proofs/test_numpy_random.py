@@ -117,7 +117,7 @@ def test_a_new_generator_with_a_fixed_seed_is_noticed():
 
 @pytest.mark.slow
 def test_a_function_that_draws_from_numpy_for_ever_is_stopped(monkeypatch):
-    monkeypatch.setattr("riskexact.programs.proofs.director._ENDLESS", 1000)
+    monkeypatch.setattr("riskexact.programs.proofs.interception._MOST_DRAWS", 1000)
 
     def endless():
         while RNG.integers(6) < 6:

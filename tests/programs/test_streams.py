@@ -3,7 +3,7 @@ from itertools import count, cycle
 import pytest
 
 import riskexact as rx
-from riskexact.programs import samples
+from riskexact.programs import results
 from riskexact.testing import assert_matches
 
 FAIR = [(0, 1)] * 5 + [(1, 0)] * 7
@@ -16,8 +16,8 @@ class Endless:
 
 @pytest.fixture(autouse=True)
 def shorter_streams(monkeypatch):
-    assert samples.MOST_STREAMED == 10_000_000
-    monkeypatch.setattr(samples, "MOST_STREAMED", 2400)
+    assert results.MOST_STREAMED == 10_000_000
+    monkeypatch.setattr(results, "MOST_STREAMED", 2400)
 
 
 @pytest.mark.parametrize("stream", [lambda: cycle(FAIR), Endless, lambda: map(list, cycle(FAIR))])

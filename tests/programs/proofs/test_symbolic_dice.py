@@ -1,4 +1,4 @@
-"""Hidden dice against a list of all throws, and against programs that try to tell them from numbers."""
+"""Symbolic dice against a list of all throws, and against programs that try to tell them from numbers."""
 
 import bisect
 import builtins
@@ -31,12 +31,12 @@ from riskexact.programs.proofs.prover import Call, Prover
 from riskexact.testing import CannotProve, assert_exact, distribution_of
 
 
-def with_hidden_dice(of_dice, draw=lambda: [random.randint(1, 6) for _ in range(3)]):
+def with_symbolic_dice(of_dice, draw=lambda: [random.randint(1, 6) for _ in range(3)]):
     def function(rng):
         return of_dice(*draw())
 
-    proof = Prover(function, takes_rng=True).prove(Call(function, as_key), real_paths=1, hidden_paths=5000)
-    assert proof.has_hidden_dice
+    proof = Prover(function, takes_rng=True).prove(Call(function, as_key), concrete_paths=1, symbolic_paths=5000)
+    assert proof.is_symbolic
     return proof.chances
 
 
@@ -92,13 +92,13 @@ USES = {
 
 @pytest.mark.slow
 @pytest.mark.parametrize("use", USES)
-def test_hidden_dice_give_the_chances_of_real_ones(use):
-    assert with_hidden_dice(USES[use]) == by_listing(USES[use])
+def test_symbolic_dice_give_the_chances_of_real_ones(use):
+    assert with_symbolic_dice(USES[use]) == by_listing(USES[use])
 
 
 @pytest.mark.parametrize("use", ["order", "constants", "bonuses", "signs", "sums", "differences", "dict keys"])
 def test_so_do_numpys(use):
-    assert with_hidden_dice(USES[use], lambda: np.random.randint(1, 7, 3)) == by_listing(USES[use])
+    assert with_symbolic_dice(USES[use], lambda: np.random.randint(1, 7, 3)) == by_listing(USES[use])
 
 
 def test_a_comparison_is_one_fork():
@@ -148,14 +148,14 @@ IS_REAL = {
 def test_a_program_that_can_tell_is_not_proved(test):
     is_real = IS_REAL[test]
     with pytest.raises(Obstacle) as caught:
-        with_hidden_dice(lambda a, b, c: bool(is_real(a)) and (a, b, c) == (6, 2, 5))
+        with_symbolic_dice(lambda a, b, c: bool(is_real(a)) and (a, b, c) == (6, 2, 5))
     assert caught.value.kind is Kind.INSPECTION
 
 
-def test_a_test_that_no_watch_sees_is_found_by_real_faces():
+def test_a_test_that_no_watch_sees_is_found_by_concrete_dice():
     tools = {"kind": type}
     with pytest.raises(Obstacle, match="does not do the same"):
-        with_hidden_dice(lambda a, b, c: tools["kind"](a) == int and a == b == c == 6)  # noqa: E721
+        with_symbolic_dice(lambda a, b, c: tools["kind"](a) == int and a == b == c == 6)  # noqa: E721
 
 
 def test_a_die_that_is_kept_for_the_next_call_is_noticed():
@@ -166,7 +166,7 @@ def test_a_die_that_is_kept_for_the_next_call_is_noticed():
         return len(kept) > 100 and kept[-2] == 6 and b == c == 6
 
     with pytest.raises(Obstacle, match="keeps state"):
-        with_hidden_dice(hot_hand)
+        with_symbolic_dice(hot_hand)
     assert set(map(int, kept)) <= set(range(1, 7))
 
 
@@ -180,7 +180,7 @@ def test_a_program_that_records_its_dice_is_left_with_numbers():
         tally[a] += 1
         return a > b
 
-    assert with_hidden_dice(recording) == by_listing(lambda a, b, c: a > b)
+    assert with_symbolic_dice(recording) == by_listing(lambda a, b, c: a > b)
     assert json.dumps([history, vars(last), tally], default=vars)
 
 
@@ -188,7 +188,7 @@ def test_a_debugger_gets_its_place_back():
     before = sys.gettrace()
     sys.settrace(tracer := lambda *_: None)
     try:
-        with_hidden_dice(USES["order"])
+        with_symbolic_dice(USES["order"])
         assert sys.gettrace() is tracer
     finally:
         sys.settrace(before)
@@ -224,24 +224,24 @@ def test_large_dice_are_proved():
         assert_exact(functools.partial(roll, high=100, beats=operator.ge), rx.roll("3d100", "2d100"))
 
 
-def test_real_faces_are_used_where_they_are_affordable():
+def test_concrete_dice_are_used_where_they_are_affordable():
     def typed(sides):
         return lambda rng: [type(die) is int and die == 6 for die in rng.choices(range(1, sides + 1), k=3)] == [1] * 3
 
     assert distribution_of(typed(6))[True] == Fraction(1, 216)
-    with pytest.raises(CannotProve, match=r"type or identity of a die \(test_hidden_dice.py, line \d+\)"):
+    with pytest.raises(CannotProve, match=r"type or identity of a die \(test_symbolic_dice.py, line \d+\)"):
         distribution_of(typed(100))
 
 
 @pytest.mark.parametrize("sort", [lambda dice: sorted(dice), np.sort])
-def test_sorting_takes_no_fork_and_real_faces_come_in_all_orders(sort):
+def test_sorting_takes_no_fork_and_concrete_dice_come_in_all_orders(sort):
     def function(rng):
         red, blue = (sort(np.random.randint(1, 7, count))[::-1] for count in (3, 2))
         won = int(sum(red[pair] > blue[pair] for pair in range(2)))
         return 2 - won, won
 
     real = builtins.sorted, np.ndarray.sort
-    proof = Prover(function, takes_rng=False).prove(Call(function, as_key), real_paths=1, hidden_paths=4)
+    proof = Prover(function, takes_rng=False).prove(Call(function, as_key), concrete_paths=1, symbolic_paths=4)
     assert proof.chances == {(0, 2): Fraction(2890, 7776), (1, 1): Fraction(2611, 7776), (2, 0): Fraction(2275, 7776)}
     assert len({run.picks for run in proof.runs}) > 50
     assert len({tuple(np.argsort(run.picks[:3], kind="stable")) for run in proof.runs}) > 3
@@ -253,4 +253,4 @@ def test_numpys_dice_give_numpys_truth_values():
         return int(~(a > b)), bool((a > 3) + (b > 3)), int((a == c) + (b != c)), int(~(2 <= c))  # noqa: SIM300
 
     listed = by_listing(lambda *dice: uses(*map(np.int64, dice)))
-    assert with_hidden_dice(uses, lambda: np.random.randint(1, 7, 3)) == listed
+    assert with_symbolic_dice(uses, lambda: np.random.randint(1, 7, 3)) == listed
