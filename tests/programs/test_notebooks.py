@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from riskexact import RiskError
 from riskexact.testing import definitions_in
 
 NEW = "def die():\n    return 'new'\n"
@@ -70,3 +71,10 @@ def test_the_function_that_is_loaded_is_the_one_that_ipython_has(load, tmp_path,
 def test_a_name_that_a_magic_sets_is_left_out(load):
     with pytest.raises(AttributeError, match="left out `sides`"):
         load("sides = 6", "sides = !echo 8").sides  # noqa: B018
+
+
+def test_a_list_from_another_file_that_the_notebook_changes_is_left_out_there_too(load, tmp_path):
+    (tmp_path / "library.py").write_text("faces = [1, 2, 3, 4, 5]\ndef top():\n    return max(faces)\n")
+    assert load("%run library.py", "print(top())").top() == 5
+    with pytest.raises(RiskError, match="left out `faces`"):
+        load("%run library.py", "faces.append(6)").top()
