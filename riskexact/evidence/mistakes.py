@@ -20,9 +20,9 @@ from typing import NamedTuple
 
 import networkx as nx
 
-from riskexact.battles.battle import run_cost
 from riskexact.battles.fast.jump import JumpPass
-from riskexact.battles.process import BattleProcess, rolls_cost
+from riskexact.battles.methods import rolls_cost, run_cost
+from riskexact.battles.process import BattleProcess
 from riskexact.core import limits
 from riskexact.core.errors import RiskError
 from riskexact.core.values import Ratio, Value, ratio, to_fraction
@@ -432,7 +432,7 @@ def _with_dice(change: Callable[[Die], Die]) -> Method:
     """Return the method that changes every die, and then rolls by the rules."""
 
     def changed(hand: Hand) -> Hand:
-        dice: list[AnyDie] = [change(die) for die in hand.real_dice]
+        dice: list[AnyDie] = [change(die) for die in hand.numeric_dice]
         return replace(hand, dice=tuple(dice))
 
     return lambda each: by_recursion(replace(each, attack=changed(each.attack), defend=changed(each.defend)))

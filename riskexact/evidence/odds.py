@@ -12,9 +12,10 @@ from functools import cache, cached_property, partial
 from itertools import groupby, product
 from typing import TYPE_CHECKING, NamedTuple
 
-from riskexact.battles.grids import SMALLER_TABLE, Grid, grid_cost
-from riskexact.battles.process import tabulated, tabulation_cost
-from riskexact.battles.quantities import QUANTITIES, Quantity
+from riskexact.battles.grids import Grid
+from riskexact.battles.methods import require_grid, require_runs, tabulation_cost
+from riskexact.battles.policies import tabulated
+from riskexact.battles.process import QUANTITIES, Quantity
 from riskexact.core.errors import RiskError
 from riskexact.core.values import Ratio, ratio, total
 from riskexact.game.questions import BattleQuestion
@@ -37,7 +38,7 @@ def exact_odds_of(battle: BattleQuestion, cases: Collection[State], of: str = "w
     if largest.state_count > 10_000 + 500 * len(cases):  # a few large battles are quicker one by one
         chance = cache(partial(_one_battle, battle, quantity))
     else:
-        grid_cost(largest).require(SMALLER_TABLE)
+        require_grid(largest)
         rows = Grid(tabulated(largest), of).rows()
         chance = cache(lambda case: ratio(rows[case.attackers - 1][case.defenders - 1]))
     return lambda case: chance(case) if all(case) else Ratio(quantity.for_a_win * battle.is_won(case))
@@ -191,7 +192,7 @@ def _wrong_odds(program: "WrongProgram", case: State) -> Ratio:
 
 def _one_battle(battle: BattleQuestion, quantity: Quantity, case: State) -> Ratio:
     """Return the exact value of the quantity in one battle, solved by itself."""
-    from riskexact.battles.battle import battle_of, require_runs  # networkx is slow to import
+    from riskexact.battles.battle import battle_of  # networkx is slow to import
 
     require_runs(question := battle.starting_at(*case), 1)
     return ratio(quantity.battle_result(battle_of(tabulated(question))))

@@ -458,7 +458,7 @@ def chances_table(found: Chances, expected: Chances, differing: list[Hashable]) 
 
 
 def _decimal(chance: Value) -> str:
-    return numerals.written(numerals.guarded(5), chance)
+    return numerals.written(numerals.for_chances(5), chance)
 
 
 def _frequency(count: int, trials: int) -> str:

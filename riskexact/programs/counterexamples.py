@@ -137,7 +137,11 @@ class _Search:
 
     def _of_wrong_faces(self, forks: Sequence[Fork], matchup: Matchup) -> str | None:
         """Return a sentence on a program whose draws all have the wrong number of values for a die, or None."""
-        dice, faces, values = matchup.attack.real_dice + matchup.defend.real_dice, forks[0].faces, forks[0].options
+        dice, faces, values = (
+            matchup.attack.numeric_dice + matchup.defend.numeric_dice,
+            forks[0].faces,
+            forks[0].options,
+        )
         if not (len(set(forks)) == len(set(dice)) == 1 and isinstance(faces, range)) or values == dice[0].sides:
             return None
         fault = f"of its draws has {values:,} values, from {faces.start:,} to {faces.stop - 1:,}"
@@ -304,7 +308,7 @@ def _faces(fork: Fork, shift: int) -> set[int]:
 
 def _face_shift(forks: Sequence[Fork], matchup: Matchup) -> int | None:
     """Return what turns the draws into faces when it is added: 0, or 1 if they count from 0. None if neither does."""
-    dice = [set(die.weights) for die in matchup.attack.real_dice + matchup.defend.real_dice]
+    dice = [set(die.weights) for die in matchup.attack.numeric_dice + matchup.defend.numeric_dice]
     return next((shift for shift in (0, 1) if all(_faces(fork, shift) in dice for fork in set(forks))), None)
 
 
@@ -380,7 +384,7 @@ def _with_right_dice(possible: Iterator[Assignment], forks: Sequence[Fork], matc
     def fits(assignment: Assignment) -> bool:
         return all(
             sorted(len(_faces(forks[place], 0)) for place in places)
-            == sorted(len(die.weights) for die in hand.real_dice)
+            == sorted(len(die.weights) for die in hand.numeric_dice)
             for places, hand in zip(assignment, (matchup.attack, matchup.defend))
         )
 

@@ -10,9 +10,9 @@ from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
 
-from riskexact.battles.battle import battle_of, require_runs
-from riskexact.battles.grids import grid_cost
-from riskexact.battles.process import tabulated
+from riskexact.battles.battle import battle_of
+from riskexact.battles.methods import grid_cost, require_runs
+from riskexact.battles.policies import tabulated
 from riskexact.core import budget, inputs
 from riskexact.core.budget import Cost
 from riskexact.core.distribution import Distribution
