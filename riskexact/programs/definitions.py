@@ -4,11 +4,11 @@ A beginner's script asks for input and starts its simulation as soon as it is im
 statements, run only the imports, definitions and plain constants, and skip the others.
 
 The danger is a value that a skipped statement would have changed: after `faces = [1, 2, 3, 4, 5]` and
-`faces.append(6)`, we would judge a program with five faces. We do not try to work out what a skipped statement does,
-and follow one rule: **it removes the names that it binds, and every loaded name whose value the script may change
-anywhere.** A value is safe only if no function declares its name global, and each use of the name is known to do
-nothing but read. This leaves out more than it must, but a function that needs a missing name raises RiskError, and the
-user can then set the name. The rule cannot see what `exec`, `globals()` or the code of an imported module does.
+`faces.append(6)`, we would judge a program with five faces. So a skipped statement removes the names that it binds, the
+values that it changes or hands to a library, and those that the script's own functions would change if it called them.
+A function that needs a missing name raises RiskError, and the user can then set the name. To remove every value that
+is not plainly constant would be simpler, but it would refuse ordinary scripts, which keep tallies and pass their dice
+around. What `exec`, `globals()` or the code of an imported module does cannot be seen.
 
 In a notebook, IPython adds its own syntax to Python: magics such as `%timeit`, shell commands such as `!ls`, and
 questions such as `roll?`. It turns each into a call of `get_ipython()` and then runs the cell, and so do we. A cell
@@ -24,23 +24,23 @@ import os
 import re
 import sys
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping, MutableMapping, MutableSequence, MutableSet
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple, NoReturn
 
+import networkx as nx
+
 from riskexact.core.errors import RiskError, quoted
 from riskexact.core.files import decoded
 
-_FUNCTIONS = ast.FunctionDef, ast.AsyncFunctionDef
-_DEFINITIONS = ast.Import, ast.ImportFrom, ast.ClassDef, *_FUNCTIONS
+_CALLABLES = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
+_DEFINITIONS = ast.Import, ast.ImportFrom, *_CALLABLES
 # A constant may call these functions, since they only compute a value.
 _PURE = {"range", "list", "tuple", "set", "frozenset", "dict", "len", "min", "max", "sum", "sorted", "int", "float"}
 _PURE |= {"namedtuple", "NamedTuple", "Fraction", "Decimal"}
-# These functions and methods are known to read a list, a dict or a set, and neither to change nor to keep it.
-_READING_FUNCTIONS = _PURE | {"choice", "choices", "sample", "array", "print", "str", "any", "all"}
-_READING_FUNCTIONS |= {"enumerate", "zip", "map", "reversed", "product", "combinations", "permutations"}
-_READING_METHODS = {"get", "keys", "values", "items", "index", "count", "copy"}
+_READING = _PURE | {"print", "str", "choice", "choices", "sample", "array", "enumerate", "zip", "product"}
+_CHANGING_METHOD = re.compile("append|extend|insert|remove|pop.*|clear|sort|reverse|update|add|discard|setdefault")
 _EXPLAINING = "try: pass\nexcept NameError as __error__: __left_out__(__error__)"
 
 # These magics run their code as if they were not there, so what it defines stays defined.
@@ -111,8 +111,8 @@ class _Script:
 
     def __init__(self, file: Path) -> None:
         statements = list(_statements(file))
-        self._file, self._uses = file, _Uses([statement.node for statement in statements])
-        self._changeable: set[str] = set()  # the loaded names whose values the script may change
+        self._file = file
+        self._callables = {each.node.name: each.node for each in statements if isinstance(each.node, _CALLABLES)}
         self._left_out: dict[str, str] = {}  # each name with the reason
         self._others: list[_Script] = []  # that a notebook has loaded with `%run`
         self._future_flags = 0
@@ -139,11 +139,13 @@ class _Script:
         elif _is_definition(node) or self._is_constant(node):
             try:
                 self._run(statement)
-                self._note_changeable(node)
             except Exception as error:
-                self._leave_out(_bound_by(node), f"{place} raised {type(error).__name__}: {error}")
+                self._leave_out(node, f"{place} raised {type(error).__name__}: {error}")
+        elif isinstance(node, ast.If) and "__name__" in ast.unparse(node.test):  # an import would not run it either
+            unset = (_bound_by(node) | _changed_by(node)) - self._names.keys()
+            self._left_out |= dict.fromkeys(unset, f"it is set only when run as a program, from {place}")
         else:
-            self._leave_out(_bound_by(node), f"it may be set or changed by code that was not run, from {place}")
+            self._leave_out(node, f"it is set or changed by code that was not run, from {place}")
 
     def _take_from(self, name: str) -> None:
         """Load another file and copy its names, as IPython's `%run` does. Its functions keep their own globals."""
@@ -153,12 +155,8 @@ class _Script:
         except RecursionError:
             raise RiskError(f"the notebooks run one another without end, as with %run {name}") from None
         for key, reason in other._left_out.items():
-            self._names.pop(key, None)
-            self._left_out[key] = reason
-        copied = {key: value for key, value in other._names.items() if not key.startswith("__")}
-        other._changeable |= {key for key, value in copied.items() if self._uses.may_change(key, value)}
-        self._names |= copied
-        self._changeable |= other._changeable
+            self._remove([key], reason)
+        self._names |= {key: value for key, value in other._names.items() if not key.startswith("__")}
         self._others.append(other)
 
     def _run(self, statement: _Statement) -> None:
@@ -174,7 +172,7 @@ class _Script:
 
     def _is_constant(self, node: ast.stmt) -> bool:
         """Return whether a statement assigns to plain names, and calls only functions that just compute a value."""
-        if not isinstance(node, ast.Assign | ast.AnnAssign) or any(map(_sets_a_part, _run_at_once(node))):
+        if not isinstance(node, ast.Assign | ast.AnnAssign) or _changed_by(node):
             return False
         calls = (each for each in _run_at_once(node) if isinstance(each, ast.Call))
         # A `key` is another function that the call would run.
@@ -187,22 +185,45 @@ class _Script:
         is_pure = name.rpartition(".")[2] in _PURE or name.startswith("math.")
         return is_pure and not is_the_scripts and name.partition(".")[0] not in self._left_out
 
-    def _note_changeable(self, node: ast.stmt) -> None:
-        """Note which of the names that a statement has just bound may be changed by the script."""
-        names = _bound_by(node) & self._names.keys()
-        changeable = {name for name in names if self._uses.may_change(name, self._names[name])}
-        # After `a = b = []`, `b = [a]` or `def b(items=a)`, a change to `a` is a change to `b` too.
-        mutable = {name for name in self._changeable | changeable if _is_mutable(self._names.get(name))}
-        self._changeable |= names if mutable & _named_at_once(node) else changeable
+    def _leave_out(self, node: ast.stmt, reason: str) -> None:
+        """Remove the names that a skipped statement binds, and every name of a value that it may change."""
+        changed = _changed_by(node) | self._changed_in_calls(node) | self._containers(self._given_away_by(node))
+        changed = {name for name in changed if not isinstance(self._names.get(name, sys), ModuleType)}
+        values = {id(self._names[name]) for name in self._containers(changed)}
+        self._remove(_bound_by(node) | changed, reason)
+        for script in (self, *self._others):
+            script._remove({name for name, value in script._names.items() if id(value) in values}, reason)
 
-    def _leave_out(self, names: set[str], reason: str) -> None:
-        """Remove these names, and every name whose value the script may change, since some code was not run."""
-        for name in names | self._changeable:
+    def _remove(self, names: Iterable[str], reason: str) -> None:
+        for name in names:
             self._names.pop(name, None)
             self._left_out[name] = reason
-        self._changeable = set()
-        for other in self._others:
-            other._leave_out(set(), reason)
+
+    def _given_away_by(self, node: ast.stmt) -> set[str]:
+        """Return the names that a statement passes to a library's function which may change them, as `insort` does."""
+        calls = [each for each in _run_at_once(node) if isinstance(each, ast.Call)]
+        harmless = _READING | self._callables.keys()  # the script's own functions are looked at separately
+        others = [call for call in calls if ast.unparse(call.func).rpartition(".")[2] not in harmless]
+        return {given.id for call in others for given in call.args if isinstance(given, ast.Name)}
+
+    def _changed_in_calls(self, node: ast.stmt) -> set[str]:
+        """Return the names that the script's functions might change for one another, if this statement called them."""
+        uses: nx.DiGraph[ast.stmt] = nx.DiGraph()
+        uses.add_node(node)
+        for user in (node, *self._callables.values()):
+            uses.add_edges_from((user, self._callables[name]) for name in _names_in(user) & self._callables.keys())
+        changed = set()
+        for called in nx.descendants(uses, node):
+            parameters = {each.arg for each in ast.walk(called) if isinstance(each, ast.arg)}
+            if parameters & _changed_inside(called) - {"self"}:  # it changes what it is given, or has by default
+                changed |= self._containers(_names_in(node) | _names_in(called))
+            changed |= _changed_inside(called) - parameters
+        # A tally may as well start afresh, if every function that uses it is one that changes it.
+        return changed & {name for each in self._callables.values() for name in _names_in(each) - _changed_inside(each)}
+
+    def _containers(self, names: set[str]) -> set[str]:
+        """Return those of the names that stand for a list, a dict or a set."""
+        return {name for name in names if isinstance(self._names.get(name), list | dict | set)}
 
     def _explanation(self, name: str) -> str:
         way = f"Set it yourself, as in script.{name} = ..."
@@ -236,78 +257,23 @@ def _is_definition(node: ast.AST) -> bool:
     return not any(isinstance(each, ast.Call | ast.While) for line in rest for each in _run_at_once(line))
 
 
-class _Uses:
-    """What a script does with each name, anywhere in its code.
-
-    Scopes are ignored, so a local variable counts against a global of the same name. That errs on the safe side.
-    """
-
-    def __init__(self, statements: list[ast.stmt]) -> None:
-        nodes = [node for statement in statements for node in ast.walk(statement)]
-        # These names are changed for certain, as in `global SIDES`, `faces[5] = 6` or `Die.sides = 8`.
-        self._changed = {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
-        self._changed |= {re.split(r"\W", ast.unparse(node))[0] for node in nodes if _sets_a_part(node)}
-        # These names and attributes have a use that is not known to be mere reading.
-        readers = _READING_FUNCTIONS - {node.name for node in nodes if isinstance(node, _FUNCTIONS)}
-        read = {part for node in nodes for part in _parts_read_by(node, readers)}
-        uses = [node for node in nodes if isinstance(node, ast.Name | ast.Attribute) and node not in read]
-        self._not_just_read = set(map(_last_name, uses))
-        for node in nodes:
-            if isinstance(node, ast.arguments):  # after `def throw(faces=FACES)`, a use of `faces` is one of FACES
-                pairs = zip(reversed(node.args), reversed(node.defaults))
-                defaults = [default for parameter, default in pairs if parameter.arg in self._not_just_read]
-                self._not_just_read |= set(map(_last_name, defaults))
-
-    def may_change(self, name: str, value: object) -> bool:
-        """Return whether the script may give this name another value, or change the value itself."""
-        if name in self._changed:
-            return True
-        if isinstance(value, type):
-            held = [(key, each) for key, each in vars(value).items() if _is_mutable(each)]
-            return "cls" in self._changed or any(self.may_change(key, each) for key, each in held)
-        # Even to read a container hands out its items, so those must not be mutable themselves.
-        return _is_mutable(value) and (name in self._not_just_read or any(map(_is_mutable, _items_of(value))))
+def _changed_by(node: ast.AST) -> set[str]:
+    """Return the names of the objects that a statement changes, as `faces[5] = 6` and `faces.append(6)` do."""
+    targets = []
+    for part in _run_at_once(node):
+        if isinstance(part, ast.Subscript | ast.Attribute):
+            is_changing_method = isinstance(part, ast.Attribute) and _CHANGING_METHOD.fullmatch(part.attr)
+            if is_changing_method or not isinstance(part.ctx, ast.Load):
+                targets.append(part.value)
+    return {re.split(r"\W", ast.unparse(target))[0] for target in targets}
 
 
-def _parts_read_by(node: ast.AST, readers: set[str]) -> list[ast.AST]:
-    """Return the parts of a node whose values it neither changes nor keeps. `readers` are such functions' names."""
-    match node:
-        case ast.Subscript(ctx=ast.Load()) | ast.Compare() | ast.BinOp() | ast.Starred() | ast.FormattedValue():
-            return list(ast.iter_child_nodes(node))
-        case ast.For() | ast.comprehension():
-            return [node.iter]
-        case ast.Attribute() if node.attr in _READING_METHODS:
-            return [node.value]
-        case ast.Call() if _last_name(node.func) in readers:
-            return [*node.args, *(keyword.value for keyword in node.keywords)]
-        case ast.Assign():  # to bind a name does nothing to its old value
-            return [*node.targets]
-        case ast.AnnAssign():
-            return [node.target]
-        case ast.arguments():  # the caller looks at the uses of the parameters instead
-            return [*node.defaults]
-    return []
-
-
-def _last_name(node: ast.AST) -> str:
-    """Return "choice" for the node `choice` or `random.choice`, and "" for any other kind of node."""
-    return getattr(node, "id", None) or getattr(node, "attr", "")
-
-
-def _is_mutable(value: object) -> bool:
-    """Return whether a value is a container that can change, or a tuple that holds one."""
-    if isinstance(value, tuple):
-        return any(map(_is_mutable, value))
-    return isinstance(value, MutableSequence | MutableMapping | MutableSet)
-
-
-def _items_of(container: Any) -> Iterable[object]:
-    return container.values() if isinstance(container, Mapping) else container
-
-
-def _sets_a_part(node: ast.AST) -> bool:
-    """Return whether a node is an item or an attribute that is assigned or deleted, as in `faces[5] = 6`."""
-    return isinstance(node, ast.Subscript | ast.Attribute) and not isinstance(node.ctx, ast.Load)
+def _changed_inside(definition: ast.AST) -> set[str]:
+    """Return the names that a function or a class declares global, and the objects that it changes but did not make."""
+    parts = list(ast.walk(definition))
+    declared = {name for each in parts if isinstance(each, ast.Global) for name in each.names}
+    own = {each.id for each in parts if isinstance(each, ast.Name) and not isinstance(each.ctx, ast.Load)}
+    return declared | {name for each in parts if isinstance(each, ast.stmt) for name in _changed_by(each)} - own
 
 
 def _bound_by(node: ast.AST) -> set[str]:
@@ -320,12 +286,8 @@ def _bound_by(node: ast.AST) -> set[str]:
     return names | {each.name for each in parts if isinstance(each, ast.FunctionDef | ast.ClassDef)}
 
 
-def _named_at_once(node: ast.AST) -> set[str]:
-    """Return the names in a statement, including default arguments and the bodies of classes, but not of functions."""
-    if isinstance(node, ast.Name):
-        return {node.id}
-    parts = [node.args] if isinstance(node, (*_FUNCTIONS, ast.Lambda)) else ast.iter_child_nodes(node)
-    return {name for part in parts for name in _named_at_once(part)}
+def _names_in(node: ast.AST) -> set[str]:
+    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
 
 
 def _run_at_once(node: ast.AST) -> Iterator[ast.AST]:

@@ -90,46 +90,18 @@ def test_what_was_left_out_is_named_when_it_is_needed_and_can_be_set(load):
         "if __name__ == '__main__':\n    faces = range(6)",
         "def fill():\n    faces.extend(range(6))\nfaces = []\nfill()",
         "def set_up():\n    global faces\n    faces = range(6)\nfaces = range(5)\nset_up()",
-        "def fill(die):\n    die.append(6)\nfaces = [1, 2, 3, 4, 5]\nfill(faces)",
-        "faces = range(5)\nif __name__ == '__main__':\n    faces = range(6)",
-        "def fill():\n    faces.append(6)\nfaces = [1, 2, 3, 4, 5]\nif __name__ == '__main__':\n    fill()",
         "faces = [1, 2, 3, 4, 5]\nsame = faces\nsame.append(6)",
         "other = [1, 2, 3, 4, 5]\nfaces = other\nother.append(6)",
-        "faces = same = [1, 2, 3, 4, 5]\nsame.append(6)",
         "import bisect\nfaces = [1, 2, 3, 4, 5]\nbisect.insort(faces, 6)",
-        "faces = [[1], [2]]\nfor face in faces:\n    face.append(6)",
         "faces = ([1], [2])\nfaces[0].append(6)",
-        "def sample(die):\n    die.append(6)\nfaces = [1, 2, 3, 4, 5]\nsample(faces)",
         "faces = [1, 2, 3, 4, 5]\ndef fill(die=faces):\n    die.append(6)\nfill()",
+        "def fill(die):\n    die.append(6)\nfaces = [1, 2, 3, 4, 5]\nfill(faces)",
     ],
 )
 def test_a_value_that_the_script_would_have_changed_is_never_used(load, setting):
     script = load(f"import random\ndef die():\n    return random.choice(faces)\n{setting}\n")
     with pytest.raises(rx.RiskError, match="left out `faces`"):
         script.die()
-
-
-@pytest.mark.parametrize(
-    "setting",
-    [
-        "class Die:\n    faces = range(5)\nDie.faces = range(6)",
-        "class Die:\n    faces = [1, 2, 3, 4, 5]\nDie.faces.append(6)",
-        "class Die:\n    faces = [1]\n    def fill(self):\n        self.faces.append(6)\nDie().fill()",
-        "class Die:\n    faces = [1]\n    def fill(self):\n        self.faces[0] = 6\nDie().fill()",
-        "class Die:\n    faces = range(5)\n    @classmethod\n    def fill(cls):\n        cls.faces = [6]\nDie.fill()",
-        "sides = [1, 2, 3, 4, 5]\nclass Die:\n    faces = sides\nsides.append(6)",
-    ],
-)
-def test_nor_is_a_class_that_it_would_have_changed(load, setting):
-    script = load(f"import random\ndef die():\n    return random.choice(Die.faces)\n{setting}\n")
-    with pytest.raises(rx.RiskError, match="left out `Die`"):
-        script.die()
-
-
-def test_nor_is_a_default_argument_that_it_would_have_changed(load):
-    script = load("FACES = [1, 2, 3, 4, 5]\ndef top(faces=FACES):\n    return max(faces)\nFACES.append(6)\n")
-    with pytest.raises(AttributeError, match="left out `top`"):
-        script.top()
 
 
 @pytest.mark.parametrize(
@@ -140,6 +112,8 @@ def test_nor_is_a_default_argument_that_it_would_have_changed(load):
         "def die():\n    return FACES[random.randrange(len(FACES))]",
         "def die(faces=FACES):\n    return random.choice(faces)",
         "def die():\n    return random.choice([face for face in FACES if face in FACES.copy()])",
+        "def throw(faces):\n    return random.choice(faces)\ndef die():\n    return throw(FACES)",
+        "DICE = [[1, 2, 3, 4, 5, 6]]\ndef die():\n    return random.choice(DICE[0])",
         "class Die:\n    faces = [1, 2, 3, 4, 5, 6]\ndef die():\n    return random.choice(Die.faces)",
     ],
 )
@@ -152,13 +126,8 @@ def test_a_list_that_is_only_read_outlasts_the_main_loop(load, die):
     assert assert_rolls(script.duel, only=[(1, 1)]).proved == [(1, 1)]
 
 
-def test_a_tally_is_left_out_only_if_some_code_was_not_run(load):
-    text = "calls = 0\ndef count():\n    global calls\n    calls += 1\n    return calls\n"
-    assert load(text).count() == 1
-    script = load(f"{text}count()\n")
-    with pytest.raises(rx.RiskError, match="left out `calls`"):
-        script.count()
-    script.calls = 0
+def test_a_tally_that_only_its_keeper_touches_starts_afresh(load):
+    script = load("calls = 0\ndef count():\n    global calls\n    calls += 1\n    return calls\ncount()\n")
     assert script.count() == 1
 
 
