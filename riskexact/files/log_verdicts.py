@@ -1,230 +1,60 @@
-"""Which `--column` options to suggest for a log whose results were not found, or not all read.
+"""The verdict on a log of rolls or battles.
 
-A wrong suggestion is worse than none: to read one side's wins as its losses would fail a right log, and pass one
-with the sides swapped. So a role is suggested only if the column's heading does not contradict it, and only after the
-log has been read with it. The message always says what the suggestion assumes.
+A log is of one of three kinds, and each kind has its own test:
 
-Whether the faces in a log are those of fair dice.
+- Trials, one a row or with counts. The counts of the outcomes, and of the faces, are tested against the exact chances.
+- Shares, such as 37.2% for each outcome. They must be right to their places, or else fit a stated number of trials.
+- Totals, such as "92300, 107700" for the losses in 100,000 rolls. These can only test the mean losses.
 
-Armies lost against armies expected, over all the rolls of a game.
-
-A verdict on a log of rolls or battles.
+Where a log gets several tests, they share the false-alarm rate `alpha` by Bonferroni's inequality. Whatever the tests
+find, a log that leaves a doubt about its columns gets no verdict: see doubts.py.
 """
 
+import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache, partial
-from itertools import chain, pairwise
+from itertools import chain
 from math import exp, sqrt
 from typing import Any, NamedTuple
 
+from riskexact.core import inputs, limits, numerals
 from riskexact.core.distribution import Distribution
-from riskexact.core.errors import RiskError, listed
-from riskexact.core.numerals import in_short
+from riskexact.core.errors import RiskError
 from riskexact.core.values import Ratio, label, ratio
 from riskexact.evidence import causes, significance
 from riskexact.evidence.causes import Evidence
-from riskexact.evidence.names import ATTACKER, DEFENDER, Counted, what_name_says
-from riskexact.evidence.significance import Chances, Expectation, Finding
-from riskexact.files.choices import DICE, LEFT, LOSES, Choices, describe, option_for
-from riskexact.files.columns import Expected, Subject
-from riskexact.files.log_summaries import holds_totals, verdict_on_shares, verdict_on_totals
-from riskexact.files.logs import Advice, Log, Tally
-from riskexact.files.sources import IN_PYTHON, is_prose
-from riskexact.files.tables import NoResults
-from riskexact.files.trials import SIDES
+from riskexact.evidence.names import what_name_says
+from riskexact.evidence.significance import Chances, Expectation, Finding, NoSuchCounts, Share, finding_on
+from riskexact.files import cells
+from riskexact.files.columns import DICE, LEFT, LOSES, Choices, NoResults, Subject, Thrown
+from riskexact.files.doubts import Advice, Doubts, Roles, Tried, suggested_roles
+from riskexact.files.logs import SIDES, Cells, Log, Tally, on_line
 from riskexact.files.verdict import Verdict
 from riskexact.game.dice import Pool
-from riskexact.game.rules import Hand, Losses
+from riskexact.game.questions import BattleQuestion
+from riskexact.game.rules import Hand
 from riskexact.rolls.ranked_dice import order_statistic
 
-Roles = Mapping[str, int]  # the column of each role
+Expected = Callable[[Thrown | None], Distribution[Any]]  # the exact distribution in a match-up, or in the battle
 
-
-class Tried(NamedTuple):
-    """What came of reading a log's first rows with some roles, if all those rows were possible."""
-
-    headings: Sequence[str]
-    fits: bool  # whether the frequencies fit the rules too
-
-
-class _Role(NamedTuple):
-    in_words: str
-    side: int
-    counted: Counted
-
-
-_ROLES = {
-    LOSES[0]: _Role("the attacker's losses", ATTACKER, "losses"),
-    LOSES[1]: _Role("the defender's losses", DEFENDER, "losses"),
-    LEFT[0]: _Role("the attackers left", ATTACKER, "survivors"),
-    LEFT[1]: _Role("the defenders left", DEFENDER, "survivors"),
-    DICE[0]: _Role("the attacker's dice", ATTACKER, "dice"),
-    DICE[1]: _Role("the defender's dice", DEFENDER, "dice"),
-    "losses": _Role("the attacker's losses and then the defender's", ATTACKER, "losses"),
-    "outcome": _Role("who won", ATTACKER, "wins"),
-    "pairs_won": _Role("whether the attacker won each pair", ATTACKER, "wins"),
-}
-
-
-def suggested_roles(
-    places: Sequence[int], is_battle: bool, attempt: Callable[[Roles], Tried | None], needed: int | None = None
-) -> str:
-    """Return advice that gives roles to some of the columns at `places`, or nothing if there is none to trust.
-
-    `attempt` reads the log with some roles. If a column is `needed`, the advice must give that one a role.
-    """
-
-    def agreeing(roles: Roles) -> Tried | None:
-        tried = attempt(roles) if needed is None or needed in roles.values() else None
-        return tried if tried and all(_agrees(tried.headings[place], role) for role, place in roles.items()) else None
-
-    for orders in _pairs_of_roles(places, is_battle):
-        found = [(roles, tried) for roles in orders if (tried := agreeing(roles))]
-        if len(found) == 2 and what_name_says(found[0][1].headings[min(orders[0].values())]).counted == "wins":
-            found.reverse()  # the attacker usually comes first, and his wins are the defender's losses
-        if len(found) == 2 and found[1][1].fits and not found[0][1].fits:
-            return _asking_for_the_sides(*found[0])
-        if found:
-            return _advice(*found[0])
-    # One column of small numbers could be nearly anything, so it is suggested only if its frequencies fit.
-    for role in ("losses", "outcome", "pairs_won", *LOSES, *(LEFT if is_battle else ())):
-        for place in places:
-            if tried := agreeing({role: place}):
-                says = what_name_says(tried.headings[place])
-                # To choose the side by what fits would pass either. A heading with no side is the attacker's.
-                is_a_guess = says.side is None and (_ROLES[role].side == DEFENDER) != (
-                    says.counted == "wins" and role in LOSES
-                )
-                if not is_a_guess and (tried.fits or (role == "outcome" and says.counted == "wins")):
-                    return _advice({role: place}, tried)
-    return ""
-
-
-def _pairs_of_roles(places: Sequence[int], is_battle: bool) -> Iterator[list[Roles]]:
-    """Yield the two ways to give a role of each side to two neighbouring columns."""
-    for of_attacker, of_defender in (LOSES, LEFT if is_battle else DICE):
-        for first, second in pairwise(places):
-            yield [{of_attacker: first, of_defender: second}, {of_defender: first, of_attacker: second}]
-
-
-def _agrees(heading: str, role: str) -> bool:
-    says = what_name_says(heading)
-    if role == "losses" and says.counted == "wins":  # the pairs won would stand in the other order
-        return False
-    if role == "outcome":  # a column such as `defender_won` is read by its heading
-        return says.counted in ("wins", "losses", "survivors") or says == (None, None)
-    return says.allows(_ROLES[role].side, _ROLES[role].counted)
-
-
-def _advice(roles: Roles, tried: Tried) -> str:
-    assumed = [f"{describe(tried.headings, place)} holds {_ROLES[role].in_words}" for role, place in roles.items()]
-    options = " ".join(option_for(tried.headings, place, role) for role, place in roles.items())
-    return f"if {listed(assumed)}, give {options}"
-
-
-def _asking_for_the_sides(roles: Roles, tried: Tried) -> str:
-    """Ask which column is whose. To pick the order that fits would pass a log with the sides swapped."""
-    columns = listed([describe(tried.headings, place) for place in roles.values()])
-    options = " ".join(f"--column {role}=NAME" for role in sorted(roles))
-    return f"say which of the columns {columns} is whose, with {options}"
-
-
+_LINES_TO_TRY, _CHARACTERS_TO_TRY, _COLUMNS_TO_TRY = 200, 50_000, 9  # the part of a log that suggestions are tried on
 _RANKS = {1: "highest", 2: "second highest", 3: "third highest"}
-
-
-class Faces(NamedTuple):
-    """Counts of faces, and the chances that they should follow."""
-
-    side: int
-    name: str
-    counts: Counter[Hashable]
-    chances: Chances
-    are_alike: bool  # whether the faces are identically distributed, or the chances are only their means
-
-
-def faces_in(tally: Tally, subject: Subject) -> Iterator[Faces]:
-    """Each side's faces, or if only its highest dice are logged, those of each rank."""
-    for (side, rank), counts in sorted(tally.faces.items(), key=lambda item: (item[0].side, item[0].rank or 0)):
-        hands: Counter[Hand] = Counter()
-        for thrown, outcomes in tally.outcomes.items():
-            if thrown is not None:
-                each = subject.matchups[thrown].matchup
-                hands[(each.attack, each.defend)[side]] += outcomes.total()
-        if not hands:
-            continue
-        if rank is None:
-            are_alike = len({die for hand in hands for die in hand.dice}) == 1
-            yield Faces(side, f"the {SIDES[side]}'s faces", counts, _of_any_die(hands), are_alike)
-        else:
-            law = order_statistic(Pool(next(iter(hands)).dice), rank).distribution
-            yield Faces(
-                side, f"the {SIDES[side]}'s {_RANKS.get(rank, f'rank {rank}')} dice", counts, law.unreduced, True
-            )
-
-
-def _of_any_die(hands: Counter[Hand]) -> Chances:
-    """The chance of each face on a die picked at random from all that were thrown, since a log may have sorted them."""
-    dice = sum(len(hand.dice) * times for hand, times in hands.items())
-    chances: Counter[int] = Counter()
-    for hand, times in hands.items():
-        for die in hand.real_dice:
-            chances.update({face: Fraction(weight * times, die.total * dice) for face, weight in die.weights.items()})
-    return dict(sorted(chances.items()))
-
-
-class Luck(NamedTuple):
-    """The attacker's losses. The defender's are the rest of the pairs."""
-
-    pairs: int
-    lost: int
-    expected: float
-    variance: float
-    squared_ranges: int  # the sum over the rolls of the squared number of pairs
-
-    @classmethod
-    def of(cls, rolls: Iterable[tuple[Distribution[Any], Counter[Hashable]]]) -> "Luck":
-        """From each match-up's exact losses, and the counts of those that happened."""
-        parts = []
-        for exact, counts in rolls:
-            possible: dict[Any, int] = {losses: n for losses, n in counts.items() if losses in exact}
-            times, pairs = sum(possible.values()), sum(next(iter(exact)))
-            lost = sum(losses.attacker * n for losses, n in possible.items())
-            mean, variance = float(exact.mean[0]), float(exact.variance[0])
-            parts.append((pairs * times, lost, mean * times, variance * times, pairs**2 * times))
-        return cls(*map(sum, zip(*parts))) if parts else cls(0, 0, 0, 0, 0)
-
-    @property
-    def p_value(self) -> float:
-        """Fair dice stray this far with at most this chance, by the Azuma-Hoeffding inequality."""
-        return 2 * exp(-2 * (self.lost - self.expected) ** 2 / self.squared_ranges) if self.pairs else 1.0
-
-    def __str__(self) -> str:
-        distance = abs(self.lost - self.expected) / sqrt(self.variance) if self.variance else 0
-        lucky = "attacker" if self.lost < self.expected else "defender"
-        return (
-            f"the attacker lost {self.lost:,} armies where {self.expected:,.1f} were expected, and the defender "
-            f"{self.pairs - self.lost:,} where {self.pairs - self.expected:,.1f} were: "
-            f"{distance:.1f} standard deviations in the {lucky}'s favour"
-        )
-
-
-_LINES_TO_TRY, _CHARACTERS_TO_TRY, _COLUMNS_TO_TRY = 200, 50_000, 9
 
 
 @dataclass(frozen=True)
 class LogCheck:
-    """How logs are to be checked. With `is_exact` the counts claim to be all cases, and not a sample."""
+    """How logs are to be checked. Call it with the lines of a log."""
 
     subject: Subject
     losses: Expected
     choices: Choices = field(default_factory=Choices)
     alpha: float = 1e-6
-    is_exact: bool = False
-    trials: int | None = None  # behind its shares, or behind each row of totals
+    is_exact: bool = False  # whether the counts claim to be all cases, and not a sample
+    trials: int | None = None  # the trials behind a log's shares, or behind each row of totals
 
     def __call__(self, lines: Iterator[str]) -> Verdict:
         """Return the verdict on a log. Raises RiskError if it cannot be read."""
@@ -233,21 +63,58 @@ class LogCheck:
             log = Log(chain(ahead, lines), self.subject, self.choices)
             return self._verdict(log, advice=partial(self._advice_on_a_column, ahead, log))
         except RiskError as error:
-            tidy = f"write a row for each trial under the headings {self._tidy_headings}, or {IN_PYTHON}"
+            tidy = (
+                f"write a row for each trial under the headings {self._tidy_headings}, or count the outcomes in "
+                "Python, and give them to riskexact.testing.assert_matches"
+            )
             if isinstance(error, NoResults) and (advice := self._suggested_roles(ahead, range(_COLUMNS_TO_TRY))):
                 raise RiskError(f"{error}; {advice}") from None
-            if is_prose(ahead):
+            if _is_prose(ahead):
                 raise RiskError(f"this is prose and no table; {tidy}") from None
             if isinstance(error, NoResults):
                 raise RiskError(f"{error}; {tidy}") from None
             raise
+
+    def _verdict(self, log: Log, advice: Advice) -> Verdict:
+        """Return the verdict of the tests for this kind of log, unless the log leaves a doubt."""
+        doubts = Doubts(log, advice)
+        if verdict := self._verdict_on_a_summary(log):
+            doubt = next(doubts.about_shares() if "share" in log.columns.roles else doubts.about_results(), None)
+        else:
+            tally = log.tally(expected := self._expected(log))
+            verdict = _TestsOfTrials(self, log, tally, expected).verdict()
+            doubt = next(doubts.about_trials(tally, expected, fits=verdict.word == "consistent"), None)
+            if self.trials:
+                cause = "this log's trials are its rows or its counts; leave it out"
+                if doubt:
+                    cause = "no column was found to hold those; write a row for each outcome under the headings "
+                    cause += f"{self._tidy_headings},share"
+                raise RiskError(f"only shares and totals need --trials, and {cause}")
+        if doubt and verdict.word != "unreadable":
+            verdict = Verdict("unreadable", doubt)
+        return replace(verdict, details=(*verdict.details, *log.remarks))
+
+    def _verdict_on_a_summary(self, log: Log) -> Verdict | None:
+        """Return the verdict on a log of shares or of totals, or None for a log of trials."""
+        if "share" in log.columns.roles:
+            return _verdict_on_shares(log, self._expected(log), self.trials, self.alpha)
+        if not _holds_totals(log, self.trials):
+            return None
+        if self.is_exact:
+            raise RiskError("the losses seem to be totals, and --exact needs the count of each outcome")
+        return _verdict_on_totals(log, self.losses, self.trials, self.alpha)
+
+    def _expected(self, log: Log) -> Expected:
+        """Return the exact distributions of the outcomes, in the shape that the log gives an outcome."""
+        reshape = log.reader.reshape
+        return cache(lambda thrown: self.losses(thrown).map(reshape)) if reshape else self.losses
 
     @property
     def _tidy_headings(self) -> str:
         return ",".join((*DICE, *LOSES) if self.subject.is_mixed else LOSES)
 
     def _advice_on_a_column(self, lines: list[str], log: Log, place: int) -> str:
-        """Return what to do about a column that was not read, or not as it should be, and may hold results."""
+        """Return what to do about a column that may hold results, but was left unread or was misread."""
         free = sorted({*log.columns.unread, *log.columns.guessed_from_sides})
         near = [other for other in free if abs(other - place) < _COLUMNS_TO_TRY]
         return self._suggested_roles(lines, near, place) or f"log the results under the headings {self._tidy_headings}"
@@ -262,88 +129,23 @@ class LogCheck:
         given = {role: (f"#{place + 1}",) for role, place in roles.items()}
         with suppress(RiskError):
             log = Log(iter(lines), self.subject, replace(self.choices, roles={**self.choices.roles, **given}))
-            are_named = all(what_name_says(log.columns.names[place]).counted for place in roles.values())
-            if not are_named and holds_totals(log, self.subject, self.trials):
+            are_named = all(what_name_says(log.columns.headings[place]).counted for place in roles.values())
+            if not are_named and _holds_totals(log, self.trials):
                 return None  # any large numbers, such as seeds, would pass for totals
-            if summed_up := self._verdict_on_a_summary(log):
-                return Tried(log.columns.names, fits=summed_up.word != "inconsistent")
-            tally = log.tally(expected := self._expected(log))
-            # Any two columns of single faces would pass for a whole game of one die against one.
-            is_too_easy = self.subject.is_mixed and DICE[0] in roles and tally.outcomes.keys() == {(1, 1)}
-            if not tally.first_fault and not is_too_easy:
-                return Tried(log.columns.names, fits=not _Tests(self, log, tally, expected).faults)
+            verdict = self._verdict_on_a_summary(log)
+            if verdict is None:
+                tally = log.tally(expected := self._expected(log))
+                # Any two columns of single faces would pass for a whole game of one die against one.
+                is_too_easy = self.subject.is_mixed and DICE[0] in roles and tally.outcomes.keys() == {(1, 1)}
+                if tally.first_fault or is_too_easy:
+                    return None
+                verdict = _TestsOfTrials(self, log, tally, expected).verdict()
+            return Tried(log.columns.headings, fits=verdict.word != "inconsistent")
         return None
-
-    def _expected(self, log: Log) -> Expected:
-        reshape = log.reader.reshape
-        return cache(lambda thrown: self.losses(thrown).map(reshape) if reshape else self.losses(thrown))
-
-    def _verdict_on_a_summary(self, log: Log) -> Verdict | None:
-        """Return the verdict on a log of shares or of totals, or None for a log of trials."""
-        if "share" in log.columns.roles:
-            return verdict_on_shares(log, self._expected(log), self.subject.is_mixed, self.trials, self.alpha)
-        if holds_totals(log, self.subject, self.trials):
-            if self.is_exact:
-                raise RiskError("the losses seem to be totals, and --exact needs the count of each outcome")
-            return verdict_on_totals(log, self.subject, self.losses, self.trials, self.alpha)
-        return None
-
-    def _verdict(self, log: Log, advice: Advice) -> Verdict:
-        if verdict := self._verdict_on_a_summary(log):
-            if not verdict.status and (doubt := log.doubts(advice).about_passing):
-                verdict = Verdict("unreadable", doubt)
-            return replace(verdict, details=(*verdict.details, *log.remarks))
-        if not self.trials:
-            return self._verdict_on_trials(log, advice)
-        if self._verdict_on_trials(log, advice).word != "unreadable":
-            raise RiskError(
-                "only shares and totals need --trials, and this log's trials are its rows or its counts; leave it out"
-            )
-        raise RiskError(
-            "only shares and totals need --trials, and no column was found to hold those; write a row for each "
-            f"outcome under the headings {self._tidy_headings},share"
-        )
-
-    def _verdict_on_trials(self, log: Log, advice: Advice) -> Verdict:
-        expected = self._expected(log)
-        tally, doubts = log.tally(expected), log.doubts(advice)
-        if doubts.any_verdict:
-            return Verdict("unreadable", doubts.any_verdict, tuple(log.remarks))
-        if sums := _row_of_sums(tally):
-            doubt = f"the row {label(sums)} is the sum of all the others, and no trial; remove it"
-            return Verdict("unreadable", doubt, tuple(log.remarks))
-        impossible = (
-            n for thrown, counts in tally.outcomes.items() for o, n in counts.items() if o not in expected(thrown)
-        )
-        if (places := log.columns.guessed_from_sides) and 2 * sum(impossible) > tally.trials:
-            doubt = f"the columns {log.columns.named(places)} seem not to hold losses; {advice(places[0])}"
-            if log.columns.has_faces:
-                ignoring = " ".join(option_for(log.columns.names, place) for place in places)
-                doubt += f"; or to check the faces alone, give {ignoring}"
-            return Verdict("unreadable", doubt, tuple(log.remarks))
-        tests = _Tests(self, log, tally, expected)
-        if tests.faults and doubts.about_failing and not (tally.first_fault or self.is_exact):
-            return Verdict("unreadable", doubts.about_failing, tuple(log.remarks))
-        if tests.faults:
-            first, *others = tests.faults
-            details = *others, *tests.notes, *tests.tables, *log.remarks
-            return Verdict("inconsistent", first, details, tally.trials, causes=tuple(dict.fromkeys(tests.causes)))
-        if doubts.about_passing:
-            return Verdict("unreadable", doubts.about_passing, tuple(log.remarks))
-        return Verdict("consistent", tests.summary(), (*tests.notes, *log.remarks), tally.trials)
-
-
-def _row_of_sums(tally: Tally) -> Hashable | None:
-    """Return the losses of the log's only impossible row, if they are the sum of all the other rows."""
-    counts: Counter[Any] = sum(tally.outcomes.values(), Counter())
-    if tally.faulty_trials != 1 or tally.trials < 3 or not all(isinstance(outcome, Losses) for outcome in counts):
-        return None
-    sums = [sum(outcome[side] * times for outcome, times in counts.items()) for side in (0, 1)]
-    return next((outcome for outcome in counts if [2 * lost for lost in outcome] == sums), None)
 
 
 def _first_lines(lines: Iterator[str]) -> list[str]:
-    """Take the lines with which a suggestion is tried. It takes thousands of rows to tell the two sides apart."""
+    """Take the lines on which suggestions are tried. It takes thousands of rows to tell the two sides apart."""
     first, size = [], 0
     for line in lines:
         first.append(line)
@@ -353,93 +155,376 @@ def _first_lines(lines: Iterator[str]) -> list[str]:
     return first
 
 
-class _Tests:
-    """The tests of one log. With faces, each side's get a third of alpha, and the losses the rest."""
+def _is_prose(lines: list[str]) -> bool:
+    """Return whether nearly all lines are sentences with numbers, such as "Round 1: the attacker rolls 5, 3, 2"."""
+
+    def is_sentence(line: str) -> bool:
+        has_a_word_before_a_number = re.match(r"[^\t;|{]*[A-Za-z]{3}[:= ] ?[\[(]?\d", line)
+        return bool(has_a_word_before_a_number) and len(re.findall("[A-Za-z]{3,}", line)) > 2
+
+    filled = [line[:1000] for line in lines if line.strip()]
+    return 10 * sum(map(is_sentence, filled)) > 9 * len(filled)
+
+
+class _TestsOfTrials:
+    """The tests of a log of trials. If it has faces, each side's get a third of alpha, and the losses get the rest."""
 
     def __init__(self, check: LogCheck, log: Log, tally: Tally, expected: Expected) -> None:
-        self._check, self._log, self._tally, self._expected = check, log, tally, expected
-        self._share = check.alpha / 3 if log.columns.has_faces else check.alpha
-        self.faults: list[str] = []
-        if tally.first_fault:
-            self.faults.append(f"{tally.first_fault} ({tally.faulty_trials:,} trials cannot be right)")
-        self.causes: list[str] = []
-        self.notes: list[str] = []
-        self.tables: list[str] = []
+        self._log, self._subject, self._tally, self._expected = log, log.subject, tally, expected
+        self._is_exact = check.is_exact
+        self._alpha = check.alpha / 3 if log.columns.has_faces else check.alpha
+        self._faults: list[str] = []
+        self._causes: list[str] = []
+        self._notes: list[str] = []
+        self._tables: list[str] = []
         self._findings: list[Finding] = []
-        self._test_faces()
-        # A defender who picks the dice after seeing the throw changes the odds of every match-up.
-        if not (check.subject.is_mixed and check.subject.question.rules.defender_chooses):
-            self._test_losses()
 
-    def summary(self) -> str:
+    def verdict(self) -> Verdict:
+        """Run the tests, and return their verdict."""
+        tally = self._tally
+        if tally.first_fault:
+            self._faults.append(f"{tally.first_fault} ({tally.faulty_trials:,} trials cannot be right)")
+        for side in (0, 1):
+            self._test_faces(side)
+        # A defender who picks the number of dice after seeing the attacker's throw changes the odds of every match-up.
+        if not (self._subject.is_mixed and self._subject.question.rules.defender_chooses):
+            self._test_losses()
+            if self._subject.is_mixed and not self._is_exact:
+                self._test_luck()
+        if not self._faults:
+            return Verdict("consistent", self._summary(), tuple(self._notes), tally.trials)
+        first, *others = self._faults
+        details = *others, *self._notes, *self._tables
+        return Verdict("inconsistent", first, details, tally.trials, causes=tuple(dict.fromkeys(self._causes)))
+
+    def _summary(self) -> str:
+        """Return the line that says what a consistent log has shown."""
         columns, trials = self._log.columns, self._tally.trials
-        checked = "the losses and the faces" if columns.has_faces else "the losses"
-        checked = checked if columns.has_results else "no column gives losses, but the faces"
-        checked = "the results" if self._log.reader.reshape else checked
-        if self._check.is_exact:
+        if self._log.reader.reshape:
+            checked = "the results"
+        elif not columns.has_results:
+            checked = "no column gives losses, but the faces"
+        else:
+            checked = "the losses and the faces" if columns.has_faces else "the losses"
+        if self._is_exact:
             return f"{checked} are in exactly the right proportions, in {trials:,} cases"
-        if self._check.subject.is_mixed:
+        if self._subject.is_mixed:
             return f"{checked} fit, in {trials:,} rolls"
-        if (bias := self._findings[-1].detectable_bias) >= 0.5:
+        bias = self._findings[-1].detectable_bias
+        if bias >= 0.5:
             return f"{checked} fit; {trials:,} trials are too few to show much"
         return f"{checked} fit; {trials:,} trials would show a bias of {bias:.2g}"
 
-    def _test_faces(self) -> None:
-        every = list(faces_in(self._tally, self._check.subject))
-        for side, name in enumerate(SIDES):
-            own, faults = [faces for faces in every if faces.side == side], len(self.faults)
-            for faces in own:
-                if fault := self._fault(faces.counts, faces.chances, self._share / len(own), faces.are_alike):
-                    self.faults.append(f"among {faces.name}, {fault}")
-                    self.tables += [
-                        f"{faces.name.capitalize()}:",
-                        significance.counts_table(faces.counts, faces.chances),
-                    ]
-            if own:
-                word = "consistent" if len(self.faults) == faults else "inconsistent"
-                dice = f"{sum(faces.counts.total() for faces in own):,} dice"
-                if own[0].name != f"the {name}'s faces":
-                    dice += f", as the {len(own)} highest of each throw"
-                if word == "consistent" and not self._check.is_exact:
-                    dice += f"; they would show a bias of {self._findings[-1].detectable_bias:.2g}"
-                self.notes.append(f"the {name}'s faces: {word} ({dice})")
+    def _test_faces(self, side: int) -> None:
+        """Test one side's faces: all together, or rank by rank if the log has only the highest dice."""
+        by_rank = {dice.rank: counts for dice, counts in self._tally.faces.items() if dice.side == side}
+        hands: Counter[Hand] = Counter()  # how often the side threw each set of dice
+        for thrown, outcomes in self._tally.outcomes.items():
+            if thrown is not None:
+                matchup = self._subject.matchups[thrown].matchup
+                hands[(matchup.attack, matchup.defend)[side]] += outcomes.total()
+        if not by_rank or not hands:
+            return
+        owner, word = f"the {SIDES[side]}'s", "consistent"
+        for rank, counts in by_rank.items():
+            if rank is None:
+                name, chances = f"{owner} faces", _chances_of_any_die(hands)
+            else:
+                name = f"{owner} {_RANKS.get(rank, f'rank {rank}')} dice"
+                chances = order_statistic(Pool(next(iter(hands)).dice), rank).distribution.unreduced
+            # Unless the faces are identically distributed, the chances are only their means.
+            are_alike = rank is not None or len({die for hand in hands for die in hand.dice}) == 1
+            if fault := self._fault(counts, chances, self._alpha / len(by_rank), are_alike):
+                word = "inconsistent"
+                self._faults.append(f"among {name}, {fault}")
+                self._tables += [f"{name.capitalize()}:", significance.counts_table(counts, chances)]
+        dice = f"{sum(counts.total() for counts in by_rank.values()):,} dice"
+        if None not in by_rank:
+            dice += f", as the {len(by_rank)} highest of each throw"
+        if word == "consistent" and not self._is_exact:
+            dice += f"; they would show a bias of {self._findings[-1].detectable_bias:.2g}"
+        self._notes.append(f"{owner} faces: {word} ({dice})")
 
     def _test_losses(self) -> None:
-        subject, outcomes = self._check.subject, sorted(self._tally.outcomes.items(), key=lambda item: item[0] or ())
-        share = self._share / (2 * len(subject.matchups)) if subject.is_mixed else self._share
-        for thrown, counts in outcomes:
-            expected = self._expected(thrown)
-            where = "with {} dice against {}".format(*thrown) if subject.is_mixed and thrown else ""
-            fault = self._fault(counts, expected.unreduced, share)
-            if fault or (self.faults and not subject.is_mixed):
-                title = ", ".join(filter(None, [self._log.reader.meaning, where]))
-                self.tables += [f"{title}:", significance.counts_table(counts, expected.unreduced)]
+        """Test the outcomes of each match-up. In a whole game, half of their alpha is left for the test of luck."""
+        subject = self._subject
+        alpha = self._alpha / (2 * len(subject.matchups)) if subject.is_mixed else self._alpha
+        for thrown, counts in sorted(self._tally.outcomes.items(), key=lambda item: item[0] or ()):
+            expected, where = self._expected(thrown), subject.where(thrown)
+            fault = self._fault(counts, expected.unreduced, alpha)
+            if fault or (self._faults and not subject.is_mixed):
+                title = f"{self._log.reader.meaning}, {where}".rstrip(", ")
+                self._tables += [f"{title}:", significance.counts_table(counts, expected.unreduced)]
             if fault:
-                self.faults.append(", ".join(filter(None, [where, fault])))
-                self.causes += (found := self._causes(counts, expected))
-                self.tables.append(causes.in_words(found))
-        if subject.is_mixed and not self._check.is_exact:
-            luck = Luck.of((self._expected(thrown), counts) for thrown, counts in outcomes)
-            assumed = "" if self._log.columns.has_results else ", if each roll cost what the rules say"
-            self.notes.append(f"luck{assumed}: {luck}")
-            if luck.p_value <= self._share / 2:
-                self.faults.append("over all the rolls, one side's luck is more than chance can explain")
+                found = self._likely_causes(counts, expected)
+                self._faults.append(where + fault)
+                self._causes += found
+                self._tables.append(causes.in_words(found))
+
+    def _test_luck(self) -> None:
+        """Compare the armies that the attacker lost in a whole game with the armies expected, over all its rolls."""
+        pairs, lost, mean, variance, squared_ranges = 0, 0, 0.0, 0.0, 0
+        for thrown, counts in sorted(self._tally.outcomes.items(), key=lambda item: item[0] or ()):
+            exact = self._expected(thrown)
+            possible: dict[Any, int] = {losses: times for losses, times in counts.items() if losses in exact}
+            rolls, pairs_of_a_roll = sum(possible.values()), sum(next(iter(exact)))
+            pairs += rolls * pairs_of_a_roll
+            lost += sum(losses.attacker * times for losses, times in possible.items())
+            mean += rolls * float(exact.mean[0])
+            variance += rolls * float(exact.variance[0])
+            squared_ranges += rolls * pairs_of_a_roll**2
+        assumed = "" if self._log.columns.has_results else ", if each roll cost what the rules say"
+        distance = abs(lost - mean) / sqrt(variance) if variance else 0
+        self._notes.append(
+            f"luck{assumed}: the attacker lost {lost:,} armies where {mean:,.1f} were expected, and the defender "
+            f"{pairs - lost:,} where {pairs - mean:,.1f} were: {distance:.1f} standard deviations in the "
+            f"{'attacker' if lost < mean else 'defender'}'s favour"
+        )
+        # Each match-up depends on the rolls before it. The Azuma-Hoeffding inequality allows for that.
+        if pairs and 2 * exp(-2 * (lost - mean) ** 2 / squared_ranges) <= self._alpha / 2:
+            self._faults.append("over all the rolls, one side's luck is more than chance can explain")
 
     def _fault(self, counts: Counter[Hashable], chances: Chances, alpha: float, alike: bool = True) -> str | None:
-        """Why the counts do not fit the chances, if they do not."""
-        if self._check.is_exact:
-            for outcome in significance.differing(_shares(counts), chances):
-                share, right = f"{counts[outcome]:,} of {counts.total():,}", in_short(ratio(chances.get(outcome, 0)))
-                return f"the outcome {label(outcome)} has {share} cases, but its chance is {right}"
-            return None
-        self._findings.append(Expectation(chances).test(counts, alpha, alike=alike))
-        return None if self._findings[-1].consistent else self._findings[-1].reason
+        """Return why the counts do not fit the chances, or None if they do."""
+        if not self._is_exact:
+            finding = Expectation(chances).test(counts, alpha, alike=alike)
+            self._findings.append(finding)
+            return None if finding.consistent else finding.reason
+        for outcome in significance.differing(_proportions(counts), chances):
+            cases, right = f"{counts[outcome]:,} of {counts.total():,}", ratio(chances.get(outcome, 0))
+            return f"the outcome {label(outcome)} has {cases} cases, but its chance is {numerals.in_short(right)}"
+        return None
 
-    def _causes(self, counts: Counter[Hashable], expected: Distribution[Any]) -> list[str]:
-        if self._check.is_exact:
-            return causes.fitting(causes.suspects_of(expected), [Evidence(None, expected.unreduced, _shares(counts))])
-        return causes.likely_causes(counts, expected)
+    def _likely_causes(self, counts: Counter[Hashable], expected: Distribution[Any]) -> list[str]:
+        if not self._is_exact:
+            return causes.likely_causes(counts, expected)
+        return causes.fitting(causes.suspects_of(expected), [Evidence(None, expected.unreduced, _proportions(counts))])
 
 
-def _shares(counts: Counter[Hashable]) -> Chances:
+def _proportions(counts: Counter[Hashable]) -> Chances:
     return {outcome: Ratio(count, counts.total()) for outcome, count in counts.items()}
+
+
+def _chances_of_any_die(hands: Counter[Hand]) -> Chances:
+    """Return the chance of each face on a die that is picked at random from all that were thrown.
+
+    A log may have sorted each throw, so it cannot tell which of several different dice showed a face.
+    """
+    dice = sum(len(hand.dice) * times for hand, times in hands.items())
+    chances: Counter[int] = Counter()
+    for hand, times in hands.items():
+        for die in hand.numeric_dice:
+            chances.update({face: Fraction(weight * times, die.total * dice) for face, weight in die.weights.items()})
+    return dict(sorted(chances.items()))
+
+
+class _Shares(NamedTuple):
+    """The shares that a log gives for one match-up, or for the battle."""
+
+    where: str  # the match-up in words, if the log has several
+    shares: Mapping[Hashable, Share]
+    expected: Distribution[Any]
+
+
+def _verdict_on_shares(log: Log, expected: Expected, trials: int | None, alpha: float) -> Verdict:
+    """Return the verdict on a log of shares. They pass if they fit under some rounding that could have given them.
+
+    With `trials`, the shares of each match-up are a sample of that size. Without, they must be right to their places.
+    """
+    figures = log.shares()
+    every = [figure for each in figures.values() for figure in each.values()]
+    if len(figures) > 1 and abs(sum((figure.value for figure in every), Fraction(-1))) < Fraction(1, 4):
+        raise RiskError("the shares add up to 1 over all the match-ups; give those within each, or counts")
+    failures = []
+    for precision in cells.precisions([(0, figure) for figure in every]):
+        groups = [
+            _Shares(log.subject.where(thrown), {o: precision.share(0, f) for o, f in each.items()}, expected(thrown))
+            for thrown, each in figures.items()
+        ]
+        verdict = _as_a_sample(groups, trials, alpha) if trials else _as_exact(groups, precision.in_words, alpha)
+        if verdict.word == "consistent":
+            return verdict
+        failures.append(verdict)
+    return failures[0]
+
+
+def _as_a_sample(groups: list[_Shares], trials: int, alpha: float) -> Verdict:
+    """Return the verdict on shares that are the frequencies in `trials` trials of each match-up."""
+    bias = 0.0
+    for where, shares, expected in groups:
+        try:
+            finding = finding_on(shares, expected.unreduced, trials, alpha / len(groups))
+        except NoSuchCounts as error:
+            return Verdict("unreadable", f"{where}{error}; check the trials, and that every outcome has its row")
+        if not finding.consistent:
+            found = causes.likely_causes(finding.counts, expected)
+            details = significance.counts_table(finding.counts, expected.unreduced), causes.in_words(found)
+            return Verdict("inconsistent", where + finding.reason, details, trials, causes=tuple(found))
+        bias = max(bias, finding.detectable_bias)
+    return Verdict("consistent", f"the shares fit; {trials:,} trials would show a bias of {bias:.2g}", trials=trials)
+
+
+def _as_exact(groups: list[_Shares], rounding: str, alpha: float) -> Verdict:
+    """Return the verdict on shares that claim to be the exact chances, rounded as `rounding` says in words."""
+    for where, shares, expected in groups:
+        if wrong := _misfits(shares, expected.unreduced):
+            right = numerals.written(numerals.for_chances(7), expected.unreduced.get(wrong[0], 0))
+            summary = f"the shares are not {rounding}: {where}{label(wrong[0])} has {shares[wrong[0]].text} for {right}"
+            found = {mistake for mistake, chances in causes.predictions(expected) if not _misfits(shares, chances)}
+            if len(found) == 1 and len(shares) > 2:  # two shares are only one number, which many mistakes may fit
+                return Verdict("inconsistent", summary, (causes.in_words(list(found)),), causes=tuple(found))
+            return Verdict("inconsistent", summary, (_hint_of_trials(groups, alpha) or causes.in_words([]),))
+    for where, shares, expected in groups:
+        half_unit = max(share.high - share.low for share in shares.values()) / 2
+        for outcome, chance in expected.unreduced.items():
+            if outcome not in shares and ratio(chance) > half_unit:
+                return Verdict("unreadable", f"{where}the outcome {label(outcome)} has no share; give each its row")
+    return Verdict("consistent", f"all {sum(len(group.shares) for group in groups):,} shares are {rounding}")
+
+
+def _misfits(shares: Mapping[Hashable, Share], chances: Chances) -> list[Hashable]:
+    """Return the outcomes whose shares are not their chances, rounded."""
+    return [outcome for outcome, share in shares.items() if not share.fits(ratio(chances.get(outcome, 0)))]
+
+
+def _hint_of_trials(groups: list[_Shares], alpha: float) -> str:
+    """Return a suggestion of `--trials` if the shares would pass as a simulation, or else ""."""
+    for power in range(7, 1, -1):
+        with suppress(RiskError):
+            if _as_a_sample(groups, 10**power, alpha).word == "consistent":
+                return f"If they are from a simulation, give its trials: they would pass with --trials {10**power}."
+    return ""
+
+
+class _Total(NamedTuple):
+    """The armies that one side, or both, lost in some trials of one match-up or of the battle."""
+
+    thrown: Thrown | None
+    sides: tuple[int, ...]
+    trials: int
+    lost: int
+
+
+def _holds_totals(log: Log, trials: int | None) -> bool:
+    """Return whether each row is a sum over many trials.
+
+    That is so if every row shows far more armies than one trial has, or if `--trials` is given for a single row.
+    """
+    roles, rows, question = log.columns.roles, log.first_rows, log.subject.question
+    if not rows or log.columns.has_faces or not roles.keys() <= {*LOSES, *LEFT, "losses", *DICE, "count"}:
+        return False
+    if trials and len(rows) == 1 and "count" not in roles:
+        return True
+    most = max(question.start) if isinstance(question, BattleQuestion) else question.matchup.pairs
+    try:
+        return all(max(_armies_by_role(log, row).values()) > 2 * most for row in rows)
+    except RiskError:  # the error is raised again, with its line, when the log is read as trials
+        return False
+
+
+def _verdict_on_totals(log: Log, losses: Expected, trials: int | None, alpha: float) -> Verdict:
+    """Return the verdict on rows that each hold the totals of many trials. `losses` are those of one trial.
+
+    A row's trials are its count, or else `trials`. Each row is tested, and so are the rows of one size together.
+    Rows of different sizes are not added up, since a longer simulation may go on from a shorter one.
+    """
+    subject = log.subject
+    noun = "battles" if subject.is_battle else "rolls"
+    if not trials and "count" not in log.columns.roles:
+        option = f"--trials {_rolls_behind(log) or 'N'}"
+        return Verdict("unreadable", f"the losses seem to be totals of many {noun}; if so, say how many with {option}")
+    rows = Counter[_Total]()
+    for line, row in log.rows():
+        with on_line(line):
+            count = _trials_of(log, row, trials)
+            thrown, lost = _matchup_of(log, row), _losses_of(log, row, count)
+        rows.update(_Total(thrown, (side,), count, armies) for side, armies in lost.items())
+        if len(lost) < 2:
+            continue
+        if thrown is None:
+            rows[_Total(thrown, (0, 1), count, lost.total())] += 1
+        elif lost.total() != (due := count * subject.matchups[thrown].matchup.pairs):
+            fault = f"{count:,} rolls cost {due:,} armies in all, but the totals add up to {lost.total():,}"
+            return Verdict("inconsistent", f"line {line}: {fault}", trials=count)
+    pooled = _pooled(rows)
+    all_trials = sum(total.trials for total in pooled if total.sides == pooled[0].sides)
+    limits.COUNTED_TRIALS.check(all_trials)
+
+    @cache
+    def of_one_trial(thrown: Thrown | None, sides: tuple[int, ...]) -> Distribution[int]:
+        return losses(thrown).map(lambda lost: sum(lost[side] for side in sides))
+
+    def in_words(total: _Total) -> str:
+        one, sides = of_one_trial(total.thrown, total.sides), " and the ".join(SIDES[side] for side in total.sides)
+        return (
+            f"{subject.where(total.thrown)}the {sides} lost {total.lost:,} armies in {total.trials:,} {noun}, "
+            f"where {total.trials * float(one.mean):,.1f} were expected, "
+            f"with a standard deviation of {sqrt(total.trials * float(one.variance)):,.1f}"
+        )
+
+    # The pooled totals share one half of alpha, and the single rows share the other half.
+    for totals, tests in ((pooled, len(pooled)), (list(rows), rows.total())):
+        for total in totals:
+            expectation = Expectation(of_one_trial(total.thrown, total.sides).unreduced)
+            if expectation.p_value_of_total(total.lost, total.trials) <= alpha / (2 * tests):
+                return Verdict("inconsistent", in_words(total), trials=all_trials)
+    summary = f"the total losses fit {all_trials:,} {noun}; totals test the mean losses, and not each outcome's chance"
+    return Verdict("consistent", summary, tuple(map(in_words, pooled[:20])), all_trials)
+
+
+def _pooled(rows: Counter[_Total]) -> list[_Total]:
+    """Return the sum of each group of rows that differ only in the armies lost."""
+    sums: dict[_Total, _Total] = {}
+    for row, times in rows.items():
+        kind = row._replace(lost=0)
+        so_far = sums.get(kind, kind._replace(trials=0))
+        sums[kind] = so_far._replace(trials=so_far.trials + times * row.trials, lost=so_far.lost + times * row.lost)
+    return list(sums.values())
+
+
+def _trials_of(log: Log, row: Cells, trials: int | None) -> int:
+    """Return the number of trials behind a row of totals: its count, which must agree with `trials` if both exist."""
+    counts = {cells.large_number(row[place], "the count") for place in log.columns.roles.get("count", ())}
+    if trials and counts - {trials}:
+        raise RiskError(f"the row stands for {min(counts):,} trials, but --trials gives {trials:,}; leave it out")
+    return inputs.whole(trials or min(counts), "the count", 1)
+
+
+def _armies_by_role(log: Log, row: Cells) -> dict[str, int]:
+    """Return the losses and the survivors in a row of totals, by their roles."""
+    roles = log.columns.roles
+    found = {role: cells.large_number(row[roles[role][0]], role) for role in (*LOSES, *LEFT) if role in roles}
+    if "losses" in roles:
+        found |= zip(LOSES, cells.pair(" ".join(row[place] for place in roles["losses"]), "losses"))
+    return found
+
+
+def _losses_of(log: Log, row: Cells, trials: int) -> Counter[int]:
+    """Return the total losses of each side that the row gives, directly or as survivors, by the side's index."""
+    armies, question = _armies_by_role(log, row), log.subject.question
+    lost = Counter({side: armies[role] for side, role in enumerate(LOSES) if role in armies})
+    for side, role in enumerate(LEFT):
+        if role in armies and isinstance(question, BattleQuestion):
+            from_survivors = trials * question.start[side] - armies[role]
+            if lost.setdefault(side, from_survivors) != from_survivors:
+                raise RiskError(f"the {SIDES[side]}'s losses and survivors do not add up to the armies at the start")
+    return lost
+
+
+def _matchup_of(log: Log, row: Cells) -> Thrown | None:
+    """Return each side's number of dice in a row of totals, or None for a battle."""
+    if log.subject.is_battle or DICE[0] not in log.columns.roles:
+        return max(log.subject.matchups, default=None)
+    attack, defend = (cells.number(row[log.columns.roles[role][0]], role) for role in DICE)
+    if not log.subject.allows((attack, defend)):
+        raise RiskError(f"it has {attack} dice against {defend}, and that is not the roll to be checked")
+    return attack, defend
+
+
+def _rolls_behind(log: Log) -> int | None:
+    """Return the number of rolls that both sides' totals in the first row imply, since each pair costs one army."""
+    thrown, armies = _matchup_of(log, log.first_rows[0]), _armies_by_role(log, log.first_rows[0])
+    if not thrown or len(armies) < 2:
+        return None
+    rolls, remainder = divmod(sum(armies.values()), log.subject.matchups[thrown].matchup.pairs)
+    return None if remainder else rolls

@@ -1,32 +1,65 @@
-"""The cells of a table of odds: its labels, and the chance that it claims for each battle.
+"""Reading a table of odds: which battle each of its cells is about, and the figure that it claims.
 
-A table of odds as a grid, with or without labels.
+A table of odds has one of two layouts. It is a grid, with one side's armies down and the other's across, or it is a
+list, with a row of attackers, defenders and chance for each battle:
 
-A table of odds as rows of attackers, defenders and chance.
+    A\\D      1      2          attackers  defenders    win
+      1  0.417  0.106                  1          1  0.417
+      2  0.754  0.363                  2          1  0.754
 
-A table of win chances: a grid, or rows of attackers, defenders and chance.
+Neither need have labels or headings, and both may have titles above and notes below. So the reading has two steps.
+`_sections` finds where the rows begin and end. Then `_read_grid` or `_read_list` works out the armies of each cell.
+
+Two things can go wrong. A row whose figures failed, such as "#DIV/0!,#DIV/0!", looks like a title or a note, and to
+pass over it would let an unchecked table pass. So a line next to the rows counts as a row unless it plainly is none.
+And a right table may be read with its sides swapped. So where the labels leave that open, both readings are returned.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from itertools import pairwise
 from typing import NamedTuple
 
-from riskexact.core import budget, inputs
+from riskexact.core import budget, inputs, limits
 from riskexact.core.errors import RiskError, quoted
 from riskexact.evidence.names import ATTACKER, DEFENDER, what_name_says
 from riskexact.files import cells
 from riskexact.files.cells import Figure, figure_of
-from riskexact.files.choices import ODDS_ROLES, Choices, describe, is_a_label, option_for
-from riskexact.files.tables import Line
+from riskexact.files.columns import ODDS_ROLES, Choices, counts_up, describe, is_a_label, option_for
+from riskexact.files.tables import Row, read_table
 from riskexact.game.rules import State
 
+_SMALLER_TABLE = "check a smaller table"
+_NO_BATTLE = "the table has no battle, so there is nothing to check"
+
+# A line that only draws the table, in text, Markdown or LaTeX. Dashes between delimiters are missing figures instead.
+_RULE = re.compile(r"[-=+_:|,;\s\u2500-\u257f]*|[A-Za-z][\s|]*[-=+]{5,}|\\(?:\w+rule|hline|begin|end)\b.*")
+_ROW_OF_DASHES = re.compile(r"--?(?:[,;\s]+--?)+")
+_R_LABEL = re.compile(r"\[(?=,|\d+,\]),?(\d+),?\]")  # [,1] and [1,], as R prints a matrix
+_SENTENCE = re.compile(r"^(\d+) vs?\.? (\d+) ?[:=]? ")  # as in "3 vs 2: 65.6%"
+_OWN_LIST = re.compile(r"attackers (\d+):")  # which begins a row in riskexact's text for very long fractions
+
 _LABEL = re.compile(r"[^\d.,%/<>-]{0,20}?(\d{1,15})(?:\.0+)?[^\d.,%/]{0,20}")  # as in 3, D3, "3 defenders" or 3_decimal
+_HEADING_OF_A_SIDE = {
+    "attackers": re.compile(
+        "(?:n|num|numberof)?(?:a|att|atk|attack|attackers?|attacking)(?:armies|units|troops|count)?"
+    ),
+    "defenders": re.compile(
+        "(?:n|num|numberof)?(?:d|def|defen[cs]e|defenders?|defending)(?:armies|units|troops|count)?"
+    ),
+}
+_HEADING_OF_A_CHANCE = re.compile(r"p|.*(?:win|prob|chance|odds|success|victory|conquer).*")
+# What spreadsheets and programs write where a figure failed.
+_FAILURE = re.compile(
+    r"#\W?[A-Z/0]{3,}[!?]?|#{3,}|\?{2,}|^\.{3}$|\bErr:\d+|"
+    r"(?i:\b(?:\w*error|\w*exception|err|fail\w*|nan|inf|n/a|todo|tbd|undefined|overflow|timed? ?out|traceback)\b)"
+)
 
 
 class Cell(NamedTuple):
+    """The figure that a table claims for one battle, and where it stands."""
+
     line: int
     column: int
     armies: State
@@ -35,127 +68,284 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True)
 class OddsTable:
+    """One reading of a table of odds."""
+
     cells: list[Cell]
-    remarks: list[str] = field(default_factory=list)
-    doubt: str | None = None  # why it cannot pass, even if these cells are right
+    remarks: list[str] = field(default_factory=list)  # for the verdict, about how the table was read
+    doubt: str | None = None  # why the table cannot pass, even if these cells are right
     names_its_sides: bool = False  # whether its labels say beyond doubt which side is which
 
 
-def label_of(cell: str) -> int | None:
-    if match := _LABEL.fullmatch(cell):
-        return int(match[1])
-    return cells.number_or_none(cell) if "e+" in cell.lower() else None  # as numpy.savetxt writes it
+def rows_of(lines: Iterator[str]) -> list[Row]:
+    """Return the cells of every line that is neither blank nor a rule, with the titles and the notes.
+
+    Empty cells at the end of a line are left out, and so is an empty margin on the left of the table.
+    """
+    texts = _plain_lines(lines)
+    numbers = range(1, max(texts, default=0) + 1)
+    table = read_table((texts.get(number, "") + "\n" for number in numbers), is_value=figure_of)
+    rows = list(table.ragged_rows())
+    if table.header_line:  # which only JSON has, since no test for a header was given
+        if table.titles or any(re.fullmatch(r"\d+( .*)?", key) for key in table.headings):
+            raise RiskError(
+                'JSON must be nothing but records such as {"attackers": 3, "defenders": 2, "win": 0.656}, '
+                "since numbers for keys do not say which are the attackers; save it as records or as CSV"
+            )
+        return [Row(table.header_line, table.headings), *rows]
+    rows = [Row(line, _trimmed(row)) for line, row in rows]
+    margin = min((next(n for n, cell in enumerate(row) if cell) for _, row in rows if len(row) > 1), default=0)
+    return [Row(line, row[margin:] if len(row) > 1 else row) for line, row in rows if row]
 
 
-def armies_in(cell: str, line: int) -> int:
-    if (armies := label_of(cell)) is None:
-        raise RiskError(f"line {line}: {quoted(cell)} is not a number of armies")
-    return inputs.armies(armies, f"the armies on line {line}")
+def read_odds(lines: list[Row], choices: Choices, is_transposed: bool, of: str) -> list[OddsTable]:
+    """Return the table as it was most likely meant, and then any other reading that its labels allow.
+
+    `lines` come from `rows_of`, and `of` is the quantity that the table is said to hold.
+    """
+    header, side_of_rows, body, notes = _sections(lines)
+    budget.held(sum(len(row.cells) for row in body), overhead=600).require(_SMALLER_TABLE)
+    headings = _headings_of_list(header, body)
+    has_corner = len(body) > 1 and 0 < len(_labels_across(body[0].cells)) < len(body[0].cells)
+    places = _places_in_list(headings, body, choices, of) if choices.roles or not has_corner else None
+    if places and is_transposed:
+        raise RiskError("--transposed is for a grid, and these are rows; --column says which side is which")
+    if not places and choices.ignored:
+        raise RiskError("--ignore is for rows of attackers, defenders and chance, and this is a grid")
+    if places:
+        tables = _read_list(headings, body, places, choices)
+    else:
+        tables = _read_grid(header, side_of_rows, body, is_transposed)
+    remarks = [f"line {note.line} was taken for a note below the table" for note in notes[:20]]
+    return [replace(table, cells=_battles(table.cells, of), remarks=table.remarks + remarks) for table in tables]
 
 
-def figure_in(cell: str, line: int, armies: State) -> Figure:
-    if figure := figure_of(cell if armies.armies else "0"):  # 0 v 0 is dropped later, whatever it shows
-        return figure
-    found = f"is {quoted(cell)}, and no chance such as 0.656, 65.6% or 2/3" if cell else "is empty"
-    raise RiskError("line {}: the cell for {} v {} {}".format(line, *armies, found))
+def _plain_lines(lines: Iterator[str]) -> dict[int, str]:
+    """Return the lines by their numbers, without what only lays out a printed table, and with each row on one line."""
+    texts, size = {}, 0
+    for number, line in enumerate(lines, 1):
+        text = line.strip("\n ")
+        if _RULE.fullmatch(text) and not _ROW_OF_DASHES.fullmatch(text):
+            continue
+        text = text.removesuffix("\\\\").replace("\u2502", "|").replace("\u00a0", " ")
+        texts[number] = _SENTENCE.sub(r"\1 \2 ", _R_LABEL.sub(r"\1", text))
+        size += 1_000 + 5 * len(text)  # in bytes, once the line is split into cells
+        limits.MEMORY.check(size / 1e6, _SMALLER_TABLE)
+    if next(iter(texts.values()), "").startswith("[["):
+        return _unwrapped(texts)
+    return dict(_own_list_as_rows(texts)) if any(map(_OWN_LIST.fullmatch, texts.values())) else texts
 
 
-def sides_in(text: str) -> str:
-    """An "a" for each word that names the attackers, and a "d" for each that names the defenders."""
-    return "".join(word[0] for word in re.findall(r"(?<![a-z])(?:a|att[a-z]*|atk|d|def[a-z]*)(?![a-z])", text.lower()))
+def _unwrapped(texts: dict[int, str]) -> dict[int, str]:
+    """Return a printed NumPy array with each of its rows on one line. NumPy wraps a long row over several."""
+    rows: dict[int, str] = {}
+    for number, text in texts.items():
+        if text.startswith("["):
+            start = number
+        rows[start] = f"{rows.get(start, '')} {text}"
+    return rows
 
 
-def read_grid(above: list[Line], body: list[Line], between: list[Line], is_transposed: bool) -> list[OddsTable]:
-    """The grid as its labels say. `between` is a line below the header that names the rows' side, if there is one."""
-    header = above[-1].cells if above and labels_across(above[-1].cells) else []
-    if len(body) > 1 and labels_across(body[0].cells) and not header:
-        header, body = body[0].cells, body[1:]
-    across, width = labels_across(header), max(len(line.cells) for line in body)
-    corner = " ".join(header[: len(header) - len(across)])
-    down = [label_of(line.cells[0]) for line in body]
+def _own_list_as_rows(texts: dict[int, str]) -> Iterator[tuple[int, str]]:
+    """Yield the numbered lines of a list of battles, from riskexact's own text for fractions too long for columns.
+
+    That text has a line such as "attackers 3:", and below it a line such as "2: 6610505/10077696" for each battle.
+    """
+    attackers, defenders = None, "1"
+    for number, text in texts.items():
+        if match := _OWN_LIST.fullmatch(text):
+            if attackers is None:
+                yield number, "\t".join(ODDS_ROLES)
+            attackers = match[1]
+        elif attackers is not None:
+            label, _, figure = text.rpartition(": ")
+            if label not in ("", "decimal", "exact"):
+                defenders = label
+            yield number, f"{attackers}\t{defenders}\t{figure}"
+
+
+def _trimmed(row: list[str]) -> list[str]:
+    """Return the bare cells, without the empty ones at the end."""
+    row = list(map(cells.bare, row))
+    while row and not row[-1]:
+        row.pop()
+    return row
+
+
+class _Sections(NamedTuple):
+    """The lines of a file, sorted into the parts of a table."""
+
+    header: list[str]  # the cells of the last line above the figures, which may also be a title
+    side_of_rows: str  # a line that only names the side of the rows, as pandas prints below its header, or ""
+    body: list[Row]  # the rows. A line of labels across is among them if those are plain numbers
+    notes: list[Row]
+
+
+def _sections(lines: list[Row]) -> _Sections:
+    """Return the parts of the table. Every line from its first row to its last is a row, whatever the line holds."""
+    full_width = len(lines[0].cells) if lines and len(lines[0].cells) == len(lines[-1].cells) else None
+    with_figures = [index for index, line in enumerate(lines) if _has_figures(line.cells, full_width)]
+    if not with_figures:
+        raise RiskError(
+            "no row of figures was found; a table of odds is a grid, or rows of attackers, defenders and chance"
+        )
+    first, last = with_figures[0], with_figures[-1]
+    typical = lines[min(first + 1, len(lines) - 1) if _labels_across(lines[first].cells) else first]
+    while first and _is_failed_row(lines[first - 1], typical):
+        first -= 1
+    for index in range(last + 1, len(lines)):
+        stands_apart = index - 1 > last or lines[index].line > lines[index - 1].line + 1  # after a note, or a gap
+        if not _is_note(lines[index], typical, stands_apart):
+            last = index
+    body, side_of_rows = lines[first : last + 1], ""
+    if len(body) > 1 and len(body[1].cells) == 1 and _sides_in(body[1].cells[0]) and _label(body[1].cells[0]) is None:
+        side_of_rows = body.pop(1).cells[0]
+    for row in body:
+        if _is_in_words(row, typical):
+            raise RiskError(
+                f"line {row.line}: {quoted(' '.join(row.cells))} stands where a row of figures should; "
+                "mend the row, or if it is a note, put it below the table and begin it with '# '"
+            )
+    return _Sections(lines[first - 1].cells if first else [], side_of_rows, body, lines[last + 1 :])
+
+
+def _has_figures(row: list[str], full_width: int | None) -> bool:
+    """Return whether a line has enough figures to be part of the table, and no title that mentions some numbers.
+
+    `full_width` is the number of cells in the file's first and last line, if those agree.
+    """
+    figures = [figure for figure in map(figure_of, row) if figure]
+    has_chance = any(not figure.is_whole for figure in figures)
+    if len(figures) == 1:  # as in "A1,0.417"
+        return has_chance and len(row) <= 3 and _label(row[0]) is not None
+    if not has_chance:
+        return 2 * len(figures) > len(row)
+    return 2 * len(figures) >= len(row) or (len(figures) > 2 and len(row) == full_width)  # a list may have many words
+
+
+def _is_failed_row(line: Row, typical: Row) -> bool:
+    """Return whether a line above the first figures is a row whose figures failed, and no title or header."""
+    first, *others = line.cells
+    if _labels_across(line.cells):
+        return False
+    if _is_labelled_alike(line, typical) and (_label(first) or 0) <= (_label(typical.cells[0]) or 0):
+        return True
+    repeats_one_word = len(line.cells) == len(typical.cells) > 1 and len(set(line.cells)) == 1
+    return repeats_one_word or all(_FAILURE.fullmatch(cell) or cells.is_absent(cell) for cell in others or [first])
+
+
+def _is_note(line: Row, typical: Row, stands_apart: bool) -> bool:
+    """Return whether a line below the last figures is plainly a note, and no row whose figures failed.
+
+    A note is marked as one, as "# made in 2026" and "Source: my program" are. Or it stands apart from the rows,
+    and is a few words that do not speak of a failure.
+    """
+    text = " ".join(line.cells)
+    if re.match(r"(?:#|\*|//|(?:source|notes?):) ", text, re.I):
+        return True
+    has_chances = sum(bool(re.search(r"\d[.,/]\d|\d ?%", cell)) for cell in line.cells) > 1
+    if has_chances or _is_labelled_alike(line, typical) or _FAILURE.search(text):
+        return False
+    words = text.split()
+    is_filler = 2 * len(set(words)) <= len(words) or all(map(cells.is_absent, line.cells))  # as in "later later later"
+    return stands_apart and not is_filler
+
+
+def _is_labelled_alike(line: Row, typical: Row) -> bool:
+    """Return whether the line begins with a number of armies that is written as a typical row's is, such as A3."""
+    labels = line.cells[0], typical.cells[0]
+    return None not in map(_label, labels) and len({re.sub(r"\d+", "", label) for label in labels}) == 1
+
+
+def _is_in_words(row: Row, typical: Row) -> bool:
+    """Return whether a line among the rows is a sentence or an error message, whose words are no cells."""
+    if len(row.cells) > len(typical.cells) and _FAILURE.search(" ".join(row.cells)):
+        return True
+    return not any(figure_of(cell) or cells.is_absent(cell) or _label(cell) is not None for cell in row.cells)
+
+
+def _read_grid(header: list[str], side_of_rows: str, body: list[Row], is_transposed: bool) -> list[OddsTable]:
+    """Return the readings of a grid: with the attackers down, with the defenders down, or both if that is open."""
+    if not _labels_across(header):  # so the line above is a title, and the labels across may be the first row
+        header = []
+        if len(body) > 1 and _labels_across(body[0].cells):
+            header, body = body[0].cells, body[1:]
+    down, across, has_labels_down = _axes(header, body)
+    found, remarks = _cells_of_grid(body, down, across, has_labels_down)
+
+    if has_labels_down and not side_of_rows:
+        side_of_rows = body[0].cells[0]
+    of_rows, of_columns = _sides_in(side_of_rows), _sides_in(header[-1] if header else "")
+    of_corner = _sides_in(" ".join(header[: len(header) - len(_labels_across(header))]))
+    names_its_sides = bool(of_rows or of_columns or len(of_corner) > 1)
+
+    def reading(layout: str, found: list[Cell]) -> OddsTable:
+        attackers, defenders = zip(*(cell.armies for cell in found))
+        span = f"from {min(attackers)} v {min(defenders)} to {max(attackers)} v {max(defenders)}"
+        return OddsTable(found, [f"read as a grid with {layout}, {span}", *remarks], names_its_sides=names_its_sides)
+
+    turned = [cell._replace(armies=State(*cell.armies[::-1])) for cell in found]
+    attackers_down = reading("attackers down, and defenders across", found)
+    defenders_down = reading("defenders down, and attackers across", turned)
+    # The user's option counts most, then the labels of the rows, then those of the columns, and last the corner.
+    if is_transposed:
+        return [defenders_down]
+    if of_rows:
+        return [defenders_down if of_rows == "d" else attackers_down]
+    if of_columns:
+        return [defenders_down if of_columns == "a" else attackers_down]
+    if of_corner == "d":  # `defenders` alone in the corner may head the column below it, or the row beside it
+        return [defenders_down, attackers_down]
+    return [defenders_down if of_corner == "da" else attackers_down]
+
+
+def _axes(header: list[str], body: list[Row]) -> tuple[Sequence[int], Sequence[int], bool]:
+    """Return the armies of a grid's rows, those of its columns, and whether each row begins with its label.
+
+    If there are labels across, the rows have labels exactly when they are one cell wider. Otherwise they have labels
+    if their first cells count up by one, or are all words such as "A1".
+    """
+    across, width = _labels_across(header), max(len(row.cells) for row in body)
+    first_cells = [row.cells[0] for row in body]
+    labels = list(map(_label, first_cells))
     if 0 < len(across) < len(header):  # below a corner there are labels, even if the last column is empty
         width = max(width, len(across) + 1)
-    if len(across) == width and across[0] == 0 and _count_up(down):
-        across = across[1:]  # a 0 in the corner
+    if len(across) == width and across[0] == 0 and counts_up(labels):  # the 0 stands in the corner
+        across = across[1:]
     if across and width - len(across) not in (0, 1):
-        raise RiskError(f"line {body[0].number}: the rows have {width} cells, but {len(across)} armies are named above")
-    has_labels = width > len(across) if across else _count_up(down) or _are_named(body)
-    if has_labels and (again := [line for line, label in zip(body[1:], down[1:]) if label == down[0] is not None]):
-        raise RiskError(f"line {again[0].number}: the rows begin again; put each table in a file of its own")
-    if not has_labels and across == list(range(width)):  # pandas numbers the columns so if they have no names
-        across = []
-    first_down, first_across = (1, 1) if across or has_labels else _first_armies(body)
-    across = across or list(range(first_across, first_across + width - has_labels))
-    texts = []
-    for count, line in enumerate(body, first_down):
-        attackers = armies_in(line.cells[0], line.number) if has_labels else count
-        row = [*line.cells[has_labels:], *[""] * width]
-        for column, defenders in enumerate(across):
-            armies = State(attackers, inputs.armies(defenders, "defenders"))
-            texts.append((line.number, column, armies, row[column]))
-    unfilled = [_is_unfilled(text) for _, _, armies, text in texts if not all(armies)]
-    has_gaps = bool(unfilled) and all(unfilled)
-    found = [
-        Cell(number, column, armies, figure_in(text, number, armies))
-        for number, column, armies, text in texts
-        if all(armies) or not has_gaps
-    ]
-    if not found:
-        raise RiskError("the table has no battle, so there is nothing to check")
-    sides = sides_in(corner)
-    of_rows = sides_in(between[0].cells[0] if between else body[0].cells[0] if has_labels else "")
-    of_columns = sides_in(header[-1] if header else "")
-    are_named = bool(of_rows or of_columns or len(sides) > 1)
-    turned = [cell._replace(armies=State(*cell.armies[::-1])) for cell in found]
-    ways = [
-        _read_as(found, "attackers down, and defenders across", are_named, has_gaps),
-        _read_as(turned, "defenders down, and attackers across", are_named, has_gaps),
-    ]
-    if is_transposed:
-        return ways[1:]
-    if of_rows or of_columns:
-        return ways[1:] if (of_rows == "d" if of_rows else of_columns == "a") else ways[:1]
-    # `defenders` alone in the corner may head the column below it, or the row beside it.
-    return ways[::-1] if sides == "d" else ways[1:] if sides == "da" else ways[:1]
+        raise RiskError(f"line {body[0].line}: the rows have {width} cells, but {len(across)} armies are named above")
+    are_words = not any(figure_of(cell) or cells.is_absent(cell) for cell in first_cells)
+    has_labels = width > len(across) if across else counts_up(labels) or are_words
+    if has_labels:
+        if labels[0] is not None and labels[0] in labels[1:]:
+            line = body[labels.index(labels[0], 1)].line
+            raise RiskError(f"line {line}: the rows begin again; put each table in a file of its own")
+        return [_armies_in(row.cells[0], row.line) for row in body], across or range(1, width), True
+    if across and across != list(range(width)):  # pandas numbers columns that have no names from 0
+        return range(1, len(body) + 1), across, False
+    first_down, first_across = _first_armies(body)
+    return range(first_down, first_down + len(body)), range(first_across, first_across + width), False
 
 
-def _read_as(found: list[Cell], layout: str, names_its_sides: bool, has_gaps: bool) -> OddsTable:
-    (least_a, most_a), (least_d, most_d) = ((min(side), max(side)) for side in zip(*(cell.armies for cell in found)))
-    remarks = [f"read as a grid with {layout}, from {least_a} v {least_d} to {most_a} v {most_d}"]
-    if has_gaps:
-        remarks.append("the cells for a side with no armies were never filled in, and were passed over")
-    return OddsTable(found, remarks, names_its_sides=names_its_sides)
+def _labels_across(header: Sequence[str]) -> list[int]:
+    """Return the armies that a line names for the columns of a grid, or an empty list if it is no such line.
 
-
-def _is_unfilled(cell: str) -> bool:
-    """Return whether the cell holds what an array has in a place that its program never fills in."""
-    figure = figure_of(cell)
-    return figure.value == 0 if figure else cells.is_absent(cell)
-
-
-def labels_across(header: Sequence[str]) -> list[int]:
-    """The armies that a header names, after any corner. None if they do not rise."""
+    The labels must rise, and only a few words in the corner may come before them. A label repeats where riskexact
+    prints a column of decimals beside each column of fractions.
+    """
     labels: list[int] = []
     for cell in header:
-        if (label := label_of(cell)) is not None and (not labels or label > labels[-1] or "decimal" in cell):
+        label = _label(cell)
+        if label is not None and (not labels or label > labels[-1] or "decimal" in cell):
             labels.append(label)
-        elif labels and cell == "decimal":  # beside a column of fractions
+        elif labels and cell == "decimal":
             labels.append(labels[-1])
         elif labels or figure_of(cell):
             return []
-    is_prose = len(header) - len(labels) > (4 if len(labels) > 1 else 1)
-    return [] if is_prose else labels
+    most_words_in_the_corner = 4 if len(labels) > 1 else 1
+    return labels if len(header) - len(labels) <= most_words_in_the_corner else []
 
 
-def _count_up(labels: Sequence[int | None]) -> bool:
-    return len(labels) > 1 and all(a is not None and b == a + 1 for a, b in pairwise(labels))
-
-
-def _are_named(body: list[Line]) -> bool:
-    return all(figure_of(line.cells[0]) is None and not cells.is_absent(line.cells[0]) for line in body)
-
-
-def _first_armies(body: list[Line]) -> tuple[int, int]:
+def _first_armies(body: list[Row]) -> tuple[int, int]:
     """Return the armies of the first row and of the first column in a grid without labels.
 
     A program's whole array starts at 0 armies. That shows in a line of certain wins, which no real battles give,
@@ -163,256 +353,205 @@ def _first_armies(body: list[Line]) -> tuple[int, int]:
     """
 
     def values(texts: list[str]) -> set[Fraction | None]:
-        return {figure.value if (figure := figure_of(text)) else None for text in texts}
+        return {figure.value if figure else None for figure in map(figure_of, texts)}
 
     if len(body) < 3 or len(body[0].cells) < 3:
         return 1, 1
     # The second place is left out, since a lone attacker who has to stay at home may be given 0 or 1.
-    row, column = values(body[0].cells[2:]), values([line.cells[0] for line in body[2:]])
+    row, column = values(body[0].cells[2:]), values([each.cells[0] for each in body[2:]])
     if all(len(line) == 1 and line <= {0, 1, 100, None} for line in (row, column)):
         return 0, 0
     return (0 if row <= {1, 100} else 1), (0 if column <= {1, 100} else 1)
 
 
-_OF_A_SIDE = {
-    "attackers": re.compile(
-        r"(?:n|num|numberof)?(?:a|att|atk|attack|attackers?|attacking)(?:armies|units|troops|count)?"
-    ),
-    "defenders": re.compile(
-        r"(?:n|num|numberof)?(?:d|def|defen[cs]e|defenders?|defending)(?:armies|units|troops|count)?"
-    ),
-}
-_OF_A_WIN = re.compile(r"p|.*(?:win|prob|chance|odds|success|victory|conquer).*")
+def _cells_of_grid(
+    body: list[Row], down: Sequence[int], across: Sequence[int], has_labels: bool
+) -> tuple[list[Cell], list[str]]:
+    """Return a grid's cells, with the side of the rows as the attackers, and a remark if some were passed over."""
+    entries = []
+    for (line, row), attackers in zip(body, down):
+        texts = (row[1:] if has_labels else row) + [""] * len(across)
+        for column, defenders in enumerate(across):
+            entries.append((line, column, State(attackers, inputs.armies(defenders, "defenders")), texts[column]))
+    # A program may never fill in the row and the column of its array in which a side has no armies.
+    at_the_edge, remarks = [text for _, _, armies, text in entries if 0 in armies], []
+    if at_the_edge and all(map(_is_unfilled, at_the_edge)):
+        entries = [(line, column, armies, text) for line, column, armies, text in entries if 0 not in armies]
+        remarks.append("the cells for a side with no armies were never filled in, and were passed over")
+    if not entries:
+        raise RiskError(_NO_BATTLE)
+    return [_cell(*entry) for entry in entries], remarks
 
 
-def columns_of_rows(header: list[str], body: list[Line], choices: Choices, of: str) -> dict[str, int] | None:
-    """The columns of the attackers, the defenders and the chance, if the table is rows of those and no grid."""
-    names = _headings(header, body)
-    width = len(names)
-    places = {role: place for role, (place,) in choices.places(names).items()}
-    free = [place for place in range(width) if place not in {*places.values(), *choices.ignored_places(names)}]
-    plain = {place: re.sub("[^a-z]", "", names[place].lower()) for place in free}
-    for role, pattern in _OF_A_SIDE.items():
-        found = [place for place in free if pattern.fullmatch(plain[place]) and label_of(names[place]) is None]
+def _is_unfilled(cell: str) -> bool:
+    """Return whether the cell holds 0 or nothing, as an array does in a place that its program never fills in."""
+    figure = figure_of(cell)
+    return figure.value == 0 if figure else cells.is_absent(cell)
+
+
+def _headings_of_list(header: list[str], body: list[Row]) -> list[str]:
+    """Return the headings that the table has if it is a list."""
+    width = max(len(row.cells) for row in body)
+    # If the last columns are empty, the header is wider than the rows. So is a title, but that has punctuation.
+    names_both_sides = all(any(map(side.fullmatch, map(str.lower, header))) for side in _HEADING_OF_A_SIDE.values())
+    if names_both_sides and not any(cell.endswith((",", ".", ":")) for cell in header):
+        width = max(width, len(header))
+    missing = width - len(header)  # a data frame has no heading over its index
+    return [""] * missing + header if missing in (0, 1) else [""] * width
+
+
+def _places_in_list(headings: list[str], body: list[Row], choices: Choices, of: str) -> dict[str, int] | None:
+    """Return the places of the attackers, the defenders and the chance, or None if the table is no list."""
+    places = {role: place for role, (place,) in choices.places(headings).items()}
+    free = sorted(set(range(len(headings))).difference(places.values(), choices.ignored_places(headings)))
+    for role, pattern in _HEADING_OF_A_SIDE.items():
+        # With a number in it, a heading such as "D1" labels a column of a grid.
+        found = [n for n in free if pattern.fullmatch(_letters(headings[n])) and _label(headings[n]) is None]
         if role not in places and len(found) == 1:
             places[role] = found[0]
     free = [place for place in free if place not in places.values()]
-    if not places.keys() >= _OF_A_SIDE.keys():
-        are_whole = [
-            all(label_of(cell) is not None for line in body for cell in line.cells[n : n + 1]) for n in range(width)
-        ]
-        are_pairs = width == 3 and are_whole[:2] == [True, True] and _are_pairs(body, are_whole[2], names)
-        if choices.roles and not (are_pairs and choices.roles.keys() == {"win"} and places["win"] == 2):
+    if "attackers" not in places or "defenders" not in places:
+        is_plain = _is_plain_list(headings, body)
+        if choices.roles and not (is_plain and choices.roles.keys() == {"win"} and places["win"] == 2):
             raise RiskError("give the columns of both sides, with --column attackers=NAME --column defenders=NAME")
-        if not are_pairs:
+        if not is_plain:
             return None
         is_defender_first = places.get("defenders") == 0 or places.get("attackers") == 1
-        places |= dict(zip(_OF_A_SIDE, (1, 0) if is_defender_first else (0, 1)))
+        places["attackers"], places["defenders"] = (1, 0) if is_defender_first else (0, 1)
         free = [2]
     if "win" not in places:
-        places["win"] = _column_of_figures(names, body, free, of)
+        places["win"] = _place_of_figures(headings, body, free, of)
     return places
 
 
-def _column_of_figures(names: list[str], body: list[Line], free: list[int], of: str) -> int:
+def _is_plain_list(headings: list[str], body: list[Row]) -> bool:
+    """Return whether a table whose headings do not name both sides is two columns of armies and one of chances."""
+    if len(headings) != 3 or any(_label(heading) is not None for heading in headings[1:]):
+        return False
+    are_whole = [all(_label(cell) is not None for row in body for cell in row.cells[n : n + 1]) for n in range(3)]
+    if not (are_whole[0] and are_whole[1]):
+        return False
+    # Three columns of whole numbers may also be a grid of percentages. A list has several battles for one label.
+    pairs = [tuple(row.cells[:2]) for row in body]
+    return not are_whole[2] or (len(set(pairs)) == len(pairs) > len({pair[0] for pair in pairs}) and len(pairs) > 3)
+
+
+def _place_of_figures(headings: list[str], body: list[Row], free: list[int], of: str) -> int:
     """Return the one free column that holds the quantity `of`. A column is never read against its heading."""
-    possible = [place for place in free if _may_hold(names[place], of)]
+    possible = [place for place in free if _may_hold(headings[place], of)]
     if of == "win":
-        named = [place for place in possible if _OF_A_WIN.fullmatch(re.sub("[^a-z]", "", names[place].lower()))]
+        named = [place for place in possible if _HEADING_OF_A_CHANCE.fullmatch(_letters(headings[place]))]
     else:
-        named = [place for place in possible if what_name_says(names[place]).counted]
-    found = [place for place in named or possible if _holds_chances(body, place)] or named or possible
+        named = [place for place in possible if what_name_says(headings[place]).counted]
+    candidates = named or possible
+    found = [place for place in candidates if not all(f.is_whole for f in _first_figures(body, place))] or candidates
     if len(found) == 1:
         return found[0]
     wanted = "attacker's win chance" if of == "win" else f"mean of {of.replace('_', ' ')}"
     if found:
-        listed = ", ".join(describe(names, place) for place in found[:5])
-        raise RiskError(f"the columns {listed} could each hold the {wanted}; say which, with --column win=NAME")
-    others = f", since {describe(names, free[0])} is named as something else" if free else ""
+        several = describe(headings, *found[:5])
+        raise RiskError(f"the columns {several} could each hold the {wanted}; say which, with --column win=NAME")
+    others = f", since {describe(headings, free[0])} is named as something else" if free else ""
     raise RiskError(f"no column holds the {wanted}{others}; add one that does, under a heading that says so")
 
 
 def _may_hold(heading: str, of: str) -> bool:
-    """Return whether the heading allows its column to hold this quantity."""
-    side, counted = says = what_name_says(heading)
+    """Return whether the heading allows its column to hold the quantity `of`."""
+    says = what_name_says(heading)
     if of == "win":
         return says.allows(ATTACKER, "wins")
     if of == "rolls":
-        return side is None and counted in (None, "dice")
-    return counted != "wins" and says.allows(ATTACKER if of == "attacker_losses" else DEFENDER, "losses")
+        return says.side is None and says.counted in (None, "dice")
+    return says.counted != "wins" and says.allows(ATTACKER if of == "attacker_losses" else DEFENDER, "losses")
 
 
-def read_rows(header: list[str], body: list[Line], places: dict[str, int], choices: Choices) -> list[OddsTable]:
-    """The rows as they stand. If their headings do not name the sides, also with the defenders first."""
-    tables = [_rows(header, body, places, choices)]
-    names = _headings(header, body)
-    if any(names) and not choices.roles and not sides_in(re.sub("(?i)^n(um)?", "", names[places["attackers"]])):
+def _read_list(headings: list[str], body: list[Row], places: dict[str, int], choices: Choices) -> list[OddsTable]:
+    """Return the readings of a list. If its headings do not name the sides, the second has the defenders first.
+
+    That second reading has a doubt, so it never passes. It only keeps a right table from being called inconsistent.
+    """
+
+    def reading(places: dict[str, int], doubt: str | None) -> OddsTable:
+        found = []
+        for line, row in body:
+            attackers, defenders, chance = (row[places[role]] if places[role] < len(row) else "" for role in ODDS_ROLES)
+            found.append(_cell(line, 0, State(_armies_in(attackers, line), _armies_in(defenders, line)), chance))
+        remarks = ["columns: " + "; ".join(f"{role} is {describe(headings, places[role])}" for role in ODDS_ROLES)]
+        if unread:
+            remarks.append(f"columns that were not read: {describe(headings, *unread)}")
+        return OddsTable(found, remarks, doubt)
+
+    unread = sorted(set(range(len(headings))).difference(places.values(), choices.ignored_places(headings)))
+    tables = [reading(places, _doubt_about_unread(headings, body, unread))]
+    if any(headings) and not choices.roles and not _sides_in(re.sub("(?i)^n(um)?", "", headings[places["attackers"]])):
         swapped = places | {"attackers": places["defenders"], "defenders": places["attackers"]}
-        options = " ".join(option_for(names, swapped[role], role) for role in _OF_A_SIDE)
-        doubt = f"the chances are right if the defenders come first; say so with {options}"
-        tables.append(replace(_rows(header, body, swapped, choices), doubt=doubt))
+        options = " ".join(option_for(headings, swapped[role], role) for role in ("attackers", "defenders"))
+        tables.append(reading(swapped, f"the chances are right if the defenders come first; say so with {options}"))
     return tables
 
 
-def _headings(header: list[str], body: list[Line]) -> list[str]:
-    """The line above as headings. A data frame's header has no cell for the index, and a title is no header."""
-    width = max(len(line.cells) for line in body)
-    if len(header) > width and all(any(map(side.fullmatch, map(str.lower, header))) for side in _OF_A_SIDE.values()):
-        return header if not any(cell.endswith((",", ".", ":")) for cell in header) else [""] * width
-    return [""] * (width - len(header)) + header if width - 1 <= len(header) <= width else [""] * width
-
-
-def _are_pairs(body: list[Line], are_all_whole: bool, names: list[str]) -> bool:
-    """Whether three columns, of which the first two are whole numbers, are armies and a chance."""
-    if any(label_of(name) is not None for name in names[1:]):
-        return False
-    pairs = [tuple(line.cells[:2]) for line in body]
-    return not are_all_whole or (len(set(pairs)) == len(pairs) > len({pair[0] for pair in pairs}) and len(pairs) > 3)
-
-
-def _holds_chances(body: list[Line], place: int) -> bool:
-    figures = [figure_of(cell) for line in body[:200] for cell in line.cells[place : place + 1]]
-    return any(figure and not figure.is_whole for figure in figures)
-
-
-def _rows(header: list[str], body: list[Line], places: dict[str, int], choices: Choices) -> OddsTable:
-    names, found = _headings(header, body), []
-    for line in body:
-        attackers, defenders, chance = ((line.cells[places[role] :] or [""])[0] for role in ODDS_ROLES)
-        armies = State(armies_in(attackers, line.number), armies_in(defenders, line.number))
-        found.append(Cell(line.number, 0, armies, figure_in(chance, line.number, armies)))
-    unread = sorted(set(range(len(names))).difference(places.values(), choices.ignored_places(names)))
-    remarks = ["columns: " + "; ".join(f"{role} is {describe(names, places[role])}" for role in ODDS_ROLES)]
-    if unread:
-        remarks.append(f"columns that were not read: {', '.join(describe(names, place) for place in unread[:20])}")
+def _doubt_about_unread(headings: list[str], body: list[Row], unread: list[int]) -> str | None:
+    """Return a doubt if one of a list's unread columns seems to hold chances too, by its heading or by its figures."""
     for place in unread:
-        is_named = re.search("win|prob|chance|odds|%", names[place], re.I)
-        figures = [figure_of(cell) for line in body[:200] for cell in line.cells[place : place + 1]]
-        are_chances = _holds_chances(body, place) and all(figure.value <= 100 for figure in figures if figure)
-        if is_named or (are_chances and not is_a_label(names[place])):
-            doubt = f"the column {describe(names, place)} may hold chances, which were not checked"
-            return OddsTable(found, remarks, f"{doubt}; give {option_for(names, place)} if that is all right")
-    return OddsTable(found, remarks)
+        figures = _first_figures(body, place)
+        are_chances = not all(figure.is_whole for figure in figures) and all(figure.value <= 100 for figure in figures)
+        is_named = re.search("win|prob|chance|odds|%", headings[place], re.I)
+        if is_named or (are_chances and not is_a_label(headings[place])):
+            doubt = f"the column {describe(headings, place)} may hold chances, which were not checked"
+            return f"{doubt}; give {option_for(headings, place)} if that is all right"
+    return None
 
 
-# What spreadsheets and programs write where a figure failed.
-_FAILURE = re.compile(
-    r"#\W?[A-Z/0]{3,}[!?]?|#{3,}|\?{2,}|^\.{3}$|\bErr:\d+|"
-    r"(?i:\b(?:\w*error|\w*exception|err|fail\w*|nan|inf|n/a|todo|tbd|undefined|overflow|timed? ?out|traceback)\b)"
-)
-
-
-def read_odds(lines: list[Line], choices: Choices, is_transposed: bool, of: str) -> list[OddsTable]:
-    """The table as it was most likely meant, and then any other reading that its labels allow."""
-    above, body, between, notes = _parts(lines)
-    budget.held(sum(len(line.cells) for line in body), overhead=600).require("check a smaller table")
-    header = above[-1].cells if above else []
-    has_corner = len(body) > 1 and 0 < len(labels_across(body[0].cells)) < len(body[0].cells)
-    if (choices.roles or not has_corner) and (places := columns_of_rows(header, body, choices, of)):
-        if is_transposed:
-            raise RiskError("--transposed is for a grid, and these are rows; --column says which side is which")
-        tables = read_rows(header, body, places, choices)
-    elif choices.ignored:
-        raise RiskError("--ignore is for rows of attackers, defenders and chance, and this is a grid")
-    else:
-        tables = read_grid(above, body, between, is_transposed)
-    remarks = [f"line {note.number} was taken for a note below the table" for note in notes[:20]]
-    return [replace(table, cells=_battles(table.cells, of), remarks=table.remarks + remarks) for table in tables]
-
-
-def _parts(lines: list[Line]) -> tuple[list[Line], list[Line], list[Line], list[Line]]:
-    """Return the lines above the table, its rows, a line that names its index, and the notes below it.
-
-    Every line from the first row to the last is a row, whatever it holds, so that none can go unjudged.
-    """
-
-    def has_figures(line: Line) -> bool:
-        figures = [figure for figure in map(figure_of, line.cells) if figure]
-        has_chance = any(not figure.is_whole for figure in figures)
-        if len(figures) == 1:  # as in "A1,0.417"
-            return has_chance and len(line.cells) <= 3 and label_of(line.cells[0]) is not None
-        is_wide_row = has_chance and len(figures) > 2 and len(line.cells) == len(lines[-1].cells) == len(lines[0].cells)
-        return is_wide_row or 2 * len(figures) >= len(line.cells) + (not has_chance)
-
-    first = next((place for place, line in enumerate(lines) if has_figures(line)), None)
-    if first is None:
-        raise RiskError(
-            "no row of figures was found; a table of odds is a grid, or rows of attackers, defenders and chance"
-        )
-    usual = lines[min(first + 1, len(lines) - 1) if labels_across(lines[first].cells) else first]
-    while first and _is_failed_row(lines[first - 1], usual):
-        first -= 1
-    last = max(place for place, line in enumerate(lines) if has_figures(line))
-    for place in range(last + 1, len(lines)):
-        if not _is_note(lines[place], lines[place - 1], usual, follows_a_note=place - 1 > last):
-            last = place
-    body = lines[first : last + 1]
-    # A data frame names its index on a line below its header.
-    between = [line for line in body[1:2] if len(line.cells) == 1 and _names_a_side(line.cells[0])]
-    body = [line for line in body if line not in between]
-    if stray := next((line for line in body if _is_in_words(line, usual)), None):
-        raise RiskError(
-            f"line {stray.number}: {quoted(' '.join(stray.cells))} stands where a row of figures should; "
-            "mend the row, or if it is a note, put it below the table and begin it with '# '"
-        )
-    return lines[:first], body, between, lines[last + 1 :]
-
-
-def _is_failed_row(line: Line, usual: Line) -> bool:
-    """Return whether a line above the first figures is a row whose figures failed, and no title or header."""
-    first, *others = line.cells
-    if labels_across(line.cells):
-        return False
-    if _is_labelled_alike(line, usual) and (label_of(first) or 0) <= (label_of(usual.cells[0]) or 0):
-        return True
-    are_alike = len(line.cells) == len(usual.cells) > 1 and len(set(line.cells)) == 1
-    return are_alike or all(_FAILURE.fullmatch(cell) or cells.is_absent(cell) for cell in others or [first])
-
-
-def _is_note(line: Line, before: Line, usual: Line, follows_a_note: bool) -> bool:
-    """Return whether a line below the last figures is plainly a note, and no row whose figures failed.
-
-    A note is marked as one, as "# made in 2026" and "Source: my program" are. Or it stands apart from the rows,
-    and is a few words that do not speak of a failure.
-    """
-    text = " ".join(line.cells)
-    if re.match(r"(?:#|\*|//|(?:source|notes?):) ", text, re.IGNORECASE):
-        return True
-    has_chances = sum(bool(re.search(r"\d[.,/]\d|\d ?%", cell)) for cell in line.cells) > 1
-    if has_chances or _is_labelled_alike(line, usual) or _FAILURE.search(text):
-        return False
-    words = text.split()
-    if 2 * len(set(words)) <= len(words) or all(map(cells.is_absent, line.cells)):  # as in "todo todo todo"
-        return False
-    return follows_a_note or line.number > before.number + 1
-
-
-def _is_labelled_alike(line: Line, usual: Line) -> bool:
-    """Return whether the line begins with a number of armies that is written as those of the rows are."""
-    labels = [each.cells[0] for each in (line, usual)]
-    return None not in map(label_of, labels) and len({re.sub(r"\d+", "", label) for label in labels}) == 1
-
-
-def _is_in_words(line: Line, usual: Line) -> bool:
-    if len(line.cells) > len(usual.cells) and _FAILURE.search(" ".join(line.cells)):
-        return True
-    return not any(figure_of(cell) or cells.is_absent(cell) or label_of(cell) is not None for cell in line.cells)
-
-
-def _names_a_side(cell: str) -> bool:
-    return bool(sides_in(cell)) and label_of(cell) is None
+def _first_figures(body: list[Row], place: int) -> list[Figure]:
+    """Return the figures that the first rows have in this column."""
+    figures = (figure_of(row.cells[place]) for row in body[:200] if place < len(row.cells))
+    return [figure for figure in figures if figure]
 
 
 def _battles(found: list[Cell], of: str) -> list[Cell]:
-    """Without 0 v 0, which is no battle. Chances become percentages if they are so without saying it."""
-    if not (found := [cell for cell in found if cell.armies.armies]):
-        raise RiskError("the table has no battle, so there is nothing to check")
+    """Return the cells without 0 v 0, which is no battle. If many chances are above 1, all are read as percentages."""
+    found = [cell for cell in found if any(cell.armies)]
+    if not found:
+        raise RiskError(_NO_BATTLE)
     above_one = sum(cell.figure.value > 1 and not cell.figure.is_percent for cell in found)
-    if 10 * above_one > len(found) and of == "win":
-        if 10 * sum(cell.figure.value > 100 for cell in found) > len(found):
-            raise RiskError(
-                "the figures are neither chances nor percentages; divide counts of wins by their trials, "
-                "or if they are mean losses or mean numbers of rolls, say which with --of"
-            )
-        return [cell._replace(figure=cell.figure.as_percent()) for cell in found]
-    return found
+    if of != "win" or 10 * above_one <= len(found):
+        return found
+    if 10 * sum(cell.figure.value > 100 for cell in found) > len(found):
+        raise RiskError(
+            "the figures are neither chances nor percentages; divide counts of wins by their trials, "
+            "or if they are mean losses or mean numbers of rolls, say which with --of"
+        )
+    return [cell._replace(figure=cell.figure.as_percent()) for cell in found]
+
+
+def _cell(line: int, column: int, armies: State, text: str) -> Cell:
+    """Return the cell with this text. Raises RiskError unless that is a figure."""
+    figure = figure_of(text if any(armies) else "0")  # 0 v 0 is dropped later, whatever it shows
+    if figure is None:
+        found = f"is {quoted(text)}, and no chance such as 0.656, 65.6% or 2/3" if text else "is empty"
+        raise RiskError(f"line {line}: the cell for {armies.attackers} v {armies.defenders} {found}")
+    return Cell(line, column, armies, figure)
+
+
+def _label(cell: str) -> int | None:
+    """Return the number of armies in a label such as "3" or "D3", or None if the cell is no label."""
+    if match := _LABEL.fullmatch(cell):
+        return int(match[1])
+    return cells.number_or_none(cell) if "e+" in cell.lower() else None  # as numpy.savetxt writes a whole number
+
+
+def _armies_in(cell: str, line: int) -> int:
+    """Return the number of armies in a label. Raises RiskError if the cell is no label, or the number too large."""
+    armies = _label(cell)
+    if armies is None:
+        raise RiskError(f"line {line}: {quoted(cell)} is not a number of armies")
+    return inputs.armies(armies, f"the armies on line {line}")
+
+
+def _sides_in(text: str) -> str:
+    """Return "a" for each word that names the attackers and "d" for each that names the defenders, as in "ad"."""
+    return "".join(word[0] for word in re.findall(r"(?<![a-z])(?:a|att[a-z]*|atk|d|def[a-z]*)(?![a-z])", text.lower()))
+
+
+def _letters(heading: str) -> str:
+    return re.sub("[^a-z]", "", heading.lower())

@@ -13,7 +13,7 @@ from functools import cached_property
 from math import dist, hypot
 from typing import NamedTuple
 
-from riskexact.battles.quantities import QUANTITIES
+from riskexact.battles.process import QUANTITIES
 from riskexact.core import numerals
 from riskexact.core.errors import RiskError
 from riskexact.core.numerals import aligned, in_short
@@ -21,34 +21,34 @@ from riskexact.core.values import Ratio
 from riskexact.evidence import causes
 from riskexact.evidence.odds import FEWEST_TO_EXPLAIN, Explanation, Fits, Odds, Search, exact_odds_of
 from riskexact.files.cells import Figure, Precision, precisions
-from riskexact.files.choices import Choices
-from riskexact.files.odds_tables import Cell, OddsTable, read_odds
-from riskexact.files.tables import Line, lines_as_cells
+from riskexact.files.columns import Choices
+from riskexact.files.odds_tables import Cell, OddsTable, read_odds, rows_of
+from riskexact.files.tables import Row
 from riskexact.files.verdict import Verdict
 from riskexact.game.questions import BattleQuestion
 from riskexact.game.rules import State
 
-_MOST_LISTED = 100
-_MOST_CELLS_FOR_OTHER_QUANTITIES = 20_000
+_MOST_LISTED = 100  # wrong cells that a verdict shows
+_MOST_CELLS_FOR_OTHER_QUANTITIES = 20_000  # a larger table takes too long to try as each quantity
 _FEWEST_TRIALS_FOR_OTHER_QUANTITIES = 10_000  # with fewer, one kind of mean could pass for another
-_MOST_DISTANCE_OF_PERCENTAGES = 0.3
+_MOST_DISTANCE_OF_PERCENTAGES = 0.3  # from the exact chances, as vectors, relative to the length of the exact one
 
 
 @dataclass(frozen=True)
 class OddsCheck:
-    """How tables of odds are to be checked. `battle` gives the rules, and `trials` are those behind each cell."""
+    """How tables of odds are to be checked. Call it with the lines of a table."""
 
-    battle: BattleQuestion
+    battle: BattleQuestion  # which gives the rules and the tactics; its armies do not matter
     choices: Choices = field(default_factory=Choices)
     alpha: float = 1e-6
-    trials: int | None = None
-    of: str = "win"
+    trials: int | None = None  # the battles behind each cell, if the table is simulated
+    of: str = "win"  # the quantity that the table holds
     is_transposed: bool = False
-    places: int | None = None
+    places: int | None = None  # the most decimal places that are judged
 
     def __call__(self, text: Iterator[str]) -> Verdict:
         """Return the verdict on a table. Raises RiskError if it cannot be read."""
-        lines = lines_as_cells(text)
+        lines = rows_of(text)
         try:
             attempt = _Attempt(self, lines)
         except RiskError:
@@ -66,24 +66,27 @@ class OddsCheck:
                 "that can be checked; if they are percentages, write them with % signs"
             )
             return Verdict("unreadable", doubt, tuple(attempt.best.table.remarks))
-        return attempt.failed(fit)
+        return attempt.failed(fit or _Fit(self.of))
 
     def fits(self, cell: Cell, precision: Precision, exact: Ratio, cells: int) -> bool:
-        """Return whether one of a table's `cells` fits its exact value."""
+        """Return whether a cell fits its exact value. `cells` is the number of cells in its table."""
         if cell.armies.armies == 1 and cell.figure.value == 0:  # 1 v 0 is no battle, and a lone army may be at home
             return True
         # Each cell gets an equal share of alpha, so the cells may share their dice.
         share, alpha = precision.within(self.places).share(cell.column, cell.figure), self.alpha / cells
         if self.of == "win":
             return share.fits(exact, self.trials, alpha)
+        # Hoeffding's inequality needs the most that one battle can give. Each roll costs at least one army.
         most = dict(zip(("attacker_losses", "defender_losses"), cell.armies)).get(self.of, cell.armies.armies)
         return share.fits_mean(exact, most, self.trials, alpha)
 
     @property
     def noun(self) -> str:
+        """What the figures of the table are called."""
         return "win chances" if self.of == "win" else f"means of {self.of.replace('_', ' ')}"
 
     def _of_another_quantity(self, fit: "_Fit") -> Verdict:
+        """Return the verdict on a table that is right, but holds another quantity than the one that was asked for."""
         found = f"the figures fit the {QUANTITIES[fit.of].meaning}, and are no {self.noun}"
         return Verdict("unreadable", found, (fit.hint,))
 
@@ -93,22 +96,25 @@ class _Reading(NamedTuple):
 
     table: OddsTable
     precision: Precision
-    odds: Odds
+    odds: Odds  # the exact values
     wrong: list[Cell]
 
 
 class _Fit(NamedTuple):
-    """What the figures of a failed table do fit, and a sentence with the options under which it would pass."""
+    """What the figures of a failed table do fit."""
 
-    of: str
-    cause: str = ""
-    hint: str = ""
+    of: str  # the quantity
+    cause: str = ""  # the layout or the mistake behind the figures, in words
+    hint: str = ""  # a sentence with the options under which the table would pass
 
 
 class _Attempt:
-    """A table as one check reads and judges it. Raises RiskError if it cannot be read."""
+    """A table as one check reads and judges it. Raises RiskError if it cannot be read.
 
-    def __init__(self, check: OddsCheck, lines: list[Line]) -> None:
+    The readings are tried in turn until one has no wrong cell. `best` is the reading with the fewest.
+    """
+
+    def __init__(self, check: OddsCheck, lines: list[Row]) -> None:
         self.check, self._readings = check, list[_Reading]()
         for reading in self._every_reading(lines):
             self._readings.append(reading)
@@ -116,7 +122,7 @@ class _Attempt:
                 break
         self.best = min(self._readings, key=lambda reading: len(reading.wrong))
 
-    def _every_reading(self, lines: list[Line]) -> Iterator[_Reading]:
+    def _every_reading(self, lines: list[Row]) -> Iterator[_Reading]:
         check = self.check
         for table in read_odds(lines, check.choices, check.is_transposed, check.of):
             odds, count = exact_odds_of(check.battle, {cell.armies for cell in table.cells}, check.of), len(table.cells)
@@ -126,20 +132,27 @@ class _Attempt:
 
     @cached_property
     def search(self) -> Search:
+        """The search for layouts and mistakes that would explain the wrong cells."""
         return Search(self.check.battle, self._by_armies, {cell.armies for cell in self.best.wrong}, self.check.of)
 
     @cached_property
     def _by_armies(self) -> dict[State, Cell]:
+        """One cell for each battle. If a battle has two, as a fraction and as a decimal, a wrong one is preferred."""
         return {cell.armies: cell for cell in [*self.best.table.cells, *self.best.wrong]}
+
+    @cached_property
+    def _precisions(self) -> list[Precision]:
+        """The ways in which the best reading's table may have been rounded."""
+        return [reading.precision for reading in self._readings if reading.table is self.best.table]
 
     def ways_to_fit(self, check: OddsCheck) -> list[Fits]:
         """Return the test of a figure by this check's standard, once for each way that the table may be rounded."""
 
         def test_to(precision: Precision) -> Fits:
-            return lambda armies, exact: check.fits(self._by_armies[armies], precision, exact, len(table.cells))
+            return lambda armies, exact: check.fits(self._by_armies[armies], precision, exact, cells)
 
-        table = self.best.table
-        return [test_to(reading.precision) for reading in self._readings if reading.table is table]
+        cells = len(self.best.table.cells)
+        return list(map(test_to, self._precisions))
 
     def looser_checks(self) -> Iterator[OddsCheck]:
         """Yield the check with fewer places, as 32-bit floats need, and then as a simulation of ever fewer trials."""
@@ -151,15 +164,14 @@ class _Attempt:
             yield replace(check, places=places)
         # Rounding hides most of a simulation's errors, but where it does not, more than a few cells are off.
         if 10 * len(wrong) > len(table.cells):
-            for power in range(7, 1, -1):
+            for power in range(7, 1, -1):  # a round number of trials is suggested as the power of ten below it
                 if any(self._could_be_counted(10**power * tenths // 10) for tenths in (10, 20, 25, 30, 40, 50)):
                     yield replace(check, trials=10**power)
 
     def _could_be_counted(self, trials: int) -> bool:
         """Return whether each figure could be a whole number divided by the trials, as a simulation's figures are."""
-        table = self.best.table
-        own = [reading.precision for reading in self._readings if reading.table is table]
-        return any(all(each.share(cell.column, cell.figure).counts(trials) for cell in table.cells) for each in own)
+        cells = self.best.table.cells
+        return any(all(each.share(c.column, c.figure).counts(trials) for c in cells) for each in self._precisions)
 
     def is_far_from_percentages(self) -> bool:
         """Return whether the figures were read as percentages for being above 1, but look nothing like the chances."""
@@ -189,7 +201,7 @@ class _Attempt:
         summary = f"all {len(table.cells):,} {self.check.noun} {standard}"
         return Verdict("consistent", summary, tuple(table.remarks), trials)
 
-    def failed(self, fit: _Fit | None) -> Verdict:
+    def failed(self, fit: _Fit) -> Verdict:
         """Return the verdict on a table with wrong cells, which lists the first of them."""
         table, _, odds, wrong = self.best
         precision, trials = self.best.precision.within(self.check.places), self.check.trials
@@ -211,9 +223,11 @@ class _Attempt:
         listed = list(aligned(["line", "attackers", "defenders", "shown", "right"], rows, is_words=[False] * 5))
         if len(wrong) > len(rows):
             listed.append(f"and {len(wrong) - len(rows):,} more")
-        found, hint = [fit.cause] if fit and fit.cause else [], fit.hint if fit else ""
-        explanation = [causes.in_words(found) if found or not hint else "", hint]
-        details = *filter(None, explanation), "\n".join(listed), *table.remarks
+        found = [fit.cause] if fit.cause else []
+        explanation = [fit.hint] if fit.hint else []
+        if found or not explanation:
+            explanation.insert(0, causes.in_words(found))
+        details = *explanation, "\n".join(listed), *table.remarks
         return Verdict("inconsistent", summary, details, trials, causes=tuple(found))
 
     def is_cut_off(self) -> bool:
@@ -224,17 +238,20 @@ class _Attempt:
             return cell.figure.value <= odds(cell.armies) < cell.figure.value + high - low
 
         table, _, odds, _ = self.best
-        own = [reading.precision for reading in self._readings if reading.table is table]
-        return any(all(is_cut(cell, precision) for cell in table.cells) for precision in own)
+        return any(all(is_cut(cell, precision) for cell in table.cells) for precision in self._precisions)
 
 
-def _best_fit(asked: OddsCheck, attempt: _Attempt | None, lines: list[Line]) -> _Fit | None:
-    """Return what the figures do fit, trying the strictest standards first. `attempt` is None if it failed to read."""
+def _best_fit(asked: OddsCheck, attempt: _Attempt | None, lines: list[Row]) -> _Fit | None:
+    """Return what the figures do fit, if anything. `attempt` is None if the table could not be read as it was asked.
+
+    The strictest explanations come first: a right table of any quantity in any layout, then a known mistake, then a
+    right table with fewer places, and last a simulation of ever fewer trials.
+    """
     attempts = [attempt] if attempt else []
     if sum(len(line.cells) for line in lines) <= _MOST_CELLS_FOR_OTHER_QUANTITIES:
-        for of in QUANTITIES:
+        for of in (other for other in QUANTITIES if other != asked.of):
             with suppress(RiskError):
-                attempts += [_Attempt(replace(asked, of=of), lines)] if of != asked.of else []
+                attempts.append(_Attempt(replace(asked, of=of), lines))
     if fit := _passing_fit(asked, [(each, each.check) for each in attempts], lines):
         return fit
     if attempt and (cause := _cause_of(attempt)):
@@ -249,15 +266,16 @@ def _best_fit(asked: OddsCheck, attempt: _Attempt | None, lines: list[Line]) -> 
     return _passing_fit(asked, looser, lines)
 
 
-def _passing_fit(asked: OddsCheck, candidates: Sequence[tuple[_Attempt, OddsCheck]], lines: list[Line]) -> _Fit | None:
-    """Return the first fit with which the table passes one of these checks, in any layout that has options."""
+def _passing_fit(asked: OddsCheck, candidates: Sequence[tuple[_Attempt, OddsCheck]], lines: list[Row]) -> _Fit | None:
+    """Return the first fit with which the table passes one of these checks, in a layout that options can give."""
     for attempt, check in candidates:
         for fits in attempt.ways_to_fit(check):
             layouts = attempt.search.under_the_rules(fits)
             is_singled_out = len(layouts) == 1 and len(attempt.best.wrong) >= FEWEST_TO_EXPLAIN
             cause = layouts[0].in_words if is_singled_out else ""
             for layout in layouts:
-                if (passing := _with_layout(check, layout, attempt.best.table)) and _passes(passing, lines):
+                passing = _with_layout(check, layout, attempt.best.table)
+                if passing and _passes(passing, lines):
                     return _Fit(check.of, cause, _hint(asked, passing))
             if cause and check.of == asked.of and check != asked:  # no option can mend this layout
                 return _Fit(check.of, cause)
@@ -269,13 +287,14 @@ def _cause_of(attempt: _Attempt) -> str:
     if len(attempt.best.wrong) < FEWEST_TO_EXPLAIN:
         return ""
     for fits in attempt.ways_to_fit(attempt.check):
-        if len(found := attempt.search.explanations(fits)) == 1 and found[0].departures:
+        found = attempt.search.explanations(fits)
+        if len(found) == 1 and found[0].departures:
             return found[0].in_words
     return "the chances are cut off, and not rounded" if not attempt.check.trials and attempt.is_cut_off() else ""
 
 
 def _with_layout(check: OddsCheck, layout: Explanation, table: OddsTable) -> OddsCheck | None:
-    """Return the check with the options for this layout, if it has any.
+    """Return the check with the options that read a table in this layout, or None if there are no such options.
 
     A table that names its sides is wrong if it is transposed, so no option is offered that would hide that.
     """
@@ -286,7 +305,8 @@ def _with_layout(check: OddsCheck, layout: Explanation, table: OddsTable) -> Odd
     return replace(check, battle=replace(check.battle, tactics=tactics), is_transposed=is_transposed)
 
 
-def _passes(check: OddsCheck, lines: list[Line]) -> bool:
+def _passes(check: OddsCheck, lines: list[Row]) -> bool:
+    """Return whether the whole table passes the check. No option is suggested until it has been tried so."""
     with suppress(RiskError):
         attempt = _Attempt(check, lines)
         return not attempt.best.wrong and attempt.passed().word == "consistent"

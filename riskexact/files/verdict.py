@@ -1,7 +1,7 @@
-"""What was found in one file."""
+"""The verdict on one file, which the checks of logs, of tables of odds and of students' tables all return."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,10 @@ class Verdict:
     trials: int | None = None
     warnings: tuple[str, ...] = ()
     causes: tuple[str, ...] = ()  # the known mistakes that explain the figures
+    # The simulated rows of a student's table, if they all fit. They are compared with those of the other students.
+    simulated_rows: tuple[Any, ...] = field(default=(), repr=False, compare=False)
 
     @property
     def status(self) -> int:
+        """The exit status: 0 if the file is consistent, 1 if it is inconsistent, and 2 if it is unreadable."""
         return ("consistent", "inconsistent", "unreadable").index(self.word)

@@ -1,7 +1,9 @@
 """What a log's columns are taken to hold, and which of them stand in the way of a pass."""
 
+import json
 import random
 import re
+from collections import Counter
 
 import pytest
 from plain_programs import losses
@@ -79,25 +81,6 @@ def test_a_column_of_chance_numbers_seldom_stands_in_the_way(verify):
         assert verify(content)[0] == 0
 
 
-@pytest.mark.parametrize("delimiter", ",;\t ")
-@pytest.mark.parametrize("closing", [301, 350])
-def test_stray_quotes_do_not_swallow_rows(verify, delimiter, closing):
-    notes = {300: '"oops', closing: 'fine"'}
-    content = log("a_lost,d_lost,note", lambda n, r, b, *lost: (*lost, notes.get(n, "ok"))).replace(",", delimiter)
-    status, _, words = verify(content)
-    assert status == 2
-    assert f"'note' spans lines 302 to {closing + 2}" in words
-    status, _, words = verify(content, "--roll 3 2 --ignore note")
-    assert (status, "spans lines" in words) == (0, True)
-
-
-def test_a_note_of_two_lines_is_mentioned(verify):
-    content = log("a_lost,d_lost,note", lambda n, r, b, *lost: (*lost, '"well,\nwell, well"' if n == 7 else "ok"))
-    status, trials, words = verify(content)
-    assert (status, trials) == (0, 400)
-    assert "'note' spans lines 9 to 10" in words
-
-
 IN_DOUBT = {
     "a code that follows the dice": log("a_dice,d_dice,z", lambda n, red, blue, lost, won: (red, blue, "pqr"[lost])),
     "one that mostly does": log("a_dice,d_dice,z", lambda n, red, blue, lost, won: (red, blue, lost if n % 4 else 0)),
@@ -148,7 +131,7 @@ def test_sides_that_hold_no_losses_are_not_called_wrong(verify):
 
 def test_a_first_table_is_no_title(verify):
     content = "outcome,count\nAttacker,6184\nDraw,2556\nDefender,1260\n\na_lost,d_lost\n0,2\n"
-    assert "a second table" in verify(content)[2]
+    assert verify(content)[0] == 2
 
 
 def test_a_column_that_the_user_names_is_held_to_the_others(verify):
@@ -157,8 +140,22 @@ def test_a_column_that_the_user_names_is_held_to_the_others(verify):
     assert "'winner' does not agree" in words
 
 
-def test_an_unread_result_does_not_hide_a_fault(verify):
-    assert verify(IN_DOUBT["a heading of results"] + "7 7 7,1 1,ok\n")[0] == 1
+def test_a_doubt_comes_before_any_verdict_and_hides_no_fault(verify):
+    content = IN_DOUBT["a heading of results"] + "7 7 7,1 1,ok\n"
+    assert [verify(content, f"--roll 3 2 {option}")[0] for option in ("", "--ignore z_result")] == [2, 1]
+
+
+def test_counted_throws_in_any_order_need_no_option(verify):
+    counts = Counter(tuple(" ".join(map(str, sorted(dice))) for dice in throw) for throw in THROWS)
+    rows = "".join(f"{red},{blue},{count}\n" for (red, blue), count in counts.items())
+    assert verify("a_dice,d_dice,count\n" + rows)[:2] == (0, 400)
+
+
+def test_a_count_that_only_some_json_lines_have_is_no_pass(verify):
+    records = [dict(zip(("a_lost", "d_lost"), losses(*throw))) for throw in THROWS]
+    records[7]["n"] = 900
+    status, _, words = verify("\n".join(map(json.dumps, records)))
+    assert (status, "--ignore n" in words) == (2, True)
 
 
 PAIRS = log("", lambda n, red, blue, lost, won: (f"t{n}", won > 0, won > 1, lost, won, red, blue))

@@ -125,10 +125,12 @@ def test_a_log_gives_one_verdict_however_it_was_saved(verify, form):
         ('{"attacker_loses": 1, "defender_loses": 1}\n{"attacker_loses": true, "defender_loses": 1}\n', "line 2"),
         (
             '{"attacker_loses": 1, "defender_loses": 1}\n{"attacker_loses": 1, "defender_loses": 1, "count": 9}\n',
-            "line 2",
+            "line 1: count is empty",
         ),
         ('{"attacker_loses": 0, "defender_loses": 2}' * 2, "line 1"),
         (CLEAN + "1," * 60_000 + "\n", "line 602 is longer"),
+        ("note," + HEADER + 'x,0,2\n"two\nlines",1,1\n', "line 3: the row is broken"),
+        ("Attacker,Draw,Defender\n\n3655,-1,2947\n", "line 3: count is -1"),
         (b"PK\x03\x04", "save it as CSV"),
     ],
     ids=lambda value: ascii(value)[-30:],
@@ -137,6 +139,17 @@ def test_a_broken_log_is_unreadable_and_says_why(verify, content, cause):
     status, _, words = verify(content)
     assert status == 2
     assert cause in words
+
+
+@pytest.mark.parametrize("header", ["attacker_loses,defender_loses,z", "x,y,z", "attacker_loses defender_loses z"])
+def test_a_failed_first_row_is_no_title_when_columns_are_given_by_position(verify, header):
+    body = rows("{0},{1},ok" if "," in header else "{0} {1} ok")
+    assert verify(f"{header}\n{body}", "--roll 3 2 --column losses=#1,#2")[:2] == (0, 600)
+    assert verify(f"{header}\nerror\n{body}", "--roll 3 2 --column losses=#1,#2")[0] == 2
+
+
+def test_rounded_shares_from_savetxt_are_not_called_wrong(verify):
+    assert verify("# Attacker Draw Defender\n" + " ".join(f"{p:.18e}" for p in (0.372, 0.336, 0.293)))[0] != 1
 
 
 def test_a_verdict_says_what_it_did_not_read(verify):
@@ -207,5 +220,5 @@ def test_memory_does_not_grow_with_the_log(form, tmp_path):
 
 
 def test_counts_survive_forgetting_the_rows_seen(verify, monkeypatch):
-    monkeypatch.setattr("riskexact.files.logs._REMEMBERED_ROWS", 7)
+    monkeypatch.setattr("riskexact.files.tables._REMEMBERED_ROWS", 7)
     assert verify(SAVED_AS["dice in columns"])[:2] == (0, 600)

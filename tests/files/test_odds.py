@@ -102,7 +102,7 @@ def test_our_own_tables_pass(cli, verify, style, numbers):
 
 
 @pytest.mark.parametrize("size", ["1 1", "1 3", "3 1", "2 2", "4 2", "2 4"])
-@pytest.mark.parametrize("style", ["text", "csv"])
+@pytest.mark.parametrize("style", ["text", "csv", "latex"])
 def test_so_do_the_smallest(cli, verify, style, size):
     attackers, defenders = map(int, size.split())
     words = verify(cli(f"table battles {size} --format {style}").out, "--odds")[2]

@@ -8,8 +8,7 @@ from helpers import TABLE
 from scipy.stats import multinomial
 
 import riskexact as rx
-from riskexact.files.coincidences import SimulatedRows, chance_of_as_close, chance_of_same_rows, warnings_for
-from riskexact.files.student_tables import Row
+from riskexact.files.student_tables import Row, SimulatedRows, chance_of_as_close, chance_of_same_rows, warnings_for
 
 CHANCES = [Fraction(ways, 7776) for ways in (2890, 2611, 2275)]  # Mander's
 FLOATS = np.array(CHANCES, float)

@@ -116,7 +116,7 @@ def test_json_of_any_depth_is_never_inconsistent(verify, depth, layout, brackets
 
 
 def test_the_extra_is_named_when_it_is_missing(verify, monkeypatch):
-    monkeypatch.setattr("riskexact.files.sources.find_spec", lambda name: None)
+    monkeypatch.setattr("riskexact.files.sheets.find_spec", lambda name: None)
     assert "the extra 'excel'" in verify(workbook(Data=RIGHT))[2]
 
 
