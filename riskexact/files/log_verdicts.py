@@ -26,7 +26,6 @@ from riskexact.core.distribution import Distribution
 from riskexact.core.errors import RiskError
 from riskexact.core.values import Ratio, label, ratio
 from riskexact.evidence import causes, significance
-from riskexact.evidence.causes import Evidence
 from riskexact.evidence.names import what_name_says
 from riskexact.evidence.significance import Chances, Expectation, Finding, NoSuchCounts, Share, finding_on
 from riskexact.files import cells
@@ -256,7 +255,8 @@ class _TestsOfTrials:
                 title = f"{self._log.reader.meaning}, {where}".rstrip(", ")
                 self._tables += [f"{title}:", significance.counts_table(counts, expected.unreduced)]
             if fault:
-                found = self._likely_causes(counts, expected)
+                seen = causes.equal_to(_proportions(counts)) if self._is_exact else counts
+                found = causes.likely_causes(seen, expected)
                 self._faults.append(where + fault)
                 self._causes += found
                 self._tables.append(causes.in_words(found))
@@ -294,11 +294,6 @@ class _TestsOfTrials:
             cases, right = f"{counts[outcome]:,} of {counts.total():,}", ratio(chances.get(outcome, 0))
             return f"the outcome {label(outcome)} has {cases} cases, but its chance is {numerals.in_short(right)}"
         return None
-
-    def _likely_causes(self, counts: Counter[Hashable], expected: Distribution[Any]) -> list[str]:
-        if not self._is_exact:
-            return causes.likely_causes(counts, expected)
-        return causes.fitting(causes.suspects_of(expected), [Evidence(None, expected.unreduced, _proportions(counts))])
 
 
 def _proportions(counts: Counter[Hashable]) -> Chances:
@@ -370,9 +365,9 @@ def _as_exact(groups: list[_Shares], rounding: str, alpha: float) -> Verdict:
         if wrong := _misfits(shares, expected.unreduced):
             right = numerals.written(numerals.for_chances(7), expected.unreduced.get(wrong[0], 0))
             summary = f"the shares are not {rounding}: {where}{label(wrong[0])} has {shares[wrong[0]].text} for {right}"
-            found = {mistake for mistake, chances in causes.predictions(expected) if not _misfits(shares, chances)}
+            found = causes.likely_causes(partial(_all_fit, shares), expected)
             if len(found) == 1 and len(shares) > 2:  # two shares are only one number, which many mistakes may fit
-                return Verdict("inconsistent", summary, (causes.in_words(list(found)),), causes=tuple(found))
+                return Verdict("inconsistent", summary, (causes.in_words(found),), causes=tuple(found))
             return Verdict("inconsistent", summary, (_hint_of_trials(groups, alpha) or causes.in_words([]),))
     for where, shares, expected in groups:
         half_unit = max(share.high - share.low for share in shares.values()) / 2
@@ -385,6 +380,10 @@ def _as_exact(groups: list[_Shares], rounding: str, alpha: float) -> Verdict:
 def _misfits(shares: Mapping[Hashable, Share], chances: Chances) -> list[Hashable]:
     """Return the outcomes whose shares are not their chances, rounded."""
     return [outcome for outcome, share in shares.items() if not share.fits(ratio(chances.get(outcome, 0)))]
+
+
+def _all_fit(shares: Mapping[Hashable, Share], chances: Chances) -> bool:
+    return not _misfits(shares, chances)
 
 
 def _hint_of_trials(groups: list[_Shares], alpha: float) -> str:

@@ -32,8 +32,7 @@ from riskexact.core.errors import RiskError, quoted
 from riskexact.core.values import ratio, to_fraction
 from riskexact.evidence import causes, significance
 from riskexact.evidence.names import HALF_UNIT, PLACES, headings
-from riskexact.evidence.repeats import log_likeliest
-from riskexact.evidence.significance import NoSuchCounts, Share, finding_on
+from riskexact.evidence.significance import NoSuchCounts, Share, finding_on, log_likeliest
 from riskexact.files import cells
 from riskexact.files.verdict import Verdict
 from riskexact.rolls.roll import Roll
@@ -142,7 +141,7 @@ def _exact_fault(row: Row, outcomes: list[Any], expected: Distribution[Any]) -> 
 
     if is_right(expected.unreduced):
         return None
-    found = list(dict.fromkeys(name for name, chances in causes.predictions(expected) if is_right(chances)))
+    found = causes.likely_causes(is_right, expected)
     right = " ".join(numerals.written(numerals.plain(PLACES), expected.unreduced.get(each, 0)) for each in outcomes)
     return _Fault(f"the exact row is {' '.join(row.shown)}, but to five places it should be {right}", found)
 
