@@ -13,7 +13,7 @@ from riskexact.core import inputs, limits
 from riskexact.core.errors import CheckFailed, RiskError
 from riskexact.core.numerals import in_short
 from riskexact.core.results import Displayed
-from riskexact.core.values import Ratio, Value
+from riskexact.core.values import Ratio
 from riskexact.evidence.names import headings
 from riskexact.evidence.significance import Expectation
 from riskexact.game.editions import RulesLike
@@ -118,12 +118,6 @@ class Report(Displayed):
         from riskexact.presentation.rendering import render
 
         return render(self)
-
-    def equations(self) -> list[tuple[str, Value]]:
-        return [(rf"P(\text{{{name}}})", self.roll[losses]) for losses, name in self.columns.items()]
-
-    def _repr_latex_(self) -> None:
-        return None  # so that Jupyter shows the table itself
 
 
 def _read_trials(given: object) -> list[int]:

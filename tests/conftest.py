@@ -4,7 +4,6 @@ import gc
 import json
 import shlex
 from collections import defaultdict
-from functools import cache
 from math import ceil
 from pathlib import Path
 from typing import NamedTuple
@@ -25,7 +24,6 @@ settings.register_profile(
     max_examples=100 if IS_THOROUGH else 25,
 )
 settings.load_profile("seeded")
-main.build = cache(main.build)  # the tests run some 1,500 command lines, and one parser can read them all
 
 
 def pytest_collection_modifyitems(config, items):

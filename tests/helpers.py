@@ -179,7 +179,7 @@ def question_of(attackers, defenders, rules, **tactics):
 def solved(fight, on_graph):
     """The same fight afresh, solved on its graph or by the fast paths, whatever its size."""
     fight = pickle.loads(pickle.dumps(fight))
-    with patch("riskexact.battles.process.EVERYDAY_STATES", 10**9 if on_graph else -1):
+    with patch("riskexact.battles.methods.EVERYDAY_STATES", 10**9 if on_graph else -1):
         assert isinstance(fight.solution, OnGraph) == on_graph
     return fight
 

@@ -26,7 +26,7 @@ def test_no_source_parses_text_as_code():
 FLOORS = {"core": 0, "game": 1, "markov": 2, "rolls": 2, "battles": 3}
 FLOORS |= {"formulas": 4, "decisions": 4, "evidence": 5, "simulation": 5, "reports": 6, "files": 6, "programs": 6}
 FLOORS |= {"testing": 7, "marking": 7, "presentation": 8, "cli": 9, "__main__": 10}
-DISPLAY_METHODS = {"__repr__", "_latex", "_repr_latex_", "_repr_markdown_", "equations"}
+DISPLAY_METHODS = {"__repr__", "_latex", "_repr_latex_", "_repr_markdown_"}
 
 
 def place_of(path):

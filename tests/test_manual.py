@@ -14,7 +14,7 @@ from nbclient import NotebookClient
 
 import riskexact as rx
 import riskexact.testing
-from riskexact.cli.main import build, options_of
+from riskexact.cli.parser import build, options_of
 from riskexact.core import limits
 from riskexact.game.editions import EDITIONS
 

@@ -31,7 +31,7 @@ from riskexact.core.errors import RiskError
 from riskexact.core.numerals import in_short
 from riskexact.core.progress import progress
 from riskexact.core.results import Displayed, FrozenMapping
-from riskexact.core.values import Ratio, Value, exact, ratio
+from riskexact.core.values import Ratio, exact, ratio
 from riskexact.game.editions import RulesLike
 from riskexact.game.questions import BattleQuestion, Path, PathLike
 from riskexact.game.rules import matchup, require_numeric
@@ -126,9 +126,6 @@ class Need(FewestArmies):
 
     def __repr__(self) -> str:
         return f"<{self.attackers} attackers needed: win {in_short(self.win_probability)}>"
-
-    def equations(self) -> list[tuple[str, Value]]:
-        return [(rf"P(\text{{{self.attackers - fewer} win}})", chance) for fewer, chance in enumerate(self.chances)]
 
 
 def need_along(path: Path, wanted: Fraction) -> Need:
@@ -368,9 +365,6 @@ class NeedTable(FrozenMapping[tuple[int, Fraction], int], Displayed):
 
     def __len__(self) -> int:
         return len(self._attackers)
-
-    def equations(self) -> list[tuple[str, Value]]:
-        return [(rf"a({defenders},\ {chance})", attackers) for (defenders, chance), attackers in self.items()]
 
     def __repr__(self) -> str:
         return f"<The fewest attackers against 1 to {self.question.start.defenders} defenders>"

@@ -24,7 +24,6 @@ from riskexact.battles.process import BattleProcess
 from riskexact.core.distribution import Distribution, Origin
 from riskexact.core.errors import RiskError
 from riskexact.core.numerals import in_short
-from riskexact.core.values import Value
 from riskexact.game.editions import RulesLike
 from riskexact.game.questions import BattleQuestion
 from riskexact.game.rules import Losses, State, Survivors, require_numeric
@@ -33,8 +32,6 @@ from riskexact.markov.absorbing import exact_chances, graph_of
 from riskexact.markov.forward import Solution
 from riskexact.markov.processes import Timed
 from riskexact.rolls.symbolic_sides import validity
-
-require_runs, run_cost = methods.require_runs, methods.run_cost  # TEMPORARY: import from battles.methods
 
 Graph: TypeAlias = "nx.DiGraph[State]"
 
@@ -169,9 +166,6 @@ class Battle(Fight):
 
     def __repr__(self) -> str:
         return "<Battle {} v {}: win {}>".format(*self.question.start, in_short(self.win_probability))
-
-    def equations(self) -> list[tuple[str, Value]]:
-        return [(r"P(\text{{{} beat {}}})".format(*self.question.start), self.win_probability)]
 
 
 def battle_of(question: BattleQuestion) -> Battle:

@@ -17,15 +17,13 @@ from riskexact.battles.policies import chain_of, tabulated_path
 from riskexact.battles.process import FightProcess
 from riskexact.core import inputs
 from riskexact.core.numerals import in_short
-from riskexact.core.values import Ratio, Value, exact
+from riskexact.core.values import Ratio, exact
 from riskexact.game.editions import RulesLike
 from riskexact.game.questions import Path, PathLike
 from riskexact.game.rules import Losses, State, Survivors
 from riskexact.game.tactics import PATH, TacticsOptions
 from riskexact.markov.forward import Solution
 from riskexact.markov.processes import Action, Decision, Lottery
-
-campaign_bits = methods.campaign_bits  # TEMPORARY: import from battles.methods
 
 
 def campaign(
@@ -97,9 +95,6 @@ class Campaign(Fight):
     def __repr__(self) -> str:
         count = len(self.path.battles)
         return f"<Campaign of {self.attackers} over {count} territories: win {in_short(self.win_probability)}>"
-
-    def equations(self) -> list[tuple[str, Value]]:
-        return [(rf"P(\text{{take {count}}})", chance) for count, chance in enumerate(self.step_probabilities, 1)]
 
 
 class CampaignState(NamedTuple):

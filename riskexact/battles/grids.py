@@ -26,8 +26,6 @@ from riskexact.game.questions import BattleQuestion
 from riskexact.game.rules import State, require_numeric
 from riskexact.game.tactics import BATTLE, TacticsOptions
 
-SMALLER_TABLE, grid_cost = methods.SMALLER_TABLE, methods.grid_cost  # TEMPORARY: use battles.methods.require_grid
-
 
 def grid(
     attackers: int = 10,
@@ -145,15 +143,3 @@ class Grid(FrozenMapping[State, Expr], Displayed):
 
     def __repr__(self) -> str:
         return "<Grid of the {} up to {} v {}>".format(self.quantity.meaning, *self.question.start)
-
-    def _latex(self, printer: object) -> str:
-        from riskexact.presentation.notebook import grid_in_full
-
-        self.require_fractions()
-        return grid_in_full(self.rows())
-
-    def _repr_latex_(self) -> str:
-        from riskexact.presentation.notebook import GRID_CORNER, grid_abbreviated
-
-        corner = self.question.starting_at(*(min(most, GRID_CORNER) for most in self.question.start))
-        return grid_abbreviated(Grid(corner, self.of).rows(), *self.question.start)

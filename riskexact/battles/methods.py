@@ -22,7 +22,6 @@ from collections.abc import Callable, Iterable, Mapping
 from math import ceil, inf, sqrt
 from typing import Any, NamedTuple
 
-from riskexact.battles import process  # TEMPORARY: only for EVERYDAY_STATES
 from riskexact.battles.fast.binary_splitting import SplittingPass
 from riskexact.battles.fast.jump import JumpPass
 from riskexact.battles.policies import fought_to_the_end
@@ -41,6 +40,7 @@ from riskexact.rolls import methods as roll_methods
 
 _RUNS_FOR_ALL_STATISTICS = 4
 _MEGABYTES_OF_KEPT_ENDS = 100  # A battle whose ends fit in this keeps them, and so needs no later runs.
+EVERYDAY_STATES = 1_024
 _FEWEST_ARMIES_FOR_SPLITTING = 6_000  # on both sides together
 _LIKELY_DEVIATIONS = 2.5  # A loss counts as likely if it is within this many standard deviations of the mean.
 _PATIENCE = 1_000  # A search that may have no answer gives up at the budget's time divided by this.
@@ -57,7 +57,7 @@ def is_everyday(*battles: BattleQuestion) -> bool:
 
     Battles whose dice have symbols always are, since the fast paths need numbers.
     """
-    return sum(each.state_count for each in battles) <= process.EVERYDAY_STATES or not battles[0].rules.is_numeric
+    return sum(each.state_count for each in battles) <= EVERYDAY_STATES or not battles[0].rules.is_numeric
 
 
 def method_for(*battles: BattleQuestion) -> roll_methods.Method:

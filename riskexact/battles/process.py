@@ -14,7 +14,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cache, cached_property, lru_cache
 from itertools import repeat
 from operator import mul
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from riskexact.core.errors import RiskError, quoted
 from riskexact.core.progress import progress
@@ -26,8 +26,6 @@ from riskexact.markov.induction import backward_induction
 from riskexact.markov.processes import Action, Decision, Lottery, Process, S
 from riskexact.rolls.methods import Method, Outcomes, by_recursion
 from riskexact.rolls.roll import cases_in, splits
-
-EVERYDAY_STATES = 1_024  # TEMPORARY: move to methods.py, where tests/helpers.py should then patch it
 
 
 class FightProcess(Process[S]):
@@ -232,19 +230,3 @@ class _WithRewards(BattleProcess):
 
     def payoff(self, end: State) -> int:
         return self._for_a_win if self.is_won(end) else 0
-
-
-# TEMPORARY, from here to the end: import these four from battles.methods and battles.policies
-if TYPE_CHECKING:
-    from riskexact.battles.methods import method_for as method_for
-    from riskexact.battles.methods import rolls_cost as rolls_cost
-    from riskexact.battles.methods import tabulation_cost as tabulation_cost
-    from riskexact.battles.policies import tabulated as tabulated
-else:
-
-    def __getattr__(name: str) -> Any:
-        if name not in ("method_for", "rolls_cost", "tabulation_cost", "tabulated"):
-            raise AttributeError(name)
-        from riskexact.battles import methods, policies
-
-        return getattr(policies if name == "tabulated" else methods, name)

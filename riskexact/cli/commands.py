@@ -226,7 +226,7 @@ def formula(args: Namespace) -> object:
 )
 def chain(args: Namespace) -> object:
     from riskexact.game.questions import BattleQuestion
-    from riskexact.presentation.views.digraph import require_writable
+    from riskexact.presentation.views.chains import require_writable
 
     question = BattleQuestion.read(args.attackers, args.defenders, _rules(args), scopes.BATTLE.read(args.tactics))
     # `render` would refuse the same, but only once the graph has been built.

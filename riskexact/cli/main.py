@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 
 import riskexact as rx
 from riskexact.cli.declarations import COMMANDS, Command, remark
-from riskexact.cli.parser import build, options_of, parse  # noqa: F401  # TEMPORARY: import from cli.parser
+from riskexact.cli.parser import parse
 from riskexact.core.errors import CheckFailed, RiskError
 from riskexact.core.files import is_closed_pipe
 from riskexact.game.tactics import flag_of

@@ -242,11 +242,6 @@ class Distribution(FrozenMapping[K, Expr], Displayed, Generic[K]):
         rest = [f"... {len(self) - 6:,} more"] if len(self) > 6 else []
         return "{" + ", ".join(shown + rest) + "}"
 
-    def equations(self) -> list[tuple[str, Value]]:
-        from riskexact.presentation.notebook import event
-
-        return [(f"P({event(outcome)})", chance) for outcome, chance in self.unreduced.items()]
-
 
 @dataclass(frozen=True)
 class Origin:

@@ -218,9 +218,6 @@ def for_chances(digits: int, percent: bool = False, distance: bool = True) -> Fo
     return formatter
 
 
-guarded = for_chances  # TEMPORARY: use core.numerals.for_chances
-
-
 def _fixed_point(decimals: int, percent: bool) -> tuple[int, Callable[[int], str]]:
     """Return how many units of the last decimal place make 1, and a function that writes a number of those units."""
     places, suffix = (max(0, decimals - 2), "%") if percent else (decimals, "")

@@ -21,7 +21,7 @@ from riskexact.battles.process import BattleProcess, FightProcess
 from riskexact.core import inputs, limits
 from riskexact.core.errors import RiskError, quoted
 from riskexact.core.numerals import in_short
-from riskexact.core.values import Ratio, Value, exact
+from riskexact.core.values import Ratio, exact
 from riskexact.decisions import methods
 from riskexact.game.editions import RulesLike
 from riskexact.game.questions import BattleQuestion
@@ -146,9 +146,6 @@ class Assault(Fight):
     def __repr__(self) -> str:
         armies = f"{list(self.stacks)} v {self.question.start.defenders}"
         return f"<Best assault of {armies}: win {in_short(self.unreduced_win)}>"
-
-    def equations(self) -> list[tuple[str, Value]]:
-        return [(r"P(\text{win, at best})", self.unreduced_win), (r"P(\text{win, in turn})", self.one_by_one)]
 
 
 class AssaultState(NamedTuple):

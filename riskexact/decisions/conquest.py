@@ -17,7 +17,7 @@ from riskexact.battles.methods import require_rolls_of
 from riskexact.core.errors import LimitError, RiskError
 from riskexact.core.numerals import in_short
 from riskexact.core.results import Displayed
-from riskexact.core.values import Value, exact
+from riskexact.core.values import exact
 from riskexact.decisions import methods
 from riskexact.decisions.conquest_process import battle_for
 from riskexact.decisions.conquest_search import BestPath, Capture, NextAttack, NotSolved, Plan, best_path, good_forest
@@ -148,6 +148,3 @@ class Conquest(Displayed):
     def __repr__(self) -> str:
         kind = "Best conquest" if self.is_optimal else "A fixed plan for the conquest"
         return f"<{kind} of {len(self.question.wanted)} territories: win {in_short(self.plan.value)}>"
-
-    def equations(self) -> list[tuple[str, Value]]:
-        return [(rf"P(\text{{take all, {'at best' if self.is_optimal else 'by a fixed plan'}}})", self.plan.value)]

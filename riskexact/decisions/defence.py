@@ -38,7 +38,7 @@ from riskexact.core.errors import RiskError
 from riskexact.core.numerals import in_short
 from riskexact.core.progress import progress
 from riskexact.core.results import Displayed
-from riskexact.core.values import Ratio, Value, big, exact, ratio
+from riskexact.core.values import Ratio, big, exact, ratio
 from riskexact.decisions import methods
 from riskexact.decisions.assault import Assault, best_assault, read_stacks
 from riskexact.game.editions import RulesLike, read_rules
@@ -135,12 +135,6 @@ class Defence(Displayed):
 
     def __repr__(self) -> str:
         return f"<Best defence {self.defenders}: hold {in_short(self.hold_probability)}>"
-
-    def equations(self) -> list[tuple[str, Value]]:
-        def name(spread: Spread) -> str:
-            return "; ".join(", ".join(map(str, front)) for front in spread.defenders)
-
-        return [(rf"P(\text{{{name(spread)} hold}})", spread.unreduced) for spread in self.spreads]
 
 
 class Candidate(NamedTuple):
@@ -409,6 +403,3 @@ class Hold(FewestArmies):
 
     def __repr__(self) -> str:
         return f"<{self.defenders} defenders needed: hold {in_short(self.hold_probability)}>"
-
-    def equations(self) -> list[tuple[str, Value]]:
-        return [(rf"P(\text{{{self.defenders - fewer} hold}})", chance) for fewer, chance in enumerate(self.chances)]

@@ -23,7 +23,7 @@ from riskexact.battles.process import BattleProcess
 from riskexact.core import inputs
 from riskexact.core.errors import RiskError, quoted
 from riskexact.core.numerals import in_short
-from riskexact.core.values import Ratio, Value, exact, to_fraction
+from riskexact.core.values import Ratio, exact, to_fraction
 from riskexact.decisions import methods
 from riskexact.game.editions import RulesLike
 from riskexact.game.questions import BattleQuestion
@@ -120,9 +120,6 @@ class StopPlan(Battle):
 
     def __repr__(self) -> str:
         return "<Best stop in {} v {}: value {}>".format(*self.question.start, in_short(self.value))
-
-    def equations(self) -> list[tuple[str, Value]]:
-        return [(r"E(\text{payoff})", self.unreduced_value), *super().equations()]
 
 
 class _Stopping(BattleProcess):

@@ -41,7 +41,6 @@ class Evidence(NamedTuple):
 
     case: Any
     right: Chances  # what the rules give
-    proved: Chances | None = None  # TEMPORARY: use fits=equal_to(chances)
     counts: Counts | None = None  # of the outcomes of a sample
     fits: Fits | None = None  # for figures that are not random, such as exact or rounded chances
 
@@ -71,8 +70,7 @@ def fitting(suspects: Iterable[Suspect], evidence: Iterable[Evidence]) -> list[s
     freedom = 0  # the degrees of freedom of the deviances
     numbers_to_fit = 0  # the independent frequencies in the samples
     are_rules_disproved = False  # by figures that are not random
-    for case, right, proved, counts, fits in evidence:
-        fits = fits or (None if proved is None else equal_to(proved))  # TEMPORARY: goes with Evidence.proved
+    for case, right, counts, fits in evidence:
         predicted = [(suspect, so_far, _predicted(suspect, case)) for suspect, so_far in left]
         if fits:
             are_rules_disproved |= not fits(right)

@@ -235,7 +235,8 @@ class Request:
 
     def _check_of_odds(self, choices: Choices) -> tuple[Question, Check]:
         # These are imported here, since logs of rolls need none of the code of battles.
-        from riskexact.battles.process import read_quantity, tabulated
+        from riskexact.battles.policies import tabulated
+        from riskexact.battles.process import read_quantity
         from riskexact.files.odds_verdicts import OddsCheck
 
         of = read_quantity("win" if self.of is None else self.of, "a table of odds")

@@ -27,11 +27,11 @@ import sympy
 from sympy import Expr
 
 from riskexact.battles.grids import Grid
-from riskexact.battles.quantities import QUANTITIES
+from riskexact.battles.process import QUANTITIES
 from riskexact.core import inputs
 from riskexact.core.errors import RiskError
 from riskexact.core.results import Displayed
-from riskexact.core.values import Ratio, Value, ratio
+from riskexact.core.values import Ratio, ratio
 from riskexact.formulas.long_run import EndlessAttack
 from riskexact.formulas.methods import corner_battle, is_quick_grid
 from riskexact.game.editions import RulesLike, read_rules
@@ -135,9 +135,6 @@ class Asymptotics(Displayed):
             every = (LargestError(d, a, exact, normal.cdf(a)) for a, exact in enumerate(chances, 1))
             found.append(max(every, key=lambda each: abs(float(each.exact) - each.approximate)))
         return found
-
-    def equations(self) -> list[tuple[str, Value]]:
-        return [(r"\rho", self.loss_ratio), (r"\beta", self.offset), (r"\sigma^2", self.variance)]
 
     def __repr__(self) -> str:
         return f"<Asymptotics: loss ratio {self.loss_ratio}, offset {self.offset}, variance {self.variance}>"

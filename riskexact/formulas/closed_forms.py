@@ -15,13 +15,13 @@ import sympy
 from sympy import Expr, Function, binomial, floor
 
 from riskexact.battles.battle import battle
-from riskexact.battles.quantities import QUANTITIES, Quantity, read_quantity
+from riskexact.battles.process import QUANTITIES, Quantity, read_quantity
 from riskexact.core import inputs
 from riskexact.core.errors import RiskError
 from riskexact.core.numerals import in_short
 from riskexact.core.results import Displayed
 from riskexact.core.symbolic import FiniteSum
-from riskexact.core.values import Value, exact
+from riskexact.core.values import exact
 from riskexact.formulas.long_run import EndlessAttack, loss_ratio
 from riskexact.formulas.methods import corner_battle, process_of, require_one_sided, require_two_sided
 from riskexact.formulas.recurrences import Player, coefficient, one_sided_series, two_sided_series
@@ -207,18 +207,6 @@ class Formula(Displayed):
 
     def __repr__(self) -> str:
         return f"<Formula {in_short(self.expression)}>"
-
-    def equations(self) -> list[tuple[str, Value]]:
-        from riskexact.presentation.notebook import event
-
-        if self.armies is None:
-            return [("G(x, y)", self.expression)]
-        if self.parts:  # the whole expression would fill pages
-            named = {sympy.Function("W")(*self.armies): sympy.Add(*self.parts.exits), **self.parts.edges}
-            losing = "c({}, {})".format(*self.parts.indices), self.parts.losing
-            return [losing, *((event(name), value) for name, value in {**self.parts.chances, **named}.items())]
-        kind = "P" if self.of == "win" else "E"
-        return [(rf"{kind}(\text{{{self.of.replace('_', ' ')}}} \mid {event(self.armies)})", self.expression)]
 
 
 # In all that follows, `corner` is the smallest battle in which both sides roll all their dice.

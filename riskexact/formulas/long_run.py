@@ -38,11 +38,10 @@ import sympy
 from sympy import QQ, Expr
 from sympy.polys.rings import PolyElement
 
-from riskexact.battles.process import RollLottery
-from riskexact.battles.quantities import Quantity
+from riskexact.battles.process import Quantity, RollLottery
 from riskexact.core.errors import RiskError
 from riskexact.core.results import Displayed
-from riskexact.core.values import Value, exact
+from riskexact.core.values import exact
 from riskexact.formulas.methods import process_of, require_full_roll, require_long_run_defence
 from riskexact.formulas.recurrences import RING, X
 from riskexact.game.editions import RulesLike, read_rules
@@ -146,9 +145,6 @@ class LongRunDefence(Displayed):
     def dice(self) -> dict[tuple[int, ...], int]:
         """The number of dice to roll against each throw. A throw lists the attacker's compared dice, highest first."""
         return dict(self.response.against)
-
-    def equations(self) -> list[tuple[str, Value]]:
-        return [(r"\rho", self.loss_ratio)]
 
     def __repr__(self) -> str:
         return f"<A choosing defender in the long run: loss ratio {self.loss_ratio}>"

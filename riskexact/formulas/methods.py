@@ -13,7 +13,8 @@ from typing import Any, TypeVar
 
 from sympy import Expr, Poly
 
-from riskexact.battles.process import BattleProcess, method_for, rolls_cost
+from riskexact.battles.methods import method_for, rolls_cost
+from riskexact.battles.process import BattleProcess
 from riskexact.core import budget
 from riskexact.core.errors import RiskError
 from riskexact.game.questions import BattleQuestion

@@ -39,8 +39,7 @@ import sympy
 from sympy import QQ, Expr
 from sympy.polys.rings import PolyElement
 
-from riskexact.battles.process import BattleProcess, RollLottery
-from riskexact.battles.quantities import QUANTITIES, Quantity, exact_values
+from riskexact.battles.process import QUANTITIES, BattleProcess, Quantity, RollLottery, exact_values
 from riskexact.core.progress import progress
 from riskexact.core.symbolic import factor_list, factored_quotient, scaled
 from riskexact.game.rules import State

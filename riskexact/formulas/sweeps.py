@@ -13,7 +13,7 @@ from sympy import Expr
 from riskexact.core.errors import RiskError, quoted
 from riskexact.core.progress import progress
 from riskexact.core.results import Displayed, FrozenMapping
-from riskexact.core.values import Value, exact_expression
+from riskexact.core.values import exact_expression
 from riskexact.formulas.closed_forms import Formula
 from riskexact.formulas.methods import counted_sweep_values, require_sweep
 
@@ -79,11 +79,6 @@ class Sweep(FrozenMapping[Any, Expr], Displayed):
 
     def __repr__(self) -> str:
         return f"<Sweep of {len(self):,} values over {' and '.join(self.parameters)}>"
-
-    def equations(self) -> list[tuple[str, Value]]:
-        from riskexact.presentation.notebook import event
-
-        return [(f"f({event(point)})", value) for point, value in self.items()]
 
 
 def _read_values(name: str, given: Any) -> tuple[Any, ...]:

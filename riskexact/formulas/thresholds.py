@@ -165,20 +165,6 @@ class Where(Displayed):
     def __repr__(self) -> str:
         return f"<Where {self.inequality.symbol} is in {self.set}>"
 
-    def equations(self) -> list[tuple[str, Any]]:
-        from riskexact.presentation.formats.formulas import latex
-
-        return [(rf"\{{{latex(self.inequality.symbol)} : {latex(self.relation)}\}}", self.set)]
-
-    def _repr_latex_(self) -> None:
-        return None  # so that Jupyter shows the proof
-
-    def _repr_markdown_(self) -> str:
-        from riskexact.presentation.notebook import in_jupyters_markdown
-        from riskexact.presentation.rendering import render
-
-        return in_jupyters_markdown(render(self, "markdown"))
-
 
 # The relation, taken apart into cases and factors.
 

@@ -76,7 +76,6 @@ class StopTable:
 
 
 Condition = GivenCondition | StopTable
-Written = GivenCondition  # TEMPORARY: use game.conditions.GivenCondition
 
 
 def read_condition(given: object, name: str = "stop_when") -> Condition | None:

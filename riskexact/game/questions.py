@@ -87,8 +87,6 @@ class RollQuestion:
         """The different symbols that stand for a number of dice."""
         return list(dict.fromkeys(count for count in self.counts if count is not None))
 
-    letters = count_symbols  # TEMPORARY: use RollQuestion.count_symbols
-
     @cached_property
     def matchup(self) -> Matchup:
         """The dice that the two sides throw, and how they are compared."""

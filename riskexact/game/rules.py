@@ -18,7 +18,6 @@ from riskexact.core import inputs, limits
 from riskexact.core.errors import RiskError, quoted
 from riskexact.core.numerals import in_short
 from riskexact.core.results import Displayed
-from riskexact.core.values import Value
 from riskexact.game.dice import AnyDie, AnyNumber, Die, Pool, faces_of, is_numeric, symbolic_sides
 from riskexact.game.notation import PoolLike, read_pool
 
@@ -219,8 +218,6 @@ class Hand:
             raise RiskError(f"{self} cannot be thrown, since it has a symbol in it; use numbered dice such as 3d6")
         return dice
 
-    real_dice = numeric_dice  # TEMPORARY: use Hand.numeric_dice
-
     def __str__(self) -> str:
         return str(Pool(self.dice) if self.count is None else self.thrown)
 
@@ -329,10 +326,6 @@ def _short_repr(pair: Any) -> str:
     return f"{type(pair).__name__}({', '.join(parts)})"
 
 
-def _equations(pair: Any) -> list[tuple[str, Value]]:
-    return [(rf"\text{{{side}}}", value) for side, value in pair._asdict().items()]
-
-
 class Losses(NamedTuple):
     """The armies that each side lost, or a statistic of them. A plain tuple works in its place.
 
@@ -346,7 +339,7 @@ class Losses(NamedTuple):
     defender: Any
 
     # A named tuple cannot inherit from Displayed, so it borrows the methods.
-    __repr__, equations, _latex, _repr_latex_ = _short_repr, _equations, Displayed._latex, Displayed._repr_latex_  # type: ignore[misc]
+    __repr__, _latex, _repr_latex_ = _short_repr, Displayed._latex, Displayed._repr_latex_  # type: ignore[misc]
 
 
 class Survivors(NamedTuple):
@@ -355,7 +348,7 @@ class Survivors(NamedTuple):
     attackers: Any
     defenders: Any
 
-    __repr__, equations, _latex, _repr_latex_ = _short_repr, _equations, Displayed._latex, Displayed._repr_latex_  # type: ignore[misc]
+    __repr__, _latex, _repr_latex_ = _short_repr, Displayed._latex, Displayed._repr_latex_  # type: ignore[misc]
 
 
 def best_first(end: State | Survivors) -> tuple[int, int]:

@@ -136,9 +136,6 @@ def garrison_in_words(garrison: int) -> str:
     return f"All survivors move on, except {staying} in each territory taken."
 
 
-moving_on = garrison_in_words  # TEMPORARY: use game.tactics.garrison_in_words
-
-
 @dataclass(frozen=True)
 class Tactics:
     """How the attackers are counted, when they stop, what counts as a win, and how a defender who chooses plays."""

@@ -15,7 +15,7 @@ from riskexact.core import inputs, limits
 from riskexact.core.errors import RiskError, printable, quoted
 from riskexact.core.progress import progress
 from riskexact.evidence.significance import read_alpha
-from riskexact.files.coincidences import SimulatedRows, warnings_for
+from riskexact.files.student_tables import SimulatedRows, warnings_for
 from riskexact.game.editions import RulesLike, read_rules
 from riskexact.game.questions import RollQuestion
 from riskexact.game.rules import require_numeric

@@ -39,8 +39,6 @@ from riskexact.markov import costs
 from riskexact.markov.forward import ForwardPass, Sums, Terms, Visit
 from riskexact.markov.processes import Lottery, Process, S
 
-formulas_cost = costs.formulas_cost  # TEMPORARY: import from markov.costs
-
 Transitions = dict[S, dict[S, Expr]]  # for each state, the chance of each next state
 
 

@@ -33,7 +33,6 @@ from sympy.polys.rings import PolyElement, PolyRing
 from riskexact.core.errors import RiskError
 from riskexact.core.results import Displayed
 from riskexact.core.symbolic import FiniteSum, is_power, scaled, sum_of_powers
-from riskexact.core.values import Value
 from riskexact.game.dice import AnyDie, faces_of, is_plain, symbolic_sides
 from riskexact.game.editions import RulesLike
 from riskexact.game.notation import PoolLike
@@ -195,16 +194,6 @@ class Derivation(Displayed):
     def cap(self) -> Expr:
         """The lowest face of an attacking die that beats every defending die."""
         return self.sides[1] + self._margin
-
-    def equations(self) -> list[tuple[str, Value]]:
-        return [("P({}, {})".format(*losses), chance) for losses, chance in self.chances.items()]
-
-    def _repr_markdown_(self) -> str:
-        """Return the whole working, which Jupyter shows in the place of the results alone."""
-        from riskexact.presentation.notebook import in_jupyters_markdown
-        from riskexact.presentation.rendering import render
-
-        return in_jupyters_markdown(render(self, "markdown", bare=True))
 
     def __repr__(self) -> str:
         return "<Derivation of {} against {}>".format(*self._hands)

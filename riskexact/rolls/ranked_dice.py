@@ -184,14 +184,6 @@ class JointOrderStatistics(Displayed):
     def __repr__(self) -> str:
         return f"<dice of ranks {', '.join(map(str, self.ranks))} in {self.pool}>"
 
-    def equations(self) -> list[tuple[str, Value]]:
-        def event(values: Sequence[object]) -> str:
-            return "P(" + ", ".join(f"X_{{({rank})}} = {value}" for rank, value in zip(self.ranks, values)) + ")"
-
-        if symbolic_sides(self.pool.dice):
-            return [(event(self.value_symbols), self.pmf(*self.value_symbols))]
-        return [(event(values), chance) for values, chance in self.distribution.items()]
-
 
 class OrderStatistic(JointOrderStatistics):
     """The distribution of the die of one rank in a throw, as `order_statistic` returns it."""
@@ -232,10 +224,6 @@ class OrderStatistic(JointOrderStatistics):
 
     def __repr__(self) -> str:
         return f"<die of rank {self.ranks[0]} in {self.pool}: mean {in_short(self.mean)}>"
-
-    def equations(self) -> list[tuple[str, Value]]:
-        die = f"X_{{({self.ranks[0]})}}"
-        return [(rf"\mathrm{{E}}\,{die}", self.mean), (rf"\mathrm{{Var}}\,{die}", self.variance)]
 
 
 class _RankFormulas:

@@ -26,8 +26,6 @@ from riskexact.game.questions import RollQuestion
 from riskexact.game.rules import DiceCounts, Losses, Matchup
 from riskexact.rolls import methods
 from riskexact.rolls.any_number import outcomes_for_any_number
-from riskexact.rolls.derivation_steps import derivation as derivation  # TEMPORARY: import from rolls.derivation_steps
-from riskexact.rolls.methods import splits_cost as splits_cost  # TEMPORARY: import from rolls.methods
 from riskexact.rolls.outcomes import Throw, losses
 from riskexact.rolls.symbolic_sides import limit_of_many_sides, validity_of
 
@@ -273,13 +271,6 @@ class RollTable(FrozenMapping[DiceCounts, Roll], Displayed):
 
     def __repr__(self) -> str:
         return f"<every roll up to {self.largest.matchup.attack} against {self.largest.matchup.defend}>"
-
-    def equations(self) -> list[tuple[str, Value]]:
-        return [
-            (rf"P_{{{dice.attack}\text{{ v }}{dice.defend}}}({losses.attacker}, {losses.defender})", chance)
-            for dice, each in self.items()
-            for losses, chance in each.unreduced.items()
-        ]
 
 
 # A roll taken apart pair by pair.

@@ -9,7 +9,6 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
-from riskexact.core import budget
 from riskexact.core.progress import progress
 from riskexact.game.rules import Hand, Losses, Matchup
 
@@ -80,7 +79,3 @@ def _every_throw(hand: Hand, pairs: int) -> Counter[tuple[int, ...]]:
         faces, weights = zip(*sides)
         throws[tuple(ranked_throw(hand, faces)[:pairs])] += prod(weights)
     return throws
-
-
-def listing_cost(matchup: Matchup) -> budget.Cost:  # TEMPORARY: import from simulation.simulator; delete `budget` too
-    return budget.steps(count_cases(matchup), overhead=40) + budget.held(count_cases(matchup), overhead=2_500)

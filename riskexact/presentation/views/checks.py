@@ -112,7 +112,7 @@ class VerificationView(View["Verification"], shows=["Verification"]):
 
     @cached_property
     def setting(self) -> Setting:
-        from riskexact.files.coincidences import CLASS  # at the top, it would make a report import the readers
+        from riskexact.files.student_tables import CLASS  # at the top, it would make a report import the readers
 
         verdicts, alpha, subject = self.result.verdicts, self.result.alpha, self._subject()
         sentences = list(subject.sentences)

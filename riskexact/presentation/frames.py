@@ -1,1 +1,0 @@
-from riskexact.presentation.rendering import to_pandas as to_pandas  # TEMPORARY: import from presentation.rendering
