@@ -1,7 +1,7 @@
 import js from "@eslint/js";
 import globals from "globals";
 
-// The forms that riskexact/presentation/page/bundle.py cannot inline, and the ways for text to become markup.
+// The forms that riskexact/presentation/page/html_file.py cannot inline, and the ways for text to become markup.
 const forbidden = [
   "ExportDefaultDeclaration",
   "ExportAllDeclaration",

@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 
+import networkx as nx
 import pytest
 from helpers import ROOT
 
@@ -56,6 +57,32 @@ def crossings():
 def test_imports_run_down_the_floors():
     assert ("battles", "markov") in crossings()
     assert [(place, other) for place, other in crossings() if FLOORS[other] >= FLOORS[place]] == []
+
+
+def module_of(name):
+    """Return the path of the module that a dotted name is, or is defined in."""
+    paths = (ROOT.joinpath(*parts).with_suffix(".py") for parts in (name.split("."), name.split(".")[:-1]))
+    return next((path for path in paths if path in SOURCES), None)
+
+
+IMPORTS = nx.DiGraph(
+    (path, module)
+    for path in SOURCES
+    for name in imports(ast.parse(path.read_text()))
+    if name.startswith("riskexact.") and (module := module_of(name))
+)
+
+
+def test_no_imports_form_a_circle():
+    """Imports within functions and under TYPE_CHECKING count too."""
+    assert IMPORTS.has_edge(module_of("riskexact.battles.battle"), module_of("riskexact.battles.process"))
+    assert [circle for circle in nx.strongly_connected_components(IMPORTS) if len(circle) > 1] == []
+
+
+def test_the_mathematics_does_not_import_the_budget():
+    users = set(IMPORTS.predecessors(module_of("riskexact.core.budget")))
+    subjects = "markov", "rolls", "battles", "formulas", "decisions"
+    assert {path.stem for path in users if place_of(path) in subjects} == {"methods", "costs"}
 
 
 def test_markov_knows_nothing_of_risk():

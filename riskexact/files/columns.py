@@ -61,6 +61,10 @@ _KINDS_WITHOUT_A_SIDE = {
 OUTCOME_WORDS = (
     "outcomes?|results?|res|winner|loser|wins?|won|victor|victory|los[est]|loses|losses|casualties|kills?|killed"
 )
+COUNT_WORDS = (
+    "counts?|freq|frequency|observed|obs|occurrences|share|percent|percentage|pct|proportion|prob|probability"
+    "|cases|ways|tally|weight|weights"
+)
 _LABEL_WORDS = (
     "seed|id|uuid|index|idx|trial|round|turn|game|run|step|row|line|batch|iteration|iter|player|version"
     "|time|timestamp|ts|date|datetime|epoch|elapsed|duration|seconds|ms|unnamed"
@@ -217,6 +221,11 @@ def has_word(heading: str, pattern: str) -> bool:
     """Return whether some word of a heading such as `roll_result` or `rollResult` matches the pattern."""
     words = re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", heading[:200])
     return any(re.fullmatch(pattern, word.lower()) for word in words)
+
+
+def may_matter(heading: str) -> bool:
+    """Return whether a column with this heading may hold results, dice or counts."""
+    return bool(meaning_of(heading)) or has_word(heading, f"{OUTCOME_WORDS}|{COUNT_WORDS}") or "%" in heading
 
 
 def is_a_label(heading: str) -> bool:

@@ -25,6 +25,7 @@ from riskexact.core.values import label
 from riskexact.evidence.names import ATTACKER, DEFENDER, Counted, what_name_says
 from riskexact.files import cells
 from riskexact.files.columns import (
+    COUNT_WORDS,
     DICE,
     LEFT,
     LOSES,
@@ -48,10 +49,6 @@ Advice = Callable[[int], str]  # gives the options that would read the column in
 Result = tuple[Hashable, Hashable]  # a row's match-up, and its outcome
 Roles = Mapping[str, int]  # the place of each role
 
-_COUNT_WORDS = (
-    "counts?|freq|frequency|observed|obs|occurrences|share|percent|percentage|pct|proportion|prob|probability"
-    "|cases|ways|tally|weight|weights"
-)
 _DICE_WORDS = "dice|die|faces?|throws?|rolls?"
 _OTHER_THINGS_COUNTED = re.compile("arm|troop|unit|dice|die|card|territor|player|roll", re.I)  # as in `army_count`
 _RUNNING_FIGURE = re.compile("total|cum|running|sum|rate|mean|av(?:g|erage)|streak", re.I)
@@ -172,7 +169,7 @@ class Doubts:
         return not (is_a_label(heading) or is_an_index or is_a_length or (is_small and len(rows) <= FEW_ROWS))
 
     def _is_named_as_a_count(self, place: int) -> bool:
-        return has_word(self._headings[place], _COUNT_WORDS) or "%" in self._headings[place]
+        return has_word(self._headings[place], COUNT_WORDS) or "%" in self._headings[place]
 
     def _is_a_counter(self, place: int) -> bool:
         """Return whether the column mostly goes up by one, or always does except where it starts again."""

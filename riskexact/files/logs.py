@@ -38,6 +38,7 @@ from riskexact.files.columns import (
     Thrown,
     describe,
     find_roles,
+    may_matter,
     meaning_of,
     option_for,
 )
@@ -205,6 +206,7 @@ def _table_of(lines: Iterator[str], choices: Choices) -> Table:
         return not choices.positions and (_names_a_result(row) or _are_outcomes(row))
 
     table = read_table(lines, is_header)
+    table.is_harmless_key = lambda key: not may_matter(key)
     if table.header_line:
         return table
     rows = table.first_rows()

@@ -98,7 +98,7 @@ class TableCheck:
     def __call__(self, lines: Iterator[str]) -> Verdict:
         """Return the verdict on a table. Raises RiskError if it cannot be read."""
         columns = headings(self.expected.pairs)
-        table = read_table(lines, list(columns.values()), self.chances)
+        table = read_report_table(lines, list(columns.values()), self.chances)
         simulated = [row for row in table.rows if row.trials]
         missing = [trials for trials in dict.fromkeys(self.required) if trials not in {row.trials for row in simulated}]
         faults = [f"the row '{trials} experiments' is missing" for trials in missing]
@@ -159,7 +159,7 @@ def _simulated_fault(row: Row, outcomes: list[Any], expected: Distribution[Any],
     return None if finding.consistent else _Fault(finding.reason, causes.likely_causes(finding.counts, expected))
 
 
-def read_table(lines: Iterator[str], headings: Sequence[str], chances: Sequence[Fraction]) -> ReportTable:
+def read_report_table(lines: Iterator[str], headings: Sequence[str], chances: Sequence[Fraction]) -> ReportTable:
     """Return the rows of a table, with their figures in the order of `headings`. Raises RiskError if it has none.
 
     If the table has other headings than these, the exact `chances` help to tell the order of its columns.

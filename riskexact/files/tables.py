@@ -87,12 +87,20 @@ class Table(ABC):
     header_line: int | None = None  # None if the table has no header
 
     def __init__(self, text: "_Text", first_line: int, titles: int) -> None:
+        # A key of JSON that first appears far down has no column. It is refused, unless this says that it is harmless.
+        self.is_harmless_key: Callable[[str], bool] = lambda key: False
         self._text, self._first_line = text, first_line
         self.titles = titles  # the number of lines above the header, or above the rows, that were passed over
 
     def first_rows(self) -> list[Row]:
         """Return the first rows as they stand, without using them up."""
-        return list(islice(self._filled(self._text.peek(self._first_line)), _LOOK_AHEAD))
+        rows: list[Row] = []
+        try:
+            rows.extend(islice(self._filled(self._text.peek(self._first_line)), _LOOK_AHEAD))
+        except RiskError:  # the kept lines may end within a cell, and a real fault is met again when all are read
+            if not rows:
+                raise
+        return rows
 
     def rows(self) -> Iterator[Row]:
         """Yield every row, with one cell for each heading. Raises RiskError for a row that has more."""
@@ -238,7 +246,7 @@ def _likeliest_delimiter(lines: list[str], is_value: Callable[[str], object]) ->
 
 
 def _split(line: str, delimiter: str) -> list[str]:
-    """Return the cells of one line, or no cells if its quotes are broken."""
+    """Return the cells of one line, or no cells if it is too long for one row of CSV."""
     if delimiter == _SPACES:
         return _words(line)
     try:
@@ -255,7 +263,7 @@ def _words(line: str) -> list[str]:
 
 
 def _csv_reader(lines: Iterable[str], delimiter: str) -> Any:
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
 def _is_filled(cells: list[str]) -> bool:
@@ -319,22 +327,40 @@ class _Delimited(Table):
     def _blocks(self, reader: Any) -> Iterator[list[list[str]]]:
         """Yield the records of a `csv.reader` in blocks, since to check each in Python would be slow.
 
-        Raises RiskError at a record that is broken or takes several lines. Two stray quotes would otherwise turn
-        all the rows between them into one cell.
+        A record that takes several lines is followed by an empty one for each further line.
         """
         while True:
             block: list[list[str]] = []
             lines_before = reader.line_num
-            with suppress(csv.Error):  # the broken line is then missing from the block
+            with suppress(csv.Error):  # an open quote has made a cell too long, and its record is then missing
                 block.extend(islice(reader, _BLOCK))
             if reader.line_num - lines_before != len(block):
-                block = list(takewhile(lambda cells: "\n" not in "".join(cells), block))
-                yield block
+                block = list(self._up_to_a_stray_quote(block))
+            yield block
+            if reader.line_num - lines_before > len(block):
                 line = self._first_line + lines_before + len(block)
-                raise RiskError(f"line {line}: the row is broken; check its quotes, and keep each row on one line")
+                raise RiskError(f"line {line}: a cell runs on into the rows below it; check its quotes")
             if not block:
                 return
-            yield block
+
+    def _up_to_a_stray_quote(self, records: list[list[str]]) -> Iterator[list[str]]:
+        """Yield a record for each line, and stop at a cell of several lines that look like rows.
+
+        A note may take several lines, but two stray quotes would turn all the rows between them into one cell.
+        """
+        for cells in records:
+            further_lines = 0
+            for place, cell in enumerate(cells):
+                _, *later = cell.split("\n")
+                # The line with the closing quote has only the cells up to this one.
+                widths = [len(cells)] * (len(later) - 1) + [place + 1]
+                if any(line.count(self._delimiter) + 1 >= max(2, width) for line, width in zip(later, widths)):
+                    return
+                further_lines += len(later)
+            if further_lines and len(cells) < 2:  # with one column, any line could be a row
+                return
+            yield cells
+            yield from ([] for _ in range(further_lines))
 
 
 class _JsonLines(Table):
@@ -360,8 +386,8 @@ class _JsonLines(Table):
                 yield parsed[likeness]
                 continue
             fields = _fields(line, number)
-            if not fields.keys() <= headings:
-                key = quoted(min(fields.keys() - headings))
+            if late := [key for key in fields.keys() - headings if not self.is_harmless_key(key)]:
+                key = quoted(min(late))
                 raise RiskError(f"line {number}: the first lines lack the key {key}; give every line the same keys")
             cells = [fields.get(key, "") for key in self.headings]
             if wanted and len(parsed) < _REMEMBERED_OBJECTS and len(line) < _LONGEST_REMEMBERED:

@@ -31,7 +31,7 @@ from riskexact.evidence.mistakes import NEGATED, SWAPPED
 from riskexact.evidence.names import PLACES, headings
 from riskexact.evidence.significance import Chances, Expectation, Share
 from riskexact.files.sources import lines_of
-from riskexact.files.student_tables import Row, read_table
+from riskexact.files.student_tables import Row, read_report_table
 from riskexact.rolls.roll import Roll
 
 LABELS = "1000 experiments", "1000000 experiments", "Probability"
@@ -147,7 +147,7 @@ def read_printout(output: bytes, headings: Sequence[str], chances: Sequence[Frac
     )
     for candidate in [lines, table] if layout_fault else [table]:
         with suppress(RiskError):
-            return Printout(read_table(iter(candidate), headings, chances).rows, layout_fault)
+            return Printout(read_report_table(iter(candidate), headings, chances).rows, layout_fault)
     return Printout((), layout_fault)
 
 

@@ -108,7 +108,7 @@ def mark(
     if notes:
         write_notes(marks, notes)
     unmarked = tuple(name for name in others if not (notes and (home / name).resolve() == notes.resolve()))
-    return Marking(marks, exercise.roll.question, alpha, runs, file, unmarked, tuple(students))
+    return Marking(marks, exercise.roll.question, alpha, runs, file, unmarked, tuple(students), runner.command)
 
 
 @dataclass(frozen=True, repr=False)
@@ -122,6 +122,7 @@ class Marking:
     file: str
     unmarked: tuple[str, ...]
     work: tuple[Student, ...] = field(compare=False)  # the students' files, which no output may replace
+    command: tuple[str, ...] = field(compare=False)  # its words may name files too, such as a script that runs them
 
     @property
     def status(self) -> int:

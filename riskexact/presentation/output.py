@@ -23,7 +23,8 @@ _GRAPH_ENDINGS = {".dot": "dot", ".gv": "dot", ".graphml": "graphml", ".tikz": "
 # Files with these endings belong to other programs, and text written under such a name would only destroy one.
 _OF_OTHER_PROGRAMS = re.compile(
     r"\.(?:xl[st][xmb]?|ods|numbers|do[ct][xm]?|odt|rtf|pages|pptx?|od[pg]|key|pdf|epub|e?ps|html?|ipynb"
-    r"|png|svg|jpe?g|gif|bmp|tiff?|webp|heic|zip|t?gz|bz2|xz|7z|rar|tar|parquet|feather|np[yz]|pkl|rds|rdata|sqlite|db)"
+    r"|png|svg|jpe?g|gif|bmp|tiff?|webp|heic|zip|t?gz|bz2|xz|7z|rar|tar|parquet|feather|np[yz]|pkl|rds|rdata|sqlite|db"
+    r"|mat|h5|py|r|rmd)"
 )
 
 

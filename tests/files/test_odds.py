@@ -51,6 +51,7 @@ FORMS = {
         )
         + "Source: my program\n"
     ),
+    "a title with quotes": lambda odds: '"Risk" results\n' + lines(labelled(grid(three, odds))),
     "decimal commas": lambda odds: lines(labelled(grid(lambda p: three(p).replace(".", ","), odds)), ";"),
     "decimal commas and spaces": lambda odds: lines(grid(lambda p: three(p).replace(".", ","), odds), "  "),
     "percentages": lambda odds: lines(labelled(grid(lambda p: f"{float(100 * p):.1f} %", odds), "Att / Def"), " "),

@@ -58,7 +58,7 @@ def test_a_second_header_is_a_row_so_that_the_first_rows_are_not_lost(delimiter,
 def test_stray_quotes_do_not_swallow_rows(delimiter, closing):
     owners = {500: '"red', closing: 'blue"'}
     found = table(written(delimiter, [["Peru", owners.get(n, "red"), "3"] for n in range(600)]))
-    with pytest.raises(RiskError, match="line 502: the row is broken"):
+    with pytest.raises(RiskError, match="line 502: a cell runs on into the rows"):
         list(found.tallied([2], tuple))
 
 

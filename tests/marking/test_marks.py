@@ -236,7 +236,7 @@ def test_another_language(cli):
         ("class --rules dutch", "single roll"),
         ("class --attack 3dn", "numbered dice"),
         ("class --feedback class/a/notes", "a folder of its own"),
-        ("class --runs 1 --output class/a/risk.py", "would replace"),
+        ("class --runs 1 --output class/a/marks.txt", "would replace"),
     ],
 )
 def test_misuse_is_refused(cli, options, cause):
@@ -245,3 +245,11 @@ def test_misuse_is_refused(cli, options, cause):
     ran = cli(f"mark {options}")
     assert (ran.status, ran.out, Path("class/a/risk.py").read_text()) == (2, "", "pass")
     assert cause in ran.err
+
+
+def test_the_marks_never_replace_a_script_that_runs_the_programs(cli):
+    Path("class").mkdir()
+    Path("class/ada.py").write_text("pass")
+    Path("runner.sh").write_text("true")
+    ran = cli("mark class --runs 1 --output runner.sh --command", f"sh {Path('runner.sh').resolve()} {{}}")
+    assert (ran.status, Path("runner.sh").read_text()) == (2, "true")

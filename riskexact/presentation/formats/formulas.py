@@ -28,7 +28,9 @@ from riskexact.core.values import digits
 GREEK = "alpha|beta|gamma|delta|epsilon|zeta|eta|theta|kappa|lambda|mu|nu|xi|pi|rho|sigma|tau|phi|chi|psi|omega"
 GREEK += "|Gamma|Delta|Theta|Lambda|Xi|Pi|Sigma|Phi|Psi|Omega"
 _INDEX = r"(?:[A-Za-z0-9*]+|\{[A-Za-z0-9,+* -]+\})"
-_HARMLESS_NAME = re.compile(rf"(?:[A-Za-z][A-Za-z0-9]*|\\(?:{GREEK}))'*(?:(?:__|[_^]){_INDEX})*")
+# A name may have primes, or indices. sympy joins plain indices, but TeX refuses a second one in braces.
+_INDICES = rf"'+|(?:(?:__|[_^])[A-Za-z0-9*]+)*|_{_INDEX}(?:\^{_INDEX})?|\^{_INDEX}(?:_{_INDEX})?"
+_HARMLESS_NAME = re.compile(rf"(?:[A-Za-z][A-Za-z0-9]*|\\(?:{GREEK}))(?:{_INDICES})")
 
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\d+|\S")
 _SCRIPT_SIZE = 0.8  # of a subscript or an exponent

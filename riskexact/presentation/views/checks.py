@@ -233,7 +233,8 @@ class MarkingView(View["Marking"], shows=["Marking"]):
         place = Path(path).resolve()
         own = (student.folder or student.program for student in self.result.work)
         programs = (student.program for student in self.result.work)  # which may be links to files elsewhere
-        return any(place.is_relative_to(each.resolve()) for each in (*own, *programs))
+        is_in_command = place.is_file() and place in (Path(word).resolve() for word in self.result.command)
+        return is_in_command or any(place.is_relative_to(each.resolve()) for each in (*own, *programs))
 
     def _on_unmarked(self) -> list[str]:
         """Return a sentence that names the folders without a program, if there are any."""

@@ -121,12 +121,12 @@ def test_options_that_clash_are_refused(cli, options, cause):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["win%", r"\input{missing}", "a$b&c#", "\u03c1_1"])
+@pytest.mark.parametrize("name", ["win%", r"\input{missing}", "a$b&c#", "p'_1", "p_{a}_{b}", "\u03c1_1"])
 def test_the_name_of_a_symbol_stays_text(cli, name):
     p = sympy.Symbol(name)
     coin = sympy.stats.FiniteRV("coin", {1: 1 - p, 2: p})
     results = [
-        1 / (1 + p),
+        1 / (1 + p**2),
         sympy.Function(name)(p),
         rx.roll([coin], [coin]),
         rx.where(p / (p + 1) > sympy.Rational(2, 3)),
