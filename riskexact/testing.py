@@ -1,5 +1,8 @@
 """One-line checks of dice code, for pytest, unittest or anything else. See docs/verifying.md.
 
+A function is *proved* by following every sequence of its random choices, which gives its exact distribution. It is
+*sampled* by calling it many times and testing the counts statistically.
+
 A check that fails raises AssertionError. A check that is misused, or cannot read what a function returns, raises
 RiskError, which is no verdict on the function.
 
@@ -91,17 +94,19 @@ def assert_rolls(
     ----------
     f : callable
         `f(attackers, defenders)` returns the attacker's and the defender's losses in one roll.
-        A parameter `rng` keeps its default, if it has one that gives dice. Otherwise it gets a generator.
+        If `f` has a parameter `rng` with a default, and its dice vary with that default, the default is used.
+        Otherwise `rng` is passed a generator.
     rules : Rules or str, optional
         Classic Risk unless given.
     up_to : (int, int), optional
         The most attackers and defenders. Unless given, they are just enough for each side to roll all
-        its dice. With more, the function must cap its own dice.
+        its dice. With more armies than that, the function must itself limit its dice to what the rules allow.
     only : list of (int, int), optional
-        The only attackers and defenders to check, in the place of `up_to`. For a single
-        match-up, the function need not take them.
+        The only attackers and defenders to check, in the place of `up_to`. If there is just one
+        such pair, the function need not take the armies as arguments.
     keep : int
-        The number of attackers that stay at home and never fight. `keep=1` counts as the board does.
+        The number of attackers that stay at home and never fight. With `keep=1`, `attackers` is
+        the number of armies on the attacking territory, of which one must stay behind.
     trials : int, optional
         The calls in each match-up that has to be sampled: 100,000 unless given.
     alpha : float
@@ -164,7 +169,8 @@ def assert_battles(
     returns : "survivors", "losses" or "won"
         What the function returns: a pair with the attacker's number first, or whether the attacker won.
     trials : int, optional
-        The calls in each battle that has to be sampled. Unless given, 50,000 up to 4 v 3 and 10,000 beyond.
+        The calls in each battle that has to be sampled. Unless given, 50,000 in a small battle (up to 4 v 3 in
+        classic Risk with `keep=0`) and 10,000 in a larger one.
     only, alpha, seed
         As `assert_rolls` takes them.
 
@@ -218,7 +224,8 @@ def assert_odds(
     places : int
         Each chance must be within half a unit of this decimal place.
     trials : int, optional
-        The battles behind each chance, if it is simulated. The chance then has to fit that many trials.
+        The number of battles that `f` simulates for each chance, if it is a simulator. Each result is then tested
+        statistically, as the frequency of wins in that many battles.
 
     Raises
     ------
@@ -303,13 +310,14 @@ def assert_matches(
     ----------
     sample : callable, mapping or iterable
         A function as `distribution_of` takes it, the count of each outcome, or the outcomes themselves.
-        Or the share of each outcome: as a dict, or as a list in the order of `expected`.
+        Or the share of each outcome, which is its frequency from 0 to 1: as a dict, or as a list in the
+        order of `expected`.
     expected
         As `assert_exact` takes it.
     trials : int, optional
-        For a function, how often it is called: 100,000 times unless given. For shares, the trials behind
-        them. For an iterator or another stream, how many outcomes are read. Unless given, at most
-        10,000,000 are, with a warning if the stream has that many.
+        For a function, how often it is called: 100,000 times unless given. For shares, the number of trials
+        from which they were computed. For an iterator or another stream, how many outcomes are read. Without
+        `trials`, at most 10,000,000 outcomes of a stream are read, with a warning if it has that many.
     alpha : float
         Right dice fail with at most this chance.
     seed : int, optional
@@ -369,7 +377,8 @@ def assert_matches(
             warnings.warn(f"assert_matches passed, but {note}; give trials to say how many to read", stacklevel=2)
     if not finding.consistent:
         table = significance.counts_table(counts, wanted.unreduced)
-        if callable(sample) and counts.total() > 1:  # one trial means an outcome that no known mistake gives
+        # A sample stops at an outcome that no known mistake gives. If that came first, no proof or example is sought.
+        if callable(sample) and counts.total() > 1:
             advice = counterexamples.advice_on_sampled_function(program.prover(), call, counts, wanted)
         else:
             advice = counterexamples.advice_on_counts(counts, wanted)

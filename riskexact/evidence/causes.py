@@ -2,11 +2,13 @@
 
 Each known mistake is a `Suspect` that predicts a distribution of outcomes, and `fitting` keeps the suspects whose
 predictions agree with all the evidence. Figures that are not random either agree or do not. Counts are judged by their
-deviance, which has roughly a chi-squared distribution if the prediction is the truth.
+deviance (the G statistic: twice the log-likelihood ratio), which has roughly a chi-squared distribution if the
+prediction is the truth.
 
-A wrong cause sends the reader looking in the wrong place, and is worse than none. A mistake that we do not know could
-fit a sample as well as a known one by luck. That is likely if there is only one number to fit, or if the counts are not
-far from the rules, and then no cause is named. A cause is only ever a hint, and never decides a verdict.
+A wrong cause sends the reader looking in the wrong place, and is worse than none. A sample from a mistake that we do
+not know could fit a known mistake by luck. That is likely if the sample has only one independent frequency, or if its
+counts are not far from the rules, and in those cases no cause is named. A cause is only ever a hint, and never decides
+a verdict.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
@@ -25,8 +27,10 @@ if TYPE_CHECKING:
 Counts = Mapping[Hashable, int]
 Fits = Callable[[Chances], bool]  # whether someone's figures could have come from these chances
 
-_RIVAL = 10  # a difference in deviance: a mistake is listed beside the best unless the best is e^5 times as likely
-_SHARPNESS = 20  # how many times worse than the best mistake the rules must fit a sample
+# A mistake is listed beside the best one if its deviance is less than this much higher: a likelihood ratio of e^5.
+_RIVAL = 10
+# Samples name a cause only if the rules' excess deviance is at least this many times the best mistake's possible one.
+_SHARPNESS = 20
 
 
 class Suspect(NamedTuple):
@@ -63,7 +67,8 @@ def likely_causes(seen: Counts | Fits, expected: Distribution[Any]) -> list[str]
 def fitting(suspects: Iterable[Suspect], evidence: Iterable[Evidence]) -> list[str]:
     """Return the mistakes that explain all the evidence, best first, or none if the evidence is too weak.
 
-    Evidence may be costly to gather, so it is taken only for as long as a suspect is left.
+    `evidence` may be a generator whose items are costly to make, so no more items are taken once every suspect is ruled
+    out.
     """
     left = [(suspect, 0.0) for suspect in suspects]  # each with its deviance so far
     deviance_of_rules = 0.0
@@ -85,7 +90,8 @@ def fitting(suspects: Iterable[Suspect], evidence: Iterable[Evidence]) -> list[s
         if not left:
             return []
     best = min((deviance for _, deviance in left), default=inf)
-    # How much the best suspect may be off: its excess over the mean of chi-squared, and two standard deviations.
+    # The best suspect may itself be a little wrong. Its misfit is taken to be at most the excess of its deviance over
+    # the mean of the chi-squared distribution, plus two standard deviations.
     possible_misfit = max(0.0, best - freedom) + 2 * sqrt(2 * freedom)
     is_sharp = numbers_to_fit >= 2 and deviance_of_rules - freedom >= _SHARPNESS * possible_misfit
     if not (are_rules_disproved or is_sharp):

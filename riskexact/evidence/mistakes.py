@@ -65,9 +65,10 @@ class WrongProgram:
     tactics: Tactics
     method: Method = by_recursion  # how it resolves a roll
     returns: Callable[[Losses], Losses] = Losses._make  # how it changes the losses before it returns them
-    extra_attackers: int = 0  # that it adds to the armies given
-    dice_rule: Callable[[State, State], DiceThrown] | None = None  # a wrong one, given the first and current armies
-    stops_at_zero: bool = False  # whether a side cannot lose more than it has
+    extra_attackers: int = 0  # the attackers that it adds to the armies given
+    # Its wrong rule for how many dice to throw, if it has one, as a function of the starting and the current armies.
+    dice_rule: Callable[[State, State], DiceThrown] | None = None
+    stops_at_zero: bool = False  # whether it caps each side's losses in a roll at the armies that the side has
     costs_an_army_a_pair: bool = True  # whether each pair costs exactly one army, as the usual solvers assume
 
     def roll(self, armies: State) -> dict[Losses, Value]:
@@ -145,7 +146,7 @@ class WrongProgram:
         return {self.returns(lost): chance for lost, chance in losses.items()}
 
 
-# The list of known mistakes. One that comes in several forms has a program for each, all with the same words.
+# The list of known mistakes. A mistake with several forms has a program for each form, all with the same `mistake`.
 
 
 def wrong_programs(rules: Rules, tactics: Tactics, noun: str) -> Iterator[WrongProgram]:
@@ -178,7 +179,7 @@ def mistaken_answers(question: Question) -> Iterator[WrongProgram]:
 
 
 def _naming_its_twin(program: WrongProgram, noun: str) -> WrongProgram:
-    """Return the program, with a second mistake added to its words if the two always give the same chances."""
+    """Return the program, with its `mistake` extended to name a second mistake if the two give the same chances."""
     if program.method is sorted_upwards:
         twin = "each side rolls as many as the other should"
         twin = f"{SWAPPED_ARGUMENTS}, so that {twin}" if noun == "roll" else twin
@@ -263,7 +264,10 @@ def _wrong_dice_rules(rules: Rules, tactics: Tactics) -> Iterator[WrongProgram]:
         return BattleQuestion(state, rules, tactics).dice(state)
 
     def forms(mistake: str, dice: Callable[[State, State], tuple[int, int]]) -> Iterator[WrongProgram]:
-        """Yield the forms of one mistake, which differ in how many pairs they compare and how much a side can lose."""
+        """Yield the forms of one mistake, which differ in how many pairs they compare and how much a side can lose.
+
+        `dice` gives the dice that each side throws, from the starting and the current armies.
+        """
 
         def all_pairs(start: State, state: State) -> DiceThrown:
             return DiceThrown(*dice(start, state), min(dice(start, state)))
@@ -377,7 +381,8 @@ def ties_cost(each_side: int) -> Method:
 def top_dice_decide(for_all_pairs: bool, lone_tie: Losses) -> Method:
     """Return the method in which the higher top die wins the whole stake: one army, or one for each pair.
 
-    If the top dice tie, an even stake is split, and an odd one costs `lone_tie`.
+    The stake is one army for each pair if `for_all_pairs` is true. If the top dice tie, an even stake is split between
+    the sides, and an odd stake gives the losses `lone_tie`.
     """
 
     def cost(red: Throw, blue: Throw) -> Losses:
@@ -411,7 +416,11 @@ def _unsorted_throws(hand: Hand, compared: int) -> dict[Throw, int]:
 def _summed_over_throws(
     each: Matchup, cost: Callable[[Throw, Throw], Losses], unsorted_side: str | None = None
 ) -> Outcomes:
-    """Return the outcomes by listing every pair of throws, where `cost` gives the losses for one pair of throws."""
+    """Return the outcomes by listing every pair of throws, where `cost` gives the losses for one pair of throws.
+
+    A throw holds only the dice that are compared. They are sorted, unless `unsorted_side` names their side, as
+    "attacker" or "defender".
+    """
     hands = {"attacker": each.attack, "defender": each.defend}
     count = prod(count_throws(hand.dice, each.pairs) for hand in hands.values())
     orders = factorial(each.pairs) if unsorted_side else 1

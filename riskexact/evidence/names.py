@@ -1,5 +1,4 @@
-"""The names of results: what a user's name for a field or a column says about it, and our own names for a roll's
-outcomes.
+"""What a user's name for a field or a column says about its contents, and our own names for a roll's outcomes.
 
 People name the fields of a result and the columns of a table in many ways, such as `attacker_losses`, `defendersLeft`
 or `red wins`. A name seldom says everything, but what it does say must never be contradicted. A check that read
@@ -16,7 +15,7 @@ from riskexact.game.rules import Losses
 ATTACKER, DEFENDER = 0, 1
 Counted = Literal["losses", "survivors", "wins", "dice", "armies at the start"]
 
-PLACES = 5  # decimal places of each figure in the report's table
+PLACES = 5  # decimal places of each figure in the table that `riskexact report` prints
 HALF_UNIT = Fraction(1, 2 * 10**PLACES)
 
 _SIDE = re.compile(r"\b(?:(?P<attacker>a\b|atk|att(?!empt|r))|d\b|def(?!eat|ault))")
@@ -76,7 +75,7 @@ def what_name_says(name: str) -> NameSays:
 
 
 def headings(pairs: int) -> dict[Losses, str]:
-    """Return the heading of each outcome of a roll in the report's table, with the attacker's best outcome first.
+    """Return the heading that `riskexact report` gives each outcome of a roll, with the attacker's best outcome first.
 
     A side that wins every pair gives its name to the outcome, and an even split is a draw. Any other outcome is headed
     by the pairs that each side won.

@@ -32,7 +32,11 @@ _MOST_COMPARED = 100  # battles that the search looks at
 
 
 def exact_odds_of(battle: BattleQuestion, cases: Collection[State], of: str = "win") -> Odds:
-    """Return the win chance, or the mean that `of` names, as a function of the armies. A side may have no army."""
+    """Return a function from the armies of any of the `cases` to the exact win chance of that battle.
+
+    `battle` gives the rules and the tactics. If `of` names another of the QUANTITIES than "win", the function returns
+    that quantity's mean instead. A case may give one side no army.
+    """
     largest = battle.starting_at(*(max(1, *armies) for armies in zip(*cases)))
     quantity = QUANTITIES[of]
     if largest.state_count > 10_000 + 500 * len(cases):  # a few large battles are quicker one by one
@@ -76,7 +80,7 @@ class Explanation(NamedTuple):
         return ", and ".join(parts)
 
     def battle_behind(self, label: State) -> State:
-        """Return the armies of the battle whose value stands under this label."""
+        """Return the armies of the battle whose value the table really shows where it is labelled with these armies."""
         attackers, defenders = (armies + self.labels_start_at_zero for armies in label)
         return State(defenders, attackers) if self.is_transposed else State(attackers, defenders)
 
@@ -84,7 +88,8 @@ class Explanation(NamedTuple):
 class Search:
     """The search for an explanation of the figures that were claimed for `cases`, of which some are `wrong`.
 
-    It compares only the smallest battles and the smallest wrong ones, and remembers each value that it has worked out.
+    `of` names the quantity that the figures give, as for `exact_odds_of`. The search compares only the smallest battles
+    and the smallest wrong ones, and remembers each value that it has worked out.
     """
 
     def __init__(self, battle: BattleQuestion, cases: Collection[State], wrong: Collection[State], of: str) -> None:
@@ -96,7 +101,7 @@ class Search:
         self._right_odds = cache(self._find_right_odds)
 
     def under_the_rules(self, fits: Fits) -> list[Explanation]:
-        """Return the simplest explanations in which every figure is that of a right battle."""
+        """Return the simplest layouts in which every figure is right. No mistake in the dice is considered."""
         return self._simplest(self._right_candidates(), fits)
 
     def explanations(self, fits: Fits) -> list[Explanation]:
@@ -114,7 +119,10 @@ class Search:
         return [(layout, partial(self._right_value, layout)) for layout in self._layouts]
 
     def _simplest(self, candidates: list[tuple[Explanation, Odds]], fits: Fits) -> list[Explanation]:
-        """Return the candidates that fit and are the simplest to do so. More complex ones are not worked out."""
+        """Return the explanations with the fewest departures among the candidates that fit.
+
+        The candidates are tried simplest first, so the values of more complex ones are never worked out.
+        """
 
         def complexity(candidate: tuple[Explanation, Odds]) -> tuple[int, bool]:
             return candidate[0].departures, candidate[0].mistake is not None
@@ -176,7 +184,10 @@ class Search:
 
 
 def causes_of(battle: BattleQuestion, cases: Collection[State], wrong: Collection[State], fits: Fits) -> list[str]:
-    """Return the simplest causes, in words, that give the claimed win chances, of which some are wrong."""
+    """Return in words the simplest explanations of the win chances that were claimed for `cases`.
+
+    The list is empty if none fits, or if fewer than FEWEST_TO_EXPLAIN of the cases are `wrong`.
+    """
     if len(wrong) < FEWEST_TO_EXPLAIN:
         return []
     return [explanation.in_words for explanation in Search(battle, cases, wrong, "win").explanations(fits)]

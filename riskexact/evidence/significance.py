@@ -5,8 +5,9 @@ by default. The usual chi-squared test is only approximate, and worst in such fa
 p-value here is an upper bound that holds for any number of trials. `Expectation.test` divides `alpha` between two
 tests:
 
-- Exact binomial tails, on both sides, for each outcome and for each run of outcomes from the first. The runs see a
-  drift that is spread over many outcomes. Bonferroni's inequality bounds the whole family.
+- Exact binomial tails, on both sides, for the count of each outcome, and for the total count of the first k outcomes
+  for each k. These totals detect a drift that is spread over many outcomes. Bonferroni's inequality bounds the whole
+  family.
 - The likelihood of the counts, averaged over Dirichlet priors around the right chances, and divided by their likelihood
   under those chances. This ratio has mean 1 if the chances are right, so by Markov's inequality it exceeds 1/a with a
   chance of at most a. It sees many small shifts in any pattern.
@@ -32,7 +33,7 @@ Chances = Mapping[Hashable, Value]  # the exact chance of each outcome
 CountRanges = Sequence[range]  # for each outcome of one simulation, the counts that its rounded figure may stand for
 
 POWER = 0.99  # a bias is called detectable if it is caught with at least this chance
-_PART_OF_ALPHA = 0.49  # for each of two tests; the rest is a margin for rounding
+_PART_OF_ALPHA = 0.49  # the part that each of the two tests gets; the rest is a margin for rounding
 _CONCENTRATIONS = (1 / 64, 1 / 8, 1, 8)  # of the Dirichlet priors, in multiples of the trials
 _LARGEST_TILT = 1e4  # the largest t in Chernoff's bound; only a nearly impossible total needs a large one
 _OVERALL = "the counts, taken together, are too far off"
@@ -63,8 +64,8 @@ class Finding:
 class Expectation:
     """The null hypothesis: exact chances to test counts against.
 
-    Similar outcomes should be listed next to each other, since runs of outcomes are tested too. `logs` holds the
-    logarithm of each chance that is not zero.
+    Similar outcomes should be listed next to each other, since the total count of the first k outcomes is tested too,
+    for each k. `logs` holds the logarithm of each chance that is not zero.
     """
 
     def __init__(self, chances: Mapping[Any, Value]) -> None:
@@ -76,8 +77,8 @@ class Expectation:
         # before[i] and after[i] are the log chances of the outcomes before the i-th, and from the i-th on.
         before = list(accumulate(logs, lambda a, b: log_sum([a, b]), initial=-inf))
         after = list(accumulate(reversed(logs), lambda a, b: log_sum([a, b]), initial=-inf))[::-1]
-        # The events to test are spans of outcomes: each single one, and each run from the first. A span whose
-        # complement is tested already is left out, since the tests are two-sided.
+        # The events to test are spans (start, end) of outcomes: each single outcome, and the first k outcomes for each
+        # k. A span whose complement is tested already is left out, since the tests are two-sided.
         singles = range(len(logs) if len(logs) > 2 else len(logs) - 1)
         spans = [(i, i + 1) for i in singles] + [(0, end) for end in range(2, len(logs) - 1)]
         self._events = {
@@ -88,10 +89,11 @@ class Expectation:
     def test(self, counts: Mapping[Any, int], alpha: float, *, alike: bool = True) -> Finding:
         """Return the finding on the counts of the outcomes.
 
-        With `alike=False` the trials are independent but may have different chances, of which ours are the means. The
-        binomial tails then still bound the true ones, from one count beyond the mean on (Hoeffding, 1956), so only that
-        test is made. The unused half of alpha covers the first sighting of a rare outcome, which lies closer to the
-        mean.
+        With `alike=False` the trials are independent, but each may have its own chances, and the chances of this
+        expectation are their means over the trials. Only the binomial tails are then tested. They still bound the true
+        tails for any count that is at least 1 away from its mean (Hoeffding, 1956). A count that is nearer to its mean
+        can fail only when a very rare outcome is seen once. The part of alpha that the likelihood test would have had
+        covers that case.
         """
         trials = sum(counts.values())
         evidence = [(0.0, "nothing stands out")]
@@ -255,9 +257,10 @@ class Share(NamedTuple):
         return log_at_most(ceil(self.high * trials), trials, event) > level
 
     def fits_mean(self, mean: Ratio, most: int, trials: int | None, alpha: float) -> bool:
-        """Return whether the figure could be the mean of a number from 0 to `most`, or its average over `trials`.
+        """Return whether the figure could be `mean` itself, or else an average of `trials` values with that mean.
 
-        An average is tested by Hoeffding's inequality.
+        Each value lies between 0 and `most`. An average is tested by Hoeffding's inequality, and a right one fails with
+        a chance of at most `alpha`.
         """
         slack = Fraction(most * sqrt(log(2 / alpha) / (2 * trials))) if trials else 0
         return self.low - slack <= mean <= self.high + slack
@@ -278,7 +281,8 @@ def finding_on(shares: Mapping[Hashable, Share], chances: Chances, trials: int, 
     return Expectation(chances).test_ranges(dict.fromkeys(chances, range(1)) | ranges, shown, trials, alpha)
 
 
-# Several simulations of one size. Each bound holds for the least suspicious counts that the rounded figures allow.
+# Several simulations, called runs, that each have the same number of trials. Each bound is computed for the least
+# suspicious counts that the rounded figures allow.
 
 
 def chance_of_as_far(runs: Sequence[CountRanges], trials: int, chances: Sequence[Fraction]) -> float:
@@ -305,9 +309,11 @@ def chance_of_as_far(runs: Sequence[CountRanges], trials: int, chances: Sequence
 def chance_of_as_near(runs: Sequence[CountRanges], trials: int, chances: Sequence[Fraction]) -> float:
     """Return a bound on the chance that right simulations are at least as near to the chances as these runs.
 
-    Nearness is the sum of the runs' Pearson statistics, so the counts that are as near are the lattice points in a
-    ball. Their number is at most the ball's volume in lattice cells, after its radius is widened by the reach of one
-    cell. None of them is likelier than the mode.
+    Distance is measured by the sum of the runs' Pearson statistics. In coordinates where that sum is the squared
+    length, the vectors of counts that are at least as near are the lattice points in a ball. Their number is at most
+    the ball's volume divided by that of a lattice cell, once the radius is increased by the greatest distance from a
+    cell's centre to its corners. No such point is likelier than the mode of the multinomial distribution, so the bound
+    is their number times the mode's chance.
     """
     means = [float(trials * chance) for chance in chances if chance]
     if not (freedom := len(means) - 1):
@@ -448,7 +454,10 @@ def counts_table(counts: Mapping[Hashable, int], expected: Chances) -> str:
 
 
 def chances_table(found: Chances, expected: Chances, differing: list[Hashable]) -> str:
-    """Return a table of two exact distributions. Of many outcomes, it shows the first ones that differ."""
+    """Return a table of two exact distributions.
+
+    If there are more than _MOST_ROWS outcomes, it shows only the first of those in `differing`.
+    """
     outcomes = list(dict.fromkeys([*expected, *found]))
     rows = [
         [label(o), *(write(chances.get(o, 0)) for chances in (expected, found) for write in (in_short, _decimal))]

@@ -1,15 +1,19 @@
 """Judging the table that a student's program prints: its layout, its exact row and its simulated rows.
 
-Each criterion is judged apart, so that one slip costs one point. A table with a wrong layout is still read as far as
-possible, and a figure is judged only to the places that it shows.
+The table has the layout of `riskexact report`, with a column for each outcome of one roll. Below the headings come two
+*simulated rows*, with the frequencies in 1,000 and in 1,000,000 trials, and then the *exact row*, with the chances.
+LABELS holds the labels of these rows. A *run* is one execution of the student's program.
+
+Each criterion is judged separately, so that one slip costs one point. A table with a wrong layout is still read as far
+as possible, and a figure is judged only to the places that it shows.
 
 The simulated rows are judged over several runs. They must fit the rules, and must vary from run to run as much as their
 trials would: a row that varies too much has fewer trials than its label says, and one that varies too little is not
 simulated. All these tests share `alpha`, the chance that a right program fails. With few runs, even a right row has
-some chance of never changing, so that test may take up to three quarters of alpha. The rest is divided equally among
-the rows, and among three tests of each.
+some chance of being the same in all of them, so the test for such rows may take up to three quarters of alpha. The rest
+is divided equally among the rows, and among the three tests of each row in `_RepeatedRow.faults`.
 
-A student reads these texts, so none of them may give a right figure away.
+Students read the reasons and the causes that are given here, so none of them may give a right figure away.
 """
 
 import re
@@ -36,7 +40,7 @@ from riskexact.rolls.roll import Roll
 
 LABELS = "1000 experiments", "1000000 experiments", "Probability"
 
-_MOST_PLACES = 12  # that are trusted of an exact row, which may be floats printed in full
+_MOST_PLACES = 12  # decimal places that are trusted in an exact row, whose figures may be floats printed in full
 _PLACES_OF_SHARES = 9  # the same for a simulated row
 _ALPHA_FOR_REPEATS = 0.75  # the part of alpha that may be spent on rows that never change
 
@@ -71,7 +75,7 @@ class Exercise:
 
     @cached_property
     def _suspects(self) -> list[Suspect]:
-        """Each known mistake that gives another table than the right one."""
+        """Each known mistake whose table differs from the right one, and whose outcomes all have a column."""
         tables = [*self._swaps()]
         for mistake, chances in causes.predictions(self.roll):
             if mistake not in (NEGATED, SWAPPED):  # in a table, these can show only as swapped columns
@@ -132,7 +136,8 @@ class Printout(NamedTuple):
 def read_printout(output: bytes, headings: Sequence[str], chances: Sequence[Fraction]) -> Printout:
     """Return the table in a run's output, which may have other lines before and after it.
 
-    A table with a wrong layout is read as leniently as `verify` reads one, so that its figures can still be judged.
+    A table with a wrong layout is read as leniently as `riskexact verify` reads one, so that its figures can still be
+    judged.
     """
     try:
         lines = [text for line in lines_of(iter([output])) if (text := line.rstrip())]
@@ -195,7 +200,8 @@ def _cause_of_exact_row(row: Row, printouts: Sequence[Printout], exercise: Exerc
     ]
     if row.values == cut_off:
         return "the digits are cut off, and not rounded"
-    # A row that does not add up to 1 is compared with the chances times its total, whose rounding needs more slack.
+    # If the row does not add up to 1, it is compared with the chances times the row's total. That total carries the
+    # rounding errors of all the figures, so the comparison needs more slack.
     total = sum(row.values, Fraction(0))
     is_misdivided = abs(total - 1) > sum(_units(row), Fraction(0))
     scale, slack = (total, len(row.values) + 1) if is_misdivided else (1, 1)
@@ -210,7 +216,10 @@ def _cause_of_exact_row(row: Row, printouts: Sequence[Printout], exercise: Exerc
 
 
 def _wrong_columns(row: Row, chances: dict[str, Fraction], scale: Fraction | int = 1, slack: int = 1) -> list[str]:
-    """Return the columns whose figure is further from `scale` times its chance than `slack` half units."""
+    """Return the columns whose figure differs from `scale` times its chance by more than rounding allows.
+
+    Rounding allows `slack` times half a unit in the figure's last place.
+    """
     figures = zip(chances.items(), row.values, _units(row))
     return [column for (column, chance), value, unit in figures if abs(value - scale * chance) > slack * unit / 2]
 
@@ -218,7 +227,8 @@ def _wrong_columns(row: Row, chances: dict[str, Fraction], scale: Fraction | int
 def _units(row: Row) -> list[Fraction]:
     """Return the unit of each figure's last place, which is 0 for a fraction.
 
-    All decimals get the places of the longest, since `round()` drops the zeros at the end of a figure.
+    Every decimal figure is taken to have as many places as the longest in the row, since `round()` drops the zeros at
+    the end of a figure.
     """
     places = min(_MOST_PLACES, max(1, *(places_of(shown) or 0 for shown in row.shown)))
     return [Fraction(0) if "/" in shown else Fraction(1, 10**places) for shown in row.shown]
@@ -234,7 +244,8 @@ def judge_simulated_rows(printouts: Sequence[Printout], exercise: Exercise, alph
     for place, each in enumerate(rows):
         if fault := each.impossible_figures(earlier=sum(other.trials for other in rows[:place])):
             return fault
-    # A row that never changes fails only if a right row would rarely do that, rarely enough for the alpha set aside.
+    # A right row can be the same in every run by luck. So a row is failed for that only if the chance of such luck fits
+    # into the part of alpha that is set aside for it: for all the rows together, or else in the row's equal share.
     judged_on_repeats = [each for each in rows if each.chance_of_repeating <= _ALPHA_FOR_REPEATS * alpha / len(rows)]
     if sum(each.chance_of_repeating for each in rows) <= _ALPHA_FOR_REPEATS * alpha:
         judged_on_repeats = rows
@@ -297,7 +308,11 @@ class _RepeatedRow:
         return None
 
     def faults(self, level: float) -> Iterator[Judgement]:
-        """Yield the faults that three tests find. Each test fails a right row with a chance of at most `level`."""
+        """Yield the faults that three tests find. Each test fails a right row with a chance of at most `level`.
+
+        The tests ask whether the single runs are too far from the chances, whether their total counts are too far, and
+        whether the runs are too near.
+        """
         is_too_far = significance.chance_of_as_far(self._counts, self.trials, self._chances) <= level
         if is_too_far or not self._totals_fit(level):
             cause = self._cause()

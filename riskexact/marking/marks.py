@@ -54,14 +54,15 @@ def mark(
     feedback: str | os.PathLike[str] | None = None,
     alpha: float = 1e-6,
 ) -> "Marking":
-    """Run a class's programs, which should each print the report's table, and mark them.
+    """Run a class's programs, which should each print the table of `riskexact report`, and mark them.
 
     This is no sandbox: a student's program has your rights. A line on standard error says so before the first run.
 
     Parameters
     ----------
     folder : path
-        A student is a subfolder that holds `file`, or a loose file with the same ending.
+        The class's folder. Each student's work is a subfolder that holds `file`, or else a file directly in
+        this folder with the same extension as `file`.
     rules : Rules or str, optional
         The dice of the exercise. Classic Risk unless given.
     file : str
@@ -80,7 +81,7 @@ def mark(
     -------
     Marking
         Its `students` each have a `name`, the four `criteria`, `points`, a `cause`, `warnings` and a `note`.
-        It is true, and its `status` 0, only if every student has all four points.
+        The marking is true as a condition, and its `status` is 0, only if every student has all four points.
 
     Examples
     --------
@@ -122,7 +123,7 @@ class Marking:
     file: str
     unmarked: tuple[str, ...]
     work: tuple[Student, ...] = field(compare=False)  # the students' files, which no output may replace
-    command: tuple[str, ...] = field(compare=False)  # its words may name files too, such as a script that runs them
+    command: tuple[str, ...] = field(compare=False)  # no output may replace a file that these words name either
 
     @property
     def status(self) -> int:
@@ -163,7 +164,10 @@ class Marks:
 
     @property
     def note(self) -> str:
-        """The feedback for the student. It has no right figure, and no warning, since one may name a classmate."""
+        """The feedback for the student.
+
+        It gives away no right figure. It also leaves out the warnings, since a warning may name a classmate.
+        """
         paragraphs = [f"{printable(self.name)}: {self.points} of {len(CRITERIA)} points"]
         for (title, if_met), (is_met, reason, cause) in zip(CRITERIA.values(), self.judgements):
             word = {True: "right", False: "not yet", None: "not judged"}[is_met]
@@ -185,7 +189,11 @@ def _capitalised(text: str) -> str:
 
 
 def write_notes(students: Sequence[Marks], folder: Path) -> None:
-    """Write a text file for each student. Its name has only harmless characters, and cannot lead out of the folder."""
+    """Write each student's note to a text file in the folder.
+
+    The file is named after the student, but with only harmless characters, so that its path cannot lead out of the
+    folder.
+    """
     taken: set[str] = set()
     for student in students:
         stem = name = re.sub(r"[^\w ,.()+-]|^[ .-]", "_", student.name)[:60]
@@ -246,7 +254,7 @@ def _marks(name: str, results: list[_RunResult], exercise: Exercise, alpha: floa
 
 
 def _judge_layout(results: list[_RunResult]) -> Judgement:
-    """Return the verdict on the layout. A run that failed before it printed its exact row says nothing about that."""
+    """Return the verdict on the layout. Runs that failed before they printed their exact row are not counted."""
     whole = [result.printout for result in results if not result.fault or result.printout.exact]
     if not whole:
         return Judgement(None, "it did not print the whole table")

@@ -39,7 +39,11 @@ class Run(NamedTuple):
 
 @dataclass(frozen=True)
 class Runner:
-    """The way in which programs are run. Call it with a student for one run. Setting `stop` ends all current runs."""
+    """The way in which programs are run. Call it with a student for one run. Setting `stop` ends all current runs.
+
+    In the words of `command`, {} stands for the program, which is copied under the name `file`. `timeout` is in
+    seconds.
+    """
 
     command: tuple[str, ...]
     file: str

@@ -117,7 +117,10 @@ def _without_comments(student: Student) -> str:
 
 
 def _has_the_figures(code: str, exercise: Exercise) -> bool:
-    """Return whether two or more of the right chances stand in the code, as decimals or as counts of throws."""
+    """Return whether two or more of the right chances are written in the code.
+
+    A chance may be written as a decimal, as its count of throws, or as its numerator in lowest terms.
+    """
     written = set(re.findall(r"(?<![\w.])(?:0?\.[0-9]{4,20}|[0-9]{3,30})(?![\w.])", code))
     decimals = {text: min(12, len(text.partition(".")[2])) for text in written if "." in text}  # with their places
 

@@ -3,7 +3,8 @@
   python supervisor.py MEMORY FILE_SIZE COMMAND...
 
 Both limits are in bytes. The command is ended early when this script's input is closed, which also happens if the
-marking process is killed. The script starts once for every run, so it imports little, and nothing from riskexact.
+marking process is killed. A process that has left the command's process group is found and ended only on Linux. The
+script starts once for every run, so it imports little, and nothing from riskexact.
 """
 
 import _thread

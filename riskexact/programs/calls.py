@@ -1,11 +1,12 @@
 """Calling a user's function: which arguments and which generator it gets, and how it is sampled with a seed.
 
-The kind of generator is part of the dice: `randint(1, 6)` has six values with Python's, and five with NumPy's. To pass
-our own generator to a function with an optional `rng` could therefore hide a real fault, or cause one. So a function
-that can choose its own generator is left to do that, and gets one only if its default gives no dice.
+The kind of generator affects the dice: `randint(1, 6)` has six values with Python's, and five with NumPy's. To pass our
+own generator to a function with an optional `rng` could therefore hide a real fault, or cause one. So such a function
+is called with its default, and is passed a generator only if the default makes it raise an error or gives dice that
+never change.
 
 A sample must be repeatable from its seed, whichever generator the function uses, and must leave the user's generators
-as they were. So they are seeded for the length of the sample, and then put back.
+as they were. So those generators are seeded before the sample, and their states are restored after it.
 """
 
 import inspect
@@ -41,14 +42,15 @@ class Program:
     function: Callable[..., Any]
     rng: Parameter | None  # the function's parameter for a generator, if it has one
     place: int | None  # the position of that parameter, or None if it is passed by name
-    # What that parameter gets: its default, a NumPy generator, or the check's own, for which the class Random stands.
+    # The value for that parameter: its default, a NumPy generator, or the class Random itself. The class is a marker
+    # that means the `random.Random` which the check passes to each call.
     argument: Any = Random
     reason: str = ""  # why the default is not used
     generators: Sequence[Any] | None = None  # the generators that the function draws from, if not the check's own
     takes_armies: bool = True
 
     def given(self, armies: Sequence[int] = ()) -> Callable[[Random], Any]:
-        """Return the call with these armies, as a function of the check's own generator."""
+        """Return a function that takes the check's own generator, and calls the user's function with these armies."""
         function, argument = self.function, self.argument
         if not self.takes_armies:
             armies = ()
@@ -70,7 +72,7 @@ class Program:
 
     @property
     def in_words(self) -> str:
-        """A sentence on which call is judged. It is empty for a function that has no parameter for a generator."""
+        """A sentence that says which generator the function was given. It is empty if it has no parameter for one."""
         if self.rng is None:
             return ""
         if self.argument is self.rng.default:
@@ -79,10 +81,12 @@ class Program:
         return f"Judged with a {kind} as `{self.rng.name}`" + (f", since {self.reason}." if self.reason else ".")
 
     def as_judged(self, armies: Sequence[int], read: Callable[[Any], Any]) -> "Program":
-        """Return the program with the argument for `rng` settled, after some trial calls with these armies.
+        """Return the program as the check will call it, with the argument for `rng` chosen by trial calls.
 
-        The default is kept if the dice vary with it. If it raises, the function gets the kind of generator that its
-        annotation names. If its dice never change, the function gets a new generator of the kind that it drew from.
+        `armies` are the arguments of the trial calls, and `read` turns their results into outcomes. The default of
+        `rng` is kept if the dice vary with it. If there is no default, or the function raises an error with it, the
+        function gets the kind of generator that the annotation of `rng` names. If the dice never change with the
+        default, the function gets a new generator of the kind that it drew from.
         """
         if self.rng is None:
             return self
@@ -153,7 +157,10 @@ def without_armies(function: Callable[..., Any]) -> Program:
 
 @contextmanager
 def explaining_its_argument(program: Program) -> Iterator[None]:
-    """Add a note to a TypeError in the block, in case the function's one argument was not meant as a generator."""
+    """Add a note to a TypeError in the block, if a generator was passed for a parameter that is not named `rng`.
+
+    The parameter may have been meant for something else, such as a number of trials.
+    """
     try:
         yield
     except TypeError as error:
@@ -245,8 +252,8 @@ def seeded(seed: int) -> Iterator[Random]:
 def seeding_others(generators: Sequence[Any] | None, rng: Random) -> Iterator[None]:
     """Inside the block, seed these generators from `rng`, and also any that this thread makes without a seed.
 
-    A check's seed then repeats its samples even if the function falls back on a generator of its own. If `generators`
-    is None, nothing is changed.
+    A check's seed then repeats its samples even if the function falls back on a generator of its own. The states of
+    these generators are restored after the block. If `generators` is None, nothing is changed.
     """
     with ONE_AT_A_TIME, ExitStack() as undo:
         if generators is not None:

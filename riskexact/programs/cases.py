@@ -1,8 +1,9 @@
 """Checking a function of the armies in every case of a plan, smallest first.
 
-A function that plays a roll or a battle is proved in each case where that is quick, and sampled elsewhere. At the first
-wrong case the check stops, and gathers what it can for the message: a counter-example, and a known mistake that
-explains this case and others.
+A function that plays a roll or a battle is *proved* in each case where that is quick: its exact distribution is found
+and compared with the right one. In the other cases it is *sampled*: it is called many times, and the counts are tested
+statistically. At the first wrong case the check stops, and gathers what it can for the message: a counter-example, and
+a known mistake that explains this case and others.
 
 A proof assumes that the function keeps no state between calls. State that shows in one case may have slipped past the
 proofs of the others, so then all those proofs are dropped, and their cases are sampled too.
@@ -33,14 +34,15 @@ from riskexact.programs.proofs.paths import Kind, Obstacle, not_repeatable
 from riskexact.programs.proofs.prover import FAULTS_OF_A_PROGRAM, Call, Proof
 from riskexact.programs.results import OF_ARMIES, TRUTH, as_shares, require_shape, shape_of, unreadable, value_of
 
-# A program may draw its dice ahead into a buffer, where a proof that gave up can leave up to 200 scripted ones.
-# This many calls before a sample use them up.
+# A program may draw its dice ahead into a buffer. A proof that gave up can leave up to 200 scripted dice there, which
+# are not random. So this many calls are made before a sample, to use those dice up.
 _WARM_UP = 200
 _RUNS_KEPT = 100  # of each case that is proved right, to test for state that is kept between cases
-_FOR_A_CAUSE = Effort(concrete_paths=2_000, symbolic_paths=1_500, trials=5_000)  # for a case that only explains another
+# The effort for a case that is examined only to find the cause of another case's failure.
+_FOR_A_CAUSE = Effort(concrete_paths=2_000, symbolic_paths=1_500, trials=5_000)
 
 _ERROR_OF_NAN = Ratio(10**400)  # larger than the error of any float
-_FLOAT_ERROR = Fraction(1, 2**53)  # that is added when a rightly rounded chance is stored as a float
+_FLOAT_ERROR = Fraction(1, 2**53)  # the further error allowed when a rightly rounded chance is stored as a float
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,8 @@ class Summary:
     proved, sampled : list of (attackers, defenders)
         The cases that were proved, and those that were sampled, each smallest first.
     with_hidden_dice : list of (attackers, defenders)
-        The proved cases that needed symbolic dice. The others were proved by trying every throw.
+        The proved cases that needed symbolic dice, which stand for all faces at once so that only the function's
+        comparisons are tried both ways. The other cases were proved by trying every throw.
     reasons : dict
         Why each sampled case could not be proved.
     findings : dict
@@ -62,9 +65,10 @@ class Summary:
     seed : int
         The seed with which the samples can be repeated.
     call : str
-        Which call was judged, in words, if the function has an `rng`.
+        A sentence that says which generator the function was given, if it has a parameter `rng`.
     untested : str
-        What the check did not test, in words: other fields of the result, or the cap on dice.
+        What the check did not test, in words: other fields of the result, or whether the function limits its dice
+        to the most that the rules allow.
 
     Examples
     --------
@@ -228,9 +232,10 @@ class _Examiner:
         return _Result(Evidence(case, right, fits=causes.equal_to(proof.chances)), proof._replace(runs=kept))
 
     def _evidence(self, failed: State) -> Iterator[Evidence]:
-        """Yield the evidence of the failed case, of the smaller ones, and then of some larger ones as they are needed.
+        """Yield the evidence of the failed case, then of the other cases examined so far, and then of a few new ones.
 
-        One case alone seldom tells the known mistakes apart.
+        One case alone seldom tells the known mistakes apart. A new case is examined only when its evidence is asked
+        for.
         """
         yield self._results[failed].evidence
         yield from (result.evidence for case, result in self._results.items() if case != failed)
@@ -242,7 +247,10 @@ class _Examiner:
                     yield Evidence(case, self._plan.right(case), fits=lambda chances: False)
 
     def _among_others(self, call: Call) -> Call:
-        """Return the same call, but now and then preceded by the call of an earlier case, as would happen in a game."""
+        """Return the same call, except that one time in ten the function is first called for a case examined earlier.
+
+        A game mixes the cases too, and state that one case leaves behind can then show in the sample of another.
+        """
         others = [self.program.given(case) for case in self._results]
 
         def function(rng: Random) -> object:
@@ -253,7 +261,10 @@ class _Examiner:
         return Call(function, call.read)
 
     def _is_first(self, case: State) -> bool:
-        """Return whether this is the very first case of a check of every size, so that no case has passed yet."""
+        """Return whether this is the smallest case of a check without `only`.
+
+        A function that fails there may have been written for just one match-up.
+        """
         return self._plan.checks_every_size and case == self._plan.cases[0]
 
     def _never_changes(self, call: Call) -> bool:
@@ -328,10 +339,10 @@ def _returned_chances(program: Program, cases: list[State], rng: Random) -> dict
 
 
 def _shares(returned: dict[State, Any], places: int, is_simulated: bool) -> dict[State, Share]:
-    """Return the range of values that each result may stand for.
+    """Return for each case the range of exact values that the function's result may stand for.
 
-    It may be off by half a unit in the last of `places` places. A simulated one may instead be rounded as its figures
-    show.
+    A result may be off by half a unit in the last of `places` decimal places. If the results are simulated and show
+    fewer places than that, they are taken to be rounded to the places that they show.
     """
     shares = {}
     for (case, result), shown in zip(returned.items(), as_shares(list(returned.values()))):
@@ -345,7 +356,8 @@ def _shares(returned: dict[State, Any], places: int, is_simulated: bool) -> dict
 def _require_chances(program: Program, returned: dict[State, Any], wrong: State, trials: int | None) -> None:
     """Raise RiskError if the results seem to be truth values, counts, or simulated chances without their trials.
 
-    The check has then been misused, and a failure would be no verdict on the function.
+    The check has then been misused, and a failure would be no verdict on the function. `wrong` is a case that failed,
+    in which the function is called again to see whether it is random.
     """
     if all(shape_of(as_key(result)) == TRUTH for result in returned.values()):
         raise unreadable(returned[wrong], "the attacker's win chance")

@@ -4,12 +4,15 @@
 the draws and the outcome of every run. What it does not say is which draws are whose dice: a program may throw the
 defender's dice first, alternate between the sides, or draw dice that it never uses.
 
-So the roles are found by experiment. A higher attacking die can only help the attacker, and a higher defending die can
-only help the defender. We replay the function many times with one draw changed, and see which side gains. With the
-roles known, each run is judged by the rules, roll by roll, until one disagrees.
+So the *role* of each draw, as an attacking die, a defending die or neither, is found by experiment. A higher attacking
+die can only help the attacker, and a higher defending die can only help the defender. We replay the function many times
+with one draw changed, and see which side gains. With the roles known, each run is judged by the rules, roll by roll,
+until one disagrees.
 
 An example must be true, so there is none if the draws cannot be recognised as dice, or if the roles leave the throw in
 doubt. An example is sought only for a program that has already failed, and never decides a verdict.
+
+The words *run*, *fork* and *pick* are explained in `proofs.paths`. Here each fork is one draw.
 """
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
@@ -53,11 +56,15 @@ class Task(NamedTuple):
 class Example(NamedTuple):
     """What the draws of a wrong program show."""
 
-    sentence: str = ""  # on dice that show the fault, or empty if none were found
-    fault: str = ""  # a fault that the draws make certain, or empty
+    sentence: str = ""  # gives dice that show the fault, and is empty if none were found
+    fault: str = ""  # a fault that the draws alone prove, such as a wrong number of dice, or else empty
 
     def with_causes(self, found: list[str]) -> str:
-        """Return the sentence on the cause: the known mistakes that were `found`, or else the certain fault."""
+        """Return the sentence on the cause of the failure.
+
+        It names the known mistakes that were `found`. If there are none, it states `fault`, or else says that no cause
+        is known.
+        """
         if found or not self.fault:
             return causes.in_words(found)
         return f"Certain cause: {self.fault}. Another mistake may show once that is mended."
@@ -108,7 +115,11 @@ class _Throw(NamedTuple):
 
 
 class _Search:
-    """The search for an example among the runs of one call, which are sorted with the shortest first."""
+    """The search for an example among the runs of one call, which are sorted with the shortest first.
+
+    `has_every_path` is true for the runs of a proof, and false for random runs. Each method `_of_...` looks for one
+    kind of fault, and returns a sentence that shows it, or None.
+    """
 
     def __init__(self, replay: Replay, task: Task, runs: list[Run], has_every_path: bool) -> None:
         self._replay, self._task, self._runs, self._has_every_path = replay, task, runs, has_every_path
@@ -146,8 +157,9 @@ class _Search:
             return None
         fault = f"of its draws has {values:,} values, from {faces.start:,} to {faces.stop - 1:,}"
         fault += f", but a die has {dice[0].sides} sides"
-        # If every path is known, each chance is a multiple of 1 / values^draws, so such draws can make a fair die
-        # only if its sides divide a power of `values`. Otherwise the function may re-roll, and any range could do.
+        # If every path is known, each chance is a multiple of 1 / values^draws. Such draws can then make a fair die
+        # only if its number of sides divides a power of `values`. If not every path is known, the function may
+        # re-roll until a value suits it, and in that way draws of any range can make a fair die.
         can_be_fair = pow(values, MOST_FORKS, dice[0].sides) == 0 or not self._has_every_path
         has_too_few_values = len(forks) == len(dice) and values < dice[0].sides
         if has_too_few_values or (len(forks) >= len(dice) and not can_be_fair):
@@ -174,7 +186,11 @@ class _Search:
         return None
 
     def _of_wrong_dice(self, roles: list[Role], matchup: Matchup, shift: int) -> str | None:
-        """Return a sentence on the shortest run, if each of its draws is seen to be a die and their number is wrong."""
+        """Return a sentence that shows the shortest run to roll the wrong number of dice, or None.
+
+        There is a sentence only if every draw has the role of one side's die, both sides have dice, and their total is
+        not the one in the rules. `shift` turns a draw into a face: see `_face_shift`.
+        """
         used, counts = _seen_to_count(roles), (len(matchup.attack.dice), len(matchup.defend.dice))
         if not all(used) or len(used.attack + used.defend) < len(roles) or len(roles) == sum(counts):
             return None
@@ -186,7 +202,8 @@ class _Search:
     def _of_battle(self, run: Run, is_screening: bool) -> str | None:
         """Follow a run by the rules, roll by roll, and return a sentence if the program departs from them.
 
-        The result is None if the run is right, or if its draws stop being the dice that the rules ask for.
+        The result is None if the run is right, if it has more than _MOST_ROLLS rolls, or if its draws stop being the
+        dice that the rules ask for. `is_screening` is explained in `_assignments_in_battle`.
         """
         question, state = self._task.question, self._start
         throws: list[_Throw] = []
@@ -222,10 +239,11 @@ class _Search:
         The experiments for one roll take thousands of calls, and there may be thousands of runs to look at. Strictly,
         the roles may depend on every earlier pick, but a cache with that key would almost never be hit.
 
-        So the search has two passes. Screening assumes that the roles depend only on the armies and on the number of
-        draws so far, so that all runs which reach a state in step share one set of experiments. That holds for nearly
-        every program. Where it does not, a right run could look wrong. So a run that screening picks out is followed
-        again, with experiments that start from its own picks, and only a sentence from this second pass is shown.
+        So the search has two passes. The first pass, with `is_screening`, assumes that the roles depend only on the
+        armies and on the number of draws so far. All runs that reach the same armies after equally many draws then
+        share one set of experiments. The assumption holds for nearly every program. Where it does not, a right run
+        could look wrong. So a run that looks wrong in the first pass is followed again, with experiments that start
+        from its own picks, and only a sentence from this second pass is shown.
         """
         cache: dict[Any, list[Assignment]] = self._by_state if is_screening else self._by_picks
         key = (state, len(before)) if is_screening else before
@@ -261,7 +279,7 @@ class _Search:
         return question.matchup if isinstance(question, RollQuestion) else question.matchups[question.dice(state)]
 
     def _contrast(self, throws: list[_Throw], run: Run, rules: str) -> str:
-        """Return the sentence that sets the program's outcome for these throws against what the `rules` say."""
+        """Return a sentence that gives the throws and the run's outcome, followed by "but" and the clause `rules`."""
         return f"{self._opening(throws)} {self._task.verb} {label(run.outcome)}, but {rules}."
 
     def _opening(self, throws: list[_Throw]) -> str:
@@ -307,7 +325,11 @@ def _faces(fork: Fork, shift: int) -> set[int]:
 
 
 def _face_shift(forks: Sequence[Fork], matchup: Matchup) -> int | None:
-    """Return what turns the draws into faces when it is added: 0, or 1 if they count from 0. None if neither does."""
+    """Return the number to add to each of these draws to get the face of one of the match-up's dice.
+
+    It is 0 if the draws give the faces themselves, and 1 if they count from 0, as `randrange(6)` does. The result is
+    None if neither number turns the values of every draw into the faces of some die.
+    """
     dice = [set(die.weights) for die in matchup.attack.numeric_dice + matchup.defend.numeric_dice]
     return next((shift for shift in (0, 1) if all(_faces(fork, shift) in dice for fork in set(forks))), None)
 
@@ -321,9 +343,12 @@ def roles_of(
     """Return the role of each of the draws `forks`, which follow the picks `before`.
 
     Each experiment runs the function twice with the same random picks, except for a lower and a higher value of one
-    draw. `advantage` says which outcome is better for the attacker. Unless the roll `is_last`, the change may also
-    shift which draws the later rolls use, which adds noise, so a clear trend is enough. In a last roll, three changes
-    in four must agree.
+    draw. `advantage` says which outcome is better for the attacker. A draw belongs to a side if the experiments that
+    change the outcome favour that side far more often than luck explains.
+
+    `is_last` says that no roll follows this one. Three in four of those experiments must then agree as well. That is
+    not asked of an earlier roll, where the changed draw may also shift which picks the later rolls use, which adds
+    noise.
     """
     rng, roles = Random(len(before)), []
     for place, fork in enumerate(forks):
@@ -366,7 +391,7 @@ def assignments(roles: Sequence[Role], attack_dice: int, defend_dice: int) -> It
 
 
 def _seen_to_count(roles: Sequence[Role]) -> Assignment:
-    """Return the assignment of just those draws that were seen to help one side."""
+    """Return the positions of the draws that were seen to help the attacker, and of those that help the defender."""
     return Assignment(*(_places(roles, role) for role in (Role.ATTACK, Role.DEFEND)))
 
 
@@ -376,9 +401,9 @@ def _places(roles: Sequence[Role], role: Role) -> tuple[int, ...]:
 
 
 def _with_right_dice(possible: Iterator[Assignment], forks: Sequence[Fork], matchup: Matchup) -> list[Assignment]:
-    """Return the assignments that give each side dice with its own numbers of faces.
+    """Return the assignments in which each side's draws have as many values as that side's dice have faces.
 
-    Those that keep each side's draws close together come first, since most programs draw that way.
+    Assignments that keep each side's draws close together come first, since most programs draw that way.
     """
 
     def fits(assignment: Assignment) -> bool:
@@ -444,7 +469,10 @@ def _example(prover: Prover, call: Call, proof: Proof | None, expected: Distribu
 
 
 def _advice(found: list[str], seen: Mapping[Hashable, Any], expected: Distribution[Any], shown: Example) -> str:
-    """Return the example and the causes as text, or a hint on the shape if no outcome seen was expected at all."""
+    """Return the example and the causes as text.
+
+    If no cause was found and none of the outcomes seen is expected, return a hint on their shape instead.
+    """
     if not found and not any(outcome in expected for outcome in seen):
         return "None of these outcomes is expected. If they have another shape, use expected.map(...) to match it."
     return "\n".join(filter(None, [shown.sentence, shown.with_causes(found)]))

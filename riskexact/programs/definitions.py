@@ -4,11 +4,14 @@ A beginner's script asks for input and starts its simulation as soon as it is im
 statements, run only the imports, definitions and plain constants, and skip the others.
 
 The danger is a value that a skipped statement would have changed: after `faces = [1, 2, 3, 4, 5]` and
-`faces.append(6)`, we would judge a program with five faces. So a skipped statement removes the names that it binds, the
-values that it changes or hands to a library, and those that the script's own functions would change if it called them.
-A function that needs a missing name raises RiskError, and the user can then set the name. To remove every value that
-is not plainly constant would be simpler, but it would refuse ordinary scripts, which keep tallies and pass their dice
-around. What `exec`, `globals()` or the code of an imported module does cannot be seen.
+`faces.append(6)`, we would judge a program with five faces. So for each skipped statement we remove from the module the
+names that the statement binds, the values that it changes or hands to a library, and the values that the script's own
+functions would change if the statement called them. A function that needs a removed name raises RiskError, and the user
+can then set the name.
+
+To remove every value that is not plainly constant would be simpler, but it would refuse ordinary scripts, which keep
+tallies and pass their dice around. Changes that are made by `exec`, through `globals()` or by an imported module cannot
+be seen.
 
 In a notebook, IPython adds its own syntax to Python: magics such as `%timeit`, shell commands such as `!ls`, and
 questions such as `roll?`. It turns each into a call of `get_ipython()` and then runs the cell, and so do we. A cell
@@ -39,8 +42,10 @@ _DEFINITIONS = ast.Import, ast.ImportFrom, *_CALLABLES
 # A constant may call these functions, since they only compute a value.
 _PURE = {"range", "list", "tuple", "set", "frozenset", "dict", "len", "min", "max", "sum", "sorted", "int", "float"}
 _PURE |= {"namedtuple", "NamedTuple", "Fraction", "Decimal"}
+# These functions do not change their arguments.
 _READING = _PURE | {"print", "str", "choice", "choices", "sample", "array", "enumerate", "zip", "product"}
 _CHANGING_METHOD = re.compile("append|extend|insert|remove|pop.*|clear|sort|reverse|update|add|discard|setdefault")
+# The body of each function is put in the place of `pass`. The script's `__left_out__` is `_Script._explain`.
 _EXPLAINING = "try: pass\nexcept NameError as __error__: __left_out__(__error__)"
 
 # These magics run their code as if they were not there, so what it defines stays defined.
@@ -114,7 +119,7 @@ class _Script:
         self._file = file
         self._callables = {each.node.name: each.node for each in statements if isinstance(each.node, _CALLABLES)}
         self._left_out: dict[str, str] = {}  # each name with the reason
-        self._others: list[_Script] = []  # that a notebook has loaded with `%run`
+        self._others: list[_Script] = []  # the scripts that this notebook has loaded with `%run`
         self._future_flags = 0
         self.module = ModuleType(f"{__name__}.script_{id(self)}")
         self._names = vars(self.module)
@@ -200,14 +205,19 @@ class _Script:
             self._left_out[name] = reason
 
     def _given_away_by(self, node: ast.stmt) -> set[str]:
-        """Return the names that a statement passes to a library's function which may change them, as `insort` does."""
+        """Return the names that a statement passes to a library's function, such as `insort`, that may change them."""
         calls = [each for each in _run_at_once(node) if isinstance(each, ast.Call)]
         harmless = _READING | self._callables.keys()  # the script's own functions are looked at separately
         others = [call for call in calls if ast.unparse(call.func).rpartition(".")[2] not in harmless]
         return {given.id for call in others for given in call.args if isinstance(given, ast.Name)}
 
     def _changed_in_calls(self, node: ast.stmt) -> set[str]:
-        """Return the names that the script's functions might change for one another, if this statement called them."""
+        """Return the global names that could be wrong because the calls in this skipped statement were not made.
+
+        The statement could call any of the script's own functions that it names, and those could call others. The
+        result is the names that these functions may change. A name is included only if some function uses it without
+        changing it, since that function would see a stale value.
+        """
         uses: nx.DiGraph[ast.stmt] = nx.DiGraph()
         uses.add_node(node)
         for user in (node, *self._callables.values()):
@@ -215,10 +225,10 @@ class _Script:
         changed = set()
         for called in nx.descendants(uses, node):
             parameters = {each.arg for each in ast.walk(called) if isinstance(each, ast.arg)}
-            if parameters & _changed_inside(called) - {"self"}:  # it changes what it is given, or has by default
+            if parameters & _changed_inside(called) - {"self"}:  # it changes an argument, or an argument's default
                 changed |= self._containers(_names_in(node) | _names_in(called))
             changed |= _changed_inside(called) - parameters
-        # A tally may as well start afresh, if every function that uses it is one that changes it.
+        # A name that is changed by every function that uses it is taken for a tally, which may keep its first value.
         return changed & {name for each in self._callables.values() for name in _names_in(each) - _changed_inside(each)}
 
     def _containers(self, names: set[str]) -> set[str]:
@@ -240,7 +250,10 @@ class _Script:
 
 
 def _explain_name_errors(function: ast.FunctionDef) -> None:
-    """Wrap a function's body in a `try` that explains a name which was left out. The docstring stays in front."""
+    """Wrap a function's body in a `try` that explains a NameError for a name which was left out.
+
+    The function's docstring is repeated in front of the `try`, so that the function keeps it.
+    """
     (guard,) = ast.parse(_EXPLAINING).body
     assert isinstance(guard, ast.Try)
     for part in ast.walk(guard):
@@ -250,7 +263,10 @@ def _explain_name_errors(function: ast.FunctionDef) -> None:
 
 
 def _is_definition(node: ast.AST) -> bool:
-    """Return whether a statement is an import or a definition, or a `try` around those with harmless fallbacks."""
+    """Return whether a statement is an import or a definition, or a `try` whose body has only those.
+
+    The other clauses of such a `try` must contain no call and no `while` loop.
+    """
     if not isinstance(node, ast.Try) or not all(map(_is_definition, node.body)):
         return isinstance(node, _DEFINITIONS)
     rest = [*node.orelse, *node.finalbody, *(line for handler in node.handlers for line in handler.body)]
@@ -291,7 +307,7 @@ def _names_in(node: ast.AST) -> set[str]:
 
 
 def _run_at_once(node: ast.AST) -> Iterator[ast.AST]:
-    """Yield a node and all its parts, except the insides of functions and classes."""
+    """Yield a node and all its parts, except the insides of functions, lambdas and classes."""
     yield node
     if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Lambda):
         for part in ast.iter_child_nodes(node):
@@ -336,8 +352,9 @@ def cell_as_python(cell: str) -> str:
 
 
 def _replace_ipython_line(lines: list[str], faulty: int) -> bool:
-    """Replace the line of IPython's own syntax that caused an error, and return whether there was one.
+    """Replace one line of IPython's own syntax in `lines` by Python, and return whether there was such a line.
 
+    `faulty` is the index of the line for which Python reported a syntax error. The lines above it are tried next, since
     Python may report the error further down, as for a shell command with an open quote or bracket.
     """
     for place in (faulty, *range(faulty)):

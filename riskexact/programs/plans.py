@@ -1,8 +1,8 @@
 """The plan of a check: the cases in which a function is called, what is right in each, and how much work each may take.
 
-A *case* is one pair of armies. Whatever can be estimated of a check's work is held against the budget here, before the
-function is first called. Only the paths of a proof cannot be, since they depend on the function, so the prover limits
-those.
+A *case* is one pair of armies. The work of a check is estimated here and compared with the budget, before the function
+is first called. The number of paths of a proof depends on the function and cannot be estimated in advance, so the
+prover limits it instead.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -33,7 +33,7 @@ FromLosses = Callable[[State, Losses], Hashable]  # what a function returns for 
 
 
 class Effort(NamedTuple):
-    """The work allowed for one case: the most paths of a proof by each method, and else the trials of a sample."""
+    """The work allowed for one case: the most paths of a proof by each method, and the trials if it is sampled."""
 
     concrete_paths: int
     symbolic_paths: int
@@ -95,7 +95,8 @@ def _armies(pair: Any, name: str, meaning: str) -> State:
 class Plan:
     """The plan for checking a function that plays one "roll" or a whole "battle", as `noun` says.
 
-    Making a plan raises LimitError if the check would exceed the budget.
+    `trials` is the size of each sample if the user gave one. Making a plan raises LimitError if the check would exceed
+    the budget.
     """
 
     def __init__(self, noun: str, asked: Cases, returns: Returns, trials: int | None, untested: str = "") -> None:
@@ -119,7 +120,7 @@ class Plan:
             raise RiskError(f"the rules allow no roll with the armies {forbidden[0]}")
 
     def cases_for_a_cause(self) -> list[State]:
-        """Return a few cases that between them tell the known mistakes apart."""
+        """Return the small cases and the largest one. Between them, these few usually tell the known mistakes apart."""
         return [case for case in self.cases if self._is_small(case) or case == self.cases[-1]]
 
     def right(self, case: State) -> Chances:
@@ -148,7 +149,11 @@ class Plan:
         yield from self._with_swapped_arguments()
 
     def _with_swapped_arguments(self) -> Iterator[Suspect]:
-        """Yield a right function that takes the defenders first, and one that returns their number first too."""
+        """Yield the suspects that roll rightly but take the defenders as their first argument.
+
+        One returns the attacker's number first, as it should. If the result is a pair, another returns the defender's
+        number first.
+        """
         right = WrongProgram(SWAPPED_ARGUMENTS, self.largest.rules, self.largest.tactics)
         if right.rules.defender_chooses or right.tactics.conditions:
             return
@@ -191,13 +196,16 @@ class Plan:
         return battle if self.noun == "battle" else RollQuestion(battle.rules, battle.dice(case))
 
     def _is_small(self, case: State) -> bool:
-        """Return whether no side has more than one army beyond those for all its dice: 4 v 3 in classic Risk."""
+        """Return whether each side has at most one army more than it needs to roll all its dice.
+
+        In classic Risk with `keep=0`, these are the cases up to 4 v 3.
+        """
         corner = self.largest.full_dice_corner
         return case.attackers <= corner.attackers + 1 and case.defenders <= corner.defenders + 1
 
 
 def _suspect(mistake: str, losses: Callable[[State], Any], result: FromLosses) -> Suspect:
-    """Return the suspect that has this distribution of losses in each case, and turns them into this result."""
+    """Return the suspect whose losses have the chances `losses(case)`, and whose outcome is `result(case, lost)`."""
     return Suspect(mistake, lambda case: Distribution(losses(case)).map(partial(result, case)).unreduced)
 
 

@@ -3,9 +3,10 @@
 Programs return the same thing in many forms: tuples, arrays, dicts and objects, with Python's numbers or NumPy's. Each
 form is turned into a plain outcome that can be compared with ours.
 
-To misread a result could pass a wrong program or fail a right one. So a field is never read against its name. And a
-result of another shape than the check reads, such as a win chance where losses are expected, gets no verdict at all. It
-raises RiskError, with advice on the call that would check it.
+To misread a result could pass a wrong program or fail a right one. So a field is never read as something that its name
+contradicts: `attackers_left` is never taken for losses, for example. And a result of another shape than the check
+reads, such as a win chance where losses are expected, gets no verdict at all. Reading it raises RiskError, with advice
+on the call that would check it.
 """
 
 import dataclasses
@@ -35,7 +36,7 @@ _MOST_PLACES = 9  # decimal places that are trusted in a frequency, which may be
 _MOST_SINGLE_PLACES = 6  # the same for a float of single precision
 
 MOST_STREAMED = 10_000_000  # outcomes that are read from a stream of unknown length
-_MOST_IMPOSSIBLE = 1_000  # different impossible outcomes in a stream; more would only fill the memory
+_MOST_IMPOSSIBLE = 1_000  # a stream is read no further after this many different impossible outcomes, to save memory
 
 
 class Returns(NamedTuple):
@@ -77,7 +78,7 @@ class ResultReader:
 
     @property
     def names_its_quantity(self) -> bool:
-        """Whether the fields that were judged say in their names what they count."""
+        """Whether the name of any field that was judged says what it counts, as `attacker_losses` does."""
         return any(what_name_says(str(name)).counted for name in self._judged)
 
     @property
@@ -128,10 +129,12 @@ class ResultReader:
 
 
 def _names_of_pair(fields: Mapping[Any, Any], counts: list[Any], counted: Counted) -> list[Any] | None:
-    """Return the names of the fields that hold this quantity for the attacker and for the defender, if any do.
+    """Return the names of the attacker's and the defender's fields for the quantity `counted`, or None.
 
-    The fields whose names say most are preferred. Two fields whose names say too little are taken in their
-    order, but no field is ever read against its name.
+    `counts` lists the fields that hold whole numbers. Names that state both the side and the quantity are preferred,
+    and one side's wins may stand for the other's losses. Next come names that state only the side. Failing that, a
+    result with just two fields is read in their order, or else in reverse, provided that neither name contradicts the
+    reading.
     """
     says = {name: what_name_says(str(name)) for name in fields}
     preferred = [(NameSays(ATTACKER, counted), NameSays(DEFENDER, counted))]
@@ -169,7 +172,7 @@ def _fields(result: Any) -> Mapping[Any, Any] | None:
         return None
     names = [name for kind in type(result).__mro__ for name, each in vars(kind).items() if type(each) is property]
     stored = [*getattr(result, "__dict__", ()), *getattr(result, "__slots__", ())]
-    names += [name for name in stored if not (names and name.startswith("_"))]  # a property hides its own field
+    names += [name for name in stored if not (names and name.startswith("_"))]  # a private field may back a property
     return {name: getattr(result, name) for name in names if hasattr(result, name)} or None
 
 
@@ -233,7 +236,11 @@ def value_of(given: Any) -> Fraction | None:
 
 
 def as_shares(given: Sequence[Any]) -> list[Share]:
-    """Return finite numbers as shares, all taken to be rounded to the most places that any of them shows."""
+    """Return each number as a `Share`: the range of values that could have been rounded to it.
+
+    All the numbers are taken to be rounded to the most decimal places that any of them shows. An infinity or NaN is
+    treated as 0.
+    """
     values = [value_of(each) or Fraction(0) for each in given]
     places = max((_places(each) for each, value in zip(given, values) if value % 1), default=_MOST_PLACES)
     half = Fraction(1, 2 * 10**places) + Fraction(1, 10**15)  # a float is not quite the decimal that it shows
@@ -252,8 +259,9 @@ def _places(number: Any) -> int:
 def read_shares(given: Any, trials: int | None, expected: Distribution[Any]) -> dict[Hashable, Share] | None:
     """Return the share of each outcome, or None if the sample is not given as shares.
 
-    Shares come as a dict, or as a list in the order of the expected outcomes. They are told from counts and from a list
-    of outcomes by having a fraction among them.
+    A share is an outcome's frequency, from 0 to 1. Shares come as a dict, or as a list in the order of the expected
+    outcomes. They are told from counts by having a value that is no whole number, and from a list of outcomes by having
+    a value that is no expected outcome.
     """
     if isinstance(given, Mapping):
         outcomes, values = list(map(as_key, given)), list(given.values())
@@ -282,7 +290,7 @@ class Sample(NamedTuple):
     """The counts of a sample's outcomes."""
 
     counts: Counter[Hashable]
-    may_go_on: bool = False  # whether reading stopped before the stream did, without the user asking for that
+    may_go_on: bool = False  # whether one of our own limits stopped the reading, so that the stream may have more
 
 
 def read_sample(given: Any, trials: int | None, possible: Collection[Hashable]) -> Sample:
@@ -393,9 +401,11 @@ def shape_of(outcome: Hashable) -> Hashable:
 
 
 def require_shape(seen: Collection[Hashable], expected: Collection[Hashable], advice: Advice) -> None:
-    """Raise RiskError if the shape or the names of the outcomes seen show them to be another kind of thing.
+    """Raise RiskError if the outcomes seen are another kind of thing than the expected ones.
 
-    If even one has an expected shape, the others are merely impossible outcomes, and the check fails in the usual way.
+    That is so if none of them has the shape of an expected outcome (see `shape_of`), or if their field names contradict
+    the expected ones. If even one has an expected shape, the others are merely impossible outcomes, and the check fails
+    in the usual way.
     """
     _require_agreeing_names(next(iter(seen), None), next(iter(expected)))
     impossible = [outcome for outcome in seen if outcome not in expected]

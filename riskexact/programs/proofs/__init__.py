@@ -4,7 +4,8 @@ Read the modules in this order:
 
 - `paths` lists the sequences of choices, and adds up their chances.
 - `prover` makes a proof: it chooses the method, and starts again when it learns more about the function.
-- `interception` and `numpy_random` replace the methods of the generators, so that a script makes the choices.
+- `interception` and `numpy_random` replace the methods of the random generators, so that a `Script`, which holds a
+  list of choices, answers the function's draws.
 - `generators` finds the generators and watches them, so that no randomness escapes the script.
 - `symbolic_dice` and `unknowns` let one run stand for many throws.
 

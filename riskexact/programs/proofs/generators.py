@@ -1,22 +1,27 @@
 """Finding the random generators that a function could use, and watching them during a proof.
 
-A proof answers the function's draws from a script, and treats each draw as fair and independent of all others. That is
-true to the function only if two things hold: the script sees *every* draw, and the real generators would have given
-*fresh* dice. A function may break the first through a method that it stored before we replaced it, or one that we do
-not replace. It may break the second by calling `seed(42)` each time, which a script would never notice.
+A proof answers the function's draws from a script (see `paths`), and treats each draw as fair and independent of all
+others. The result is the function's real distribution only if two conditions hold: the script sees *every* draw, and
+the real generators would have given *fresh* dice, which repeat neither an earlier call's nor another generator's. A
+function may break the first condition through a method that it stored before we replaced it, or one that we do not
+replace. It may break the second by calling `seed(42)` each time, which a script would never notice.
 
 For the first, note that a scripted draw leaves its generator untouched. So `survey` finds the generators, and the
 `Watcher` takes a snapshot of each one's state. A state that has changed shows a draw or a seeding that the script
 missed, however rarely it affects the result.
 
-For the second, the watcher takes one long real number from a generator before its first scripted draw, and again after
-each seeding. This number is the *fingerprint* of the generator's state. The same fingerprint twice in one run means two
-generators with the same dice, and in two runs it means a fixed seed. A function that chooses a new seed on every call
-is refused too, since we cannot tell how good its seeds are. A seed from the operating system is trusted.
+For the second, the watcher really draws one long integer from a generator before its first scripted draw, and again
+after each seeding. This integer is the *fingerprint* of the generator's state. The same fingerprint twice in one run
+(one call of the function) means two generators with the same dice, and in two runs it means a fixed seed. A function
+that chooses a new seed on every call is refused too, since we cannot tell how good its seeds are. A seed from the
+operating system is trusted.
 
-Other threads complicate this. They get real dice during a proof, so a generator that one of them has used has no state
-to compare, and must not be rewound afterwards. Every other generator is put back as it was. Randomness that comes from
-no generator known here, such as the clock or a C library, can be caught only by the repeated runs in `paths`.
+Other threads get real dice during a proof. If one of them draws from a generator, a change in that generator's state no
+longer shows anything, so the state is not compared. Nor is it restored afterwards, since the thread would then get the
+same numbers again. Every other generator is restored to its state before the proof.
+
+Randomness that comes from no generator known here, such as the clock or a C library, can be caught only by the repeated
+runs in `paths`.
 """
 
 import _random
@@ -36,7 +41,7 @@ from typing import Any, NamedTuple
 
 from riskexact.programs.proofs.paths import Kind, Obstacle
 
-_MOST_NEW_GENERATORS = 64  # that the function has made and the watcher still holds
+_MOST_NEW_GENERATORS = 64  # the watcher drops the generators that the function has made when it holds more than this
 _UNSEEN_USES = "as by setting its state, or through a method that is stored in an object or a default argument"
 
 _MOST_REACHABLE = 20_000  # objects; beyond this number a search of the whole heap is quicker
@@ -61,24 +66,29 @@ class _Snapshot(NamedTuple):
 
 
 class Watcher:
-    """The watch on Python's generators and NumPy's bit generators during one proof. It reports through `refuse`."""
+    """The guard that checks the states of Python's generators and NumPy's bit generators during one proof.
+
+    To *refuse* the proof is to call `refuse` with an obstacle. That call records the obstacle, and does not raise it.
+    """
 
     def __init__(self, refuse: Callable[[Obstacle], None]) -> None:
         self._refuse = refuse
         self.is_reading_a_state = False  # true while the watcher reads a state, which the function may not do
         self.has_made_numpy_generator = False  # whether the function has made or copied one
 
-        # These all hold generators by their id.
+        # The keys of the next two dicts, and the members of the three sets, are the ids of generators.
         self._initial: dict[int, _Snapshot] = {}  # the states before the proof
-        self._expected: dict[int, _Snapshot] = {}  # the states that they must still have
+        self._expected: dict[int, _Snapshot] = {}  # each generator's state if no draw has escaped the script
         self._as_found: set[int] = set()  # existed before the proof, and not seeded by the function since
-        self._to_restore: set[int] = set()  # changed by the proof or by the function
+        self._to_restore: set[int] = set()  # changed by the proof or by the function, so restored at the end
         self.followed: set[int] = set()  # have given a fingerprint since they were last seeded
 
         self._run = 0  # the number of the current run
-        self._fingerprints: dict[int, int] = {}  # each with the run in which it was taken
-        self._seeding_runs: set[int] = set()  # the runs in which the function chose a seed itself
-        self._unused_seeds = {"python": 0, "numpy": 0}  # fetched from the system in this run, and not yet drawn from
+        self._fingerprints: dict[int, int] = {}  # each fingerprint, with the number of the run that took it
+        self._seeding_runs: set[int] = set()  # the runs that drew from a generator which the function had seeded
+        # For each library, the seeds that the operating system has given in this run, less the newly seeded generators
+        # that the function has since drawn from.
+        self._unused_seeds = {"python": 0, "numpy": 0}
 
     def watch(self, existing: Iterable[Any]) -> None:
         """Take a snapshot of each generator that exists before the first run."""
@@ -89,7 +99,11 @@ class Watcher:
                 self._initial.pop(id(generator), None)
 
     def begin_run(self) -> None:
-        """Start a new run. A function may make a generator on each call, so now and then check and drop those."""
+        """Start a new run.
+
+        A function may make a new generator on each call. So that these do not pile up, they are checked and then
+        dropped whenever there are more than _MOST_NEW_GENERATORS.
+        """
         self._run += 1
         if len(self._expected) > len(self._as_found) + _MOST_NEW_GENERATORS:
             made = self._expected.keys() - self._as_found - self._initial.keys()
@@ -97,7 +111,10 @@ class Watcher:
             self._forget(made)
 
     def end_run(self) -> None:
-        """Refuse the proof if NumPy fetched a seed in this run, and no scripted draw accounts for that seed."""
+        """Refuse the proof if NumPy fetched a seed in this run for a generator that then made no scripted draw.
+
+        The function has presumably drawn from that generator in a way that the script did not see.
+        """
         if self._unused_seeds["numpy"]:
             self._refuse(Obstacle("it makes a NumPy generator, and uses it in a way that a proof cannot see"))
         self._unused_seeds["python"] = 0
@@ -108,13 +125,13 @@ class Watcher:
         self.has_made_numpy_generator |= library == "numpy"
 
     def note_seeding(self, generator: Any) -> None:
-        """Check a generator that the function is about to seed, and treat it as a new one from then on."""
+        """Check the state of a generator that the function is about to seed, and from then on treat it as a new one."""
         self._check({id(generator)} & self._expected.keys())
         self._to_restore |= {id(generator)} & self._initial.keys()
         self._forget({id(generator)})
 
     def note_real_use(self, generator: Any) -> None:
-        """Note that the function really draws from the generator, so that its state is put back at the end."""
+        """Note that the function makes an unscripted draw from the generator, whose state must then be restored."""
         self._to_restore.add(id(generator))
 
     def note_sharing(self, generator: Any) -> None:
@@ -123,9 +140,10 @@ class Watcher:
         self._expected[id(generator)] = _Snapshot(generator, None)
 
     def follow(self, generator: Any, take_fingerprint: Callable[[], int]) -> None:
-        """Refuse the proof unless the generator would give fresh dice. This comes before its first scripted draw.
+        """Refuse the proof unless the generator would give fresh dice, and add the generator to `followed`.
 
-        `take_fingerprint` really draws a long number from the generator.
+        Call this before the generator's first scripted draw, and again before the first one after each seeding.
+        `take_fingerprint` makes a real draw of a long integer from the generator.
         """
         key = id(generator)
         self._check({key} & self._expected.keys())
@@ -144,7 +162,7 @@ class Watcher:
             self._unused_seeds[library] -= 1
         else:
             self._seeding_runs.add(self._run)
-            if len(self._seeding_runs) > 2:  # a generator may well be made and seeded on first use
+            if len(self._seeding_runs) > 2:  # two runs are allowed, since a function may seed just on first use
                 self._refuse(Obstacle("it seeds a generator on each call, and a proof cannot see how good the seed is"))
 
         is_shared = key in self._expected and self._expected[key].state is None
@@ -156,7 +174,11 @@ class Watcher:
         self._check(list(self._expected))
 
     def has_numpy_drawn(self) -> bool:
-        """Return whether a NumPy generator has been made or has changed its state, while NumPy was not yet scripted."""
+        """Return whether the function has made a NumPy generator, or the state of an existing one has changed.
+
+        This is how NumPy's draws are detected while its methods are not yet replaced. It also marks the changed
+        generators to be restored, unless another thread is alive that is no daemon and so may have made the draws.
+        """
         watched = [(key, each) for key, each in self._initial.items() if not isinstance(each.generator, _random.Random)]
         moved = {key for key, each in watched if self._state(each.generator) != each.state}
         if any(not thread.daemon for thread in threading.enumerate() if thread is not threading.current_thread()):
@@ -180,6 +202,7 @@ class Watcher:
                 self._refuse(Obstacle(f"it uses {_name(generator)} in a way that a proof cannot see, {_UNSEEN_USES}"))
 
     def _state(self, generator: Any) -> object:
+        """Return the generator's state. The flag makes the replacement of NumPy's `state` let this reading through."""
         self.is_reading_a_state = True
         try:
             return state_of(generator)
@@ -221,8 +244,8 @@ def _name(generator: Any) -> str:
 class Binding(NamedTuple):
     """A variable that holds a generator's method or `os.urandom`, such as `from random import random` makes.
 
-    The variable is in a module's namespace or in a closure's cell. To replace the method in its class does not change
-    it.
+    The variable is in a module's namespace or in a closure's cell. It still holds the old method after we have replaced
+    the method in the generator's class, so it has to be set separately.
     """
 
     holder: dict[str, Any] | CellType
@@ -251,10 +274,11 @@ class Survey(NamedTuple):
 
 
 def survey(function: Callable[..., Any], takes_rng: bool) -> Survey:
-    """Return the generators and the bound methods that the function could draw from.
+    """Return the generators that the function could draw from, and the variables that hold their methods.
 
-    A function that is given its generator seldom uses another, so only the objects that it can reach are searched,
-    which is quick. For any other function, or if its reach cannot be told, the whole heap is searched.
+    `takes_rng` says whether the function is passed a generator. Such a function seldom uses another, so only the
+    objects that it can reach and the random libraries' own modules are searched, which is quick. For any other
+    function, or if we cannot tell which objects it can reach, the whole heap is searched.
     """
     if "numpy" in sys.modules:
         import numpy.random  # noqa: F401  (NumPy loads it on first use, which must not be in the middle of a proof)
@@ -275,7 +299,7 @@ def _found_among(things: list[Any]) -> tuple[list[Any], list[Binding]]:
     numpy = sys.modules.get("numpy.random")
     with_state = _with_subclasses(_random.Random)
     with_methods = set(with_state)
-    if numpy:  # whose generators have the methods, and keep their state in a bit generator
+    if numpy:  # NumPy's generators have the drawing methods, but each keeps its state in a bit generator
         with_state |= _with_subclasses(numpy.BitGenerator)
         with_methods |= _with_subclasses(numpy.BitGenerator, numpy.Generator, numpy.RandomState)
     wanted = {*with_state, MethodType, BuiltinMethodType, CellType, dict}
@@ -311,7 +335,10 @@ def _owners_of_methods(values: Iterable[Any]) -> list[Any]:
 
 
 def _reachable(function: Callable[..., Any]) -> list[Any] | None:
-    """Return every object that the function's own code can reach, or None if they are too many or cannot be told."""
+    """Return every object that the function's own code can reach.
+
+    The result is None if there are more than _MOST_REACHABLE, or if the code could reach any object at all.
+    """
     reached: dict[int, Any] = {}
     waiting = [function]
     while waiting:
@@ -327,9 +354,11 @@ def _reachable(function: Callable[..., Any]) -> list[Any] | None:
 
 
 def _referents(thing: Any) -> list[Any]:
-    """Return the objects that this one leads to.
+    """Return the objects that code could reach in one step from this object.
 
-    A trusted library's modules and classes lead nowhere, and a function leads only to the globals that its code names.
+    The modules and classes of a trusted library (see `is_library`) lead nowhere. A function leads to its default
+    arguments, its closure and its attributes. Unless it belongs to a trusted library, it also leads to the globals that
+    its code names.
     """
     kind = type(thing)
     if issubclass(kind, ModuleType):
@@ -372,7 +401,8 @@ def _codes_in(code: CodeType) -> Iterator[CodeType]:
 def heap() -> list[Any]:
     """Return every object that the garbage collector tracks, including those that `gc.freeze` took off its list."""
     things = gc.get_objects()
-    if not gc.get_freeze_count() or any(thing is sys.modules for thing in things):  # Python 3.12 freezes a few itself
+    # Python 3.12 freezes a few objects itself. A call of `gc.freeze` would have taken `sys.modules` off the list too.
+    if not gc.get_freeze_count() or any(thing is sys.modules for thing in things):
         return things
     found: dict[int, Any] = {}
     waiting = [*things, sys.modules]
@@ -406,5 +436,6 @@ def _is_library_file(filename: str, numpy: str | None) -> bool:
 
 
 def _is_library_module(module: Any) -> bool:
+    """Return whether a proof trusts this module. One without a file must have a name from the standard library."""
     filename = vars(module).get("__file__")
     return is_library(filename) if filename else vars(module).get("__name__") in sys.stdlib_module_names

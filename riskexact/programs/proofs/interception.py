@@ -4,9 +4,9 @@ A function may keep its generator anywhere: in a module, an object or a closure.
 replace the methods in their *classes*. Each replacement asks a `Director` whether the script or the real method is to
 answer. The script answers the function under proof, and every other thread gets real dice.
 
-A method that was bound before the change, as `from random import randint` binds one, still points to the old code. Such
-variables are bound again. A bound method in any other place is missed here, and the watcher in `generators` catches its
-use.
+A method that was bound before the change, as `from random import randint` binds one, still points to the old code. So
+each such variable of a module or a closure is set to the replacement. A bound method in any other place is missed here,
+and the watcher in `generators` catches its use.
 
 NumPy's classes are written in C and refuse `setattr`, so `replace_method` writes into CPython's type objects. This is
 the only code that does so. It is used only for a function that has been seen to draw from NumPy, and `can_replace`
@@ -37,7 +37,7 @@ Replacement = tuple[type, str, Any]  # a class, the name of one of its methods, 
 ONE_AT_A_TIME = threading.RLock()
 
 _MOST_DRAWS = 1_000_000  # real draws, after which a call is taken to be endless
-_LINES_BETWEEN_CHECKS = 20_000  # of a call that may be drawing from NumPy for ever
+_LINES_BETWEEN_CHECKS = 20_000  # lines that a traced call runs between two checks of whether it has drawn from NumPy
 
 _BASIC_METHODS = ("_randbelow", "getrandbits", "random")  # SystemRandom overrides these, and inherits the others
 _DRAWING_METHODS = ("randint", "randrange", "choice", "choices", "sample")
@@ -64,6 +64,9 @@ class Director:
 
     An obstacle is not raised into the function, which might catch it or be left half finished. The director keeps the
     first one in `obstacle`, and makes all further draws real, so the call in progress ends as it normally would.
+
+    `may_use_threads` says whether the function could ask a thread that is already running to draw for it. If so, a draw
+    by any other thread gives up the proof.
     """
 
     def __init__(self, may_use_threads: bool) -> None:
@@ -124,7 +127,7 @@ class Director:
             self.obstacle, self.script = self.obstacle or obstacle, None
 
     def close(self) -> None:
-        """Put the generators back. A replaced method that the function has kept acts as the real one from now on."""
+        """Restore the generators' states. If the function has kept a replaced method, that now acts as the real one."""
         self._is_open = False
         self.watcher.restore()
 
@@ -162,7 +165,10 @@ class Director:
         return method
 
     def _note_real_draw(self, generator: Any) -> None:
-        """Count a real draw of the function's, or note that another thread is using the generator."""
+        """Count an unscripted draw by the function, or note that another thread is using the generator.
+
+        Raise Endless when one call has made _MOST_DRAWS draws.
+        """
         if self.is_in_function():
             self._real_draws += 1
             if self._real_draws == _MOST_DRAWS:
@@ -227,8 +233,9 @@ class PythonRandom:
     def randbytes(self, script: Script, generator: Random, n: int) -> Any:
         return self.getrandbits(script, generator, 8 * n).to_bytes(n, "little")
 
-    # The library builds the next five methods on `_randbelow` or `random`. Our versions record the faces and need no
-    # floats. Also, the library's `sample` may draw again until an item is new, which would give endless paths.
+    # The standard library builds the next five methods on `_randbelow` or `random`, but they have scripted versions of
+    # their own. These record the faces that a draw can give, and need no floats. Also, the standard `sample` may draw
+    # again until an item is new, which would give endless paths.
 
     def randint(self, script: Script, generator: Random, a: int, b: int) -> Any:
         if type(a) is type(b) is int and a <= b and self._follows_directly(generator):
@@ -264,7 +271,7 @@ class PythonRandom:
                     steps = [b - a for a, b in pairwise([Fraction(0), *map(exact_weight, cum_weights)])]
                     return script.items(population, k, steps)
                 return script.items(population, k, given)
-        except Obstacle as obstacle:  # the caller would fall back on `weights`, which may be a used-up iterator
+        except Obstacle as obstacle:  # `directing` would retry with `weights`, which may be a used-up iterator
             self._director.refuse(obstacle)
         return self._real["choices"](generator, population, given, cum_weights=cum_weights, k=k)
 
@@ -351,9 +358,8 @@ def _rebind(bindings: list[Binding], names: set[str], director: Director, undo: 
     `names` are the methods that have been replaced in their classes.
     """
     modules, of_the_system = set(sys.modules), system_sources()
-    originals: dict[
-        int, tuple[Any, Any]
-    ] = {}  # by the replacement's id: the original, and the replacement to keep it alive
+    # For each replacement's id: the original value, and the replacement itself, so that no other object gets that id.
+    originals: dict[int, tuple[Any, Any]] = {}
 
     @undo.callback
     def restore() -> None:

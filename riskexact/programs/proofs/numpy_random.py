@@ -45,7 +45,7 @@ class NumpyRandom:
         """Yield a replacement for every public method. One that has no scripted version gives up the proof."""
         followed = {name: getattr(self, name) for name in ("integers", "randint", "choice", "seed")}
         for (owner, name), real in self._real.items():
-            if callable(real) and not name.startswith("_") and name != "random_integers":  # which calls `randint`
+            if callable(real) and not name.startswith("_") and name != "random_integers":  # that one calls `randint`
                 scripted = followed.get(name, partial(_refuse, name))
                 yield (
                     owner,
@@ -132,7 +132,7 @@ class NumpyRandom:
         self._real[RandomState, "seed"](generator, seed)
 
     def _example(self, generator: Any, name: str, *args: Any, **kwargs: Any) -> Any:
-        """Return the result of the same call on a spare generator, and have the watcher check the real one."""
+        """Return the result of the same call on a spare generator, and have the watcher check `generator` itself."""
         owner = Generator if isinstance(generator, Generator) else RandomState
         if name == "choice" and type(generator) is not owner:
             raise Obstacle(f"it uses `choice` of its own subclass of NumPy's {owner.__name__}")
@@ -167,7 +167,10 @@ class NumpyRandom:
 
 
 def _numbers(script: Script, example: Any, low: Any, high: Any, endpoint: bool) -> Any:
-    """Return scripted integers from `low` up to `high`, shaped and typed like the example. The bounds may be arrays."""
+    """Return scripted integers from `low` up to `high`, shaped and typed like the example.
+
+    `high` is included only if `endpoint` is true. The bounds may be arrays.
+    """
     if high is None:
         low, high = 0, low
     kind = _item_type(example)

@@ -27,7 +27,8 @@ from riskexact.core.progress import progress
 from riskexact.core.values import to_fraction
 
 MOST_FORKS = limits.PROOF_DRAWS.most  # on one path
-FEWEST_REPEATS = 500  # runs that are repeated; with only a few, randomness that we cannot see might agree by luck
+# A proof makes at least this many repeated runs. With only a few, randomness that we cannot see might agree by luck.
+FEWEST_REPEATS = 500
 _PROBES = 50  # random paths, from which the number of all paths is estimated
 
 
@@ -122,10 +123,11 @@ def chances(runs: list[Run]) -> dict[Hashable, Fraction]:
 
 
 def probe(replay: Replay, limit: PathLimit) -> list[Run]:
-    """Return a few runs, and raise Obstacle early if the function is not repeatable or has too many paths.
+    """Return some runs along random paths, and a few that take the same pick at every fork.
 
-    The product of the numbers of options along a random path is an unbiased estimate of the number of paths (Knuth,
-    1975).
+    Raise Obstacle if these runs show that the function is not repeatable or has too many paths, which saves starting on
+    the whole tree. The product of the numbers of options along a random path is an unbiased estimate of the number of
+    paths (Knuth, 1975).
     """
     runs, paths = [], 0
     for picks in random_scripts():
@@ -135,7 +137,8 @@ def probe(replay: Replay, limit: PathLimit) -> list[Run]:
             break
     if any(replay(run.picks) != run for run in runs):
         raise not_repeatable()
-    # A loop that re-rolls one face ends soon on a random path, but never if every fork takes the same option.
+    # A loop that re-rolls one face has infinitely many paths. It ends soon on a random path, but it runs into
+    # MOST_FORKS, and so is refused, if every fork takes the option that is re-rolled.
     runs += [replay([pick] * MOST_FORKS) for pick in range(-1, 8)]
     if paths > limit.most * _PROBES:
         raise Obstacle(limit.reason, Kind.PATHS)
@@ -164,8 +167,8 @@ class Script:
     """The maker of the random choices in one run of a function.
 
     At the n-th fork it takes option `picks[n]`, modulo the number of options, and beyond the end of `picks` it takes
-    option 0. It records each fork and each pick. It calls `refuse` with an obstacle that it cannot raise into the
-    function's own code.
+    option 0. It records each fork and each pick. To give up the proof it passes an obstacle to `refuse`, since an
+    exception raised inside the function could be caught there.
     """
 
     too_long = "it has too many paths, perhaps from a loop that re-rolls"  # the reason given after MOST_FORKS forks
@@ -188,11 +191,17 @@ class Script:
         return pick
 
     def draw(self, fork: Fork) -> int:
-        """Return the option for one of the function's draws. With symbolic dice, there are other forks than draws."""
+        """Return the option for one of the function's draws.
+
+        Here every fork is a draw. `SymbolicScript` also forks at comparisons, and overrides this to record the draws.
+        """
         return self.choose(fork)
 
     def number(self, low: int, count: int, kind: type = int) -> Any:
-        """Return a draw of one of `count` consecutive integers from `low` on. `kind` is the type of a real draw."""
+        """Return a draw of one of `count` consecutive integers from `low` on.
+
+        `kind` is the type that the real generator would return, such as int or `numpy.int64`.
+        """
         face = low + self.choose(integers(low, count))
         return face if kind is int else kind(face)
 
@@ -236,7 +245,7 @@ def integers(low: int, count: int) -> Fork:
 
 
 def exact_weight(weight: Any) -> Fraction:
-    """Return a weight as a fraction. Raise Obstacle for a float that differs from its decimal, such as 0.1."""
+    """Return a weight as a fraction. Raise Obstacle for a float, such as 0.1, that is not exactly what it prints."""
     if isinstance(weight, Rational):
         return to_fraction(weight)
     if Fraction(float(weight)) != Fraction(str(float(weight))):

@@ -1,19 +1,22 @@
 """Proving a function's exact distribution: the choice of a method, and the guards around each method.
 
-There are two methods. With *concrete* dice, every face of every draw is tried, which assumes little but has many paths.
-With *symbolic* dice, the proof forks only where the function compares its dice.
+There are two methods. With *concrete* dice, each draw gives an ordinary number and every face is tried, which assumes
+little but has many paths. With *symbolic* dice, each draw gives an object that stands for all the faces, and the proof
+forks only where the function compares its dice. Under both methods a `Director` (see `interception`) runs the function
+and answers its draws.
 
 We cannot tell from a function's code which method it needs, or whether it draws from NumPy. So the `Prover` starts with
 the plainest assumptions. When one proves false, it throws the attempt away and starts again:
 
-1. If concrete dice have too many paths, it tries symbolic dice (`prove`).
-2. If the function uses its dice in their first order after sorting them, it sorts them by comparisons, with forks
-   (`_with_symbolic_dice`).
-3. If the function can tell a symbolic die from a number, and the budget allows more paths, it returns to concrete dice
-   (`prove_within_limits`).
-4. If the function imports NumPy, it searches for generators again, and watches NumPy's too (`_with_director`).
-5. If one of NumPy's generators is then made or drawn from, it replaces NumPy's methods as well (`_with_director`). This
-   comes last because it means writing into CPython's types.
+1. If concrete dice have too many paths, the prover tries symbolic dice (`prove`).
+2. Symbolic dice are at first sorted without forks, which loses the order in which they were drawn. If the function
+   still needs that order, the prover lets it sort them by comparisons, each with a fork (`_with_symbolic_dice`).
+3. If the function can tell a symbolic die from a number, and the budget allows more paths, the prover returns to
+   concrete dice (`prove_within_limits`).
+4. If the function imports NumPy, the prover searches for generators again, and watches the states of NumPy's too
+   (`_with_director`).
+5. If one of NumPy's generators is then made or drawn from, the prover replaces NumPy's methods as well
+   (`_with_director`). This comes last because it means writing into CPython's types.
 
 The prover remembers what it has learnt in steps 2, 4 and 5 for the function's other calls, and never undoes it, so the
 retries end. The danger lies in trusting an attempt that missed some draws. Such an attempt may return a plausible
@@ -48,12 +51,13 @@ T = TypeVar("T")
 FAULTS_OF_A_PROGRAM = UsersError, RiskError, Obstacle
 
 CONCRETE_PATHS = 500_000  # beyond this number, symbolic dice are tried
-_A_PATH = Cost(seconds=0.0006, megabytes=0.002)  # to run it with symbolic and with concrete dice, and to keep the runs
+# The cost of running one path with symbolic dice and again with concrete dice, and of keeping the runs.
+_A_PATH = Cost(seconds=0.0006, megabytes=0.002)
 _OBSERVED_CALLS = 40  # a single fair coin falls the same way in all of them once in 5 * 10^11 times
 
 
 class CannotProve(RiskError):
-    """The function's randomness cannot be followed. This says nothing about whether it is right."""
+    """The function's randomness cannot be followed. This says nothing about whether the function is right."""
 
 
 class Call(NamedTuple):
@@ -79,7 +83,7 @@ class Observation(NamedTuple):
     """What some calls with really random dice were seen to do."""
 
     generators: list[Any]  # the generators that the calls drew from
-    varies: bool  # whether the draws or the outcomes differed between the calls
+    varies: bool  # whether the draws or the outcomes differed; also true if a call was unreadable or endless
     error: BaseException | None  # the first error, if every call raised one
 
     @property
@@ -94,7 +98,10 @@ class Observation(NamedTuple):
 
 
 class Prover:
-    """The maker of proofs for the calls of one function. Its methods raise Obstacle if they cannot follow it."""
+    """The maker of proofs for the calls of one function. Its methods raise Obstacle if they cannot follow it.
+
+    `takes_rng` says whether the function is passed the generator that the prover gives to each `Call`.
+    """
 
     def __init__(self, function: Callable[..., Any], takes_rng: bool) -> None:
         self._function, self._takes_rng = function, takes_rng
@@ -103,7 +110,11 @@ class Prover:
         self._take_survey()
 
     def prove(self, call: Call, concrete_paths: int, symbolic_paths: int) -> Proof:
-        """Return the proof of a call: with concrete dice if their paths are few enough, and else with symbolic ones."""
+        """Return the proof of a call: with concrete dice if their paths are few enough, and else with symbolic ones.
+
+        The two numbers are the most paths allowed for each method. With `symbolic_paths=0`, symbolic dice are not
+        tried.
+        """
         try:
             return self._with_concrete_dice(call, concrete_paths)
         except Obstacle as obstacle:
@@ -119,7 +130,7 @@ class Prover:
         except Obstacle as obstacle:
             if obstacle.kind is not Kind.INSPECTION:
                 raise
-            if most > CONCRETE_PATHS:  # the user has lifted the budget, so concrete dice may yet get through
+            if most > CONCRETE_PATHS:  # the budget allows more paths than were tried, so concrete dice may yet succeed
                 return self._with_concrete_dice(call, most)
             refusal = limits.WORK.refusal("it has too many paths to try every throw")
             raise Obstacle(f"{obstacle}, and {refusal}", obstacle.kind) from None
@@ -127,7 +138,7 @@ class Prover:
     @contextmanager
     def replaying(self, call: Call) -> Iterator[Replay]:
         """Give a function that runs the call with concrete dice, for any picks, inside the block."""
-        # A block cannot be started again, so one run comes first to show whether NumPy has to be scripted.
+        # The caller's `with` block cannot be retried, so one run comes first to show whether NumPy has to be scripted.
         self._with_director(lambda director: _concrete_replay(director, call, self._rng)([]))
         with self._intercepted() as director:
             yield _concrete_replay(director, call, self._rng)
@@ -156,9 +167,13 @@ class Prover:
         self._with_director(lambda director: [director.run(None, call.function, self._rng) for _ in range(times)])
 
     def _with_director(self, work: Callable[[Director], T], may_trace: bool = True) -> T:
-        """Return the result of the work, which is started again for as long as it turns out to have missed NumPy.
+        """Return the result of `work(director)`, which is called while the generators are intercepted.
 
-        `may_trace` is false for work that sets a tracer of its own, since a thread can have only one.
+        If the function turns out to have imported NumPy, or to have drawn from it unscripted, the result or the error
+        is discarded. The work is then started again, as in steps 4 and 5 of the module's docstring.
+
+        `may_trace` lets the director use `sys.settrace` to stop an endless loop of NumPy's draws. It is false for work
+        that sets a tracer of its own, since a thread can have only one.
         """
         with self._intercepted() as director:
             director.stops_at_numpy = may_trace and self._has_surveyed_numpy and not self._scripts_numpy
@@ -189,7 +204,7 @@ class Prover:
         return not self._scripts_numpy and director.watcher.has_numpy_drawn()
 
     def _take_survey(self) -> None:
-        """Find the generators to watch, including a new one that is passed to a function that takes a generator."""
+        """Find the generators to watch. They include `_rng`, a new generator that is passed to each `Call`."""
         with ONE_AT_A_TIME:
             paths.random_scripts()  # fills its cache now, while the generators are still real
             self._rng = Random(0)
@@ -201,7 +216,7 @@ class Prover:
         return self._with_director(lambda director: _concrete_proof(director, call, self._rng, _limit(most_paths)))
 
     def _with_symbolic_dice(self, call: Call, most_paths: int) -> Proof:
-        """Return the proof with symbolic dice, which is tried a second time if sorting them without forks fails."""
+        """Return the proof with symbolic dice. If sorting them without forks fails, they are sorted by comparisons."""
 
         def proof(director: Director) -> Proof:
             symbolic = _SymbolicReplay(director, call, self._rng, self._sorts_at_once)
@@ -217,7 +232,7 @@ class Prover:
 
 
 def _limit(most_paths: int) -> PathLimit:
-    """Return this limit with its reason, which names the budget only if the budget is what sets the limit."""
+    """Return the limit of `most_paths` paths. Its message names the budget only if the budget sets the limit."""
     if most_paths < _A_PATH.affordable:
         return PathLimit(most_paths, "it has too many paths for a quick proof")
     return PathLimit(most_paths, str(limits.WORK.refusal(f"it has too many paths, over {most_paths:,}")))
@@ -243,7 +258,7 @@ def _concrete_replay(director: Director, call: Call, rng: Random) -> Replay:
         try:
             returned = director.run(script, call.function, rng)
         except Exception as error:
-            if not director.obstacle:  # after an obstacle the dice were real, and the obstacle is what counts
+            if not director.obstacle:  # after an obstacle the dice were real, so the obstacle is raised instead
                 drawn = [str(fork.faces[pick]) for fork, pick in zip(script.forks, script.picks) if fork.faces]
                 error.add_note(f"The function had drawn: {', '.join(drawn) or 'nothing'}.")
                 raise
@@ -265,7 +280,11 @@ def _symbolic_proof(director: Director, symbolic: "_SymbolicReplay", concrete: R
 
 
 class _SymbolicReplay:
-    """A `Replay` with symbolic dice. For each run it adds to `concrete_runs` a run that concrete dice should give."""
+    """A `Replay` with symbolic dice.
+
+    For each run it adds a prediction to `concrete_runs`: picks for concrete dice that fit the run's path, with the
+    forks and the outcome that those picks should give.
+    """
 
     def __init__(self, director: Director, call: Call, rng: Random, sorts_at_once: bool) -> None:
         self._director, self._call, self._rng, self._sorts_at_once = director, call, rng, sorts_at_once
@@ -274,7 +293,11 @@ class _SymbolicReplay:
         self.concrete_runs: list[Run] = []
 
     def explore(self, search: Callable[[Replay, PathLimit], list[Run]], limit: PathLimit) -> list[Run]:
-        """Return the runs that a search of the paths makes. If they are few, each gets several concrete runs."""
+        """Return the runs with symbolic dice that `search` makes, which is `paths.probe` or `paths.every_path`.
+
+        `concrete_runs` is filled afresh. If there are at most FEWEST_REPEATS runs, each gets several predictions, with
+        different throws.
+        """
         self.concrete_runs, self._scripts = [], []
         try:
             with leaving_no_symbolic_dice(), sorting_symbolic_dice():
@@ -349,7 +372,10 @@ def _check_generators(director: Director) -> None:
 
 
 def _observed(director: Director, call: Call, rng: Random, calls: int) -> Observation:
-    """Return what up to `calls` calls with really random dice do. They stop as soon as two results or draws differ."""
+    """Return what up to `calls` calls with really random dice do.
+
+    The calls stop as soon as two of them differ in their outcomes or in their draws.
+    """
     errors, seen, draws = [], set[Hashable](), director.record()
     for _ in range(calls):
         if len(seen) > 1:

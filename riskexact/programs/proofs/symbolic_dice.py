@@ -6,9 +6,10 @@ sign or subtracting another die gives a new symbolic die, and `sorted` gives ord
 *reveals* the face and is then done on the real number, which is still exact but takes more paths.
 
 The proof is false if the function can tell such an object from an int, and acts differently for it. Three guards
-prevent that. `isinstance` and `match` ask the die for its class, so the die reports them itself. `type`, `id` and `is`
-ask the die nothing, so `InspectionGuard` finds them in the bytecode and traces whether their lines are run. Last, the
-prover runs every path again with concrete dice that fit it, and demands the same outcome.
+prevent that. First, `isinstance` and `match` ask the die for its class, and the die then gives up the proof. Second,
+`type`, `id` and `is` ask the die nothing, so `InspectionGuard` finds them in the bytecode, and gives up the proof if
+one of their lines is run. Last, the prover runs every path again with concrete dice that fit it, and demands the same
+outcome.
 
 A function may keep its dice, as in a history of its rolls. So after a proof the heap is searched, and each symbolic die
 that is left is replaced by a number.
@@ -35,8 +36,10 @@ from riskexact.programs.proofs.unknowns import Unknown, order_statistics
 T = TypeVar("T")
 
 _NO_OVERFLOW = 2**29  # NumPy's integers wrap round, but below this size they behave as Python's do
+# The ids of the functions with which code could tell a symbolic die from a number, without the die noticing.
 _INSPECTORS = {id(function) for function in (type, id, operator.is_, operator.is_not, dir, eval, exec)}
-_LAYOUT = {"dtype", "itemsize", "nbytes", "tobytes", "view", "strides"}  # these differ for an array of symbolic dice
+# An array's attributes that describe its memory. They differ for an array of symbolic dice, whose dtype is `object`.
+_LAYOUT = {"dtype", "itemsize", "nbytes", "tobytes", "view", "strides"}
 _UNKNOWN = object()  # in place of a value that the bytecode does not tell
 _DEEPEST_TUPLES = 3  # levels of tuples within tuples, in which symbolic dice are replaced after a proof
 
@@ -175,7 +178,7 @@ def _typed(answer: bool, die: SymbolicDie, other: Any) -> Any:
 
 
 def _is_shift(die: SymbolicDie, other: object) -> bool:
-    """Return whether `other` can be added to the die without revealing its face."""
+    """Return whether `other` is an int that can be added to the die's offset with no risk of overflow in NumPy."""
     return type(other) is int and abs(die._offset) + abs(other) < _NO_OVERFLOW
 
 
@@ -253,7 +256,10 @@ class SymbolicScript(Script):
         return tuple([drawn.settle(variant) if isinstance(drawn, Unknown) else drawn for drawn in self._drawn])
 
     def possible_picks(self, variant: int) -> tuple[int, ...]:
-        """Return further picks that fit all the answers. Another `variant` gives another throw, as a rule."""
+        """Return picks for another run with concrete dice that fit all the answers.
+
+        `variant` chooses among the throws that fit, and different variants usually give different throws.
+        """
         return tuple([drawn.possible_pick(variant) if isinstance(drawn, Unknown) else drawn for drawn in self._drawn])
 
 
@@ -276,7 +282,10 @@ def sorting_symbolic_dice() -> Iterator[None]:
 
 
 def _sorted_without_forks(dice: Sequence[Any]) -> list[SymbolicDie] | None:
-    """Return symbolic dice in rising order, or None unless they are dice of one kind that have not been compared."""
+    """Return symbolic dice in rising order, or None if they have to be sorted by comparisons.
+
+    The dice must have the same offset, sign and type, and `order_statistics` must accept their unknowns.
+    """
     if len(dice) < 2 or type(dice[0]) is not SymbolicDie or not dice[0]._unknown.script.sorts_at_once:
         return None
     first = dice[0]
@@ -367,7 +376,7 @@ class InspectionGuard:
         return self._on_event
 
     def _on_event(self, frame: FrameType, event: str, argument: Any) -> Any:
-        """Give up the proof if a watched frame reaches a suspect line, or meets a TypeError."""
+        """Give up the proof if a watched frame reaches a line that may inspect a die, or meets a TypeError."""
         if self._is_running:
             if event == "line" and frame.f_lineno in self._seen[id(frame.f_code)].lines:
                 self._refuse_at(frame, "it may inspect the type or identity of a die")
@@ -382,7 +391,10 @@ class InspectionGuard:
 
 
 def _examined(frame: FrameType) -> _ExaminedCode:
-    """Return the suspect lines of a frame's code. Trusted libraries have none."""
+    """Return the lines of a frame's code that may inspect a die, and whether the code has to be traced.
+
+    The code of a trusted library is never traced.
+    """
     code = frame.f_code
     if is_library(code.co_filename):
         return _ExaminedCode(code, frozenset(), False)
@@ -431,7 +443,11 @@ def _loads_inspector(step: dis.Instruction, frame: FrameType) -> bool:
 
 
 def _is_safe_for_is(operand: object) -> bool:
-    """Return whether `x is operand` gives the same answer for a symbolic die as for a real one, or for their types."""
+    """Return whether `x is operand` cannot tell a symbolic die x from a real one, nor the type of one from the other's.
+
+    That holds if the operand is known, and is neither an integer that could be drawn nor a type of integers, as in `x
+    is None`.
+    """
     kind = type(operand)
     if kind is bool:
         return True
@@ -446,7 +462,7 @@ def _is_safe_for_is(operand: object) -> bool:
 @contextmanager
 def leaving_no_symbolic_dice() -> Iterator[None]:
     """After the block, replace each symbolic die that the program has kept by a number."""
-    before = sys.getrefcount(SymbolicDie)  # each instance refers to its class, so this counts the dice
+    before = sys.getrefcount(SymbolicDie)  # each instance refers to its class, so a rise shows that dice were kept
     try:
         yield
     finally:
@@ -484,9 +500,10 @@ def _released(die: SymbolicDie) -> Any:
 
 
 def _untracked_within(things: list[Any], array_type: type) -> list[Any]:
-    """Return the arrays that these objects hold, and the tuples and dicts that hold nothing but arrays and numbers.
+    """Return the arrays, tuples and dicts inside these objects that the garbage collector does not track.
 
-    The garbage collector tracks none of them, so they are missing from its list.
+    It tracks no arrays, and need not track a tuple or a dict that holds only arrays and numbers. So these are missing
+    from `heap()`, although an array may hold symbolic dice.
     """
     kinds, found = {array_type, tuple, dict}, dict[int, Any]()
     while things:

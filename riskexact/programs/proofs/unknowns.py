@@ -11,13 +11,16 @@ are independent, and stay in separate small systems. Systems are immutable and c
 same ones.
 
 Sorting would take many questions. So `order_statistics` replaces independent, identically distributed draws by new
-unknowns with x[0] <= x[1] <= ..., in a system that counts each solution once for every order in which it can fall.
+unknowns with x[0] <= x[1] <= .... Their system counts each solution once for every order in which the dice could have
+shown those values: (2, 2, 5) counts three times, for example.
 
-Three things can go wrong, and each is reported as an obstacle. A system may have too many down-sets to count. The
-function may ask about a draw after sorting it, when it is no longer known which draw went where. Or it may keep an
-unknown from an earlier call, whose questions belong to another path.
+Three things can go wrong, and each is reported as an obstacle. A system may be too large for its solutions to be
+counted (see `System.solutions`). The function may ask about a draw after sorting it, when it is no longer known which
+draw went where. Or it may keep an unknown from an earlier call, whose questions belong to another path.
 
-The value of an unknown is a pick, counted from 0. The offset that makes it a face is added in `symbolic_dice`.
+The value of an unknown is a *pick*: the index, from 0, of the option that the draw took. In this module the faces of a
+die therefore run from 0. The offset that turns a pick into the number that the function sees is added in
+`symbolic_dice`.
 """
 
 from collections import Counter
@@ -33,7 +36,9 @@ from riskexact.programs.proofs.paths import Fork, Kind, Obstacle, Script, not_re
 
 _CACHE_SIZE = 50_000  # systems in each cache; the paths of a proof share nearly all of theirs
 _MOST_DOWN_SETS = 256  # of one system; the time to count its solutions grows with the square of this number
-_VARIANTS = 32  # solutions of each system, from which the runs with concrete dice take their throws
+# The prover confirms each path by running it with ordinary numbers that solve its systems. A *variant* is the number of
+# one such solution (see `solution`), and each system offers this many.
+_VARIANTS = 32
 
 
 class Bounds(NamedTuple):
@@ -55,8 +60,8 @@ class Inequality(NamedTuple):
 class System:
     """What is known of some dice x[0], x[1], ...: bounds on each, and inequalities between them.
 
-    Each of the `hands` is a set of dice that are the order statistics of one throw. Their faces then stand for every
-    order in which the dice could have fallen.
+    Each of the `hands` is the set of the indices of some dice that were sorted together, and so are order statistics. A
+    solution counts once for every order in which the dice of each hand could have fallen.
     """
 
     bounds: tuple[Bounds, ...]
@@ -67,9 +72,9 @@ class System:
     def solutions(self) -> int:
         """The number of throws that satisfy the system.
 
-        Call a set of dice a *down-set* if, with each die, it holds all that are known to be no higher. For any throw
-        and any face, the dice that show at most that face form a down-set. So a throw is a rising chain of down-sets,
-        with a face for each step.
+        Call a set of dice a *down-set* if, with each die, it holds all the dice that are known to be no higher than
+        that die. For any throw and any face, the dice that show at most that face form a down-set. So a throw is a
+        rising chain of down-sets, in which each step adds the dice that show the next higher face.
 
         The bounds cut the faces into intervals, and within one interval every face is allowed for the same dice. So a
         chain that takes m steps in an interval of n faces can choose their faces in comb(n, m) ways.
@@ -86,9 +91,10 @@ class System:
     def _extended(self, chains: Counter[frozenset[int]], allowed: set[int]) -> Counter[frozenset[int]]:
         """Return the chains that are one step longer, counted by their last down-set.
 
-        The step adds some of the `allowed` dice, which all show the same face. So every die that must be strictly lower
-        than one of them has to be placed already. The binomial coefficients multiply up to the number of orders in
-        which a hand can fall.
+        `chains` counts the chains so far by their last down-set. The step adds some of the `allowed` dice, which all
+        show the same face. So every die that must be strictly lower than an added die has to be in the previous
+        down-set. For each hand, a binomial coefficient chooses which of its remaining draws show this face. Over a
+        whole chain, these coefficients multiply to the number of orders in which the hand can fall.
         """
         longer: Counter[frozenset[int]] = Counter()
         for placed, count in chains.items():
@@ -164,7 +170,10 @@ def split_by_face(system: System, die: int, face: int) -> Branching:
 
 
 def _split(system: System, if_no: System, if_yes: System) -> Branching:
-    """Return the branching between two parts of a system. If one part has no throws, the fork has only one option."""
+    """Return the branching between the two parts into which a question divides the throws of `system`.
+
+    If one part has no throws, the answer is certain, and the fork has only one option.
+    """
     no, yes = system.solutions - if_yes.solutions, if_yes.solutions
     if no and yes:
         return Branching((False, True), (if_no, if_yes), Fork(2, weights=(no, yes)))
@@ -173,10 +182,13 @@ def _split(system: System, if_no: System, if_yes: System) -> Branching:
 
 @lru_cache(maxsize=_CACHE_SIZE)
 def solution(system: System, number: int) -> tuple[int, ...]:
-    """Return a throw that satisfies the system: the highest for number 0, the lowest for 1, and otherwise a mixed one.
+    """Return the throw with this `number` among some throws that satisfy the system.
 
-    Once the bounds are tight, any face within one die's bounds can be completed to a whole throw. So the dice are fixed
-    one at a time, and the bounds are tightened after each.
+    Number 0 gives every die its highest possible face, and number 1 its lowest. Any other number gives faces that look
+    random, but are the same every time.
+
+    After `_tightened`, any face within one die's bounds can be completed to a whole throw. So the dice are fixed one at
+    a time, and the bounds are tightened after each.
     """
     bounds = _tightened(list(system.bounds), system.inequalities)
     if number < 2:
@@ -207,7 +219,7 @@ class _Group:
 
     system: System
     members: list["Unknown"]
-    variant_shift: int  # so that groups with equal systems do not all get the same throw
+    variant_shift: int  # added to each variant, so that groups with equal systems do not all get the same throw
 
 
 class Unknown:
@@ -217,7 +229,7 @@ class Unknown:
 
     def __init__(self, script: Script, options: int, variant_shift: int = 0) -> None:
         self.script = script
-        self.pick: int | None = None  # known once the answers so far leave only one possibility, and it is asked for
+        self.pick: int | None = None  # set once `revealed` or `release` has fixed the value
         self._final_pick: int | None = None  # set once no more questions can be asked: see `settle`
         self._order_statistic: Unknown | None = None  # set once it has been sorted: see `order_statistics`
         self._group, self._place = _Group(one_die(options), [self], variant_shift), 0
@@ -261,11 +273,11 @@ class Unknown:
 
     @property
     def is_revealed(self) -> bool:
-        """Whether the function has asked for the pick itself, or for that of the order statistic that replaced it."""
+        """Whether the pick's value has been fixed. For a sorted draw, this asks about its `_order_statistic`."""
         return (self._order_statistic or self).pick is not None
 
     def release(self) -> None:
-        """Fix the pick after the run is over, so that a later use of it is no obstacle."""
+        """Fix the pick after the run is over, so that `revealed` returns it without reporting an obstacle."""
         self.pick = self.settle(0)
 
     def possible_pick(self, variant: int) -> int:
@@ -288,7 +300,11 @@ class Unknown:
         return self._final_pick
 
     def _ask(self, split_by: Callable[[System, int, int], Branching], against: int) -> bool | None:
-        """Fork on a question and return the answer. If the throws are too hard to count, give up and return None."""
+        """Fork on whether this pick is less than another, or than a number, and return the answer.
+
+        `split_by` is `split_by_order` with the other unknown's place as `against`, or `split_by_face` with the number.
+        If the throws are too hard to count, the proof is refused and the result is None.
+        """
         try:
             answers, systems, fork = split_by(self._group.system, self._place, against)
         except Obstacle as obstacle:
@@ -303,8 +319,9 @@ class Unknown:
 def order_statistics(draws: Sequence[Unknown]) -> list[Unknown] | None:
     """Return new unknowns for the draws in rising order, without a fork.
 
-    The result is None unless the draws are independent and have the same bounds. Which draw went where stays undecided,
-    so no question about the draws themselves can be answered afterwards.
+    The result is None unless the draws are distinct, have never been compared with another unknown, have the same
+    bounds, and are neither revealed nor settled. Which draw went where stays undecided, so no question about the draws
+    themselves can be answered afterwards.
     """
     first, count = draws[0], len(draws)
     bounds = first._group.system.bounds
@@ -315,8 +332,9 @@ def order_statistics(draws: Sequence[Unknown]) -> list[Unknown] | None:
             return None
     ranked = [Unknown(first.script, 1) for _ in draws]
     group = _Group(sorted_hand(bounds[0], count), ranked.copy(), first._group.variant_shift)
-    # A run with concrete dice needs a pick for each draw, so the order statistics are dealt out to the draws. The
-    # deal is rotated, and perhaps reversed, differently on each path, so that those runs try dice in many orders.
+    # The run with concrete dice that confirms this path needs a pick for each original draw. So each draw is assigned
+    # one of the order statistics. The assignment is rotated, and perhaps reversed, differently on each path, so that
+    # the confirming runs try the dice in many orders.
     turn = hash((group.variant_shift, *first.script.picks))
     dealt_to = draws if turn // count % 2 else draws[::-1]
     for place, (each, draw) in enumerate(zip(ranked, dealt_to)):
