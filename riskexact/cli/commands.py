@@ -1,4 +1,6 @@
-"""The commands. Each is a declaration, which declarations.py explains, on a function that makes one call of the API.
+"""The commands. Each is a function that makes one call of the public API, under a `@command` that declares it.
+
+`Command` in declarations.py explains the fields of a declaration.
 
 The helpers at the end read the rules and the territories that several commands take.
 """
@@ -229,7 +231,7 @@ def chain(args: Namespace) -> object:
     from riskexact.presentation.views.chains import require_writable
 
     question = BattleQuestion.read(args.attackers, args.defenders, _rules(args), scopes.BATTLE.read(args.tactics))
-    # `render` would refuse the same, but only once the graph has been built.
+    # `render` would also refuse a chain that is too large to write, but only after the graph has been built.
     require_writable(args.format, question.state_count, question.bits if question.rules.is_numeric else None)
     return rx.chain(args.attackers, args.defenders, question.rules, **args.tactics)
 
@@ -508,7 +510,8 @@ def _flags(args: Namespace) -> dict[str, Any]:
 def _territories(args: Namespace, path: list[str]) -> "list[tuple[int, rx.Rules]]":
     """Return the defenders and the rules for each territory that is written as in 4, 4:capital or 2:2d8.
 
-    The rule flags override a territory's own editions, but not its own dice.
+    Editions after the colon, such as "capital", are added to those of `--rules`, and flags such as `--defend` override
+    both. But dice after the colon, such as "2d8", are the defender's dice whatever the flags say.
     """
     found = []
     for written in path:
@@ -521,7 +524,7 @@ def _territories(args: Namespace, path: list[str]) -> "list[tuple[int, rx.Rules]
 
 
 def _front(args: Namespace, written: str) -> "tuple[int, list[tuple[int, rx.Rules]]]":
-    """Return the attackers and the territories of a front such as 10:1,2:capital,wall,3.
+    """Return the attackers and the territories in their way, from a word such as 10:1,2:capital,wall,3.
 
     Commas separate both the territories and one territory's rules. A number after a comma starts the next territory.
     """

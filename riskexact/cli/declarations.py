@@ -1,4 +1,4 @@
-"""The terms in which commands.py declares a command: `Command`, its `Argument`s, and the readers of their values."""
+"""The means by which commands.py declares a command: `Command`, its `Argument`s, and the readers of their values."""
 
 import argparse
 import re
@@ -28,9 +28,10 @@ VALUE_MARK = "\0"
 class Command:
     """The declaration of one command, from which its parser, its help and the way it is run all follow.
 
-    `answer` takes the parsed arguments, makes one call of the public API, and returns the result. Among the arguments
-    it finds `tactics`, a dict of the tactics that were given. The result is then written by `rx.render`, unless
-    `tables` is None: such a command has no output options, and its `answer` does the writing.
+    `answer` takes the parsed arguments, makes one call of the public API, and returns the result. The arguments include
+    `tactics`, a dict of those options of game/tactics.py that were given, such as `keep`. The result is then written by
+    `rx.render`, unless `tables` is None: such a command lacks the shared output options, and its `answer` does the
+    writing.
     """
 
     answer: Answer

@@ -1,6 +1,6 @@
 """Running a command line: call the public API, write the result, and turn whatever happens into an exit status.
 
-The status is 0 when done, 1 when a check failed, and 2 for bad input, a limit that was passed or a fault in riskexact.
+The status is 0 when done, 1 when a check failed, and 2 for bad input, an exceeded limit or a fault in riskexact.
 """
 
 import gc
@@ -102,7 +102,11 @@ def _answer_and_write(command: Command, args: Namespace) -> Any:
 
 
 def _compared(command: Command, args: Namespace, details: dict[str, Any]) -> object:
-    """Return the comparison of the command's answers: under `--rules`, and under each `--compare` in its place."""
+    """Return a comparison of the command's answers under several sets of rules.
+
+    The first answer uses the names in `--rules`. Each `--compare` gives one more answer, with its names in place of
+    those. Flags such as `--ties` hold for all the answers.
+    """
     if details:
         raise RiskError(f"--compare shows the main results side by side; leave out {flag_of(next(iter(details)))}")
     rule_sets = [args.rules, *([names] for names in args.compare)]

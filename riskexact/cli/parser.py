@@ -138,10 +138,10 @@ def _add_arguments(parser: Parser, command: Command) -> None:
 
 
 def _add_tactics(parser: Parser, command: Command) -> None:
-    """Add a flag for each of the tactics.
+    """Add a flag for each of the tactics, which are the options on how a battle is fought, such as `--keep`.
 
-    A flag that has no meaning for the command is added too, but hidden from the help. To use it then gives an error
-    with the reason, which says more than "unknown option".
+    A flag that has no meaning for the command is added too, but hidden from the help. A user who gives that flag then
+    gets an error that says why it does not apply, which helps more than "unknown option".
     """
     for name, option in OPTIONS.items():
         if option.help:

@@ -42,10 +42,12 @@ def best_conquest(
     Parameters
     ----------
     mine, theirs : dict
-        The armies in each territory. One of theirs may have its own rules, as in `campaign`: (2, "capital").
-        A territory that is in neither cannot be entered. Names may be in upper or lower case.
+        The armies in each of the player's territories, and in each of the enemy's. An enemy territory may
+        have its own rules, as in `campaign`: (2, "capital"). A territory that is in neither dict cannot be
+        entered. Names may be in upper or lower case.
     rules : Rules or str, optional
-        Classic Risk unless given. A defender who chooses plays against the whole plan.
+        Classic Risk unless given. If the defender chooses how many dice to roll, each choice minimises the
+        chance of the whole conquest, and not just the chance of losing that territory.
     take : name or list of names, optional
         The territories or continents to take: all of `theirs` unless given.
     armies : int
@@ -59,7 +61,8 @@ def best_conquest(
     -------
     Conquest
         It has `win_probability`, `placement`, `next_attack` and `armies_to_move`. If the position is too large,
-        `is_optimal` is false, and these describe a good fixed plan. `unlimited` asks for the optimum anyway.
+        `is_optimal` is false, and these describe a good fixed plan, which decides beforehand from where each
+        territory is attacked. Inside `with rx.unlimited():` the optimum is found however long that takes.
 
     Raises
     ------
@@ -105,13 +108,15 @@ class Conquest(Displayed):
 
     @cached_property
     def likeliest_line(self) -> list[Capture]:
-        """An example of the plan at work, in which each territory falls in its likeliest way."""
+        """An example of the plan at work: a list of captures, each the likeliest way for the next territory to fall."""
         return self.plan.likeliest_line()
 
     def next_attack(self, mine: Mapping[Any, int], theirs: Mapping[Any, Any]) -> NextAttack | None:
         """Return the source, the target and the number of dice of the next roll, in this position or any later one.
 
-        Return None if all the wanted territories are taken, or if the armies that are left cannot take them all.
+        `mine` and `theirs` give the armies as they stand now, with any reinforcements already placed. Return None if
+        all the wanted territories are taken, or if the armies that are left cannot take them all. If the position is
+        too large for the best play, None means only that no fixed plan that was tried can take them all.
         """
         return self._advice(mine, theirs)[0]
 
@@ -123,7 +128,10 @@ class Conquest(Displayed):
         return moved
 
     def _advice(self, mine: object, theirs: object) -> tuple[NextAttack | None, int]:
-        """Return the next attack and the armies to move in: from the plan if it can, or else by solving afresh."""
+        """Return the next attack, and the armies to move in if it captures its target, or else (None, 0).
+
+        They come from this plan if it covers the position. Otherwise the position is solved as a new conquest.
+        """
         later = self.question.later(mine, theirs)
         is_unchanged = later == self.question
         armies = later.mine, {territory: defence.armies for territory, defence in later.theirs.items()}

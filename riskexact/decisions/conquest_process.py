@@ -10,14 +10,16 @@ still matter. None of these reductions changes the best chance:
 - A stack is known only by its spare armies and by the enemy territories that it borders. A stack with no spare
   army, or with nothing to attack, is left out.
 - An enemy territory is left out if no stack can reach it, or if no wanted territory can be reached from it.
-- Parts of the board that no longer touch each other are separate states, and their chances multiply.
+- The board may fall into *parts*, such that the stacks of one part can reach no enemy territory of another. Each part
+  is then a separate state, and the chances of winning the parts multiply.
 - A part is lost if it has fewer spare armies than wanted territories, since each capture uses one up.
 - Suppose that the captured territory borders every enemy that the source does. Moving all spare armies in then
   cannot lower the chance, since one stack can do whatever two could, so no other move is tried.
 - Conversely, suppose that the source borders every enemy that the captured territory does. If one army is all that
   must move in, or if the captured territory borders no enemy at all, then only the smallest move is tried.
 
-Enemy territories are numbered in the order of `targets`. A set of them is an integer, with one bit for each.
+Enemy territories are numbered in the order of `ConquestProcess.targets`. A set of them is an integer, with one bit for
+each. A territory is *held* while the enemy still has armies in it.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -38,7 +40,7 @@ from riskexact.markov.processes import Action, AllOf, Decision, Lottery, Process
 
 Defenders = tuple[int, ...]  # the armies in each enemy territory, or 0 if it is taken or belongs to another part
 
-# Each process caches these methods, which are called with far fewer different arguments than there are states.
+# Each process caches these methods, because many states call them with the same arguments.
 _CACHED = ("_parts", "_useful", "_held", "_within", "_fewer_defenders", "_fewer_attackers", "_rolls", "_members")
 
 
@@ -94,10 +96,13 @@ class Attack(NamedTuple):
 
 
 class ConquestProcess(Process[Turn]):
-    """The process of one turn. Actions with more armies or dice come first, and so win a tie.
+    """The process of one turn. Actions with more armies or dice come first, and so are chosen among equally good ones.
 
-    For a fixed plan, `fixed` lists the only borders across which attacks are made. A stack that borders an enemy
-    who has already lost armies must then go on with such a battle, and may not begin another.
+    If `fixed` is None, the player may attack across any useful border. Otherwise the process is that of a *fixed plan*,
+    and `fixed` lists the only borders across which attacks are made. In a fixed plan, a stack that can attack a
+    territory which has already lost defenders must attack such a territory, and may not begin another battle.
+
+    Listing the states raises LimitError once it has cost more than the fraction `share_of_budget` of the budget.
     """
 
     def __init__(self, question: ConquestQuestion, fixed: Iterable[Border] | None, share_of_budget: float = 1) -> None:
@@ -120,11 +125,14 @@ class ConquestProcess(Process[Turn]):
         self._all_of = [AllOf(drop) for drop in range(self.level(self.start) + 1)]
 
     def level(self, state: Turn) -> int:
-        """Return the defenders and the spare armies that the state holds."""
+        """Return the state's level, which is the number of its defenders plus the number of its spare armies.
+
+        For a `Placing`, the level also counts the armies that are still to be placed, and 3 for each group.
+        """
         if isinstance(state, Placing):
             spare = sum(self.question.mine[each] - 1 for group in state.groups for each in group)
             region = sum(self._region_of_group[group] for group in state.groups)
-            # Placing costs no army. So each group adds a little, to keep this state above those that it leads to.
+            # An action must lower the level, but placing costs no army. The term for the groups makes up for that.
             return state.armies + spare + sum(self._within(self._first_defenders, region)) + 3 * len(state.groups)
         level = sum(state.defenders) + sum([stack.spare for stack in state.stacks])
         return level + state.source.spare if isinstance(state, Moving) else level
@@ -134,7 +142,11 @@ class ConquestProcess(Process[Turn]):
         return range(self.level(self.start) + 1)
 
     def payoff(self, end: Turn) -> int:
-        """Return 0, unless nothing was wanted at all. A win is not an end, but an action that leaves no part to win."""
+        """Return 0, since an end is a state in which the conquest has failed. If no territory is wanted, return 1.
+
+        Success is not an end of the process. It is an `AllOf` action with no parts left to win, whose value is the
+        empty product 1.
+        """
         return int(not self._wanted)
 
     def lotteries(self) -> Iterable[Lottery | Decision]:
@@ -150,7 +162,10 @@ class ConquestProcess(Process[Turn]):
         return [self._into_parts(state, parts) for _, parts in options]
 
     def attacks(self, position: Position) -> list[Attack]:
-        """Return the rolls that can be made in a position that is a single part, in the order of its actions."""
+        """Return the rolls that can be made in the position, in the same order as its actions.
+
+        The position must be a single part, as `parts_of` returns them.
+        """
         return [
             Attack(stack, target, dice, roll)
             for stack in dict.fromkeys(position.stacks)
@@ -190,7 +205,12 @@ class ConquestProcess(Process[Turn]):
                     yield dict(zip(group, added)), parts
 
     def parts_of(self, defenders: Defenders, stacks: Iterable[Stack]) -> list[Position] | None:
-        """Return the independent positions that must all be won, without what cannot matter. None if one is lost."""
+        """Return a position for each part of the board. The conquest succeeds if all of them are won.
+
+        Stacks and enemy territories that cannot matter are left out, so the list is empty once all the wanted
+        territories are taken. Return None if no stack can reach some wanted territory, or if a part has too few spare
+        armies.
+        """
         live = [stack for stack in stacks if stack.spare]
         if (parts := self._parts(self._held(defenders), tuple([stack.borders for stack in live]))) is None:
             return None
@@ -214,7 +234,11 @@ class ConquestProcess(Process[Turn]):
         return Moving(defenders, tuple(others), source, borders, least)
 
     def _actions_in_position(self, position: Position) -> list[Action[Turn]]:
-        """Return an action for each roll, or else the one action that splits the position into its parts."""
+        """Return an action for each roll that can be made.
+
+        The last roll's losses may have changed the parts of the board. Then the only action replaces the position by
+        its parts, and there is no action if a part is lost.
+        """
         defenders, stacks = position
         if (parts := self.parts_of(defenders, stacks)) != [position]:  # The last roll's losses have split or lost it.
             return [] if parts is None else [self._into_parts(position, parts)]

@@ -4,9 +4,10 @@ The states of conquest_process.py leave out most of the board. A `Plan` solves t
 between its states and the armies in named territories.
 
 A position may be too large for the best play to be found. A *fixed plan* then decides beforehand from where each
-territory is attacked, so that its borders form a path or a forest. It is the same process with only those borders.
-Its parts soon cease to touch each other, so it is quick to solve. `best_path` searches among the paths, and
-`good_forest` among the forests. Both stop when their estimated time is up, and keep the best plan so far.
+territory is attacked, so that the borders it uses form a path or a forest. A fixed plan is solved as the same process,
+with only those borders. The board then soon falls into independent parts, so the process is quick to solve.
+`best_path` searches among the paths, and `good_forest` among the forests. Each adds up an estimate of the time that it
+has spent, stops when that passes its allowance, and keeps the best plan so far.
 """
 
 import heapq
@@ -33,7 +34,7 @@ Armies = Mapping[Territory, int]
 Forest = dict[Territory, Territory]  # for each territory, the one from which it is attacked
 
 _ROOT = object()  # In a forest, this is the parent of each of the player's own territories.
-_FINALISTS = 3  # the number of paths that are solved as plans
+_FINALISTS = 3  # how many of the most promising paths `best_path` solves as plans
 
 
 class NextAttack(NamedTuple):
@@ -72,7 +73,10 @@ class Plan:
 
     @property
     def placement(self) -> dict[Territory, int]:
-        """The new armies for each territory that gets any. If no placement helps, all go to the largest stack."""
+        """The number of new armies to place on each territory that gets any.
+
+        If the chance is 0, or if no territory is wanted, all the new armies go to the largest stack.
+        """
         question = self.question
         placed: dict[Territory, int] = {}
         if self.value and question.wanted:
@@ -87,9 +91,10 @@ class Plan:
         return {territory: placed[territory] for territory in question.mine if placed.get(territory)}
 
     def next_roll(self, mine: Armies, theirs: Armies) -> tuple[Territory, Position, Attack] | None:
-        """Return the territory to roll from, its part of the board, and the roll. Return None if all is won or lost.
+        """Return the territory to roll from, the state for its part of the board, and the roll to make in that state.
 
-        Raise NotSolved if the plan does not cover the position.
+        Return None if all the wanted territories are taken, or if the plan can no longer take them all. Raise NotSolved
+        if the plan does not cover the position.
         """
         if any(armies > self.question.theirs[territory].armies for territory, armies in theirs.items()):
             raise NotSolved
@@ -126,7 +131,11 @@ class Plan:
         return mine[attack.source] - 1
 
     def likeliest_line(self) -> list[Capture]:
-        """Return a line of play in which, capture by capture, the next territory falls in its likeliest way."""
+        """Return the captures of one way in which the plan can go.
+
+        From each position, the plan is followed up to its next capture, and the likeliest way for that capture to
+        happen is taken. The line as a whole need not be the likeliest of all lines.
+        """
         mine = {each: armies + self.placement.get(each, 0) for each, armies in self.question.mine.items()}
         theirs, line = {territory: defence.armies for territory, defence in self.question.theirs.items()}, []
         while self.value and self.next_attack(mine, theirs):
@@ -166,7 +175,7 @@ class _Board(NamedTuple):
 
 
 class _UntilOneFalls(Process[_Board]):
-    """The chain of a plan's rolls on the real board, up to the first capture."""
+    """The Markov chain of a plan's rolls on the real board, which ends at the first capture or when the plan stops."""
 
     def __init__(self, plan: Plan, mine: Armies, theirs: Armies) -> None:
         self._plan, self._mine, self._theirs = plan, list(mine), list(theirs)
@@ -212,8 +221,9 @@ class BestPath(NamedTuple):
 def best_path(question: ConquestQuestion) -> BestPath:
     """Return the best single path through all the wanted territories.
 
-    The paths are ranked as campaigns, which is quick. The best few are then solved as plans, since a plan may
-    also roll fewer dice than it could.
+    The paths are first ranked by their chance as a `Campaign`, which always rolls all the dice and is quick to solve.
+    The best few are then solved as plans. A plan can do better than the campaign, since it may choose to roll fewer
+    dice.
     """
     chances: dict[Path, Ratio] = {}
     routes: dict[Path, Sequence[Territory]] = {}  # Routes with the same defenders and rules are one campaign.
@@ -241,8 +251,9 @@ def best_path(question: ConquestQuestion) -> BestPath:
 def _routes(question: ConquestQuestion) -> Iterator[Sequence[Territory] | None]:
     """Yield the simple paths from one of the player's territories through all the wanted ones, least detour first.
 
-    A path's detour is the unwanted territories on it, plus their defenders. A path is left out if a short cut
-    would skip some of those territories. If there are too many paths to list, the last item is None.
+    A path's detour is the number of unwanted enemy territories on it, plus the number of their defenders. A path is
+    left out if a short cut would skip some of those territories and no wanted one. If there are too many paths to list,
+    the last item is None.
     """
     graph: nx.DiGraph[Territory] = nx.DiGraph(question.useful_borders)
     wanted, order, most_steps = set(question.wanted), count(), methods.steps_for_listing_paths(len(graph))
@@ -265,7 +276,7 @@ def _routes(question: ConquestQuestion) -> Iterator[Sequence[Territory] | None]:
 
 
 def _can_go_on(graph: "nx.DiGraph[Territory]", route: Sequence[Territory], wanted: set[Territory]) -> bool:
-    """Return whether each wanted territory is on the route, or can be reached from its end without crossing it."""
+    """Return whether each wanted territory is on the route, or can be reached from its end without re-entering it."""
     found, waiting = set(route), [route[-1]]
     while waiting:
         new = graph.succ[waiting.pop()].keys() - found
@@ -280,8 +291,9 @@ def _can_go_on(graph: "nx.DiGraph[Territory]", route: Sequence[Territory], wante
 def good_forest(question: ConquestQuestion, path: BestPath) -> Plan:
     """Return a good fixed plan, found by local search.
 
-    The search starts from the best of a few simple forests. It then attacks one territory from elsewhere, again
-    and again, for as long as that helps and there is time.
+    The search starts from the best of two simple forests and of the plans along `path`, the result of `best_path`. Each
+    step gives one territory another parent, so that it is attacked from a different neighbour, and keeps the change if
+    the chance rises. The steps go on until none helps or the time is up.
     """
     deepest, shortest = _simple_forests(question)
     search = _Search(question)
@@ -316,7 +328,7 @@ def _simple_forests(question: ConquestQuestion) -> tuple[Forest, Forest]:
     graph.add_edges_from((_ROOT, each) for each in sorted(question.mine, key=question.mine.__getitem__, reverse=True))
 
     def length(territory: Territory) -> int:
-        """Return what entering the territory adds to a path. An unwanted one adds more, as do its defenders."""
+        """Return the length of an edge into the territory: 1, or 2 plus its defenders if it is an unwanted enemy."""
         is_detour = territory not in question.mine and territory not in question.wanted
         return 2 + question.theirs[territory].armies if is_detour else 1
 
@@ -331,7 +343,11 @@ def _simple_forests(question: ConquestQuestion) -> tuple[Forest, Forest]:
 
 
 class _Search:
-    """The best fixed plan so far. The first plan may take the whole budget, and the others share the search's time."""
+    """The record of a search among forests: the best fixed plan so far, the borders tried, and the time spent.
+
+    If there is no plan yet, the first one that is tried may use the whole budget. All later plans together get only the
+    time that `methods.seconds_for_a_search` allows.
+    """
 
     def __init__(self, question: ConquestQuestion) -> None:
         self._question, self._tried, self._seconds = question, set[frozenset[Border]](), 0.0

@@ -1,4 +1,4 @@
-"""What the decisions will cost to solve, and whether to refuse them.
+"""Estimates of what it costs to find the best play, and the checks that refuse a question which costs too much.
 
 The other modules of this folder say what the best play is, and this one holds their estimates of time and
 memory. The work of a best stop, an assault or a defence is foreseen, and judged before it starts. The number
@@ -24,16 +24,17 @@ T = TypeVar("T")
 
 # Shares of the budget, for a conquest. They are small, since a player is waiting and a good plan will do.
 SHARE_FOR_THE_OPTIMUM = 0.05
-SHARE_FOR_A_SEARCH = 0.01  # among paths, or among forests
+SHARE_FOR_A_SEARCH = 0.01  # for each search of conquest_search.py: among paths, and among forests
 
 
 # The best stop and the best assault
 
 
 def require_best_stop(question: BattleQuestion, payoff_bits: int = 0) -> None:
-    """Raise LimitError if finding the best stop, and two runs of the battle that results, would exceed the budget.
+    """Raise LimitError if finding the best time to stop would exceed the budget.
 
-    `payoff_bits` is the length of the payoffs, which lengthen every value.
+    The estimate includes two forward passes through the battle with that stop rule, which give its statistics.
+    `payoff_bits` is the length of the payoffs in bits. Longer payoffs make the value of every state a longer number.
     """
     size = battles.size_of(question, with_choices=True)
     setting_up = battles.rolls_cost(question) + battles.tabulation_cost(question)
@@ -44,8 +45,9 @@ def require_best_stop(question: BattleQuestion, payoff_bits: int = 0) -> None:
 
 def require_assault(question: BattleQuestion, stacks: Sequence[int]) -> None:
     """Raise LimitError if the best assault would exceed the budget. `question` is the battle of the largest stack."""
-    # A lineup is a sorted list of the stacks' sizes. They are counted by adding one stack at a time, smallest first.
-    lineups = [1]  # by the size of the largest stack so far
+    # A lineup is a sorted list of the sizes that the stacks can have during the assault. The lineups are counted by
+    # adding one stack at a time, the smallest first.
+    lineups = [1]  # the number of lineups so far, for each size of their largest stack
     for most in sorted(max(0, size - question.fewest_attackers) for size in stacks):
         lineups = list(accumulate(lineups + [0] * (most + 1 - len(lineups))))
         if lineups[-1] > 10**15:  # This is far beyond any budget already.
@@ -61,12 +63,12 @@ def require_assault(question: BattleQuestion, stacks: Sequence[int]) -> None:
 
 
 def assault_extent(question: BattleQuestion, stacks: Sequence[int]) -> battles.Extent:
-    """Return roughly how many ends an assault has, and how many bits the chance of each has."""
+    """Return roughly in how many ways an assault can end, and how many bits the chance of each way has."""
     return battles.battle_extent(_as_one_stack(question, stacks))
 
 
 def _as_one_stack(question: BattleQuestion, stacks: Sequence[int]) -> BattleQuestion:
-    """Return the battle in which one stack has as many armies at stake as all these stacks together."""
+    """Return the battle of a single stack that can lose as many armies as all these stacks together."""
     floor = question.tactics.floor
     return question.starting_at(floor + sum(max(0, size - floor) for size in stacks), question.start.defenders)
 
@@ -87,7 +89,10 @@ def require_defence(fronts: Sequence[Path], armies: int, kept: int) -> None:
 
 
 def _spreads_cost(front: Path, armies: int, every_total: bool) -> Cost:
-    """Return the cost of one front's `SpreadSearch`: for exactly `armies`, or with `every_total` for all up to that."""
+    """Return the cost of `SpreadSearch` in defence.py, which tries every way to add armies to one front's territories.
+
+    Exactly `armies` are added, or with `every_total` each number from 0 to `armies`.
+    """
     held, rows, bits = front.defenders, front.attackers + 1, battles.campaign_bits(front.reinforced([armies])) / 2
     middle, pairs = len(held) // 2, max(battle.rules.most_pairs for battle in front.battles)
 
@@ -109,7 +114,7 @@ def _spreads_cost(front: Path, armies: int, every_total: bool) -> Cost:
 
 
 def _products_cost(products: float, bits: float) -> Cost:
-    """Return the cost of multiplications in which both factors are long."""
+    """Return the cost of `products` multiplications, each of two integers of about `bits` bits."""
     return budget.steps(products, overhead=0.2 + (bits / 1_000) ** 1.7)
 
 
@@ -155,10 +160,10 @@ def require_placements(conquest: Process[Any], ways: int, share: float) -> None:
 
 
 def seconds_for_a_search() -> float:
-    """Return the estimated time that one search among paths or forests may take. `unlimited` does not raise it."""
+    """Return the estimated time that one search among paths or forests may take, even inside `rx.unlimited()`."""
     return SHARE_FOR_A_SEARCH * limits.WORK.most
 
 
 def steps_for_listing_paths(territories: int) -> float:
-    """Return how many beginnings of paths may be made in the search for paths through this many territories."""
+    """Return how many partial paths the search for paths may make, on a graph with this number of territories."""
     return seconds_for_a_search() / budget.steps(territories + 10, overhead=4).seconds

@@ -1,4 +1,4 @@
-"""The board: the classic map, and the question of a conquest, which is a position on a map with a goal."""
+"""The classic map, and `ConquestQuestion`: the armies on a map, and the territories that a player wants to take."""
 
 import os
 from collections.abc import Collection, Hashable, Iterable, Mapping
@@ -119,8 +119,8 @@ class ConquestQuestion:
     wanted: tuple[Territory, ...]  # the enemy territories that must be taken
     borders: tuple[Border, ...]  # every border that leads into an enemy territory
     armies: int  # the reinforcements that are still to be placed
-    moves_its_dice: bool  # whether one army for each die rolled must move in, or else just one army
-    files: frozenset[FileId] = field(default=frozenset(), compare=False)  # the board's file, if it has one
+    moves_its_dice: bool  # whether a capture must move in one army for each die rolled, or else just one army
+    files: frozenset[FileId] = field(default=frozenset(), compare=False)  # the GraphML file that was read, if any
 
     @classmethod
     def read(
@@ -200,7 +200,10 @@ class ConquestQuestion:
         return self.with_armies(_read_armies(ours), counts)
 
     def with_armies(self, mine: Mapping[Territory, int], theirs: Mapping[Territory, int]) -> "ConquestQuestion":
-        """Return the question with these owners and armies, which are not checked, and with no armies left to place."""
+        """Return the question in which the player holds `mine`, the enemy holds `theirs`, and nothing is to be placed.
+
+        Both arguments give the armies in each territory. Unlike `later`, this method does not check them.
+        """
         return replace(
             self,
             mine=mine,

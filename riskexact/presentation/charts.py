@@ -28,8 +28,8 @@ from riskexact.presentation.document import Mathematics
 # The palette of Okabe and Ito.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _DASHES = ("-", "--", "-.", ":")
-_LONGEST_LEGEND = 12  # entries; more get a colour bar or several columns
-_MOST_MARKERS = 30  # points of a curve that are each marked with a dot
+_LONGEST_LEGEND = 12  # the most entries in a plain legend; more get a colour bar, or a legend in several columns
+_MOST_MARKERS = 30  # a curve with at most this many points has a dot on each
 _FILLS = {"yours": "#BBDDF3", "to take": "#F9D5B5", "on the way": "#EEEEEE"}  # of the territories in a conquest
 
 Border = tuple[Hashable, Hashable]
@@ -52,9 +52,11 @@ def heat_map(axes: Axes, values: Iterable[Sequence[Value]], meaning: str, is_cha
 
 
 def policy_map(axes: Axes, cells: Sequence[Sequence[str]], legend: Mapping[str, str], is_lettered: bool) -> None:
-    """Draw a choice by attackers (rows) and defenders (columns), in shades from dark to light in the legend's order.
+    """Draw what a player chooses in each state, as a grid with a row for each number of attackers.
 
-    A cell whose choice is not in the legend stays white. With `is_lettered`, the cells of a small map show their text.
+    `cells[a - 1][d - 1]` is the choice with a attackers against d defenders, and `legend` describes each choice. The
+    choices get shades from dark to light, in the legend's order. A cell whose choice is not in the legend stays white.
+    With `is_lettered`, the cells of a small map also show their text.
     """
     axes.set(xlabel="defenders", ylabel="attackers")
     shade = {choice: place / max(1, len(legend) - 1) for place, choice in enumerate(legend)}
@@ -118,7 +120,11 @@ def thresholds(axes: Axes, lines: Mapping[str, Mapping[int, float]], exact: Mapp
 def labelled_bars(
     axes: Axes, chances: Mapping[str, Value], across: str, up: str = "chance", is_chance: bool = True
 ) -> None:
-    """Draw a bar for each label. A few bars have their values on top, and many have their labels on end."""
+    """Draw a bar for each label in `chances`. `across` and `up` name the horizontal and the vertical axis.
+
+    If there are few bars, each has its value on top, as a chance if `is_chance` and otherwise as a whole number. If
+    there are many, the values are left out and the labels are turned upright.
+    """
     _name_axes(axes, across, up)
     bars = axes.bar(range(len(chances)), [_float(chance) for chance in chances.values()], color=COLOURS[0])
     labels, are_few = list(map(printable, chances)), len(chances) <= 9
@@ -135,7 +141,7 @@ def labelled_bars(
 
 
 def grouped_bars(axes: Axes, groups: Mapping[str, Mapping[int, Value]], across: str) -> None:
-    """Draw chances over whole numbers, with a colour for each group.
+    """Draw a bar for the chance of each whole number, with a colour for each group. `across` names the numbers.
 
     In a large group, the bars that are too low to see are left out, so that the axis spans only the others.
     """
@@ -156,7 +162,10 @@ def grouped_bars(axes: Axes, groups: Mapping[str, Mapping[int, Value]], across: 
 def convergence(
     axes: Axes, trials: Sequence[int], counts: Mapping[str, Sequence[int]], exact: Mapping[str, Value]
 ) -> None:
-    """Draw each outcome's frequency so far along one simulation, and the exact chance to which it tends."""
+    """Draw each outcome's frequency so far along one simulation, and the exact chance to which it tends.
+
+    `counts[name][i]` is how often the outcome `name` occurred in the first `trials[i]` rolls.
+    """
     axes.set(xlabel="rolls simulated", ylabel="frequency so far")
     for (name, seen), colour, dashes in zip(counts.items(), cycle(COLOURS), cycle(_DASHES)):
         chance = numerals.written(numerals.for_chances(5), exact[name])
@@ -170,9 +179,10 @@ def convergence(
 def lines(
     axes: Axes, points: Sequence[Any], curves: Mapping[str, Sequence[Any]], across: str, up: str, key: str
 ) -> None:
-    """Draw each curve's values at the points. `key` is the title of the legend, which is left out if that is empty.
+    """Draw each curve, which has one value for each of `points`. `across` and `up` name the two axes.
 
-    Points that are not numbers stand side by side, with no line between them.
+    `key` is the title of the legend. If it is empty, there is no legend. Points that are not numbers stand side by
+    side, with no line between them.
     """
     _name_axes(axes, across, up)
     are_numbers = all(is_number(point) or getattr(point, "is_real", False) for point in points)
@@ -206,7 +216,7 @@ def territories(
 ) -> None:
     """Draw territories as boxes in rows, with lines for the borders and arrows for the attacks.
 
-    Each box has a cell of its own, so none can collide. The boxes that are attacked are numbered in that order.
+    Each box has its own place in a grid, so that no two overlap. The targets are numbered in the order of `attacks`.
     """
     import networkx as nx  # which no other chart needs
 

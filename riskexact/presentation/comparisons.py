@@ -42,9 +42,9 @@ def compare(*results: Any, labels: Sequence[str] | None = None) -> "Comparison":
     Parameters
     ----------
     *results
-        Two or more of one kind, or one list of them: rolls, battles, campaigns, best decisions, or
-        results of `need` or `need_table`. They may differ only in their rules. Each is a column,
-        which is headed by what differs.
+        Two or more results of one kind, or one list of them: rolls, battles, campaigns, best decisions,
+        or results of `need` or `need_table`. They may differ only in their rules. Each result becomes a
+        column, whose heading says how its rules differ from the others.
     labels : sequence of str, optional
         Your own heading for each column. JSON keeps the names of the rules as its keys.
 
@@ -105,7 +105,8 @@ def _apart_from_rules(asked: Asked) -> object:
 
     def armies_and_tactics(battle: BattleQuestion) -> object:
         tactics, condition = battle.tactics.without(Aspect.POLICY), battle.tactics.stop_when
-        if condition and condition.text:  # the states in which it stops may depend on the rules, but its text does not
+        # A condition such as "win < 0.3" stops in different states under different rules, so only its text is compared.
+        if condition and condition.text:
             return battle.start, replace(tactics, stop_when=None), condition.text
         return battle.start, tactics
 
@@ -164,7 +165,11 @@ class ComparisonView(View[Comparison], shows=["Comparison"]):
 
     @cached_property
     def _headings(self) -> dict[str, str]:
-        """Each column's heading, by its name: the user's label, or else the rules that not all columns share."""
+        """The heading of each column, keyed by the column's name.
+
+        It is the user's label if labels were given. Otherwise it lists the phrases about the column's dice that do not
+        hold for all the columns. Columns that would get the same heading are headed by their names instead.
+        """
         if self.result.labels:
             return dict(zip(self._columns, map(name_of, self.result.labels)))
         phrases = {name: _phrases(view.asked.questions) for name, view in self._columns.items()}

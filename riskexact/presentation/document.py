@@ -48,7 +48,7 @@ class Mathematics(str):
 
 
 class Faces(str):
-    """A throw, with spaces between its faces. JSON writes it as a list of numbers."""
+    """The faces that one side's dice show, with spaces between them. JSON writes them as a list of numbers."""
 
     @classmethod
     def of(cls, throw: Iterable[int]) -> "Faces":
@@ -82,7 +82,7 @@ class Passage(NamedTuple):
 
     sentence: str
     equations: Sequence[Equation] = ()
-    is_result: bool = False  # whether these equations get the user's `label`
+    is_result: bool = False  # whether these equations get the LaTeX label from the option `label`
 
 
 @dataclass(frozen=True)
@@ -97,13 +97,15 @@ class Table:
     title: str
     columns: Sequence[Column]
     rows: Iterable[Sequence[Cell]]  # perhaps an iterator, so a writer may go through the rows only once
-    numbers: str = "both"  # how its values are shown, unless the user says otherwise
+    numbers: str = "both"  # the default for the option `numbers`: "both", "fraction", "decimal" or "percent"
     shape: Literal["records", "facts", "grid"] = "records"
     # For facts, the key of each row. For a grid, the three keys of a row's label, a column's label and a cell.
     keys: Sequence[str] = ()
-    passages: Sequence[Passage] = ()  # if there are any, people see them in place of the rows
+    passages: Sequence[Passage] = ()  # if there are any, text, Markdown and LaTeX show them in place of the rows
     across: str = ""  # what the labels across a grid stand for
-    marks: Mapping[str, str] | None = None  # set if the grid is a map: the character that plain text shows for a word
+    # This is set if the grid is a map, whose cells are words that say what a player does in each state of a battle.
+    # Plain text shows such a word as the character that is given here, if there is one.
+    marks: Mapping[str, str] | None = None
 
     @property
     def labels(self) -> list[int | str]:
@@ -137,7 +139,7 @@ def facts(key: str, title: str, rows: Sequence[Fact], passages: Sequence[Passage
 
 
 def facts_by_side(key: str, label: str, pair: Any) -> list[Fact]:
-    """Return a fact for each side of a named pair, such as the expected losses."""
+    """Return a fact for the attacker and one for the defender, from a named tuple such as the expected losses."""
     return [(f"{key}.{side}", f"{label}, {side}", Amount(value)) for side, value in pair._asdict().items()]
 
 
@@ -172,13 +174,20 @@ class WrittenTable(NamedTuple, Generic[T]):
     label_count: int  # the number of columns on the left that say what a row is about
 
     def headings(self, table: Table) -> list[str]:
-        """Return the columns' headings. If no title says what a grid has across, the heading in its corner does."""
+        r"""Return the columns' headings.
+
+        A grid's title normally says what its columns stand for. If the grid has no title, the heading in the top left
+        corner says so instead, as in "attackers \ defenders".
+        """
         corner, *others = (column.heading for column in self.columns)
         return [f"{corner} \\ {table.across}" if table.across and not table.title else corner, *others]
 
 
 def write_cells(table: Table, output: Output, writer: CellWriter[T]) -> WrittenTable[T]:
-    """Return the table with its cells written. In the style "both", a column of numbers gains one for the decimals."""
+    """Return the table with each cell written by `writer`, in the style of numbers that the user or the table sets.
+
+    In the style "both", each column that holds fractions gets a second column beside it, with their decimals.
+    """
     style = output.numbers or table.numbers
     chance, amount = writer.chances(output.digits, style == "percent"), numerals.plain(output.digits)
 

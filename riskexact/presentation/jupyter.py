@@ -1,8 +1,8 @@
 r"""Results in a notebook: abbreviated for Jupyter, and in full for `sympy.latex`.
 
-`Displayed` in core/results.py calls these functions. Both show what a result's view gives as `at_a_glance`, as one
-piece of mathematics that TeX and MathJax set alike. Equations and single facts are aligned, and any other table
-is an array.
+`Displayed` in core/results.py calls these functions. `in_full` and `as_mathematics` both show what a result's view
+gives as `at_a_glance`, as one piece of mathematics that TeX and MathJax set alike. Equations and single facts are
+aligned, and any other table is an array. For a derivation or a proof, Jupyter shows the whole text from `as_markdown`.
 
 Jupyter shows a result whenever it ends a cell, so that display must stay short. It has only both ends of a long list,
 the corner of a grid, and the first and last digits of a long number.
@@ -42,7 +42,7 @@ def in_full(result: object) -> str:
 def as_mathematics(result: object) -> str | None:
     """Return the result, abbreviated, between dollar signs. Return None if Jupyter should show it in another way."""
     if view_class(result).in_jupyter == "mathematics":
-        with suppress(RiskError):  # as for a pair of floats, which still has a repr
+        with suppress(RiskError):  # A view may refuse a result, such as a pair of floats. Jupyter then shows its repr.
             return rf"$\displaystyle {_abbreviated(_equations_or_table(result, Output('jupyter')))}$"
     return None
 
@@ -65,7 +65,7 @@ def _equations_or_table(result: object, output: Output) -> Table | list[Equation
 
 
 def _abbreviated(shown: Table | list[Equation]) -> str:
-    """Return both ends of a list of equations or records, or the corner of a grid."""
+    """Return the LaTeX of a short form: the start and end of a long list, or the top left corner of a large grid."""
     if not isinstance(shown, Table):
         return _aligned(_both_ends(shown, lambda equation: _line(equation, _briefly)), gap=r"\\[1ex]")
     rows = list(shown.rows)
@@ -78,7 +78,7 @@ def _abbreviated(shown: Table | list[Equation]) -> str:
 
 
 def _both_ends(items: Sequence[T], line: Callable[[T], str]) -> list[str]:
-    """Return a line for each item, or of too many items only for the first and the last few."""
+    """Return `line(item)` for each item. If there are too many, one line that counts them replaces the middle items."""
     if len(items) <= _MOST_ROWS:
         return list(map(line, items))
     left_out, half = rf"&\;\;\vdots \quad \text{{{len(items) - _MOST_ROWS:,} more}}", _MOST_ROWS // 2
@@ -96,7 +96,10 @@ def _aligned(lines: list[str], gap: str) -> str:
 
 
 def _array(table: Table, lines: list[str], gap: str, most_columns: int | None = None) -> str:
-    """Return these lines under the table's headings. Dots stand for the headings beyond `most_columns`."""
+    """Return an array with the table's headings above `lines`, which are its rows. `gap` is the code between two rows.
+
+    If the table has more than `most_columns` columns, dots stand for the remaining headings.
+    """
     headings = [_cell(column.heading, _exactly) for column in table.columns[:most_columns]]
     if table.across:
         headings[0] += rf" \backslash {_cell(table.across, _exactly)}"
@@ -147,7 +150,10 @@ def _in_a_grid(value: Value) -> str:
 
 
 def _decimal(value: Value, places: int, distance: bool) -> str:
-    """Return a decimal as LaTeX. A number from 0 to 1 may be a chance, and so is never rounded to either end."""
+    """Return a decimal as LaTeX. A number from 0 to 1 may be a chance, and so is never rounded to either end.
+
+    Such a number is instead written by its distance from 0 or 1 if `distance` is true, and otherwise as a bound.
+    """
     formatter = numerals.for_chances(places, distance=distance) if 0 <= ratio(value) <= 1 else numerals.plain(places)
     text = re.sub(r"e(-\d+)", r" \\times 10^{\1}", numerals.written(formatter, value))
     return text.replace("<", "{<}").replace(">", "{>}")

@@ -15,7 +15,7 @@ from riskexact.core.errors import RiskError, quoted
 FORMATS = ("text", "markdown", "latex", "csv", "json")
 GRAPH_FORMATS = ("dot", "graphml", "tikz")
 NUMBER_STYLES = ("both", "fraction", "decimal", "percent")
-JUPYTER_GRID = 12  # the rows and columns of a grid that Jupyter shows
+JUPYTER_GRID = 12  # the most rows, and the most columns, of a grid that Jupyter shows
 
 _LABEL = r"[A-Za-z0-9:._+/-]{1,200}"
 _ENDINGS = {".md": "markdown", ".tex": "latex", ".csv": "csv", ".json": "json"}
@@ -49,8 +49,9 @@ class Output:
 
     @classmethod
     def read(cls, format: str | None, is_graph: bool, is_page: bool = False, **given: Any) -> "Output":
-        """Return the options that a user gave. Raise RiskError now for anything that would fail after the work.
+        """Return the options that a user gave, and raise RiskError if one is invalid or a file cannot be written.
 
+        This can be called before the result is computed, so that a bad option does not waste a long computation.
         `is_graph` allows the formats for graphs, and `is_page` allows an output file that ends in .html.
         """
         given |= {name: _path(given.get(name), name) for name in ("output", "plot")}
@@ -79,7 +80,7 @@ class Output:
         return self.has_caption or self.label is not None
 
     def shows(self, table: str) -> bool:
-        """Return whether one of the answer's usual tables is wanted: the user named either this table or none."""
+        """Return whether the table with this key is wanted. It is if the user named it, or named no table at all."""
         return not self.table or table in self.table
 
     def _check_style(self) -> None:

@@ -1,4 +1,4 @@
-"""Figures: a view's chart, with its title and its setting in small print, in the type and size of a LaTeX article.
+"""Figures: a view's chart, with its title and its setting in small print, in the font and size of a LaTeX article.
 
 matplotlib is optional and slow to load, so each function here imports it only when it is called. The charts themselves
 are in charts.py.
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-# Computer Modern at 10 points is the type of LaTeX's article class, and matplotlib ships it.
+# Computer Modern at 10 points is the font of LaTeX's article class, and matplotlib ships it.
 _FOR_PRINT: dict[Any, Any] = {
     "font.family": ["cmr10", "STIXGeneral", "DejaVu Serif"],
     "font.size": 10,
@@ -81,7 +81,7 @@ def plot(
 
 
 def plot_style() -> AbstractContextManager[None]:
-    """Return a context manager that gives your own figures our type, size and colours. This needs the extra `plot`.
+    """Return a context manager that gives your own figures our font, size and colours. This needs the extra `plot`.
 
     Make and save the figure inside the `with` block.
 
@@ -116,7 +116,7 @@ def picture_of(view: View[Any], kind: str) -> bytes:
 
 @contextmanager
 def _for_print(further_settings: dict[Any, Any]) -> Iterator[None]:
-    """Make our type and these further settings matplotlib's defaults, within a `with` block."""
+    """Apply our font and line settings, and `further_settings`, as matplotlib's defaults within a `with` block."""
     import logging
 
     import matplotlib

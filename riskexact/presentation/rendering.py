@@ -56,13 +56,13 @@ def render(
         A dict of values gives named equations. A dict of rows that are dicts, or a DataFrame, gives a table.
     format : "text", "markdown", "latex", "csv" or "json", optional
         A chain also takes "dot", "graphml" and "tikz", and a dict of values "macros".
-        Left out, it follows the ending of `output`.
+        By default, the format follows from the ending of the file name in `output`, or else is "text".
     digits : int
         The number of decimal places.
     numbers : "both", "fraction", "decimal" or "percent", optional
         How to show exact values. Left out, each table has its own default.
     table : str or sequence of str, optional
-        The names of the only tables to show. CSV holds the last.
+        The names of the only tables to show. CSV has room for one table, and holds the last that is named.
     caption : str, optional
         A title of your own. It stays text in every format.
     latex_caption : str, optional
@@ -74,14 +74,15 @@ def render(
     standalone : bool
         Make a whole LaTeX document.
     output, plot : path, optional
-        Also write the text there, and a figure as PDF, SVG or PNG. An old file is replaced only by a whole new one.
+        Also write the text to the file `output`, and a figure to the file `plot`, as PDF, SVG or PNG.
+        An existing file is replaced only once the new one is complete.
     on_remark : callable, optional
         Called with each remark that the command line would put on standard error.
     **details
         The command's own options: `exact` for a report, `by_throw` and `cases` for a roll, `curves` for a
         grid, `chance` for the asymptotics, `policy_map` and `length` for a battle, and `outcomes`, `lose`,
-        `left` and `quantile` for any fight. `name` names a formula, a distribution's outcome,
-        a sweep's value, or the difference in a proof.
+        `left` and `quantile` for a battle, a campaign, a best stop or a best assault. `name` names a
+        formula, a distribution's outcome, a sweep's value, or the difference in a proof.
 
     Raises
     ------
@@ -132,7 +133,7 @@ def _text_and_remarks(view: View[Any]) -> tuple[str, list[str]]:
 
 
 def _what_csv_leaves_out(document: Document) -> list[str]:
-    """Return remarks that give the setting, and name the tables other than the one in the CSV."""
+    """Return remarks on what a CSV file has no room for: the setting, and the names of the answer's other tables."""
     remarks = [printable(" ".join(document.setting))] if document.setting else []
     if others := [table.key for table in document.tables if table is not document.main_table]:
         held = document.main_table.key

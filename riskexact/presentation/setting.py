@@ -28,7 +28,10 @@ class Setting(NamedTuple):
     hints: Sequence[str] = ()
 
     def valid_for(self, values: str) -> "Setting":
-        """Return the setting with the values for which a formula holds. Empty text adds nothing."""
+        """Return the setting with the sentence "Valid for `values`.", or unchanged if `values` is empty.
+
+        `values` says for which values of its symbols a formula holds, as in "n >= 1".
+        """
         if not values:
             return self
         return Setting([*self.sentences, f"Valid for {values}."], {**self.data, "valid": values}, self.hints)
@@ -38,7 +41,10 @@ class Setting(NamedTuple):
         return self._replace(sentences=[*sentences, *self.sentences])
 
     def with_notes_on(self, dice: Iterable[AnyDie]) -> "Setting":
-        """Return the setting with a note if one of the dice is dF, by which some players mean a Fate die."""
+        """Return the setting, with a note added if one of the dice is written dF or df.
+
+        We read the F as a symbol for the number of sides, but some players mean a Fate die, with the faces -1, 0 and 1.
+        """
         notes = [
             f"d{sides} is read as a fair die with {sides} sides. A Fate die is d{{-1,0,1}}."
             for sides in symbolic_sides(dice)
@@ -70,7 +76,7 @@ def battle_setting(question: BattleQuestion, with_armies: bool = True, **data: A
 
 
 def fighting_setting(rules: Rules, tactics: Tactics, **data: Any) -> Setting:
-    """Return the setting of any fight with these rules and tactics."""
+    """Return the setting of any result about battles that are fought with these rules and tactics."""
     sentence = rules_sentence(rules, has_policy=tactics.policy is not None)
     return _with_tactics(tactics, [sentence], data, rules=rules_as_data(rules)).with_notes_on(rules.dice)
 
@@ -88,7 +94,11 @@ def fronts_setting(fronts: Sequence[Path], **data: Any) -> Setting:
 
 
 def _with_tactics(tactics: Tactics, sentences: list[str], first: Mapping[str, Any], **last: Any) -> Setting:
-    """Return a setting that opens with the count and the stop rules. Their data stand between `first` and `last`."""
+    """Return a setting that describes the tactics, which say how armies are counted and when the attacker stops.
+
+    The tactics in words come before the other `sentences`. The data for JSON hold the keys of `first`, then those of
+    the tactics, and then those of `last`.
+    """
     hints = [] if tactics.keep else ["To give the armies that stand on the territory, add --keep 1."]
     return Setting([tactics.in_words(), *sentences], {**first, **tactics.as_data(), **last}, hints)
 
@@ -126,7 +136,11 @@ def rules_sentence(rules: Rules, has_policy: bool = False) -> str:
 
 
 def roll_label(question: RollQuestion) -> str:
-    """Return the name of a roll's rules, with a remark if the user's pools replaced dice that the name stands for."""
+    """Return the name of a roll's rules.
+
+    The user may name an edition that has special dice, and also give other dice for the roll. The name alone would then
+    mislead, so a remark is added to it.
+    """
     used, named = question.rules, question.given_rules or question.rules
     sides = zip(named.sides, Rules().sides, used.sides)
     is_replaced = any(named_side.pool not in (classic.pool, used_side.pool) for named_side, classic, used_side in sides)
@@ -192,6 +206,6 @@ def defenders_in_words(path: Path) -> str:
 
 
 def in_percent(chance: Fraction) -> str:
-    """Return a user's chance as a percentage if that is exact within eight places, and otherwise as a fraction."""
+    """Return a chance that the user gave, as a percentage if eight decimal places give it exactly, or as a fraction."""
     places = next((places for places in range(9) if (chance * 10 ** (places + 2)).denominator == 1), None)
     return in_full(chance) if places is None else numerals.written(numerals.plain(places + 2, percent=True), chance)

@@ -1,6 +1,6 @@
 """An answer for programs: CSV and JSON.
 
-Both are stored formats, so their keys must not change. Decimals here are plain numbers: unlike in the formats for
+Programs rely on their keys, which must not change. Decimals here are plain numbers: unlike in the formats for
 people, a tiny chance is rounded to 0. An exact value is text that sympy can read back.
 """
 
@@ -68,7 +68,10 @@ def _records(table: Table) -> list[list[tuple[str, Cell]]]:
 
 
 def _json(cell: Cell, output: Output) -> Any:
-    """Return a cell for JSON. An exact value becomes two strings, of which the decimal is null for a formula."""
+    """Return a cell for JSON.
+
+    An exact value becomes an object with the strings "exact" and "decimal". For a formula, "decimal" is null.
+    """
     if isinstance(cell, Faces):
         return list(map(int, cell.split()))
     if cell is None or isinstance(cell, str | int):

@@ -12,7 +12,8 @@ plus a few powers, each with a long polynomial as its coefficient. We set it as 
 Some formulas fit in no such way, for example a nested sum with a long summand. Their layout also has a form for
 running text, which TeX can break by itself. A LaTeX document then uses that form.
 
-All widths are estimates from `tex_width`, in digits.
+All widths are estimates from `tex_width`, and their unit is the width of one digit. A parameter called `room` is the
+width that is available on a line.
 """
 
 from collections import Counter
@@ -28,15 +29,18 @@ from riskexact.core.symbolic import pieces_of, scaled
 from riskexact.presentation.document import Equation
 from riskexact.presentation.formats.formulas import breakable_latex, code_of, positive_first, tex_width
 
-_LINE = 63  # the width that we fill; a line of the article class has a little more
+_LINE = 63  # the width to which lines are filled; a line of LaTeX's article class is a little wider
 _RELATION = 3  # the width of an equals sign with its spaces
 _INDENT = 3  # the width in front of a line that continues a formula
-_LONG_COEFFICIENT = 15
+_LONG_COEFFICIENT = 15  # the width above which a number in a coefficient, or a denominator, is too long to read
 _MOST_LINES = 12  # in a display of several equations or cases, since a page cannot break inside a display
 
 
 class Display(NamedTuple):
-    """The mathematics of one display. If that does not fit the page, `as_paragraph` is the same for running text."""
+    """The LaTeX of one display, which holds one or more equations.
+
+    `as_paragraph` is set only if `code` does not fit the page. It is the same equation in a form for running text.
+    """
 
     code: str
     as_paragraph: str | None = None
@@ -55,9 +59,9 @@ class _Layout(NamedTuple):
     left: str
     lines: list[str]  # all that follows the left side, starting with the relation
     width: float
-    height: int  # in lines of print; a formula with cases has several in its one entry of `lines`
-    as_paragraph: str | None = None
-    closing: str = ""  # what must follow the equation's comma or full stop
+    height: int  # in printed lines; a formula with cases is one entry of `lines`, but takes several printed lines
+    as_paragraph: str | None = None  # the form for running text, which is set only if `lines` do not fit the page
+    closing: str = ""  # the code that ends a `cases` environment, which must follow the equation's comma or full stop
 
     def ending_in(self, mark: str) -> "_Layout":
         """Return the layout with a comma or a full stop at its end."""
@@ -66,9 +70,10 @@ class _Layout(NamedTuple):
 
 
 class Names:
-    """The names for the long coefficients in one document.
+    """Gives out the names for the long coefficients in one document, and collects the definitions of those names.
 
-    No name is used twice, and none has a letter that the document's equations use as a symbol or on their left.
+    No name is given out twice. A name never uses a letter that is a symbol in one of the document's equations, or with
+    which the left side of one of them begins.
     """
 
     def __init__(self, equations: Sequence[Equation]) -> None:
@@ -78,7 +83,10 @@ class Names:
         self._definitions: list[Equation] = []
 
     def define(self, value: Expr, letters: str = "") -> _Chunk:
-        """Return a new name for the value, such as b_2 for a number or q_1(a) for a formula. Try `letters` first."""
+        """Return a new name for the value, such as b_2 for a number or q_1(a) for a formula, and record its definition.
+
+        The name uses the first of `letters` that is free. If there is none, it uses one of the default letters.
+        """
         symbols = sorted(value.free_symbols, key=str)
         preferred = letters + ("qrh" if symbols else "bkg")
         letter = next(each for each in preferred + ascii_letters if each not in self._taken)
@@ -106,7 +114,12 @@ def displays(equations: Sequence[Equation], names: Names) -> tuple[list[Display]
 
 
 def _grouped(layouts: list[_Layout], last_mark: str) -> list[Display]:
-    """Return the equations in as few displays as fit. Each ends in a comma, and the last in `last_mark`."""
+    """Return the displays that hold these equations, in order.
+
+    If every equation takes one line and they are short, several stand side by side in a display. Otherwise, consecutive
+    equations share a display for as long as they can be aligned. Each equation ends in a comma, except that the last
+    ends in the punctuation `last_mark`.
+    """
     if not layouts:
         return []
     layouts = [*(layout.ending_in(",") for layout in layouts[:-1]), layouts[-1].ending_in(last_mark)]
@@ -144,7 +157,7 @@ def _aligned(layouts: Sequence[_Layout]) -> Display:
     return Display(f"\\begin{{aligned}}\n{gap.join(rows)}\n\\end{{aligned}}", first.as_paragraph)
 
 
-# Step 2: one equation into lines. Where `names` is None, nothing may be named, as within a definition.
+# Step 2: one equation into lines. If `names` is None, no coefficient gets a name, as within a definition.
 
 
 def _lay_out(equation: Equation, names: Names | None) -> list[_Layout]:
@@ -167,7 +180,10 @@ def _lay_out(equation: Equation, names: Names | None) -> list[_Layout]:
 
 
 def _chunks_by_side(equation: Equation, room: float, names: Names | None) -> list[list[_Chunk]]:
-    """Return the chunks of each side, with its relation in front. The decimal and the condition follow the last."""
+    """Return a list of chunks for each side of the equation. The first chunk of each list starts with the relation.
+
+    The equation's decimal and its condition, if it has them, are further chunks at the end of the last list.
+    """
     runs = []
     for index, side in enumerate(equation.sides):
         relation = "=" if index else equation.relation
@@ -181,14 +197,18 @@ def _chunks_by_side(equation: Equation, room: float, names: Names | None) -> lis
 
 
 def _continuation(line: str) -> str:
-    """Return a line other than the first. If it continues a formula it is indented, and a factor gets a times sign."""
+    """Return the code for a line that is not the first line of its equation.
+
+    A line that starts with a relation or with the condition is unchanged. Any other line continues a formula, and is
+    indented. If it continues a product, it also gets a multiplication sign in front.
+    """
     if line.startswith(("=", r"\approx", r"\qquad")):
         return line
     return rf"\quad {{}}{line}" if line.startswith(("+", "-")) else rf"\quad {{}}\times {line}"
 
 
 def _as_paragraph(equation: Equation) -> str:
-    """Return the equation for running text, with only its last side."""
+    """Return the equation in a form for running text. Of a chain `left = a = b`, only `left = b` is written."""
     code = f"{equation.left} {equation.relation} {breakable_latex(equation.sides[-1])}"
     return rf"{code} \quad ({equation.condition})" if equation.condition else code
 
@@ -227,7 +247,7 @@ def _condition(when: Any) -> str:
 
 
 def _wrapped(chunks: Sequence[_Chunk], room: float) -> list[list[_Chunk]]:
-    """Return the chunks in lines, each filled in turn. A chunk that is wider than the room gets a line to itself."""
+    """Return the chunks divided into lines, with as many on each line as fit. A chunk that is too wide stands alone."""
     lines = [[chunks[0]]]
     for chunk in chunks[1:]:
         indent = _INDENT if len(lines) > 1 else 0
@@ -241,7 +261,11 @@ def _wrapped(chunks: Sequence[_Chunk], room: float) -> list[list[_Chunk]]:
 
 
 def _chunks(formula: Expr, room: float, names: Names | None, names_all: bool) -> list[_Chunk]:
-    """Return the chunks of the formula's terms, with their signs. `names_all` names the coefficient of every power."""
+    """Return the chunks of the formula's terms. A term's sign is part of its first chunk.
+
+    If `names_all` is true and `names` is not None, every coefficient of a power is replaced by a name, unless it is 1
+    or has a binomial coefficient in it.
+    """
     chunks: list[_Chunk] = []
     for term in _terms_in_order(formula):
         number, factors = term.as_coeff_mul()
@@ -255,7 +279,13 @@ def _chunks(formula: Expr, room: float, names: Names | None, names_all: bool) ->
 
 
 def _chunks_of_term(term: Expr, room: float, names: Names | None, names_all: bool) -> list[_Chunk]:
-    """Return the chunks of a term without its sign."""
+    """Return the chunks of a term without its sign.
+
+    A multiple of powers is one chunk, unless it has a binomial coefficient, and so is any other term that is short
+    enough. Of the terms that are too long, a quotient with symbols in its denominator gets a name for its numerator,
+    and another for a long denominator. A rational number gets a name as a whole. Any other term, and every long term if
+    `names` is None, is cut between its factors.
+    """
     coefficient, powers = _coefficient_and_powers(term)
     if powers and not coefficient.has(sympy.binomial):
         return [_multiple_of_powers(coefficient, powers, names if names_all else None)]
@@ -271,7 +301,7 @@ def _chunks_of_term(term: Expr, room: float, names: Names | None, names_all: boo
 
 
 def _multiple_of_powers(coefficient: Expr, powers: Sequence[Expr], names: Names | None) -> _Chunk:
-    """Return the coefficient and then the powers, as one chunk. If there are `names`, the coefficient gets one."""
+    """Return one chunk with the coefficient and then the powers. Given `names`, a name replaces the coefficient."""
     parts = []
     if coefficient != 1:
         parts = [names.define(coefficient)] if names else list(_factors(coefficient, _LINE))
@@ -283,7 +313,10 @@ def _multiple_of_powers(coefficient: Expr, powers: Sequence[Expr], names: Names 
 
 
 def _factors(product: Expr, room: float) -> Iterator[_Chunk]:
-    """Yield the product's number and then each factor. A sum that is too wide for a line is cut inside its brackets."""
+    """Yield a chunk for the product's rational coefficient, and then a chunk for each other factor.
+
+    A factor that is a sum gets brackets. If it is too wide for a line, it is cut between its terms into several chunks.
+    """
     number, factors = product.as_coeff_mul()
     if number != 1 or not factors:
         yield _whole(number)
@@ -302,7 +335,11 @@ def _factors(product: Expr, room: float) -> Iterator[_Chunk]:
 
 
 def _terms_in_order(formula: Expr) -> list[Expr]:
-    """Return the terms. If there are powers, the constant comes first, and the powers last, the largest in front."""
+    """Return the formula's terms in the order in which they are written.
+
+    If some terms have powers, the constant comes first, and then the other terms without a power. The terms with powers
+    come last, and the one whose power grows fastest, or shrinks most slowly, is the first of them.
+    """
     terms: list[Expr] = positive_first(formula.as_ordered_terms()) if formula.is_Add else [formula]
     if not any(_coefficient_and_powers(term)[1] for term in terms):
         return terms
@@ -319,7 +356,7 @@ def _terms_in_order(formula: Expr) -> list[Expr]:
 
 
 def _coefficient_and_powers(term: Expr) -> tuple[Expr, list[Expr]]:
-    """Return the product of a term's other factors, and a list of its powers."""
+    """Return a term's coefficient and a list of its powers. The coefficient is the product of all other factors."""
     number, factors = term.as_coeff_mul()
     powers = [factor for factor in factors if factor.is_Pow and factor.args[1].free_symbols]
     return scaled(number, sympy.Mul(*(factor for factor in factors if factor not in powers))), powers
@@ -331,7 +368,11 @@ def _is_a_sum_of_powers(formula: Expr) -> bool:
 
 
 def _has_long_coefficients(formulas: Sequence[Expr], room: float) -> bool:
-    """Return whether the coefficient of some power needs a name. Then all get one, and the formula shows its form."""
+    """Return whether some term with a power is too wide for a line, or has a long number in its coefficient.
+
+    If so, the callers give names to the coefficients of all the powers, and not only to the long ones. The terms then
+    look alike, and the structure of the formula is easy to see.
+    """
     for term in (term for formula in formulas for term in sympy.Add.make_args(formula)):
         coefficient, powers = _coefficient_and_powers(term)
         numbers = coefficient.atoms(sympy.Rational)

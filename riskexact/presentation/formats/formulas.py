@@ -5,7 +5,7 @@ form that a journal expects of a displayed equation. `breakable_latex` gives a f
 almost anywhere, which is the last resort for a formula that fits in no other way.
 
 We must decide where to break lines and cut tables without running TeX. So `tex_width` estimates the width from the
-code. All widths here are in digits, since the digits of Computer Modern are equally wide.
+code. The unit of all widths here is the width of one digit, which is the same for every digit of TeX's font.
 
 The name of a symbol or a function may come from a user. sympy would copy it into the LaTeX, where it could run as a
 command, so the printers here write any unusual name as text.
@@ -54,7 +54,10 @@ def code_of(formula: Any) -> str:
 
 
 class Verbatim(sympy.Symbol):
-    """A formula that we have written out ourselves, as the name of a symbol, so that sympy does not rearrange it."""
+    """A symbol whose name is a whole formula that we have written out ourselves. The printers copy it unchanged.
+
+    It serves where sympy would rearrange the terms or factors of the formula.
+    """
 
 
 class _Printer(LatexPrinter):
@@ -86,7 +89,10 @@ class _DisplayPrinter(_Printer):
         return rf"{signs} \Bigl({body}\Bigr)" if total.function.is_Add else f"{signs} {body}"
 
     def _print_Mul(self, product: Expr) -> str:
-        """Return a product with its binomial coefficients first and its one sum last, where that needs no brackets."""
+        """Return a product with its binomial coefficients first.
+
+        If it has none, and exactly one factor is a summation, that factor goes last, where it needs no brackets.
+        """
         binomials = [factor for factor in product.args if isinstance(factor, sympy.binomial)]
         sums = [factor for factor in product.args if isinstance(factor, sympy.Sum)]
         if product.as_coeff_mul()[0] < 0 and (binomials or len(sums) == 1):
@@ -148,7 +154,7 @@ def _with_a_slash(formula: Expr) -> str:
 
 
 def _summation_signs(total: Any, write: Callable[[Expr], str]) -> str:
-    """Return the signs of a multiple sum with their bounds, the outermost first."""
+    """Return the summation signs of a `sympy.Sum`, the outermost first. `write` gives the LaTeX of their bounds."""
     bounds = (map(write, limit) for limit in total.limits[::-1])
     return " ".join(rf"\sum_{{{index}={first}}}^{{{last}}}" for index, first, last in bounds)
 
@@ -156,7 +162,8 @@ def _summation_signs(total: Any, write: Callable[[Expr], str]) -> str:
 def text_in_mathematics(text: str) -> str:
     """Return a user's text for use within a formula, with only the characters that TeX and MathJax set alike."""
     safe = re.sub(r"[^A-Za-z0-9 .,:;!?'=+/()_%-]", lambda found: f"[U+{ord(found[0]):04X}]", text)
-    return r"\text{" + re.sub("[_%]", r"}\\\g<0>\\text{", safe) + "}"  # only outside \text do both read an escape
+    # TeX and MathJax agree on the escapes \_ and \% only outside \text, so the \text is closed around each of them.
+    return r"\text{" + re.sub("[_%]", r"}\\\g<0>\\text{", safe) + "}"
 
 
 def _greek_in_words(letter: re.Match[str]) -> str:
@@ -187,11 +194,12 @@ def breakable_latex(formula: Expr) -> str:
 
 
 def _is_a_divisor(factor: Expr) -> bool:
+    """Return whether the factor has a negative whole exponent, and so belongs in the denominator."""
     return isinstance(factor, sympy.Pow) and bool(factor.exp.is_Integer and factor.exp < 0)
 
 
 def _breakable_quotient(product: Expr) -> str:
-    """Return a product with a slash in front of its divisors."""
+    """Return a product as its numerator, a slash and its denominator. A denominator of 1 is left out."""
     number, unsorted = product.as_coeff_mul()
     top, bottom = abs(number).as_numer_denom()
     factors = sorted(unsorted, key=sympy.default_sort_key)
@@ -223,7 +231,10 @@ def tex_width(code: str) -> float:
 
 
 def _width_of_group(tokens: Iterator[str], is_script: bool) -> float:
-    """Consume the tokens up to the next closing brace, and return their width."""
+    """Consume the tokens up to the brace that closes the current group, and return their width.
+
+    `is_script` says that the group is a subscript or an exponent, where TeX puts no space around operators.
+    """
     total = base = scripts = 0.0  # `base` is the width of the latest atom, and `scripts` that of its indices
     is_sum = False
 
@@ -255,7 +266,10 @@ def _width_of_atom(token: str, tokens: Iterator[str], is_script: bool) -> float:
 
 
 def cases(formula: Expr) -> list[tuple[Expr, str]]:
-    """Return each piece of a formula, with its condition in plain text. The first piece that applies is meant."""
+    """Return each case of a formula, with its condition in plain text. A formula without cases has one, with no text.
+
+    The conditions may overlap. As in sympy's Piecewise, the first case whose condition holds is the one that counts.
+    """
     if not isinstance(formula, sympy.Piecewise):
         return [(formula, "")]
     return [(piece, "otherwise" if when == sympy.true else f"if {_words(when)}") for piece, when in pieces_of(formula)]

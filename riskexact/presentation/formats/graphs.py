@@ -32,8 +32,8 @@ RADIUS = 0.5  # of the circle for a state
 _SPACING = 2.7  # the least distance between neighbouring states
 _DIGIT = 0.145  # the width of a digit in a label
 _ARROW_END = 0.22  # the length at each end of an edge that even its own label must not cover
-_STEP = 0.08  # between the points that stand for an edge when labels are placed
-_CLEAR = 0.14  # a label with this gap all round needs no better place
+_STEP = 0.08  # when labels are placed, an edge is treated as a row of points this far apart
+_CLEAR = 0.14  # a place is good enough for a label if the nearest obstacle is at least this far away
 # The places to try for a label, as shares of the way along its edge.
 _MIDDLE_FIRST = sorted((share / 50 for share in range(8, 43)), key=lambda t: abs(t - 0.5))
 
@@ -111,7 +111,8 @@ def tikz(graph: Graph, title: str, setting: Sequence[str], label: Callable[[Expr
     """Return the graph as a TikZ picture, with its title and setting. A caption or a label makes it a figure."""
     if not is_of_armies(graph):
         raise RiskError("TikZ places each node by its armies, so all must be pairs such as (3, 2); DOT takes any")
-    # A whole document gets a page to measure, within half of TeX's largest length. A fragment must fit an article.
+    # In a standalone document the page is made to fit the picture, which must only stay below half of the largest
+    # length that TeX can handle. Otherwise the picture must fit on a page of an article.
     picture, size = _picture(graph, label, _Size(250, 250) if output.standalone else _Size(12, 16))
     notes = escaped(" ".join(setting))
     if output.is_numbered:
@@ -177,7 +178,10 @@ def _passes_a_state(graph: Graph, state: tuple[int, int], after: tuple[int, int]
 
 
 def _arrow(tail: complex, head: complex, is_bent: bool) -> _Arrow:
-    """Return the edge between two states, given their centres. A bent one bulges up or left, away from later states."""
+    """Return the edge between two states, given their centres.
+
+    A bent edge bulges upwards or to the left, and so away from the states with fewer armies.
+    """
     line = head - tail
     if not line:  # a loop, in a chain of the user's own
         return _Arrow(tail, tail, head, head, is_bent)
@@ -190,7 +194,8 @@ def _arrow(tail: complex, head: complex, is_bent: bool) -> _Arrow:
 
 def _label_places(states: Sequence[complex], arrows: Sequence[_Arrow], sizes: Sequence[_Size]) -> list[complex]:
     """Return the centre of each edge's label: the clear place nearest to its middle, or else the clearest place."""
-    # Obstacles are filed in squares so large that a label can only come near those in its own and the next squares.
+    # The plane is divided into squares, and each obstacle is stored under the square of its centre. The squares are so
+    # large that a label can come near an obstacle only if they are in the same square or in neighbouring ones.
     side = max((max(size) for size in sizes), default=0) + RADIUS + _CLEAR
     squares: dict[tuple[int, int], list[_Obstacle]] = defaultdict(list)
 

@@ -2,7 +2,8 @@ r"""An answer as LaTeX that needs only the packages amsmath and booktabs, and st
 
 Without graphicx or longtable, LaTeX can neither scale a table nor break it over pages. So we cut a wide table into
 blocks of columns, and a long one into blocks of rows. Values that are too wide for any column are listed in
-paragraphs. Widths are estimated in digits, for the standard article class at 10 to 12 points.
+paragraphs instead, and are called *listed* values here. Widths are estimates for the standard article class at 10 to
+12 points, and their unit is the width of one digit.
 
 With a caption or a label, an answer gets a number. Its blocks then go into floats that all share that one number. An
 answer that consists of sentences and equations is running text instead, and its label goes to the main equation.
@@ -39,7 +40,7 @@ from riskexact.presentation.formats.displays import Display, Names, displays
 from riskexact.presentation.formats.formulas import breakable_latex, code_of, latex, tex_width
 from riskexact.presentation.output import Output
 
-_PAGE_WIDTH = 69  # in the digits of \small
+_PAGE_WIDTH = 69  # in widths of a digit, at the font size \small
 _PAGE_LINES = 36
 _WAITING_FLOATS = 8  # LaTeX gives up if too many floats are waiting for a place
 _BOUND = re.compile(r"(?<!\w)\|?[A-Za-z]\|?(?:, [A-Za-z])* (?:>=|<) \d+")  # such as "m, n >= 1" or "|x| < 1"
@@ -75,14 +76,14 @@ class _Box(NamedTuple):
     code: str
     width: float
     lines: float = 1
-    value: Expr | None = None  # of an exact cell, which can be set again in another form if the table is listed
+    value: Expr | None = None  # the exact value, if any, which `_listed` writes again in a form that suits a paragraph
 
 
 class _TableStyle(NamedTuple):
-    """A size of type with a spacing of columns. The widths are in the digits of that size."""
+    """A font size together with a spacing of columns. The unit of the widths is one digit at that font size."""
 
     size: str
-    points: int  # on each side of a column
+    points: int  # the padding on each side of a column
     page_width: float
     gap: float  # between two columns
 
@@ -182,7 +183,10 @@ def _environment(display: Display, label: str) -> str:
 
 
 def _titled_blocks(table: Table, output: Output) -> list[_Block]:
-    """Return the table's blocks, with its title on the first. The title of a grid stands among the notes instead."""
+    """Return the table's blocks, with its title above the first.
+
+    A table that says what its columns stand for, in `across`, gets no title here. `write` puts that title in the notes.
+    """
     first, *later = _blocks(table, output)
     if table.title and not table.across:
         first = _Block(_heading(escaped(table.title), "it") + "\n" + first.code, first.lines and first.lines + 3)
@@ -190,7 +194,11 @@ def _titled_blocks(table: Table, output: Output) -> list[_Block]:
 
 
 def _blocks(table: Table, output: Output) -> Iterator[_Block]:
-    """Yield the table in pieces that each fit on a page. Each piece repeats the headings and the rows' labels."""
+    """Yield the table in pieces that each fit on a page. Each piece repeats the headings and the rows' labels.
+
+    If the values are too wide for columns, or if one is a formula with cases, each piece is instead one row of the
+    table, as `_listed` writes it.
+    """
     written = write_cells(table, output, _WRITER)
     labels = written.label_count
     widths = [
@@ -218,7 +226,11 @@ def _blocks(table: Table, output: Output) -> Iterator[_Block]:
 
 
 def _runs(sizes: Sequence[float], room: float) -> Iterator[range]:
-    """Yield ranges of consecutive indices, each as long as the sum of its sizes fits the room, and at least 1."""
+    """Yield the indices of `sizes`, cut into consecutive ranges.
+
+    Each range takes as many indices as it can without their sizes adding up to more than `room`. An index whose size
+    alone is more than `room` gets a range to itself.
+    """
     start, used = 0, 0.0
     for index, size in enumerate(sizes):
         if used + size > room and index > start:
@@ -229,7 +241,7 @@ def _runs(sizes: Sequence[float], room: float) -> Iterator[range]:
 
 
 def _even_runs(sizes: Sequence[float], room: float) -> list[range]:
-    """Return as few runs as `_runs` gives, but of about the same size, so that no block is left with one column."""
+    """Return as many ranges as `_runs` gives, but of about equal size, so that the last block is not a lone column."""
     fewest = len(list(_runs(sizes, room)))
     with_less_room = (list(_runs(sizes, room * share / 20)) for share in range(10, 21))
     return next(runs for runs in with_less_room if len(runs) == fewest)
@@ -238,7 +250,10 @@ def _even_runs(sizes: Sequence[float], room: float) -> list[range]:
 def _tabular(
     written: WrittenTable[_Box], rows: range, widths: dict[int, float], style: _TableStyle, across: str
 ) -> str:
-    """Return a tabular environment with these rows, and with the columns whose indices are the keys of `widths`."""
+    """Return a tabular environment with these rows, and with the columns whose indices are the keys of `widths`.
+
+    `across` says what the columns of a grid stand for. Unless it is empty, it is written above their headings.
+    """
     sides = ["l" if written.is_words[index] else "r" for index in widths]
     spare = max(0, (style.page_width - sum(widths.values())) / len(widths) - style.gap)
     headings = [
@@ -265,7 +280,7 @@ def _tabular(
 
 
 def _wrapped_heading(heading: str, width: float, side: str) -> str:
-    """Return a column's heading, on several lines if it is wider than the column."""
+    """Return a column's heading, on several lines if it is wider than `width`. `side` is the alignment, "l" or "r"."""
     if isinstance(heading, Mathematics):
         return escaped(heading)
     lines = [escaped(line) for line in textwrap.wrap(heading, max(1, int(width / 1.05)), break_long_words=False)]
@@ -297,7 +312,11 @@ def _listed(written: WrittenTable[_Box]) -> Iterator[str]:
 
 
 def _for_a_paragraph(formula: Expr) -> str:
-    """Return the formula with stacked fractions if each term fits on a line. TeX can then break between the terms."""
+    """Return the LaTeX of a formula in a form that TeX can break over the lines of a paragraph.
+
+    If each term fits on a line, the fractions stay stacked and TeX breaks between the terms. Otherwise the form of
+    `breakable_latex` is used.
+    """
     fits = all(tex_width(latex(term)) < _PAGE_WIDTH - 8 for term in Add.make_args(formula))
     return rf"\displaystyle {latex(formula)}" if fits else breakable_latex(formula)
 
@@ -323,7 +342,7 @@ def _exactly(value: Value) -> _Box:
     """Return a cell with a fraction or a formula."""
     formula = exact(value)
     code = latex(formula)
-    # A stacked fraction is 2.3 lines high, and a formula has one for each of its cases.
+    # A stacked fraction is 2.3 lines high. A formula is given that height for each of its cases.
     lines = 1 if formula.is_Integer else 2.3 * (len(formula.args) if formula.is_Piecewise else 1)
     return _Box(rf"$\displaystyle {code}$", tex_width(code) + 0.3, lines, formula)
 
@@ -348,6 +367,7 @@ def escaped(text: str) -> str:
 
 
 def _character(c: str) -> str:
+    """Return the LaTeX for one character of text. A Latin letter with one accent is built with TeX's accent command."""
     if c in _SPECIAL or c.isascii():
         return _SPECIAL.get(c, c)
     base, *marks = list(unicodedata.normalize("NFD", c))
@@ -389,4 +409,5 @@ def _indented(code: str) -> str:
 
 
 def _heading(code: str, font: str) -> str:
+    """Return a heading that stays on the same page as what follows. `font` is "bf" for bold or "it" for italics."""
     return rf"\par\medskip{{\raggedright\noindent\text{font}{{{code}}}\par}}\nopagebreak"

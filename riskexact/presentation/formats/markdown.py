@@ -62,7 +62,11 @@ def _exactly(value: Value) -> str:
 
 
 def _inline(code: str) -> str:
-    """Return LaTeX as mathematics within a line. Not every renderer knows the form with backticks, so it is avoided."""
+    """Return LaTeX as mathematics within a line of text.
+
+    Backticks are added inside the dollar signs only if the code has characters that Markdown would alter, because not
+    every renderer knows that form.
+    """
     code = code.replace("|", r"\vert ").replace("`", "'")  # a bar would end a table's cell
     return f"$`{code}`$" if re.search(r"\\[^A-Za-z]|[*_<>&~\[\]$]", code) else f"${code}$"
 

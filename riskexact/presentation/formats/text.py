@@ -28,6 +28,7 @@ def write(document: Document, output: Output) -> str:
 
 
 def _table(table: Table, output: Output) -> str:
+    """Return a table as text: as its passages if it has any, as a map if it is one, and otherwise in columns."""
     if table.passages:
         blocks = []
         for passage in table.passages:
@@ -65,7 +66,10 @@ def _listed(written: WrittenTable[str]) -> Iterator[str]:
 
 
 def _map(table: Table, marks: Mapping[str, str]) -> Iterator[str]:
-    """Yield the lines of a map, and then a key to its marks."""
+    """Yield the lines of a map, which is a grid of what a player does in each state, and then a line with its legend.
+
+    `marks` gives the character that stands for a word in a cell. A word that has no mark is shown as it is.
+    """
     rows = {name: [marks.get(str(cell), str(cell)) for cell in cells] for name, *cells in table.rows}
     labels, margin = list(map(str, table.labels)), len(str(len(rows)))
     widest = max((len(cell) for row in rows.values() for cell in row), default=1)

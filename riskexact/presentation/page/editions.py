@@ -1,7 +1,8 @@
 """The page's data: the editions that it offers, and the exact weights of every roll under each.
 
-The page's script knows nothing of dice. It is given the outcomes of each roll as whole numbers, and only solves the
-battle from those. So the engine works out the rolls here, for each edition and each choice of its modifiers.
+The page's script knows nothing of dice. It is given a whole-number *weight* for each outcome of each roll, and the
+total by which a weight is divided to give a chance. From those it solves the battle. So the weights are worked out
+here, for each edition and each choice of its modifiers.
 """
 
 import json
@@ -20,7 +21,7 @@ from riskexact.presentation.setting import dice_in_words, rules_as_data
 
 
 class Modifier(NamedTuple):
-    """A named rule set that a player can switch on. If `most` is over 1, its name can be applied up to that often."""
+    """A named rule set that a player can switch on. It can be applied up to `most` times, as for several commanders."""
 
     name: str
     label: str
@@ -104,7 +105,10 @@ def editions_as_data(house_rules: Rules | None) -> list[dict[str, Any]]:
 
 
 def _edition(entry: MenuEntry) -> dict[str, Any]:
-    """Return an edition with the rolls of each variant. A variant's key is the count of each modifier, as in "0,1"."""
+    """Return the data of an edition, with the rolls of each of its variants.
+
+    A variant is a choice of how often to apply each modifier. Its key lists those counts, as in "0,1".
+    """
     variants = {}
     for counts in product(*(range(modifier.most + 1) for modifier in entry.modifiers)):
         names = [modifier.name for modifier, count in zip(entry.modifiers, counts) for _ in range(count)]
@@ -114,7 +118,7 @@ def _edition(entry: MenuEntry) -> dict[str, Any]:
 
 
 def _rolls(rules: Rules) -> dict[str, Any]:
-    """Return the rolls of these rules, for every number of armies up to those that roll all their dice.
+    """Return the rolls of these rules, from one army a side up to the armies with which each side rolls all its dice.
 
     The roll of a attackers against d defenders is `rolls[a - 1][d - 1]`, which is None if the attackers must stop.
     Weights are text, since JavaScript reads JSON's numbers as floats.

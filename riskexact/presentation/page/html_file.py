@@ -45,11 +45,12 @@ def page(
     rules : Rules or str, optional
         House rules, which the page offers first, beside the editions.
     keep, stop_at : int
-        The values with which the page starts. Unlike elsewhere, `keep` is 1 unless given, as on the board.
+        The values of these two options when the page is opened. Unlike elsewhere, `keep` is 1 by default, so
+        that the attackers are counted as they stand on the board, with the one army that must stay behind.
     caption : str, optional
         A title of your own.
     output : path, optional
-        Also write the page there. An old file is replaced only by a whole new one.
+        Also write the page to this file. An existing file is replaced only once the new one is complete.
 
     Raises
     ------

@@ -48,7 +48,7 @@ _FILES = {
     "checks": ("reports", "files", "marking"),
 }
 _VIEWS: dict[str, type[View[Any]]] = {}  # by the name of the class that they show; filled as the files are imported
-_SHORT_FRACTION = 250  # bits of a denominator, before the fraction is reduced
+_SHORT_FRACTION = 250  # the most bits in the unreduced denominator of a fraction that is shown by default
 
 
 class View(Generic[R]):
@@ -102,7 +102,10 @@ class View(Generic[R]):
         return []
 
     def at_a_glance(self) -> Table | list[Equation]:
-        """Return what Jupyter and `sympy.latex` show: the main table, unless a view has something quicker."""
+        """Return what Jupyter and `sympy.latex` show. By default this is the first table.
+
+        A view overrides this method if it has a summary that is shorter, or quicker to compute.
+        """
         return self.tables()[0]
 
     def custom_text(self) -> str | None:
@@ -154,10 +157,10 @@ class View(Generic[R]):
         return numerals.written(formatter, value)
 
     def number_style(self, key: str, count: int, bits: float) -> str:
-        """Return the default style for the table `key`, which lists `count` fractions of up to `bits` bits.
+        """Return the default for the option `numbers` in the table `key`, of `count` fractions of up to `bits` bits.
 
-        Long fractions are left out by default, since a page of them helps nobody. Raise LimitError if the user has
-        asked for the fractions and it would take too long to write them.
+        It is "both" for short fractions, and "decimal" for long ones, since a page of those helps nobody. Raise
+        LimitError if the user has asked for the fractions and it would take too long to write them.
         """
         if self.output.wants_fractions and self.output.shows(key):
             require_fractions(count, bits)
@@ -165,7 +168,7 @@ class View(Generic[R]):
 
 
 class Asked(NamedTuple):
-    """What a result is the answer to: its rolls or battles, and any other inputs, such as a wanted chance."""
+    """The input from which a result was computed: its rolls or battles, and anything else, such as a wanted chance."""
 
     questions: Sequence[Question]
     other_inputs: Hashable = None

@@ -41,13 +41,16 @@ F = TypeVar("F", bound="Fight")
 N = TypeVar("N", bound="Need | Hold")
 
 _HALF, _NINE_IN_TEN = Fraction(1, 2), Fraction(9, 10)
-_LARGEST_MAP = 30  # armies a side, up to which plain text shows the defender's map unasked
+_LARGEST_MAP = 30  # the most armies a side for which plain text shows the defender's map by default
 
 
 class FightView(ComparableView[F]):
-    """What the views of all fights share: the statistics, and the tables that these four options add.
+    """The base of the views of fights: a battle, a campaign, a best stop and a best assault.
 
-    `outcomes` lists every end. `lose`, `left` and `quantile` each take a number or a list of numbers.
+    It supplies the statistics, and four options that each add a table. `outcomes` lists every way in which the fight
+    can end. `lose` gives the chance that the attacker loses at least a given number of armies, and `left` the chance
+    that the attacker wins with at least a given number left. `quantile` gives the quantile of the attacker's losses at
+    a given chance. Each of the last three takes a number or a list of numbers.
     """
 
     def __init__(
@@ -71,7 +74,7 @@ class FightView(ComparableView[F]):
         return Equation(r"P(\text{attacker wins})", (self.result.win_probability,))
 
     def with_requested(self, tables: list[Table]) -> list[Table]:
-        """Return these tables, after those for `lose`, `left` and `quantile`, and before the one for `outcomes`."""
+        """Return `tables`, with any tables for `lose`, `left` and `quantile` in front, and any for `outcomes` last."""
         outcomes = [self._outcomes()] if self.main_table == "outcomes" else []
         return [*self._tails_and_quantiles(), *tables, *outcomes]
 
@@ -212,7 +215,10 @@ class BattleView(FightView["Battle"], shows=["Battle"]):
 
     @cached_property
     def quantiles(self) -> dict[Fraction, int]:
-        """The user's quantiles and the two of the opening. In a large battle it is quicker to find them together."""
+        """The quantiles that the user asked for, and those at 1/2 and 9/10, which the opening sentences give.
+
+        In a large battle it is quicker to find them all together.
+        """
         levels = [_HALF, _NINE_IN_TEN, *self.levels]
         return dict(zip(levels, self.result.loss_quantiles(levels)))
 
@@ -244,7 +250,11 @@ class BattleView(FightView["Battle"], shows=["Battle"]):
         return DefenceMap(question, self.result.policy.table).tables if self._asks_for_map or fits_a_terminal else []
 
     def _rule_of_thumb(self) -> list[str]:
-        """Return sentences on the defender's best choice in the long run, unless the user has said how a side plays."""
+        """Return sentences on how many dice a defender who chooses should roll in the long run.
+
+        There are none if the defender has no choice, or if the user has given the defender's policy or a condition on
+        which the attacker stops.
+        """
         question = self._question
         if question.rules.defender_chooses and not question.policy and not question.tactics.conditions:
             from riskexact.formulas.long_run import long_run_defence  # which no other battle needs

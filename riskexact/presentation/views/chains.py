@@ -25,7 +25,11 @@ _LARGER = "--format dot and graphml take larger chains"
 
 
 class ChainView(View[Graph], shows=["networkx.DiGraph"]):
-    """Any directed graph with a probability on each edge. The chain of a battle, if unedited, also gets its rules."""
+    """Any directed graph with a probability on each edge.
+
+    If the graph is the chain of a battle, and the user has not changed it, the title and the setting describe that
+    battle.
+    """
 
     is_graph = True
 

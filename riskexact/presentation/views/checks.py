@@ -78,7 +78,10 @@ class ReportView(View["Report"], shows=["Report"]):
         return [Table("rows", "", columns, rows, "decimal")]
 
     def custom_text(self) -> str | None:
-        """Return the report's table in its fixed layout, which `verify` reads back, unless an option changes it."""
+        """Return the report's table as plain text, in the fixed layout that `verify` can read back.
+
+        Return None, so that the ordinary layout is used, for any other format and if `numbers` or `caption` is given.
+        """
         if self.output.format != "text" or self.output.numbers is not None or self.output.caption is not None:
             return None
         table, digits = self.document().main_table, self.output.digits
@@ -112,7 +115,7 @@ class VerificationView(View["Verification"], shows=["Verification"]):
 
     @cached_property
     def setting(self) -> Setting:
-        from riskexact.files.student_tables import CLASS  # at the top, it would make a report import the readers
+        from riskexact.files.student_tables import CLASS  # imported here, so that a report does not load files/
 
         verdicts, alpha, subject = self.result.verdicts, self.result.alpha, self._subject()
         sentences = list(subject.sentences)
@@ -179,7 +182,7 @@ def _with_causes(verdict: Verdict) -> str:
 
 
 class MarkingView(View["Marking"], shows=["Marking"]):
-    """The marks of a class: for each student the criteria that are met, the points, a cause and any warnings."""
+    """The marks of a class: for each student the criteria met, the points, the cause of any fault, and warnings."""
 
     title = "Marks"
 
@@ -196,7 +199,7 @@ class MarkingView(View["Marking"], shows=["Marking"]):
         return dice._replace(sentences=[*self._on_unmarked(), *dice.sentences, *sentences])
 
     def tables(self) -> list[Table]:
-        from riskexact.marking.marks import CRITERIA  # at the top, it would make a report import all of marking/
+        from riskexact.marking.marks import CRITERIA  # imported here, so that a report does not load marking/
 
         is_json = self.output.format == "json"
         rows: list[list[Cell]] = []

@@ -37,21 +37,21 @@ if TYPE_CHECKING:
     from riskexact.decisions.stopping import StopPlan
     from riskexact.game.board import Territory
 
-_LARGEST_MAP = 100  # armies a side, up to which an answer for people shows the map of where to stop unasked
-_MOST_THRESHOLDS = 3  # that one sentence of advice can hold
-_MOST_NAMED = 4  # territories in the title of a conquest
+_LARGEST_MAP = 100  # the most armies a side for which text, Markdown and LaTeX show the map of stops by default
+_MOST_THRESHOLDS = 3  # the most thresholds of attackers that one sentence of advice lists
+_MOST_NAMED = 4  # the most territories that the title of a conquest names
 _BOX_WIDTH, _BOX_HEIGHT = 1.25, 0.75  # the inches that the figure of a conquest gives each territory
 
 
 class StopView(FightView["StopPlan"], shows=["StopPlan"]):
-    """The best stop: the advice, the payoff and statistics, and a map of the states in which to roll."""
+    """The best time to stop an attack: the advice, the payoff and statistics, and a map of the states to roll in."""
 
     figure_size = MAP_FIGURE_SIZE
     drawn_row = 1  # the win chance
 
     def __init__(self, result: StopPlan, output: Output, **details: Any) -> None:
         super().__init__(result, output, **details)
-        self._question = result.question  # with the best stop as its stop rule
+        self._question = result.question  # the battle in which the attacker stops at the best time
         self._has_map = min(self._question.start) > 0
         wants_any_size = bool(output.table) or output.format in ("csv", "json")
         self._shows_map = self._has_map and (wants_any_size or max(self._question.start) <= _LARGEST_MAP)
@@ -124,7 +124,11 @@ class StopView(FightView["StopPlan"], shows=["StopPlan"]):
             draw_map(axes, stop_map(self._question), {"roll": "roll", "stop": "stop"})
 
     def _when_to_roll(self) -> str:
-        """Return a phrase that says when to roll. It refers to the map, unless a few thresholds say it exactly."""
+        """Return a phrase that says when to roll, such as "while you have at least 3 attackers".
+
+        The phrase refers to the map instead if some number of defenders has no threshold, in the sense of `_threshold`,
+        or if there are too many different thresholds to list.
+        """
         defenders = range(self._question.start.defenders, self._question.tactics.until, -1)
         # Each run holds consecutive numbers of defenders that share a threshold, the most defenders first.
         runs = [(threshold, list(run)) for threshold, run in groupby(defenders, self._threshold)]
@@ -139,7 +143,10 @@ class StopView(FightView["StopPlan"], shows=["StopPlan"]):
         return joint.join([f"while you have {at_least}", *cases])
 
     def _threshold(self, defenders: int) -> int:
-        """Return the t for which the attacker rolls with t armies or more and stops with fewer, or 0 if none does."""
+        """Return the t such that, against these defenders, the attacker rolls exactly when it has t or more armies.
+
+        Return 0 if there is no such t, or if the attacker never rolls against these defenders.
+        """
         most = self._question.start.attackers
         rolling = [a for a in range(1, most + 1) if not self._question.is_over(State(a, defenders))]
         return rolling[0] if rolling and len(rolling) == most + 1 - rolling[0] else 0
@@ -153,7 +160,11 @@ def _defenders_between(fewest: int, most: int) -> str:
 
 
 class AssaultView(FightView["Assault"], shows=["Assault"]):
-    """The best assault: which stack should make the first two rolls, and what choosing well gains."""
+    """The best attack on one territory from several neighbouring ones, whose armies are called stacks.
+
+    It shows which stack should make each of the first two rolls, and how much the best choices gain over rolling the
+    stacks in turn.
+    """
 
     @property
     def title(self) -> str:
@@ -231,7 +242,10 @@ class AssaultView(FightView["Assault"], shows=["Assault"]):
 
 
 class DefenceView(ComparableView["Defence"], shows=["Defence"]):
-    """The best defence: the five best ways to spread the new armies, beside an even spread."""
+    """The best defence: the five best ways to spread new armies over the territories, beside an even spread.
+
+    The territories lie on fronts. A front is a stack of attackers together with the path of territories in its way.
+    """
 
     @property
     def title(self) -> str:
@@ -323,7 +337,7 @@ class ConquestView(ComparableView["Conquest"], shows=["Conquest"]):
     """The best conquest: what to do now, how the plan compares with a single path, and its likeliest line of play."""
 
     def __init__(self, result: Conquest, output: Output) -> None:
-        from networkx import bfs_layers  # at the top, it would make an assault import networkx
+        from networkx import bfs_layers  # imported here, so that the other views of this file do not load networkx
 
         super().__init__(result, output)
         self._question = question = result.question
@@ -437,7 +451,10 @@ class ConquestView(ComparableView["Conquest"], shows=["Conquest"]):
         return Table("line", "The most likely line of play, battle by battle", columns, rows)
 
     def _what_to_do(self) -> str:
-        """Return a sentence on the placing, the first roll, and the armies to move in if that roll can capture."""
+        """Return a sentence on where to place the new armies, and which roll to make first.
+
+        If that roll can capture its target, the sentence also says how many armies to move in.
+        """
         plan, placement = self.result.plan, self.result.placement
         mine = {territory: armies + placement.get(territory, 0) for territory, armies in self._question.mine.items()}
         theirs = {territory: defence.armies for territory, defence in self._question.theirs.items()}

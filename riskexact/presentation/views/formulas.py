@@ -77,7 +77,8 @@ class FormulaView(View["Formula"], shows=["Formula"]):
         return fighting_setting(self.result.rules, self.result.tactics).valid_for(self.result.valid)
 
     def tables(self) -> list[Table]:
-        # Plain text shows a single formula as a row of a table. A formula in both armies always needs its sentences.
+        # Plain text shows a single formula as a row of a table. But if the attackers and the defenders are both
+        # symbols, the formula comes in `parts`, which need their sentences in plain text too.
         formula, is_typeset = self.result, self.output.format in ("latex", "markdown")
         tables = [facts("formula", "", [self._fact()], self._passages() if is_typeset or formula.parts else [])]
         if (loss_ratio := formula.loss_ratio) is not None:
@@ -102,7 +103,7 @@ class FormulaView(View["Formula"], shows=["Formula"]):
         return formula.of, QUANTITIES[formula.of].meaning, Amount(formula.expression)
 
     def _passages(self) -> list[Passage]:
-        """Return the formula as a displayed equation, or as several if it is in both armies."""
+        """Return the formula as a displayed equation, or as several if attackers and defenders are both symbols."""
         formula, value = self.result, self.result.expression
         if formula.parts:
             return _in_both_armies(formula.parts)
@@ -115,7 +116,10 @@ class FormulaView(View["Formula"], shows=["Formula"]):
 
 
 def _in_both_armies(parts: BothArmies) -> list[Passage]:
-    """Return a formula in both armies part by part, since the whole expression would fill pages."""
+    """Return the win chance W(a, d), where a and d are both symbols, as passages that each define one part of it.
+
+    Written as a single expression, the formula would fill pages.
+    """
     (least_a, least_d), floor = parts.corner.start, parts.corner.tactics.floor
     a, d, m, i = map(code_of, (parts.a, parts.d, *parts.indices[:2]))
     least = {a: max(least_a, least_d)} if a == d else {a: least_a, d: least_d}
@@ -259,7 +263,10 @@ class AsymptoticsView(View[Asymptotics], shows=["Asymptotics"]):
         return Table("thresholds", "The attackers needed", columns, rows, "decimal")
 
     def _fewest_attackers(self, defenders: int, level: Fraction) -> int | None:
-        """Return the fewest attackers whose exact chance reaches the level, or None if none that was solved does."""
+        """Return the fewest attackers whose exact win chance is at least `level`.
+
+        Exact chances are known only up to a certain number of attackers. Return None if even that number is too few.
+        """
         return next((a for a, win in enumerate(self.result.exact_chances[defenders], 1) if win >= level), None)
 
 
@@ -343,7 +350,11 @@ class WhereView(View[Where], shows=["Where"]):
                 yield from self._along_stretch(step)
 
     def _question(self) -> Passage:
-        """Return the user's relation. A side that is more than a number or the variable gets a name."""
+        """Return the passage that states the user's relation.
+
+        A side that is a number or the variable is written in place. Any other side gets a name such as L(x), and an
+        equation that defines the name.
+        """
         relation, sides, definitions = self.result.relation, [], []
         letters = next(pair for pair in ("LR", "AB", "XY") if not {self._x, self._name[0]} & set(pair))
         for letter, side in zip(letters, relation.args):
@@ -378,7 +389,11 @@ class WhereView(View[Where], shows=["Where"]):
             yield Passage(opening.strip())
 
     def _along_stretch(self, stretch: Stretch) -> Iterator[Passage]:
-        """Yield the substitution for one interval, and the argument that reads the sign off the coefficients."""
+        """Yield the passages that prove the sign of the difference on one interval.
+
+        The first substitutes for the variable, so that the interval becomes the positive values of a new variable m.
+        The second reads the sign off the coefficients of the polynomials in m, by Descartes' rule of signs.
+        """
         is_whole = self.result.is_of_whole_numbers
         within = f"For ${self._range(Run(stretch.low, stretch.high, is_whole, is_whole and stretch.low == -oo))}$"
         if stretch.difference is None:
@@ -407,7 +422,7 @@ class WhereView(View[Where], shows=["Where"]):
             yield Passage(f"Each polynomial here has positive coefficients{constants}, {so} it is {sign}.")
 
     def _range(self, run: Run) -> str:
-        """Return the LaTeX of the condition that the variable lies in the run. An infinite end is left out."""
+        """Return the LaTeX that says that the variable lies in the interval `run`. An infinite end is left out."""
         low, high = (self._root_names.get(end) or in_full(end) for end in (run.low, run.high))
         if run.low == run.high:
             return f"{self._x} = {low}"
@@ -444,7 +459,10 @@ def _row_of_proof(step: Point | Stretch) -> list[Cell]:
 
 
 class SweepView(View["Sweep"], shows=["Sweep"]):
-    """A sweep: a list for one parameter, and a grid for two. `name` says what the values are."""
+    """The values of a formula as its parameters vary: a list for one parameter, and a grid for two.
+
+    `name` says what the values are.
+    """
 
     def __init__(self, result: Sweep, output: Output, *, name: str = "value") -> None:
         super().__init__(result, output)

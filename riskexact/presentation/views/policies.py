@@ -42,7 +42,10 @@ def stop_map(question: BattleQuestion) -> Table:
 
 
 class DefenceMap:
-    """The policy of a defender who chooses, with a letter for each response. Early letters roll the most dice."""
+    """The map of a defender who chooses how many dice to roll, with a letter for each response.
+
+    The responses are lettered from A, in decreasing order of their mean number of dice over the listed throws.
+    """
 
     def __init__(self, question: BattleQuestion, policy: PolicyTable) -> None:
         self._question, self._policy = question, policy
@@ -74,7 +77,7 @@ class DefenceMap:
 
 
 def draw_map(axes: Axes, table: Table, legend: Mapping[str, str], is_lettered: bool = False) -> None:
-    """Draw a map. The legend gives the description of each word that stands in its cells."""
+    """Draw a map. `legend` describes each word in its cells. With `is_lettered`, a small map also shows those words."""
     from riskexact.presentation import charts
 
     if not table.rows or len(table.columns) < 2:

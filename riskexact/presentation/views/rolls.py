@@ -43,12 +43,16 @@ if TYPE_CHECKING:
 
 J = TypeVar("J", bound="JointOrderStatistics")
 
-_PAIRS_OF_SHORT_FORMULAS = 3  # with more pairs than this, a product of a roll's formulas is too long to show unasked
+_PAIRS_OF_SHORT_FORMULAS = 3  # with more pairs of dice, products of a roll's formulas are too long to show by default
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six")
 
 
 class RollView(ComparableView["Roll"], shows=["Roll"]):
-    """One roll. `by_throw` adds the working for each throw of the attacker, and `cases` a list of every case."""
+    """One roll.
+
+    `by_throw` adds a table that counts, for each throw of the attacker, the defender's throws that give each outcome.
+    `cases` adds a list of every case, which is one way in which all the dice of both sides can fall.
+    """
 
     drawn_row = -3  # the attacker's share of the pairs
 
@@ -121,9 +125,10 @@ class RollView(ComparableView["Roll"], shows=["Roll"]):
         return facts("summary", "", rows)
 
     def _tables_of_pairs(self) -> Iterator[Table]:
-        """Yield each pair's own chance, and the outcomes that independent pairs would give.
+        """Yield a table of the chance of winning each pair of dice, and one of the outcomes if pairs were independent.
 
-        A table that the user did not ask for by name gives way to a remark if it is too long or over the budget.
+        By default they are shown only if the roll compares several pairs. A table that is too long or over the budget
+        is then left out, with a remark. A table that the user asked for by name is never left out.
         """
         wanted = self.output.table
         for key, make in (("pair_chances", self._pair_chances), ("independent", self._independent)):
@@ -160,7 +165,7 @@ class RollView(ComparableView["Roll"], shows=["Roll"]):
         return Table("cases", "Every case", columns, rows)
 
     def _by_throw(self) -> Table:
-        """Return the working as one would do it by hand: each throw of the attacker against all the defender's."""
+        """Return the calculation as it is done by hand: each throw of the attacker against all of the defender's."""
         splits, matchup = self.result.by_throw(), self.result.question.matchup
         products = [[split.ways * ways for ways in split.defender_ways] for split in splits]
         totals = [sum(column) for column in zip(*products)]
@@ -222,7 +227,10 @@ def _outcome_columns(has_cases: bool) -> list[Column]:
 
 
 def _outcome_rows(roll: Roll, has_cases: bool) -> list[list[Cell]]:
-    """Return each outcome's losses and chance. With `has_cases`, the equally likely cases that give it are counted."""
+    """Return a row for each outcome, with its losses and its chance.
+
+    With `has_cases`, a row also says how many of the equally likely cases give the outcome, as in "2890 of 7776".
+    """
     chances = {losses: roll[losses] for losses in roll.splits_of_pairs}
     if has_cases and roll.cases:
         return [[*losses, f"{chance * roll.cases} of {roll.cases}", chance] for losses, chance in chances.items()]
@@ -230,7 +238,10 @@ def _outcome_rows(roll: Roll, has_cases: bool) -> list[list[Cell]]:
 
 
 class JointView(View[J], shows=["JointOrderStatistics"]):
-    """The joint distribution of the dice of several ranks: a table, or a formula if the pool has symbols."""
+    """The joint distribution of order statistics, where rank 1 is the highest die of a pool.
+
+    It is shown as a table, or as a formula if the pool has symbols.
+    """
 
     @property
     def title(self) -> str:

@@ -1,8 +1,8 @@
 """Views of plain values: a distribution, a number or a formula, the list of editions, and an author's own values.
 
-An author's own values come as a dict or a DataFrame, with names that the author chose. Such a name is never passed on
-as LaTeX. It stays text, unless it is no more than a letter with indices and arguments, such as P_2 or rho(n).
-`name_of` recognises those names, and writes their LaTeX itself.
+An author is a user who wants values typeset for a paper. The values come as a dict or a DataFrame, with names that the
+author chose. Such a name is never passed on as LaTeX. It stays text, unless it is no more than a letter with indices
+and arguments, such as P_2 or rho(n). `name_of` recognises those names, and writes their LaTeX itself.
 """
 
 from __future__ import annotations
@@ -107,7 +107,10 @@ class DistributionView(View["Distribution[Any]"], shows=["Distribution"]):
             raise RiskError(f"{len(chances):,} outcomes are too many to label; .map(...) them to whole numbers")
 
     def _columns_for_pairs(self) -> list[Column]:
-        """Return a column for each side if the outcomes are losses or armies left, and the user gave no name."""
+        """Return a column for the attacker and one for the defender, if the outcomes are losses or armies left.
+
+        Return an empty list for any other outcomes, and if the user has given the outcomes a name.
+        """
         kinds = set(map(type, self.result))
         if self._name or not kinds:
             return []
@@ -254,6 +257,7 @@ def _rows_of_frame(given: Any) -> _Rows:
 
 
 def _own_table(given: _Rows) -> Table:
+    """Return an author's rows as a table. By default, fractions are shown only if there is one column of values."""
     headings, rows, label_count, across = given
     columns = [Column(str(name_of(heading)) or "name", name_of(heading)) for heading in headings]
     if len({column.key for column in columns}) < len(columns):
@@ -268,7 +272,7 @@ def _own_table(given: _Rows) -> Table:
 def _as_equations(cells: Mapping[str, Cell], view: View[Any]) -> list[Passage]:
     """Return named values as one passage of equations, or no passage if a table suits them better.
 
-    That is so in a format without mathematics, if only decimals are wanted, and if any value is text.
+    A table suits them better if the format has no mathematics, if only decimals are wanted, or if any value is text.
     """
     output = view.output
     has_text = any(cell is None or isinstance(cell, str) for cell in cells.values())
