@@ -1,7 +1,8 @@
 """The report: a table of one roll's simulated frequencies and exact chances, which is checked before it is shown.
 
 There are two checks. The exact chances, which come from order statistics, must equal those found by examining every
-case. Then each simulated row must pass a significance test against the exact chances.
+case, that is, every combination of the dice's faces. Then each simulated row must pass a significance test against the
+exact chances.
 """
 
 from collections import Counter
@@ -39,21 +40,21 @@ def report(
     Parameters
     ----------
     attack, defend, rules
-        As `roll` takes them. The dice must be numbered.
+        As `roll` takes them. The dice must not have symbols.
     seed : int, optional
-        Repeats a simulation. Without it a fresh one is used, and kept as the report's `seed`.
+        The same seed gives the same simulated rows. By default a random seed is used, and kept as the report's `seed`.
     trials : int or sequence of int
         The number of rolls in each simulated row.
 
     Returns
     -------
     Report
-        `str` of it is the five-decimal table.
+        Printing it gives the table, with five decimal places.
 
     Raises
     ------
     AssertionError
-        If a check fails. Right dice fail in at most one run in 10^9.
+        If a check fails. A correct simulation fails by bad luck in at most one run in 10^9.
     RiskError
         If the work would exceed the budget.
 

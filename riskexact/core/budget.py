@@ -43,7 +43,7 @@ class Cost:
 
     @property
     def affordable(self) -> int:
-        """The number of times that this cost fits in the budget, if no repetition frees its memory."""
+        """Roughly how many times this cost fits in the budget, if the memory adds up as the time does."""
         shares = self.seconds / limits.WORK.in_force, self.megabytes / limits.MEMORY.in_force
         return round(1 / max(shares))
 

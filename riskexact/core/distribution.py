@@ -53,6 +53,8 @@ class Distribution(FrozenMapping[K, Expr], Displayed, Generic[K]):
     ----------
     chances : mapping
         The chance of each outcome, as a fraction or a sympy expression.
+    origin : Origin, optional
+        The question that the distribution answers. riskexact sets this for its own results.
 
     Examples
     --------
@@ -247,8 +249,8 @@ class Distribution(FrozenMapping[K, Expr], Displayed, Generic[K]):
 class Origin:
     """The question that a distribution answers, and the function that turns the armies lost into its outcomes.
 
-    When a user's program disagrees with the distribution, this lets the check ask the same question under mistaken
-    rules, to see which mistake the program may have made.
+    When a user's program disagrees with the distribution, the code that checks the program uses this to ask the same
+    question under mistaken rules, and so to see which mistake the program may have made.
     """
 
     question: Any
@@ -321,10 +323,11 @@ def _convolution_power(outcomes: list[Vector], chances: list[Unreduced], times: 
 
 
 def _require_remaining_repeats(products: int, done: int, times: int, denominator: int | None) -> None:
-    """Raise LimitError if the remaining repeats would exceed the budget at just `products` multiplications each.
+    """Raise LimitError if the `times - done` remaining convolutions would exceed the budget.
 
-    How fast the number of different sums grows depends on the outcomes, so the work cannot be estimated beforehand, and
-    is checked before each repeat. `denominator` is that of the chances, or None if they are formulas.
+    Each is assumed to need `products` multiplications, as the next one does, so the estimate is a low one. How fast the
+    number of different sums grows depends on the outcomes, so the work cannot be estimated beforehand, and is checked
+    before each convolution. `denominator` is the chances' common denominator, or None if they are formulas.
     """
     steps = products * min(times - done, 10**18)
     if denominator is None:

@@ -167,7 +167,11 @@ def _encoding_of(sample: bytes) -> str:
 
 
 def _whole_characters(start: bytes) -> bytes:
-    """Return the longest beginning of the bytes that ends between two characters in each of the encodings."""
+    """Return the bytes with their end cut off, so that they do not stop in the middle of a character.
+
+    The cut comes at a multiple of four bytes, just after two ASCII bytes, which suits every encoding that is tried. If
+    there is no such point, nothing is cut.
+    """
     ends = range(len(start) - len(start) % 4, 0, -4)
     return start[: next((end for end in ends if start[end - 2 : end].isascii()), len(start))]
 

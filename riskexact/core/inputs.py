@@ -29,7 +29,10 @@ def is_whole(value: object) -> bool:
 
 
 def whole(value: Any, name: str, least: int | None = 0, limit: limits.Limit | None = None) -> int:
-    """Return the value as an int. It must be at least `least` unless that is None, and its size within `limit`."""
+    """Return the value as an int. It must be at least `least`, unless that is None.
+
+    If there is a `limit`, it applies to the absolute value.
+    """
     try:
         number = operator.index(value) if is_whole(value) else None
     except TypeError:  # a NumPy array has __index__ too, but need not be one integer

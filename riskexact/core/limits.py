@@ -72,6 +72,7 @@ COUNTED_TRIALS = Limit("trials in given counts", 10**12, can_be_lifted=False)
 PROOF_DRAWS = Limit("random choices on one path of a proof", 200, can_be_lifted=False)
 LOG_LINE = Limit("characters in a line of a log", 100_000, can_be_lifted=False)
 
+# "The page" is the calculator in one HTML file that presentation/page/ writes.
 PAGE_ARMIES = Limit("armies a side on the page", 1_000, can_be_lifted=False)
 PAGE_TERRITORIES = Limit("territories on the page", 40, can_be_lifted=False)
 

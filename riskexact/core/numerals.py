@@ -183,7 +183,7 @@ def _written_irrational(formatter: Formatter, number: Any) -> str:
 
 
 def plain(digits: int, percent: bool = False) -> Formatter:
-    """Return a formatter of decimals with `digits` places. A percentage has two fewer, for the same precision."""
+    """Return a formatter of decimals with `digits` places, or with `percent`, of percentages with two places fewer."""
     scale, show = _fixed_point(digits, percent)
     return lambda top, bottom, slack: show(_rounded(top * scale, bottom, slack * scale))
 
@@ -191,8 +191,8 @@ def plain(digits: int, percent: bool = False) -> Formatter:
 def for_chances(digits: int, percent: bool = False, distance: bool = True) -> Formatter:
     """Return a formatter like `plain`, except that a chance never looks like 0 or 1 unless it is exactly that.
 
-    A chance that would round to 0 or 1 is written by its distance from that end, and a percentage also by a bound.
-    Without `distance`, only the bound is written.
+    A chance that would round to 0 or 1 is written by its distance from 0 or 1, in scientific notation. For a
+    percentage, a bound such as <0.001% comes before that distance. If `distance` is false, only the bound is written.
 
     >>> tiny, huge = Ratio(1, 10**9), Ratio(10**9 - 1, 10**9)
     >>> written(for_chances(5), tiny), written(for_chances(5), huge)

@@ -41,10 +41,11 @@ _SMALL_ROOTS = sorted({Fraction(top, bottom) for top in range(-12, 13) for botto
 
 @dataclass(frozen=True)
 class RationalFunction:
-    """A formula by cases, with one element of a field of fractions for each condition. The first that holds applies.
+    """A piecewise rational function. Its value is the piece that belongs to the first condition that holds.
 
-    The field's arithmetic is far quicker than that of sympy expressions, and factoring can wait until a user asks for
-    the formula. Two operands must have the same field and the same conditions, which `in_one_field` arranges.
+    Each piece is an element of one of sympy's fields of fractions. The field's arithmetic is far quicker than that of
+    sympy expressions, and factoring can wait until a user asks for the formula. Two operands must have the same field
+    and the same conditions, which `in_one_field` arranges.
     """
 
     pieces: tuple[FracElement | None, ...]  # None for a case that a division by zero left undefined
@@ -250,7 +251,8 @@ def sum_of_powers(formula: Expr) -> Expr:
 def limit_of_powers(formula: Expr) -> Expr:
     """Return the limit of a sum of powers as the symbols in its exponents grow.
 
-    Every base must lie between 0 and 1, and the other terms must not depend on those symbols. They are then the limit.
+    Every base must lie between 0 and 1, so that the terms with such a power tend to 0. The limit is the sum of the
+    remaining terms, which must not depend on those symbols.
     """
     return sympy.Add(*(term for term in sympy.Add.make_args(formula) if not any(map(is_power, term.atoms(sympy.Pow)))))
 

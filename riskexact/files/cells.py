@@ -4,9 +4,10 @@ People and spreadsheets write one value in many ways. A count of 2890 may be `28
 functions here accept the forms that are unambiguous. Those that take a `name` raise RiskError for any other text, with
 a message that calls the cell by that name.
 
-A figure is harder, since it has been rounded. To be right, 0.42 need only be near the exact chance, but how near
-depends on the table around it. Among figures of three places it stands for 0.420, with a zero dropped. So `precisions`
-lists the ways in which a whole table may have been rounded, and a `Precision` gives the values behind each figure.
+A figure, which is a chance or a mean as a table prints it, is harder, since it has been rounded. To be right, 0.42 need
+only be near the exact chance, but how near depends on the table around it. Among figures of three decimal places it
+stands for 0.420, with a zero dropped. So `precisions` lists the ways in which a whole table may have been rounded, and
+a `Precision` gives the range of values that each figure may stand for.
 """
 
 import csv
@@ -66,7 +67,7 @@ def is_absent(cell: str) -> bool:
 
 
 def can_read(read: Callable[[str, str], object], cell: str) -> bool:
-    """Return whether a function such as `pair` or `outcome` finds something in the cell."""
+    """Return whether a function such as `pair` or `outcome` reads the cell without error, and finds something."""
     try:
         return bool(read(cell, ""))
     except RiskError:
@@ -95,7 +96,7 @@ def number(cell: str, name: str) -> int:
 
 
 def large_number(cell: str, name: str, *, maybe_decimal: bool = True) -> int:
-    """Return the count in a cell, which may have its thousands marked.
+    """Return the count in a cell, which may have thousands separators, as in "2,890". It must not be negative.
 
     "1.000" could be one or a thousand. It is refused, unless `maybe_decimal` is false: then it is a thousand.
     """
@@ -131,7 +132,10 @@ def truths(cell: str, name: str) -> list[bool]:
 
 
 def outcome(cell: str, name: str) -> str:
-    """Return the report's word for an outcome: "Attacker", "Draw", "Defender", or the pairs won, as in "2-1"."""
+    """Return the outcome that a cell names, in the words of `riskexact report`.
+
+    Those are "Attacker" or "Defender" for the winner, "Draw", or the pairs of dice that each side won, as in "2-1".
+    """
     text = " ".join(re.split(r"[\s_]+", bare(cell).lower()))
     if re.fullmatch(r"\d{1,2}-\d{1,2}", text, re.ASCII):
         return text
@@ -198,8 +202,10 @@ class Precision:
     """One way in which a table may have been rounded. A figure that shows more places is held to all of its places."""
 
     in_words: str
-    least_places: Callable[[int, Figure], int | None]  # given a column and a figure in it; None means exact
-    places_of_bounds: int | None  # the table's usual places; None if it is exact
+    # Given a column's index and a figure in that column, returns the fewest decimal places to which the figure must be
+    # right, or None if it must be exact.
+    least_places: Callable[[int, Figure], int | None]
+    places_of_bounds: int | None  # the table's usual decimal places, which `is_loose` needs; None if it is exact
     tolerance: Fraction = Fraction(0)  # the error that any figure is allowed, however many places it shows
 
     def within(self, places: int | None) -> "Precision":
@@ -221,14 +227,17 @@ class Precision:
         return None if figure.places is None or least is None else max(figure.places, least)
 
     def is_loose(self, column: int, figure: Figure) -> bool:
-        """Return whether the figure is a bound that leaves more room than one unit of the table's last place."""
+        """Return whether the figure is a bound, such as <0.1, that is too wide to check the value behind it.
+
+        It is too wide if it spans more than one unit of the table's last decimal place, or if the table is exact.
+        """
         if not figure.bound:
             return False
         (low, high), places = self.bounds(column, figure), self.places_of_bounds
         return places is None or high - low > Fraction(1, 10**places)
 
     def bounds(self, column: int, figure: Figure) -> tuple[Fraction, Fraction]:
-        """Return the least and the greatest value that may be printed so. A tie may be rounded either way."""
+        """Return the least and the greatest value that could be printed as this figure. A tie may round either way."""
         if figure.bound:
             return (Fraction(0), figure.value) if figure.bound == "<" else (figure.value, Fraction(1))
         places = self.places_of(column, figure)
@@ -237,10 +246,10 @@ class Precision:
 
 
 def precisions(figures: Sequence[tuple[int, Figure]]) -> Iterator[Precision]:
-    """Yield the roundings that could have given these figures, each of which comes with its column.
+    """Yield the roundings that could have given a table's figures. Each figure is paired with its column's index.
 
-    A table may have been rounded to a number of places, to a number of significant digits, or to a number of places
-    for each column. Zeros at the end of a figure may have been dropped. The likeliest rounding comes first.
+    A table may have been rounded to a number of decimal places, to a number of significant digits, or to a number of
+    places for each column. Zeros at the end of a figure may have been dropped. The likeliest rounding comes first.
     """
     decimals = [(column, figure) for column, figure in figures if figure.places is not None and not figure.bound]
     if all(figure.is_whole for _, figure in decimals):  # zeros and ones show nothing about the rounding
@@ -279,7 +288,11 @@ def precisions(figures: Sequence[tuple[int, Figure]]) -> Iterator[Precision]:
 
 
 def _usual_places(figures: Sequence[Figure]) -> int:
-    """Return the commonest number of places, or the largest in a tie. Zeros and ones may be written short."""
+    """Return the commonest number of decimal places among the figures, or the largest such number in a tie.
+
+    The values 0 and 1 are often written without their places. So they, and figures with an exponent, count only if
+    there are no others.
+    """
     telling = [figure for figure in figures if figure.value not in (0, 1) and not figure.is_scientific] or figures
     places = sorted((figure.places or 0 for figure in telling), reverse=True)
     return Counter(places).most_common(1)[0][0]

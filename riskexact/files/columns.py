@@ -8,6 +8,16 @@ may hold dice, losses or a player's name.
 A wrong guess could give a wrong verdict. So a column whose role is unclear is left unread, and doubts.py then
 decides whether the log can be judged without it.
 
+These are the roles in a log. The first five entries are called its results.
+
+- `attacker_loses`, `defender_loses`: the armies that one side lost.
+- `losses`: both of those numbers, as in (0, 2).
+- `outcome`: who won, in a word.
+- `pairs_won`: for each compared pair of dice, whether the attacker won it.
+- `attackers_left`, `defenders_left`: the survivors of a battle.
+- `attacker_dice`, `defender_dice`: the faces that one side threw, or only how many dice it threw.
+- `count`, `share`: how many trials the row stands for, or what fraction of all the trials.
+
 Throughout the folder, a column's `place` is its index, counted from 0.
 """
 
@@ -28,7 +38,7 @@ from riskexact.game.rules import DiceCounts
 
 Places = tuple[int, ...]
 Rows = Sequence[Sequence[str]]
-Thrown = tuple[int, int]  # how many dice each side throws, extra ones included
+Thrown = tuple[int, int]  # a match-up: how many dice each side throws, including extra dice that need no army
 
 # In each pair, the attacker's role comes first.
 LOSES = ("attacker_loses", "defender_loses")
@@ -117,7 +127,10 @@ class Choices:
         return bool(names) and all(_find(name, headings) for name in names)
 
     def places(self, headings: Sequence[str]) -> dict[str, Places]:
-        """Return the places of each role. Raises RiskError if a name fits no column or several, or is given twice."""
+        """Return the places of the columns that the user gave for each role.
+
+        Raises RiskError if a name matches no column or several, or if a column is given twice.
+        """
         found: dict[str, Places] = {}
         taken = self.ignored_places(headings)
         for role, names in self.roles.items():
@@ -156,6 +169,7 @@ def option_for(headings: Sequence[str], place: int, role: str = "") -> str:
 
 
 def _names(given: Any, role: str) -> tuple[str, ...]:
+    """Return one column name or several as a tuple. `role` is the role that they were given for, or "ignore"."""
     names = inputs.one_or_many(given)
     if not all(isinstance(name, str) and name.strip() for name in names) or (not names and role != "ignore"):
         raise RiskError(f"{role} needs a heading or a position, such as 'observed' or '#2', not {quoted(given)}")
@@ -184,8 +198,9 @@ def _find(name: str, headings: Sequence[str]) -> list[int]:
 class Meaning(NamedTuple):
     """What a heading says that its column holds.
 
-    The kind is a key of one of the two tables of kinds above. It may also be "die", for one die such as `a1`, or
-    "side only", for a heading such as `attacker`.
+    The kind is a key of `_KINDS_WITH_A_SIDE` or `_KINDS_WITHOUT_A_SIDE`, but never "kills": one side's kills are given
+    as the other side's "losses". The kind may also be "die", for one die such as `a1`, or "side only", for a heading
+    such as `attacker`.
     """
 
     kind: str
@@ -235,7 +250,7 @@ def is_a_label(heading: str) -> bool:
 
 @dataclass(frozen=True)
 class Subject:
-    """What a log is a log of: one roll, any mix of rolls, or one battle."""
+    """What a log records: one kind of roll, one battle, or a mix of rolls with different numbers of dice."""
 
     question: Question
     is_mixed: bool = False  # whether each side may also roll fewer dice than the question's
@@ -255,7 +270,7 @@ class Subject:
         return {(a + attack.extra, d + defend.extra): RollQuestion(question.rules, DiceCounts(a, d)) for a, d in counts}
 
     def allows(self, thrown: Thrown) -> bool:
-        """Return whether a row may have these numbers of dice. In a whole game, the rules may forbid a match-up."""
+        """Return whether a row may have these numbers of dice. In a mixed log, the rules may forbid some match-ups."""
         roll = self.matchups.get(thrown)
         return roll is not None and (not self.is_mixed or roll.rules.allows(roll.dice))
 
@@ -334,14 +349,15 @@ def find_roles(headings: Sequence[str], first_rows: Rows, subject: Subject, choi
 
 
 class _Guess:
-    """The roles that have been found so far. Each `find` method adds some, and none overrules the user."""
+    """The roles found so far. Each `find_` method adds some, and none changes a role that the user gave."""
 
     def __init__(
         self, headings: Sequence[str], rows: Rows, subject: Subject, chosen: Mapping[str, Places], ignored: set[int]
     ) -> None:
         self._headings, self._rows, self._subject = headings, rows, subject
         self.roles = dict(chosen)
-        self._free: dict[Meaning | None, list[int]] = defaultdict(list)  # the places that the user has left open
+        # The columns that the user has neither given a role nor ignored, grouped by the meaning of their headings.
+        self._free: dict[Meaning | None, list[int]] = defaultdict(list)
         for place in sorted(set(range(len(headings))).difference(ignored, *chosen.values())):
             self._free[meaning_of(headings[place])].append(place)
 
@@ -364,7 +380,7 @@ class _Guess:
                 self.roles.setdefault("losses", (place,))
 
     def find_dice(self) -> None:
-        """Find each side's dice, in one column or in a column for each die. A battle's results need no dice."""
+        """Find each side's dice, in one column or in a column for each die. A battle with results needs no dice."""
         if not (self._subject.is_battle and self._has_any(RESULTS)):
             for side, role in enumerate(DICE):
                 self._give(role, Meaning("die" if self._free[Meaning("die", side)] else "dice", side))
@@ -377,7 +393,8 @@ class _Guess:
         pairs = {tuple(cells.number_or_none(row[place]) for (place,) in places) for row in self._rows}
         if pairs <= self._subject.matchups.keys():
             return True
-        # A log of several match-ups may have been given as a log of the largest. Its other rows are refused later.
+        # The user may have named one roll, although the log also has rolls with fewer dice. The columns still hold
+        # numbers of dice then, and the rows with fewer dice are refused later.
         largest = max(self._subject.matchups)
         are_small = all(number is not None and 0 < number <= max(largest) for pair in pairs for number in pair)
         return not self._subject.is_mixed and max(largest) > 1 and largest in pairs and are_small
@@ -428,7 +445,10 @@ class _Guess:
         return any(role in self.roles for role in roles)
 
     def _give(self, role: str, meaning: Meaning) -> None:
-        """Give the role, if it is still open, to the columns with this meaning. Only single dice may have several."""
+        """Give the role to the columns whose headings have this meaning, unless the role is already taken.
+
+        Raises RiskError if there are several such columns, unless each holds a different die, as `a1` and `a2` do.
+        """
         places = self._free[meaning]
         if role in self.roles or not places:
             return
@@ -439,7 +459,10 @@ class _Guess:
         self.roles[role] = tuple(places)
 
     def _mostly(self, place: int, read: Callable[[str, str], object]) -> bool:
-        """Return whether `read` accepts nine cells in ten. The rest are then broken rows, and no other meaning."""
+        """Return whether `read` accepts at least nine in ten of the column's cells.
+
+        If so, the other cells are taken for broken rows, and not for a sign that the column means something else.
+        """
         return 10 * sum(cells.can_read(read, row[place]) for row in self._rows) >= 9 * len(self._rows)
 
 
@@ -454,7 +477,7 @@ def counts_up(numbers: Sequence[int | None]) -> bool:
 
 
 def holds_amounts(rows: Rows, place: int) -> bool:
-    """Return whether the column holds amounts, such as 2890, 37.2 %, 2890/7776 or "12 times", with a few gaps."""
+    """Return whether most cells are filled, and each filled one is an amount such as 2890, 37.2 % or "12 times"."""
     values = [cells.bare(row[place]) for row in rows if not cells.is_absent(row[place])]
     return 2 * len(values) > len(rows) and all(_AMOUNT.fullmatch(value[:100]) for value in values)
 

@@ -4,12 +4,16 @@ A log may have columns that were not read, and columns whose role was only guess
 If the losses stand in an unread column, a check of the dice alone would pass a program that compares them wrongly.
 If an unread column counts the trials behind each row, a million wrong rolls would be taken for three, and pass.
 
-So there is one rule: a log that leaves a doubt gets no verdict. It is unreadable, and the message shows the
-`--column` or `--ignore` that settles the doubt. A doubt arises from a column's heading, or from its first rows.
+So there is one rule: a log that leaves a doubt is called neither consistent nor inconsistent. It is called unreadable,
+and the message shows the `--column` or `--ignore` that settles the doubt. A doubt arises from a column's heading, or
+from the column's values in the first rows.
 
 A wrong suggestion is worse than none. To read one side's wins as its losses would fail a right log, and pass a log
 with the sides swapped. So a role is suggested only if the column's heading does not contradict it, and only after the
-log has been read with it. The message always says what the suggestion assumes.
+start of the log has been read successfully with that role. The message always says what the suggestion assumes.
+
+A column's role is what it holds, such as `attacker_loses`, and its place is its index: see columns.py. A summary is a
+log in which each row stands for many trials, as opposed to a log with one row for each trial.
 """
 
 import re
@@ -45,8 +49,8 @@ from riskexact.files.logs import Log, Possible, Tally
 from riskexact.files.tables import FEW_ROWS
 from riskexact.game.rules import Losses
 
-Advice = Callable[[int], str]  # gives the options that would read the column in this place as results or dice
-Result = tuple[Hashable, Hashable]  # a row's match-up, and its outcome
+Advice = Callable[[int], str]  # given a column's place, returns advice on how to have it read as results or dice
+Result = tuple[Hashable, Hashable]  # a row's match-up (how many dice each side threw), and its outcome
 Roles = Mapping[str, int]  # the place of each role
 
 _DICE_WORDS = "dice|die|faces?|throws?|rolls?"
@@ -54,7 +58,7 @@ _OTHER_THINGS_COUNTED = re.compile("arm|troop|unit|dice|die|card|territor|player
 _RUNNING_FIGURE = re.compile("total|cum|running|sum|rate|mean|av(?:g|erage)|streak", re.I)
 _LISTED_DICE = re.compile(r"[\[(]?[1-9](?:(?:, |[ ;|-])[1-9]){1,9}[\])]?")
 _NUMBER = re.compile(r"(?<!\d)\d{1,15}(?!\d)", re.ASCII)
-_MOST_NUMBERS = 30  # that are looked at in one cell
+_MOST_NUMBERS = 30  # the most numbers in one cell that `_features` looks at
 _SMALL_COUNT = 30  # counts up to this size could hardly change a verdict
 _FEWEST_OF_A_VALUE = 3  # rarer values are lumped together, since Pearson's statistic needs a few of each
 
@@ -73,7 +77,7 @@ _ROLES: dict[str, tuple[str, int, Counted]] = {
 
 
 class Doubts:
-    """The doubts about one log. Each is a message that ends with the options which would settle it."""
+    """The doubts about one log. Each doubt is a message that says what is unclear, and ends with how to settle it."""
 
     def __init__(self, log: Log, advice: Advice) -> None:
         self._subject, self._columns, self._headings = log.subject, log.columns, log.columns.headings
@@ -88,7 +92,11 @@ class Doubts:
         self._unread = [place for place in log.columns.unread if not all(map(cells.is_absent, self._values(place)))]
 
     def about_trials(self, tally: Tally, possible: Possible, fits: bool) -> Iterator[str]:
-        """Yield the doubts about a log of trials or counts. `fits` says whether the log, as it was read, would pass."""
+        """Yield the doubts about a log whose rows are single trials, or counts of trials.
+
+        `possible` gives the outcomes that each match-up can have. `fits` says whether the log, as it was read, passed
+        the statistical tests.
+        """
         yield from self._about_counts(fits)
         if sums := _row_of_sums(tally):
             yield f"the row {label(sums)} is the sum of all the others, and no trial; remove it"
@@ -105,7 +113,7 @@ class Doubts:
         yield from self.about_results()
 
     def about_shares(self) -> Iterator[str]:
-        """Yield the doubts about a log of shares."""
+        """Yield the doubts about a log that gives each outcome's share of the trials, such as 37.2%."""
         for place in self._unread:
             if self._may_count_trials(place) or holds_shares(self._rows, place):
                 way = f"give {option_for(self._headings, place)} if that is all right"
@@ -142,16 +150,16 @@ class Doubts:
             (place,) = self._columns.roles["count"]
             if self._is_a_counter(place):
                 yield self._ask_if_it_counts(place, "may count trials, or only number the rows")
-            elif do_weights_vary and not self._is_summary and not fits:  # a fit would have borne the guess out
+            elif do_weights_vary and not self._is_summary and not fits:  # a pass would have confirmed the guess
                 yield self._ask_if_it_counts(place, "may not count trials, since the rows look like single ones")
 
     def _may_count_trials(self, place: int) -> bool:
-        """Return whether an unread column could say how many trials, or what share of them, each row stands for."""
+        """Return whether an unread column could hold the number of trials behind each row, or the row's share."""
         heading, meaning, rows = self._headings[place], meaning_of(self._headings[place]), self._rows
         numbers = {cells.number_or_none(value) for value in self._values(place)}
         if numbers == {1} or numbers_the_rows(rows, place, fewest=2):
             return False
-        if meaning == Meaning("perhaps count") and any(numbers):  # even if only a few rows have such a number
+        if meaning == Meaning("perhaps count") and any(numbers):  # even if only a few rows hold a number
             return True
         if not holds_amounts(rows, place):
             return False
@@ -159,7 +167,7 @@ class Doubts:
         is_a_setting = is_small and len(numbers) == 1  # such as the sides of the dice
         if meaning == Meaning("perhaps count") or self._is_named_as_a_count(place):
             return self._is_summary or not (is_a_setting or _OTHER_THINGS_COUNTED.search(heading))
-        # The heading is no sign of a count. So the rows must look like those of a summary, which needs counts.
+        # The heading does not suggest a count. So the column is suspected only in a summary, which must have counts.
         if meaning not in (None, Meaning("share")) or self._columns.has_faces or is_a_setting or not self._is_summary:
             return False
         if len(set(self._results)) == len(rows):  # each outcome has just one row
@@ -172,14 +180,20 @@ class Doubts:
         return has_word(self._headings[place], COUNT_WORDS) or "%" in self._headings[place]
 
     def _is_a_counter(self, place: int) -> bool:
-        """Return whether the column mostly goes up by one, or always does except where it starts again."""
+        """Return whether the column seems only to number the rows. Fewer than ten rows are too few to tell.
+
+        Such a column goes up by one in most rows, or in every row except those where it returns to its first value.
+        """
         numbers = [cells.number_or_none(value) for value in self._values(place)]
         goes_up = [a is not None and b == a + 1 for a, b in pairwise(numbers)]
         restarts = any(goes_up) and all(up or number == numbers[0] for up, number in zip(goes_up, numbers[1:]))
         return len(numbers) >= 10 and (restarts or 2 * sum(goes_up) > len(numbers))
 
     def _follows_the_counts(self, place: int) -> bool:
-        """Return whether the column is about proportional to the counts, as their shares and the exact chances are."""
+        """Return whether the column is roughly proportional to the counts of trials that were read.
+
+        A column of the outcomes' frequencies, or of their exact chances, would be so, and adds nothing to check.
+        """
         values = [figure.value if figure else 0 for figure in map(cells.figure_of, self._values(place))]
         counts = [trial.weight for trial in self._trials]
         whole, trials = sum(values), sum(counts)
@@ -190,13 +204,13 @@ class Doubts:
         )
 
     def _may_hold_results(self, place: int) -> bool:
-        """Return whether an unread column is named as a result, and says more than the results that were read."""
+        """Return whether an unread column has a heading that suggests results, and adds to the results already read."""
         heading, meaning, values = self._headings[place], meaning_of(self._headings[place]), self._values(place)
         is_named = has_word(heading, OUTCOME_WORDS)
         read = [role for role in RESULTS if role in self._columns.roles]
         if not read:
             return is_named or (meaning is not None and meaning.kind == "left")
-        # A running figure only restates the results that were read, and so does any function of them.
+        # A running total or average adds nothing, and nor does a column that is determined by the results already read.
         is_a_function = len(set(zip(self._results, values))) == len(set(self._results))
         says_more = not _RUNNING_FIGURE.search(heading) and not is_a_function
         if len(read) > 1 or read[0] not in LOSES:
@@ -219,27 +233,35 @@ class Doubts:
         return is_named and all(cells.number_or_none(value) in range(9) for value in values)
 
     def _values(self, place: int) -> list[str]:
+        """Return the column's cells in the first rows of the log, leaving out any row that could not be read."""
         return [cells.bare(row[place]) for row in self._rows]
 
     def _name(self, place: int) -> str:
         return f"the column {describe(self._headings, place)}"
 
     def _read_or_ignore(self, places: Sequence[int], rest: str) -> str:
-        """Return advice on how to read these columns, and on how to check the `rest` without them."""
+        """Return advice on how to have the first of these columns read, or else how to ignore them all.
+
+        `rest` says in words what would still be checked if the columns were ignored, such as "the faces".
+        """
         ignoring = " ".join(option_for(self._headings, place) for place in places)
         return f"{self._advice(places[0])}; or to check {rest} alone, give {ignoring}"
 
     def _ask_if_it_counts(self, place: int, doubt: str, role: str = "count") -> str:
-        """Return a doubt about a column of counts or shares, with the option for each answer."""
+        """Return a message that asks whether a column holds counts or shares, with the option to give for yes and no.
+
+        `doubt` is the phrase that follows the column's name, and `role` is "count" or "share".
+        """
         holds = "the trials" if role == "count" else "the share of the trials"
         options = f"give {option_for(self._headings, place, role)}, and if not, {option_for(self._headings, place)}"
         return f"{self._name(place)} {doubt}; if it holds {holds} behind each row, {options}"
 
 
 def _are_in_random_order(results: Sequence[Result]) -> bool:
-    """Return whether a row repeats the result of the row before it about as often as single trials would.
+    """Return whether a row repeats the result of the row before it about as often as in a random order of the rows.
 
-    A summary repeats less often if it lists each outcome once, or once for each batch, and more often if it is sorted.
+    A log of single trials is in random order. A summary has fewer repeats if it lists each outcome once, or once for
+    each batch of trials, and more repeats if it is sorted. With very few rows the answer is False.
     """
     rows = len(results)
     if rows <= FEW_ROWS:
@@ -250,7 +272,10 @@ def _are_in_random_order(results: Sequence[Result]) -> bool:
 
 
 def _row_of_sums(tally: Tally) -> Hashable | None:
-    """Return the losses of the log's only impossible row, if they are the sum of all the other rows."""
+    """Return the losses in a row that seems to be the total of all the other rows, or None if there is no such row.
+
+    Such a row is looked for only if exactly one trial of the log is faulty, as a row of totals would be.
+    """
     counts: Counter[Any] = sum(tally.outcomes.values(), Counter())
     if tally.faulty_trials != 1 or tally.trials < 3 or not all(isinstance(outcome, Losses) for outcome in counts):
         return None
@@ -259,11 +284,12 @@ def _row_of_sums(tally: Tally) -> Hashable | None:
 
 
 def _follows(column: Sequence[str], results: Sequence[Result]) -> bool:
-    """Return whether a column depends on the outcomes of the dice, as a result in any form does and a name does not.
+    """Return whether a column depends statistically on the outcomes of the dice.
 
-    The result may be a code, a word or a number in a message, or the change in the armies from row to row. So each
-    of those features of the column gets Pearson's chi-squared test of independence, within each match-up. The
-    threshold gives a false alarm about once in 20,000 times.
+    A column that states each roll's result does, whatever its form, and a column of players' names does not. The result
+    may be a code, a word or a number in a message, or the change in the armies from row to row. So each of the column's
+    `_features` gets Pearson's chi-squared test of independence from the outcome, within each match-up. The threshold
+    gives a false alarm about once in 20,000 times.
     """
     features = {feature for feature in map(_with_rare_values_lumped, _features(column)) if len(set(feature)) > 1}
     for feature in features:
@@ -275,9 +301,11 @@ def _follows(column: Sequence[str], results: Sequence[Result]) -> bool:
 
 
 def _features(column: Sequence[str]) -> Iterator[Sequence[Hashable]]:
-    """Yield the column as it stands, its words alone, each of its numbers, and the changes in each of those numbers.
+    """Yield the sequences, each with one value for each row, in which a column might state the results.
 
-    Armies may be logged before a roll or after it, so a change may belong to either of its two rows.
+    They are the column's text, its text without any numbers, the n-th number of each cell for each n, and the change in
+    that number from one row to the next. Armies may be logged before a roll or after it, so the changes are yielded
+    twice: aligned with the earlier of their two rows, and with the later.
     """
     yield column
     yield [_NUMBER.sub("", text) for text in column]
@@ -305,25 +333,26 @@ def _chi_squared(values: Sequence[Hashable], results: Sequence[Result]) -> tuple
 
 
 class Tried(NamedTuple):
-    """What came of reading the start of a log with some roles, if every row was then possible."""
+    """The result of a successful attempt to read the start of a log with roles that might be suggested."""
 
     headings: Sequence[str]
-    fits: bool  # whether the frequencies fit the rules too
+    fits: bool  # whether the rows were not only possible, but also passed the statistical tests
 
 
 def suggested_roles(
     places: Sequence[int], is_battle: bool, attempt: Callable[[Roles], Tried | None], needed: int | None = None
 ) -> str:
-    """Return advice that gives roles to some of the columns at `places`, or "" if there is none to trust.
+    """Return advice that gives roles to some of the columns at `places`, or "" if no suggestion can be trusted.
 
-    `attempt` reads the log with some roles. If a column is `needed`, the advice must give that column a role.
+    `attempt(roles)` reads the start of the log with those roles, and returns None if a row is then unreadable or
+    impossible. If `needed` is the place of a column, the advice must give that column a role.
     """
 
     def tried_with(roles: Roles) -> Tried | None:
         tried = attempt(roles) if needed is None or needed in roles.values() else None
         return tried if tried and all(_allows(tried.headings[place], role) for role, place in roles.items()) else None
 
-    # First come two neighbouring columns, one for each side, in either order.
+    # First try each two neighbouring columns, one for the attacker and one for the defender, in either order.
     for of_attacker, of_defender in (LOSES, LEFT if is_battle else DICE):
         for first, second in pairwise(places):
             orders = {of_attacker: first, of_defender: second}, {of_defender: first, of_attacker: second}
@@ -333,7 +362,7 @@ def suggested_roles(
             if what_name_says(found[0][1].headings[first]).counted == "wins":
                 found.reverse()  # the attacker usually comes first, and the attacker's wins are the defender's losses
             (roles, usual), (_, other) = found[0], found[-1]
-            # To suggest the unusual order because it fits would pass a log with the sides swapped.
+            # If only the unusual order fits, the user is asked. To suggest it would pass a log with the sides swapped.
             return _asking_for_the_sides(roles, usual) if other.fits and not usual.fits else _advice(roles, usual)
     # One column of small numbers could be nearly anything, so it is suggested only if its frequencies fit.
     for role in ("losses", "outcome", "pairs_won", *LOSES, *(LEFT if is_battle else ())):
@@ -356,10 +385,13 @@ def _allows(heading: str, role: str) -> bool:
 
 
 def _is_evident(role: str, heading: str, fits: bool) -> bool:
-    """Return whether the role may be suggested for a lone column, which could be read with it."""
+    """Return whether to suggest the role for a single column, given that the log could be read with that role.
+
+    `fits` says whether the log then passed the statistical tests.
+    """
     says = what_name_says(heading)
-    # To choose the side by what fits would pass either side. So a heading that names no side is the attacker's, and
-    # the attacker's wins are the defender's losses.
+    # If we chose whichever side fits, a log with the sides swapped would pass. So a heading that names no side is taken
+    # to be about the attacker. If it speaks of wins, those are the attacker's wins, which are the defender's losses.
     assumed_side = DEFENDER if says.counted == "wins" and role in LOSES else ATTACKER
     if says.side is None and _ROLES[role][1] != assumed_side:
         return False
@@ -367,7 +399,7 @@ def _is_evident(role: str, heading: str, fits: bool) -> bool:
 
 
 def _advice(roles: Roles, tried: Tried) -> str:
-    """Return the options that give these roles, after what they assume."""
+    """Return advice of the form "if column X holds the attacker's losses, give --column ..." for these roles."""
     assumed = [f"{describe(tried.headings, place)} holds {_ROLES[role][0]}" for role, place in roles.items()]
     options = " ".join(option_for(tried.headings, place, role) for role, place in roles.items())
     return f"if {listed(assumed)}, give {options}"

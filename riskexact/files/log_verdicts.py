@@ -2,12 +2,17 @@
 
 A log is of one of three kinds, and each kind has its own test:
 
-- Trials, one a row or with counts. The counts of the outcomes, and of the faces, are tested against the exact chances.
-- Shares, such as 37.2% for each outcome. They must be right to their places, or else fit a stated number of trials.
+- Trials, with one in each row or with a column of counts. The counts of the outcomes, and of the faces, are tested
+  against the exact chances.
+- Shares, such as 37.2% for each outcome. They must be the exact chances, correctly rounded. If the user states a
+  number of trials, they must instead be plausible frequencies in that many trials.
 - Totals, such as "92300, 107700" for the losses in 100,000 rolls. These can only test the mean losses.
 
 Where a log gets several tests, they share the false-alarm rate `alpha` by Bonferroni's inequality. Whatever the tests
-find, a log that leaves a doubt about its columns gets no verdict: see doubts.py.
+find, a log that leaves a doubt about its columns is called unreadable: see doubts.py.
+
+A mixed log has rolls with different numbers of dice, as the record of a whole game does. Each pair of numbers of dice
+is a match-up, and is tested separately.
 """
 
 import re
@@ -40,7 +45,8 @@ from riskexact.rolls.ranked_dice import order_statistic
 
 Expected = Callable[[Thrown | None], Distribution[Any]]  # the exact distribution in a match-up, or in the battle
 
-_LINES_TO_TRY, _CHARACTERS_TO_TRY, _COLUMNS_TO_TRY = 200, 50_000, 9  # the part of a log that suggestions are tried on
+# Roles that might be suggested are tried on at least this many lines and characters, and on this many nearby columns.
+_LINES_TO_TRY, _CHARACTERS_TO_TRY, _COLUMNS_TO_TRY = 200, 50_000, 9
 _RANKS = {1: "highest", 2: "second highest", 3: "third highest"}
 
 
@@ -52,7 +58,7 @@ class LogCheck:
     losses: Expected
     choices: Choices = field(default_factory=Choices)
     alpha: float = 1e-6
-    is_exact: bool = False  # whether the counts claim to be all cases, and not a sample
+    is_exact: bool = False  # whether the counts come from listing every possible throw, and not from a sample
     trials: int | None = None  # the trials behind a log's shares, or behind each row of totals
 
     def __call__(self, lines: Iterator[str]) -> Verdict:
@@ -104,12 +110,13 @@ class LogCheck:
         return _verdict_on_totals(log, self.losses, self.trials, self.alpha)
 
     def _expected(self, log: Log) -> Expected:
-        """Return the exact distributions of the outcomes, in the shape that the log gives an outcome."""
+        """Return the exact distributions of the outcomes, reduced to what the log states, such as one side's losses."""
         reshape = log.reader.reshape
         return cache(lambda thrown: self.losses(thrown).map(reshape)) if reshape else self.losses
 
     @property
     def _tidy_headings(self) -> str:
+        """The header line that messages recommend for this kind of log."""
         return ",".join((*DICE, *LOSES) if self.subject.is_mixed else LOSES)
 
     def _advice_on_a_column(self, lines: list[str], log: Log, place: int) -> str:
@@ -122,7 +129,11 @@ class LogCheck:
         return suggested_roles(places, self.subject.is_battle, partial(self._tried_with, lines), needed)
 
     def _tried_with(self, lines: list[str], roles: Roles) -> Tried | None:
-        """Read these lines with some more roles. Returns None if they cannot be read so, or a row is impossible."""
+        """Read the lines with these roles added to the user's, and return how that went.
+
+        Returns None if the lines cannot be read with the roles, if a row is then impossible, or if success would prove
+        nothing.
+        """
         if roles.keys() & self.choices.roles.keys():
             return None
         given = {role: (f"#{place + 1}",) for role, place in roles.items()}
@@ -144,7 +155,10 @@ class LogCheck:
 
 
 def _first_lines(lines: Iterator[str]) -> list[str]:
-    """Take the lines on which suggestions are tried. It takes thousands of rows to tell the two sides apart."""
+    """Consume and return the first lines of a log, on which roles are tried before they are suggested.
+
+    Many lines are taken, since it needs thousands of rows to tell the attacker's losses from the defender's.
+    """
     first, size = [], 0
     for line in lines:
         first.append(line)
@@ -166,7 +180,10 @@ def _is_prose(lines: list[str]) -> bool:
 
 
 class _TestsOfTrials:
-    """The tests of a log of trials. If it has faces, each side's get a third of alpha, and the losses get the rest."""
+    """The statistical tests of a log of trials.
+
+    If the log has faces, alpha is split in three: for the attacker's faces, the defender's faces, and the losses.
+    """
 
     def __init__(self, check: LogCheck, log: Log, tally: Tally, expected: Expected) -> None:
         self._log, self._subject, self._tally, self._expected = log, log.subject, tally, expected
@@ -231,7 +248,7 @@ class _TestsOfTrials:
             else:
                 name = f"{owner} {_RANKS.get(rank, f'rank {rank}')} dice"
                 chances = order_statistic(Pool(next(iter(hands)).dice), rank).distribution.unreduced
-            # Unless the faces are identically distributed, the chances are only their means.
+            # If a side's dice differ, the faces are not identically distributed, and `chances` is an average over dice.
             are_alike = rank is not None or len({die for hand in hands for die in hand.dice}) == 1
             if fault := self._fault(counts, chances, self._alpha / len(by_rank), are_alike):
                 word = "inconsistent"
@@ -245,7 +262,7 @@ class _TestsOfTrials:
         self._notes.append(f"{owner} faces: {word} ({dice})")
 
     def _test_losses(self) -> None:
-        """Test the outcomes of each match-up. In a whole game, half of their alpha is left for the test of luck."""
+        """Test the outcomes of each match-up. In a mixed log, half of the losses' alpha is left for `_test_luck`."""
         subject = self._subject
         alpha = self._alpha / (2 * len(subject.matchups)) if subject.is_mixed else self._alpha
         for thrown, counts in sorted(self._tally.outcomes.items(), key=lambda item: item[0] or ()):
@@ -262,7 +279,7 @@ class _TestsOfTrials:
                 self._tables.append(causes.in_words(found))
 
     def _test_luck(self) -> None:
-        """Compare the armies that the attacker lost in a whole game with the armies expected, over all its rolls."""
+        """Test the attacker's total losses, over all the rolls of a mixed log, against their expected value."""
         pairs, lost, mean, variance, squared_ranges = 0, 0, 0.0, 0.0, 0
         for thrown, counts in sorted(self._tally.outcomes.items(), key=lambda item: item[0] or ()):
             exact = self._expected(thrown)
@@ -285,7 +302,10 @@ class _TestsOfTrials:
             self._faults.append("over all the rolls, one side's luck is more than chance can explain")
 
     def _fault(self, counts: Counter[Hashable], chances: Chances, alpha: float, alike: bool = True) -> str | None:
-        """Return why the counts do not fit the chances, or None if they do."""
+        """Return why the counts do not fit the chances, or None if they do.
+
+        `alike` says whether the trials are identically distributed.
+        """
         if not self._is_exact:
             finding = Expectation(chances).test(counts, alpha, alike=alike)
             self._findings.append(finding)
@@ -324,7 +344,8 @@ class _Shares(NamedTuple):
 def _verdict_on_shares(log: Log, expected: Expected, trials: int | None, alpha: float) -> Verdict:
     """Return the verdict on a log of shares. They pass if they fit under some rounding that could have given them.
 
-    With `trials`, the shares of each match-up are a sample of that size. Without, they must be right to their places.
+    With `trials`, the shares of each match-up are the frequencies in a sample of that size. Without `trials`, they must
+    be the exact chances, correctly rounded.
     """
     figures = log.shares()
     every = [figure for each in figures.values() for figure in each.values()]
@@ -366,7 +387,7 @@ def _as_exact(groups: list[_Shares], rounding: str, alpha: float) -> Verdict:
             right = numerals.written(numerals.for_chances(7), expected.unreduced.get(wrong[0], 0))
             summary = f"the shares are not {rounding}: {where}{label(wrong[0])} has {shares[wrong[0]].text} for {right}"
             found = causes.likely_causes(partial(_all_fit, shares), expected)
-            if len(found) == 1 and len(shares) > 2:  # two shares are only one number, which many mistakes may fit
+            if len(found) == 1 and len(shares) > 2:  # two shares add up to 1, so many mistakes could fit them
                 return Verdict("inconsistent", summary, (causes.in_words(found),), causes=tuple(found))
             return Verdict("inconsistent", summary, (_hint_of_trials(groups, alpha) or causes.in_words([]),))
     for where, shares, expected in groups:
@@ -378,7 +399,7 @@ def _as_exact(groups: list[_Shares], rounding: str, alpha: float) -> Verdict:
 
 
 def _misfits(shares: Mapping[Hashable, Share], chances: Chances) -> list[Hashable]:
-    """Return the outcomes whose shares are not their chances, rounded."""
+    """Return the outcomes whose shares cannot have come from rounding their exact chances."""
     return [outcome for outcome, share in shares.items() if not share.fits(ratio(chances.get(outcome, 0)))]
 
 
@@ -399,7 +420,7 @@ class _Total(NamedTuple):
     """The armies that one side, or both, lost in some trials of one match-up or of the battle."""
 
     thrown: Thrown | None
-    sides: tuple[int, ...]
+    sides: tuple[int, ...]  # whose losses are added up: 0 for the attacker, and 1 for the defender
     trials: int
     lost: int
 
@@ -407,7 +428,8 @@ class _Total(NamedTuple):
 def _holds_totals(log: Log, trials: int | None) -> bool:
     """Return whether each row is a sum over many trials.
 
-    That is so if every row shows far more armies than one trial has, or if `--trials` is given for a single row.
+    That is so if each of the first rows has a number over twice as large as one trial could give, or if `--trials` is
+    given for a single row without a count.
     """
     roles, rows, question = log.columns.roles, log.first_rows, log.subject.question
     if not rows or log.columns.has_faces or not roles.keys() <= {*LOSES, *LEFT, "losses", *DICE, "count"}:
@@ -422,10 +444,11 @@ def _holds_totals(log: Log, trials: int | None) -> bool:
 
 
 def _verdict_on_totals(log: Log, losses: Expected, trials: int | None, alpha: float) -> Verdict:
-    """Return the verdict on rows that each hold the totals of many trials. `losses` are those of one trial.
+    """Return the verdict on rows that each hold the totals of many trials. `losses` is the distribution in one trial.
 
-    A row's trials are its count, or else `trials`. Each row is tested, and so are the rows of one size together.
-    Rows of different sizes are not added up, since a longer simulation may go on from a shorter one.
+    A row's number of trials is its count, or else `trials`. Each row is tested, and so is the sum of all rows with the
+    same number of trials. Rows with different numbers of trials are not added up, since a longer simulation may be the
+    continuation of a shorter one, and so not independent of it.
     """
     subject = log.subject
     noun = "battles" if subject.is_battle else "rolls"
@@ -521,7 +544,10 @@ def _matchup_of(log: Log, row: Cells) -> Thrown | None:
 
 
 def _rolls_behind(log: Log) -> int | None:
-    """Return the number of rolls that both sides' totals in the first row imply, since each pair costs one army."""
+    """Return the number of rolls that the two sides' totals in the first row imply, or None if they imply none.
+
+    Each compared pair of dice costs one army, so the number is the sum of the totals divided by the pairs in a roll.
+    """
     thrown, armies = _matchup_of(log, log.first_rows[0]), _armies_by_role(log, log.first_rows[0])
     if not thrown or len(armies) < 2:
         return None

@@ -70,10 +70,10 @@ class Trial(NamedTuple):
 
 
 class Dice(NamedTuple):
-    """The dice of one side whose faces are counted together."""
+    """The key under which faces are counted: all the dice of one side, or its dice of one rank."""
 
     side: int
-    rank: int | None  # None for all the dice. A log of only the highest dice has each rank apart, counted from 1
+    rank: int | None  # 1 for the highest die, and so on, if the log shows only the highest dice; otherwise None
 
 
 @dataclass
@@ -84,7 +84,7 @@ class Tally:
     faces: dict[Dice, Counter[Hashable]] = field(default_factory=lambda: defaultdict(Counter))
     trials: int = 0
     faulty_trials: int = 0
-    first_fault: str | None = None  # with its line
+    first_fault: str | None = None  # the fault of the first faulty trial, beginning with its line number
 
 
 class Log:
@@ -94,7 +94,7 @@ class Log:
         table = _table_of(lines, choices)
         turned = None if choices else _with_a_row_for_each_outcome(table, subject)
         self.subject, self._table, self._titles = subject, turned or table, table.titles
-        self._only_line = table.first_rows()[0].line if turned else None  # on which all the turned rows stand
+        self._only_line = table.first_rows()[0].line if turned else None  # the file's line for all turned rows
         padding = [""] * len(self._table.headings)
         rows = [row.cells + padding[len(row.cells) :] for row in self._table.first_rows()]
         # A row such as "Total" must not decide what the columns hold. It is refused when it is reached.
@@ -106,7 +106,7 @@ class Log:
                 self.reader = BattleReader(self.columns, subject.question)
             else:
                 self.reader = RollReader(self.columns, subject, self.first_rows)
-        self._strays: set[Hashable] = set()
+        self._strays: set[Hashable] = set()  # the odd values from faulty rows that `_count` counts separately
 
     @property
     def remarks(self) -> list[str]:
@@ -124,7 +124,7 @@ class Log:
             yield Row(self._only_line or line, row)
 
     def tally(self, possible: Possible) -> Tally:
-        """Read all the rows of a log of trials, and return their counts."""
+        """Read all the rows of a log of trials, and return their counts. Outcomes not in `possible` are faults."""
         tally = Tally()
         for trial, repeats in self._table.tallied(self.columns.used, partial(self._trial, possible)):
             if trial.weight:
@@ -153,7 +153,7 @@ class Log:
         return found
 
     def _trial(self, possible: Possible, row: Row) -> Trial:
-        """Return the row as a trial. An impossible outcome is a fault, and a fault begins with its line."""
+        """Return the row as a trial. An impossible outcome is a fault, and any fault gets the line number in front."""
         line = self._only_line or row.line
         with on_line(line):
             trial = self.reader.trial(row.cells)
@@ -164,6 +164,7 @@ class Log:
         return trial._replace(fault=f"line {line}: {fault}") if fault else trial
 
     def _add(self, tally: Tally, trial: Trial, times: int) -> None:
+        """Add the trial to the tally `times` times: its outcome, its faces and any fault."""
         tally.trials += times
         if trial.outcome is not None:
             self._count(tally.outcomes[trial.thrown], trial.outcome, times, trial)
@@ -177,7 +178,11 @@ class Log:
             tally.first_fault = tally.first_fault or trial.fault
 
     def _count(self, counts: Counter[Hashable], value: Hashable, times: int, trial: Trial) -> None:
-        """Count an outcome or a face. Faulty rows can hold any numbers, so most large ones are counted as "other"."""
+        """Add `times` to the count of an outcome or a face.
+
+        Faulty rows can hold any number of different values, which would fill the memory. So among their values that are
+        not numbers from 0 to 20, only the first `_MOST_STRAY_VALUES` are counted separately, and the rest as "other".
+        """
         parts = value if isinstance(value, tuple) else [value]
         if trial.fault and value not in counts and not all(isinstance(n, int) and 0 <= n <= 20 for n in parts):
             if len(self._strays) < _MOST_STRAY_VALUES:
@@ -202,7 +207,7 @@ def _table_of(lines: Iterator[str], choices: Choices) -> Table:
     def is_header(row: list[str]) -> bool:
         if choices.are_headings_in(row) or _names_both_sides(row):
             return True
-        # A title could name a result too. If the user has given positions, that weaker sign is not needed.
+        # Naming a result is a weaker sign, since a title may do so too. It is used only if the user gave no positions.
         return not choices.positions and (_names_a_result(row) or _are_outcomes(row))
 
     table = read_table(lines, is_header)
@@ -246,7 +251,10 @@ def _are_outcomes(row: list[str]) -> bool:
 
 
 def _with_a_row_for_each_outcome(table: Table, subject: Subject) -> Table | None:
-    """If outcomes head one row of counts or shares, return the table turned so that each outcome has a row."""
+    """Return the table transposed if it has outcomes for headings and one row of counts or shares, and otherwise None.
+
+    The transposed table has the columns `outcome`, and `count` or `share`.
+    """
     if len(table.first_rows()) != 1:
         return None
     row = table.first_rows()[0].cells
@@ -268,7 +276,10 @@ def _with_a_row_for_each_outcome(table: Table, subject: Subject) -> Table | None
 
 
 def _is_row(row: list[str], below: list[str], positions: Sequence[int]) -> bool:
-    """Return whether a line is a row of a log whose columns are given by position, and not a title or a header."""
+    """Return whether a line is a row, rather than a title or a header, in a log whose columns are given by position.
+
+    `below` is the next line, and `positions` are the places of the columns that the user gave.
+    """
     if len(row) <= max(positions):
         return False
     has_index = row[0] == ""
@@ -329,16 +340,17 @@ class _Reader:
         return [(row[place], names[place] or f"#{place + 1}") for place in self._columns.roles.get(role, ())]
 
     def _claims_of_losses(self, row: Cells) -> Iterator[_Claim]:
+        """Yield a claim for each role that states losses directly: `attacker_loses`, `defender_loses` and `losses`."""
         for side, role in enumerate(LOSES):
             yield from (_Claim.of_one_side(role, side, cells.number(*cell)) for cell in self._cells(row, role))
         if both := self._cells(row, "losses"):
             yield _Claim("losses", *cells.pair(" ".join(text for text, _ in both), both[0][1]))
 
     def _combined(self, claims: Sequence[_Claim]) -> tuple[_Claim, str | None]:
-        """Return all that the claims say together, and a fault if they disagree.
+        """Return one claim with all that the claims state, and a fault if one of them contradicts the earlier ones.
 
-        A column whose role was only guessed may mean something else, and the row may well be right. So if such a
-        column disagrees, this raises RiskError instead.
+        If the role of the contradicting column was only guessed, the column may mean something else, and the row may
+        well be right. In that case this raises RiskError instead of returning a fault.
         """
         known = _Claim("")
         for claim in claims:
@@ -399,6 +411,7 @@ class BattleReader(_Reader):
         return self._question.is_won(self._question.start.after(Losses(0, defender_lost)))
 
     def _outcome(self, attacker_lost: int | None, defender_lost: int | None, is_won: bool | None) -> Hashable:
+        """Return the outcome: both sides' losses if the log has both, and otherwise the parts that the log states."""
         if self._has_both_losses:
             return Losses(attacker_lost, defender_lost)
         parts = tuple(compress((attacker_lost, defender_lost, is_won), self._is_stated))
@@ -406,7 +419,7 @@ class BattleReader(_Reader):
 
 
 def _attacker_won(cell: str, heading: str) -> bool:
-    """Return whether the cell says that the attacker won. Under a heading such as `defender_won`, true means no."""
+    """Return whether the cell says that the attacker won. Under a heading like `defender_won`, "true" gives False."""
     text, says = cells.bare(cell).lower(), what_name_says(heading)
     is_about_attacker, is_about_winning = says.side != DEFENDER, says.counted != "losses"
     if text in ("true", "1", "false", "0"):
@@ -478,7 +491,7 @@ class RollReader(_Reader):
                 return None, f"a roll of {plural(pairs, 'pair')} cannot be a draw"
             is_split = len(claims) > 1 and all(0 not in (c.attacker_lost, c.defender_lost) for c in claims)
             if is_split and "outcome" not in self._columns.chosen and word in ("Attacker", "Defender"):
-                continue  # a column of winners may give a split roll to one side, and the losses say what it was
+                continue  # both sides lost armies, yet a log may name one as the winner; the losses decide
             # A word such as "2-1" gives the pairs that each side won, and those are the other side's losses.
             claims.append(_Claim("outcome", *(by_word.get(word) or cells.pair(word, "")[::-1])))
         if won := self._cells(row, "pairs_won"):
@@ -534,14 +547,14 @@ class RollReader(_Reader):
             throw = list(map(int, digits))
         # In a log of several match-ups, a 0 at the end stands for a die that was not thrown.
         while self._subject.is_mixed and len(throw) > 1 and throw[-1] == 0 and 0 not in faces:
-            if not self._columns.has_results:  # which would tell a die that shows 0 from one that is missing
+            if not self._columns.has_results:  # stated results would tell a face 0 from a missing die
                 raise RiskError(f"{name} has a 0, which could be a face or no die; leave the cell empty for no die")
             throw.pop()
         return throw
 
 
 def _can_show(hand: Hand, throw: Sequence[int]) -> bool:
-    """Return whether the faces can be matched with the hand's dice, so that each is on a different die."""
+    """Return whether the hand could have thrown these faces, with each face on a different one of its dice."""
     kinds: Counter[Die] = Counter(hand.numeric_dice)
     unused = {tuple(kinds.values())}  # for each way to match the faces so far, the dice of each kind that are left
     for face in throw:

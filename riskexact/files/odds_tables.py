@@ -10,9 +10,15 @@ list, with a row of attackers, defenders and chance for each battle:
 Neither need have labels or headings, and both may have titles above and notes below. So the reading has two steps.
 `_sections` finds where the rows begin and end. Then `_read_grid` or `_read_list` works out the armies of each cell.
 
-Two things can go wrong. A row whose figures failed, such as "#DIV/0!,#DIV/0!", looks like a title or a note, and to
-pass over it would let an unchecked table pass. So a line next to the rows counts as a row unless it plainly is none.
-And a right table may be read with its sides swapped. So where the labels leave that open, both readings are returned.
+Two things can go wrong. First, a failed row, which has errors such as "#DIV/0!,#DIV/0!" in place of its figures, looks
+like a title or a note. If it were skipped, the table could pass with that row unchecked. So a line next to the rows
+counts as a row unless it is plainly something else. Second, a right table may be read with the attackers and the
+defenders swapped. By default the attackers are a grid's rows, or a list's first column. Where the headings are
+ambiguous, both readings are returned.
+
+A figure is a chance or a mean as the table prints it: see cells.py. A label is a cell that gives a number of armies,
+such as "3" or "D3". A grid's labels down begin its rows, and its labels across head its columns. Its corner is the text
+to the left of the labels across.
 """
 
 import re
@@ -33,12 +39,13 @@ from riskexact.game.rules import State
 _SMALLER_TABLE = "check a smaller table"
 _NO_BATTLE = "the table has no battle, so there is nothing to check"
 
-# A line that only draws the table, in text, Markdown or LaTeX. Dashes between delimiters are missing figures instead.
+# A ruled line, which only draws the table, in text, Markdown or LaTeX. A line such as "-,-,-" is not one: it is a row
+# whose figures are missing.
 _RULE = re.compile(r"[-=+_:|,;\s\u2500-\u257f]*|[A-Za-z][\s|]*[-=+]{5,}|\\(?:\w+rule|hline|begin|end)\b.*")
 _ROW_OF_DASHES = re.compile(r"--?(?:[,;\s]+--?)+")
 _R_LABEL = re.compile(r"\[(?=,|\d+,\]),?(\d+),?\]")  # [,1] and [1,], as R prints a matrix
 _SENTENCE = re.compile(r"^(\d+) vs?\.? (\d+) ?[:=]? ")  # as in "3 vs 2: 65.6%"
-_OWN_LIST = re.compile(r"attackers (\d+):")  # which begins a row in riskexact's text for very long fractions
+_OWN_LIST = re.compile(r"attackers (\d+):")  # see `_own_list_as_rows`
 
 _LABEL = re.compile(r"[^\d.,%/<>-]{0,20}?(\d{1,15})(?:\.0+)?[^\d.,%/]{0,20}")  # as in 3, D3, "3 defenders" or 3_decimal
 _HEADING_OF_A_SIDE = {
@@ -61,14 +68,14 @@ class Cell(NamedTuple):
     """The figure that a table claims for one battle, and where it stands."""
 
     line: int
-    column: int
+    column: int  # the index among a grid's columns of figures; always 0 in a list
     armies: State
     figure: Figure
 
 
 @dataclass(frozen=True)
 class OddsTable:
-    """One reading of a table of odds."""
+    """One reading of a table of odds, that is, one way to assign its figures to battles."""
 
     cells: list[Cell]
     remarks: list[str] = field(default_factory=list)  # for the verdict, about how the table was read
@@ -77,15 +84,16 @@ class OddsTable:
 
 
 def rows_of(lines: Iterator[str]) -> list[Row]:
-    """Return the cells of every line that is neither blank nor a rule, with the titles and the notes.
+    """Return the cells of every line that is neither blank nor a ruled line. Titles and notes are included.
 
-    Empty cells at the end of a line are left out, and so is an empty margin on the left of the table.
+    Empty cells at the end of a line are left out, and so is an empty margin on the left of the table. For JSON records,
+    the first row holds their keys.
     """
     texts = _plain_lines(lines)
     numbers = range(1, max(texts, default=0) + 1)
     table = read_table((texts.get(number, "") + "\n" for number in numbers), is_value=figure_of)
     rows = list(table.ragged_rows())
-    if table.header_line:  # which only JSON has, since no test for a header was given
+    if table.header_line:  # only JSON has a header here, since `read_table` was given no `is_header`
         if table.titles or any(re.fullmatch(r"\d+( .*)?", key) for key in table.headings):
             raise RiskError(
                 'JSON must be nothing but records such as {"attackers": 3, "defenders": 2, "win": 0.656}, '
@@ -100,7 +108,8 @@ def rows_of(lines: Iterator[str]) -> list[Row]:
 def read_odds(lines: list[Row], choices: Choices, is_transposed: bool, of: str) -> list[OddsTable]:
     """Return the table as it was most likely meant, and then any other reading that its labels allow.
 
-    `lines` come from `rows_of`, and `of` is the quantity that the table is said to hold.
+    `lines` come from `rows_of`. `is_transposed` says that a grid has the defenders down. `of` is the quantity that the
+    table is said to hold: "win", "attacker_losses", "defender_losses" or "rolls".
     """
     header, side_of_rows, body, notes = _sections(lines)
     budget.held(sum(len(row.cells) for row in body), overhead=600).require(_SMALLER_TABLE)
@@ -120,7 +129,11 @@ def read_odds(lines: list[Row], choices: Choices, is_transposed: bool, of: str) 
 
 
 def _plain_lines(lines: Iterator[str]) -> dict[int, str]:
-    """Return the lines by their numbers, without what only lays out a printed table, and with each row on one line."""
+    """Return the text of each line by its number, simplified so that it can be split into cells.
+
+    Blank and ruled lines are dropped, and so is the markup of LaTeX and R. A row that was printed over several lines is
+    put on one.
+    """
     texts, size = {}, 0
     for number, line in enumerate(lines, 1):
         text = line.strip("\n ")
@@ -146,9 +159,10 @@ def _unwrapped(texts: dict[int, str]) -> dict[int, str]:
 
 
 def _own_list_as_rows(texts: dict[int, str]) -> Iterator[tuple[int, str]]:
-    """Yield the numbered lines of a list of battles, from riskexact's own text for fractions too long for columns.
+    """Convert riskexact's own output for very long fractions into a list of battles, and yield its numbered lines.
 
-    That text has a line such as "attackers 3:", and below it a line such as "2: 6610505/10077696" for each battle.
+    Such fractions do not fit in columns. So the output has a line such as "attackers 3:", and below it a line such as
+    "2: 6610505/10077696" for each number of defenders.
     """
     attackers, defenders = None, "1"
     for number, text in texts.items():
@@ -164,7 +178,7 @@ def _own_list_as_rows(texts: dict[int, str]) -> Iterator[tuple[int, str]]:
 
 
 def _trimmed(row: list[str]) -> list[str]:
-    """Return the bare cells, without the empty ones at the end."""
+    """Return the cells without the spaces and quotes around them, and without the empty cells at the end."""
     row = list(map(cells.bare, row))
     while row and not row[-1]:
         row.pop()
@@ -174,9 +188,9 @@ def _trimmed(row: list[str]) -> list[str]:
 class _Sections(NamedTuple):
     """The lines of a file, sorted into the parts of a table."""
 
-    header: list[str]  # the cells of the last line above the figures, which may also be a title
+    header: list[str]  # the cells of the last line above the body, which may turn out to be only a title
     side_of_rows: str  # a line that only names the side of the rows, as pandas prints below its header, or ""
-    body: list[Row]  # the rows. A line of labels across is among them if those are plain numbers
+    body: list[Row]  # the rows. If the labels across are plain numbers, their line looks like a row, and comes first
     notes: list[Row]
 
 
@@ -189,6 +203,7 @@ def _sections(lines: list[Row]) -> _Sections:
             "no row of figures was found; a table of odds is a grid, or rows of attackers, defenders and chance"
         )
     first, last = with_figures[0], with_figures[-1]
+    # The first real row is the model with which doubtful lines are compared.
     typical = lines[min(first + 1, len(lines) - 1) if _labels_across(lines[first].cells) else first]
     while first and _is_failed_row(lines[first - 1], typical):
         first -= 1
@@ -209,9 +224,9 @@ def _sections(lines: list[Row]) -> _Sections:
 
 
 def _has_figures(row: list[str], full_width: int | None) -> bool:
-    """Return whether a line has enough figures to be part of the table, and no title that mentions some numbers.
+    """Return whether a line has enough figures to be part of the table, unlike a title that mentions some numbers.
 
-    `full_width` is the number of cells in the file's first and last line, if those agree.
+    `full_width` is the number of cells in the file's first line if its last line has as many, and otherwise None.
     """
     figures = [figure for figure in map(figure_of, row) if figure]
     has_chance = any(not figure.is_whole for figure in figures)
@@ -223,7 +238,10 @@ def _has_figures(row: list[str], full_width: int | None) -> bool:
 
 
 def _is_failed_row(line: Row, typical: Row) -> bool:
-    """Return whether a line above the first figures is a row whose figures failed, and no title or header."""
+    """Return whether a line above the first figures is a row whose figures failed, rather than a title or a header.
+
+    `typical` is a real row of the table, for comparison.
+    """
     first, *others = line.cells
     if _labels_across(line.cells):
         return False
@@ -234,10 +252,11 @@ def _is_failed_row(line: Row, typical: Row) -> bool:
 
 
 def _is_note(line: Row, typical: Row, stands_apart: bool) -> bool:
-    """Return whether a line below the last figures is plainly a note, and no row whose figures failed.
+    """Return whether a line below the last figures is plainly a note, rather than a row whose figures failed.
 
-    A note is marked as one, as "# made in 2026" and "Source: my program" are. Or it stands apart from the rows,
-    and is a few words that do not speak of a failure.
+    A line is a note if it is marked as one, as "# made in 2026" and "Source: my program" are. It is also a note if it
+    `stands_apart` from the rows, after a gap or another note, and neither resembles the `typical` row nor mentions a
+    failure.
     """
     text = " ".join(line.cells)
     if re.match(r"(?:#|\*|//|(?:source|notes?):) ", text, re.I):
@@ -251,20 +270,24 @@ def _is_note(line: Row, typical: Row, stands_apart: bool) -> bool:
 
 
 def _is_labelled_alike(line: Row, typical: Row) -> bool:
-    """Return whether the line begins with a number of armies that is written as a typical row's is, such as A3."""
+    """Return whether the line begins with a label of the same form as the typical row's, as A3 has the form of A1."""
     labels = line.cells[0], typical.cells[0]
     return None not in map(_label, labels) and len({re.sub(r"\d+", "", label) for label in labels}) == 1
 
 
 def _is_in_words(row: Row, typical: Row) -> bool:
-    """Return whether a line among the rows is a sentence or an error message, whose words are no cells."""
+    """Return whether a line among the rows is a sentence or an error message, rather than a row of cells."""
     if len(row.cells) > len(typical.cells) and _FAILURE.search(" ".join(row.cells)):
         return True
     return not any(figure_of(cell) or cells.is_absent(cell) or _label(cell) is not None for cell in row.cells)
 
 
 def _read_grid(header: list[str], side_of_rows: str, body: list[Row], is_transposed: bool) -> list[OddsTable]:
-    """Return the readings of a grid: with the attackers down, with the defenders down, or both if that is open."""
+    """Return the readings of a grid. There is usually one, with the attackers down unless something says otherwise.
+
+    The defenders are down if `is_transposed` is true or the labels say so. There are two readings only if the corner
+    names the defenders alone, and nothing else says which side is which.
+    """
     if not _labels_across(header):  # so the line above is a title, and the labels across may be the first row
         header = []
         if len(body) > 1 and _labels_across(body[0].cells):
@@ -286,7 +309,7 @@ def _read_grid(header: list[str], side_of_rows: str, body: list[Row], is_transpo
     turned = [cell._replace(armies=State(*cell.armies[::-1])) for cell in found]
     attackers_down = reading("attackers down, and defenders across", found)
     defenders_down = reading("defenders down, and attackers across", turned)
-    # The user's option counts most, then the labels of the rows, then those of the columns, and last the corner.
+    # The user's option decides first, then the labels of the rows, then those of the columns, and last the corner.
     if is_transposed:
         return [defenders_down]
     if of_rows:
@@ -327,10 +350,10 @@ def _axes(header: list[str], body: list[Row]) -> tuple[Sequence[int], Sequence[i
 
 
 def _labels_across(header: Sequence[str]) -> list[int]:
-    """Return the armies that a line names for the columns of a grid, or an empty list if it is no such line.
+    """Return the armies that a line names for the columns of a grid, or [] if it is not a line of such labels.
 
-    The labels must rise, and only a few words in the corner may come before them. A label repeats where riskexact
-    prints a column of decimals beside each column of fractions.
+    The labels must increase, and only a few words in the corner may come before them. A label may repeat where
+    riskexact prints a column of decimals beside each column of fractions.
     """
     labels: list[int] = []
     for cell in header:
@@ -346,10 +369,11 @@ def _labels_across(header: Sequence[str]) -> list[int]:
 
 
 def _first_armies(body: list[Row]) -> tuple[int, int]:
-    """Return the armies of the first row and of the first column in a grid without labels.
+    """Return the armies of the first row and of the first column in a grid without labels. Each is 0 or 1.
 
-    A program's whole array starts at 0 armies. That shows in a line of certain wins, which no real battles give,
-    or in a first row and a first column that both hold no real chances.
+    A program that prints its whole array starts at 0 armies, and that can be seen in two ways. A first row or column of
+    nothing but certain wins must be the one for 0 defenders. And if the first row and the first column each repeat a
+    single value that is 0, 1, 100 or missing, then both sides start at 0.
     """
 
     def values(texts: list[str]) -> set[Fraction | None]:
@@ -357,7 +381,8 @@ def _first_armies(body: list[Row]) -> tuple[int, int]:
 
     if len(body) < 3 or len(body[0].cells) < 3:
         return 1, 1
-    # The second place is left out, since a lone attacker who has to stay at home may be given 0 or 1.
+    # The first two cells of the row and of the column are left out. They may be 0 v 0 and 1 v 0, and programs differ on
+    # those: a lone attacker who has to stay at home may be given 0 or 1.
     row, column = values(body[0].cells[2:]), values([each.cells[0] for each in body[2:]])
     if all(len(line) == 1 and line <= {0, 1, 100, None} for line in (row, column)):
         return 0, 0
@@ -367,7 +392,11 @@ def _first_armies(body: list[Row]) -> tuple[int, int]:
 def _cells_of_grid(
     body: list[Row], down: Sequence[int], across: Sequence[int], has_labels: bool
 ) -> tuple[list[Cell], list[str]]:
-    """Return a grid's cells, with the side of the rows as the attackers, and a remark if some were passed over."""
+    """Return a grid's cells, taking the rows to be the attackers, and a list of remarks for the verdict.
+
+    `down` and `across` are the armies of the rows and of the columns. `has_labels` says whether each row begins with
+    its label.
+    """
     entries = []
     for (line, row), attackers in zip(body, down):
         texts = (row[1:] if has_labels else row) + [""] * len(across)
@@ -390,7 +419,7 @@ def _is_unfilled(cell: str) -> bool:
 
 
 def _headings_of_list(header: list[str], body: list[Row]) -> list[str]:
-    """Return the headings that the table has if it is a list."""
+    """Return one heading for each column, supposing that the table is a list. A column without one gets ""."""
     width = max(len(row.cells) for row in body)
     # If the last columns are empty, the header is wider than the rows. So is a title, but that has punctuation.
     names_both_sides = all(any(map(side.fullmatch, map(str.lower, header))) for side in _HEADING_OF_A_SIDE.values())
@@ -401,7 +430,7 @@ def _headings_of_list(header: list[str], body: list[Row]) -> list[str]:
 
 
 def _places_in_list(headings: list[str], body: list[Row], choices: Choices, of: str) -> dict[str, int] | None:
-    """Return the places of the attackers, the defenders and the chance, or None if the table is no list."""
+    """Return the index of the columns "attackers", "defenders" and "win", or None if the table is not a list."""
     places = {role: place for role, (place,) in choices.places(headings).items()}
     free = sorted(set(range(len(headings))).difference(places.values(), choices.ignored_places(headings)))
     for role, pattern in _HEADING_OF_A_SIDE.items():
@@ -425,7 +454,10 @@ def _places_in_list(headings: list[str], body: list[Row], choices: Choices, of: 
 
 
 def _is_plain_list(headings: list[str], body: list[Row]) -> bool:
-    """Return whether a table whose headings do not name both sides is two columns of armies and one of chances."""
+    """Return whether the table is just two columns of armies and then one of chances.
+
+    This recognises a list whose headings do not name both sides.
+    """
     if len(headings) != 3 or any(_label(heading) is not None for heading in headings[1:]):
         return False
     are_whole = [all(_label(cell) is not None for row in body for cell in row.cells[n : n + 1]) for n in range(3)]
@@ -437,7 +469,10 @@ def _is_plain_list(headings: list[str], body: list[Row]) -> bool:
 
 
 def _place_of_figures(headings: list[str], body: list[Row], free: list[int], of: str) -> int:
-    """Return the one free column that holds the quantity `of`. A column is never read against its heading."""
+    """Return the index of the column that holds the quantity `of`, among the `free` columns, which have no role yet.
+
+    A column whose heading names something else is never chosen. Raises RiskError unless exactly one column stands out.
+    """
     possible = [place for place in free if _may_hold(headings[place], of)]
     if of == "win":
         named = [place for place in possible if _HEADING_OF_A_CHANCE.fullmatch(_letters(headings[place]))]
@@ -466,9 +501,11 @@ def _may_hold(heading: str, of: str) -> bool:
 
 
 def _read_list(headings: list[str], body: list[Row], places: dict[str, int], choices: Choices) -> list[OddsTable]:
-    """Return the readings of a list. If its headings do not name the sides, the second has the defenders first.
+    """Return the readings of a list. The first reading uses the columns at `places`.
 
-    That second reading has a doubt, so it never passes. It only keeps a right table from being called inconsistent.
+    A second reading, with the sides swapped, follows if the list has headings, the user gave no roles, and the heading
+    of the attackers' column names no side. That second reading has a doubt, so it never passes. It only keeps a right
+    table from being called inconsistent.
     """
 
     def reading(places: dict[str, int], doubt: str | None) -> OddsTable:
@@ -509,7 +546,10 @@ def _first_figures(body: list[Row], place: int) -> list[Figure]:
 
 
 def _battles(found: list[Cell], of: str) -> list[Cell]:
-    """Return the cells without 0 v 0, which is no battle. If many chances are above 1, all are read as percentages."""
+    """Return the cells without 0 v 0, which is not a battle.
+
+    If over a tenth of a table's win chances are above 1 and have no percent sign, all are read as percentages.
+    """
     found = [cell for cell in found if any(cell.armies)]
     if not found:
         raise RiskError(_NO_BATTLE)
@@ -525,7 +565,7 @@ def _battles(found: list[Cell], of: str) -> list[Cell]:
 
 
 def _cell(line: int, column: int, armies: State, text: str) -> Cell:
-    """Return the cell with this text. Raises RiskError unless that is a figure."""
+    """Return the Cell for this text. Raises RiskError if the text is not a figure."""
     figure = figure_of(text if any(armies) else "0")  # 0 v 0 is dropped later, whatever it shows
     if figure is None:
         found = f"is {quoted(text)}, and no chance such as 0.656, 65.6% or 2/3" if text else "is empty"
@@ -549,7 +589,10 @@ def _armies_in(cell: str, line: int) -> int:
 
 
 def _sides_in(text: str) -> str:
-    """Return "a" for each word that names the attackers and "d" for each that names the defenders, as in "ad"."""
+    """Return a letter for each word that names a side: "a" for the attackers and "d" for the defenders.
+
+    For example, "attackers / defenders" gives "ad".
+    """
     return "".join(word[0] for word in re.findall(r"(?<![a-z])(?:a|att[a-z]*|atk|d|def[a-z]*)(?![a-z])", text.lower()))
 
 

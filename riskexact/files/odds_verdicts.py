@@ -1,8 +1,9 @@
 """The verdict on a table of win chances, or of means.
 
-Each figure is compared with the exact value of its battle. If some do not fit, the table is not condemned at once.
-It is first tried as each quantity, to each standard of precision, and in each layout that `evidence.odds` knows. The
-verdict names the combination that fits, with the options that would make the table pass.
+Each figure is compared with the exact value of its battle. If some do not fit, we look for what the table does hold.
+It is tried as each other quantity, such as mean losses in place of win chances. It is tried with fewer decimal places,
+and as a simulation. And it is tried in each layout that `evidence.odds` knows, such as transposed, or counting the army
+that stays at home. The verdict names the combination that fits, with the options that would make the table pass.
 """
 
 from collections.abc import Iterator, Sequence
@@ -31,7 +32,9 @@ from riskexact.game.rules import State
 _MOST_LISTED = 100  # wrong cells that a verdict shows
 _MOST_CELLS_FOR_OTHER_QUANTITIES = 20_000  # a larger table takes too long to try as each quantity
 _FEWEST_TRIALS_FOR_OTHER_QUANTITIES = 10_000  # with fewer, one kind of mean could pass for another
-_MOST_DISTANCE_OF_PERCENTAGES = 0.3  # from the exact chances, as vectors, relative to the length of the exact one
+# Figures that were guessed to be percentages look like the exact chances if the Euclidean distance between the two
+# vectors is at most this fraction of the length of the exact vector.
+_MOST_DISTANCE_OF_PERCENTAGES = 0.3
 
 
 @dataclass(frozen=True)
@@ -70,9 +73,9 @@ class OddsCheck:
 
     def fits(self, cell: Cell, precision: Precision, exact: Ratio, cells: int) -> bool:
         """Return whether a cell fits its exact value. `cells` is the number of cells in its table."""
-        if cell.armies.armies == 1 and cell.figure.value == 0:  # 1 v 0 is no battle, and a lone army may be at home
+        if cell.armies.armies == 1 and cell.figure.value == 0:  # 1 v 0 may be 0, if the lone army stays at home
             return True
-        # Each cell gets an equal share of alpha, so the cells may share their dice.
+        # Alpha is divided among the cells by Bonferroni's inequality, so their simulations need not be independent.
         share, alpha = precision.within(self.places).share(cell.column, cell.figure), self.alpha / cells
         if self.of == "win":
             return share.fits(exact, self.trials, alpha)
@@ -101,7 +104,7 @@ class _Reading(NamedTuple):
 
 
 class _Fit(NamedTuple):
-    """What the figures of a failed table do fit."""
+    """An explanation of a table that failed its check: what its figures do fit."""
 
     of: str  # the quantity
     cause: str = ""  # the layout or the mistake behind the figures, in words
@@ -109,9 +112,9 @@ class _Fit(NamedTuple):
 
 
 class _Attempt:
-    """A table as one check reads and judges it. Raises RiskError if it cannot be read.
+    """An attempt to read and judge a table under the settings of one OddsCheck. Raises RiskError if it is unreadable.
 
-    The readings are tried in turn until one has no wrong cell. `best` is the reading with the fewest.
+    The readings are tried in turn until one has no wrong cell. `best` is the reading with the fewest wrong cells.
     """
 
     def __init__(self, check: OddsCheck, lines: list[Row]) -> None:
@@ -123,6 +126,7 @@ class _Attempt:
         self.best = min(self._readings, key=lambda reading: len(reading.wrong))
 
     def _every_reading(self, lines: list[Row]) -> Iterator[_Reading]:
+        """Yield each reading of the table's layout, with each way in which its figures may have been rounded."""
         check = self.check
         for table in read_odds(lines, check.choices, check.is_transposed, check.of):
             odds, count = exact_odds_of(check.battle, {cell.armies for cell in table.cells}, check.of), len(table.cells)
@@ -146,7 +150,11 @@ class _Attempt:
         return [reading.precision for reading in self._readings if reading.table is self.best.table]
 
     def ways_to_fit(self, check: OddsCheck) -> list[Fits]:
-        """Return the test of a figure by this check's standard, once for each way that the table may be rounded."""
+        """Return one function for each way that the table may have been rounded.
+
+        Each function takes a battle's armies and an exact value, and says whether the table's figure for that battle
+        fits the value under `check`.
+        """
 
         def test_to(precision: Precision) -> Fits:
             return lambda armies, exact: check.fits(self._by_armies[armies], precision, exact, cells)
@@ -155,7 +163,11 @@ class _Attempt:
         return list(map(test_to, self._precisions))
 
     def looser_checks(self) -> Iterator[OddsCheck]:
-        """Yield the check with fewer places, as 32-bit floats need, and then as a simulation of ever fewer trials."""
+        """Yield more lenient versions of the check, which the table might pass.
+
+        The first judge ever fewer decimal places, as a table of 32-bit floats needs. The others treat the table as a
+        simulation of ever fewer trials.
+        """
         check, (table, precision, _, wrong) = self.check, self.best
         if check.trials or len(wrong) < FEWEST_TO_EXPLAIN:
             return
@@ -164,7 +176,8 @@ class _Attempt:
             yield replace(check, places=places)
         # Rounding hides most of a simulation's errors, but where it does not, more than a few cells are off.
         if 10 * len(wrong) > len(table.cells):
-            for power in range(7, 1, -1):  # a round number of trials is suggested as the power of ten below it
+            # The figures must be possible with 1, 2, 2.5, 3, 4 or 5 times a power of ten trials. The power is tried.
+            for power in range(7, 1, -1):
                 if any(self._could_be_counted(10**power * tenths // 10) for tenths in (10, 20, 25, 30, 40, 50)):
                     yield replace(check, trials=10**power)
 
@@ -174,7 +187,10 @@ class _Attempt:
         return any(all(each.share(c.column, c.figure).counts(trials) for c in cells) for each in self._precisions)
 
     def is_far_from_percentages(self) -> bool:
-        """Return whether the figures were read as percentages for being above 1, but look nothing like the chances."""
+        """Return whether the figures were taken for percentages because they are above 1, and that guess seems wrong.
+
+        It seems wrong if the figures are far from the exact values, even with the two sides swapped.
+        """
         table, _, odds, _ = self.best
         if not any(cell.figure.is_percent and "%" not in cell.figure.text for cell in table.cells):
             return False
@@ -202,7 +218,7 @@ class _Attempt:
         return Verdict("consistent", summary, tuple(table.remarks), trials)
 
     def failed(self, fit: _Fit) -> Verdict:
-        """Return the verdict on a table with wrong cells, which lists the first of them."""
+        """Return the verdict on a table with wrong cells. It lists the first of them, and explains them by `fit`."""
         table, _, odds, wrong = self.best
         precision, trials = self.best.precision.within(self.check.places), self.check.trials
 
@@ -242,7 +258,9 @@ class _Attempt:
 
 
 def _best_fit(asked: OddsCheck, attempt: _Attempt | None, lines: list[Row]) -> _Fit | None:
-    """Return what the figures do fit, if anything. `attempt` is None if the table could not be read as it was asked.
+    """Return the best explanation of a table that failed the check that was `asked` for, or None if there is none.
+
+    `attempt` is the attempt with that check, or None if the table could not be read under it.
 
     The strictest explanations come first: a right table of any quantity in any layout, then a known mistake, then a
     right table with fewer places, and last a simulation of ever fewer trials.
@@ -267,7 +285,12 @@ def _best_fit(asked: OddsCheck, attempt: _Attempt | None, lines: list[Row]) -> _
 
 
 def _passing_fit(asked: OddsCheck, candidates: Sequence[tuple[_Attempt, OddsCheck]], lines: list[Row]) -> _Fit | None:
-    """Return the first fit with which the table passes one of these checks, in a layout that options can give."""
+    """Return the fit for the first of the candidate checks that explains the table, or None if none does.
+
+    Usually the table passes that check in some layout that options can select, and the fit has a hint with those
+    options. If a more lenient check fits only in a layout that no option selects, the fit names the layout, and has no
+    hint.
+    """
     for attempt, check in candidates:
         for fits in attempt.ways_to_fit(check):
             layouts = attempt.search.under_the_rules(fits)
@@ -306,7 +329,7 @@ def _with_layout(check: OddsCheck, layout: Explanation, table: OddsTable) -> Odd
 
 
 def _passes(check: OddsCheck, lines: list[Row]) -> bool:
-    """Return whether the whole table passes the check. No option is suggested until it has been tried so."""
+    """Return whether the whole table passes the check. Options are suggested only after they have passed this test."""
     with suppress(RiskError):
         attempt = _Attempt(check, lines)
         return not attempt.best.wrong and attempt.passed().word == "consistent"

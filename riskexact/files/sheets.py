@@ -26,11 +26,11 @@ from riskexact.files.cells import csv_line
 
 _PIECE = 1 << 16  # bytes that are read at a time
 _LAST_ROW = 1_048_576  # of any spreadsheet
-_LONGEST_ROW = 1_000_000  # bytes of XML. All 16,384 columns, with a line at its limit, take fewer
+_LONGEST_ROW = 1_000_000  # bytes of XML. A row of all 16,384 columns that is within `limits.LOG_LINE` is shorter
 _MOST_NOTE_ROWS = 200  # a longer sheet is checked, even if it has no number
 _FIGURE = re.compile(r"[\[(]?\d|(?:true|false|draw|attacker|defender)(?: wins)?$", re.I)  # how a result may begin
 _MERGED = re.compile(rb"mergeCell ref=[\"']([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})[\"']")
-# The parts of a number format: its text, padding, colours and currencies, and then its digits.
+# In a number format, `_DECORATION` matches literal text, padding, colours and currencies. `_DIGITS` matches the rest.
 _DECORATION = re.compile(r'"[^"]*"|[_*\\].|\[[^\]]*\]|[\s$()€£]')
 _DIGITS = re.compile(r"[#?0,]*(?:\.([#?0]+))?(%|[Ee][-+]0+)?")
 
@@ -152,7 +152,10 @@ def _parser(sheet: Any, source: IO[bytes]) -> Any:
 
 
 def _merged_downwards(sheet: Any) -> dict[tuple[int, int], int]:
-    """Return the last row of each merged cell, by its first row and column. A sheet lists them only after its rows."""
+    """Return a mapping from the first row and column of each merged cell to its last row.
+
+    This takes a separate pass through the sheet, since the XML lists the merged cells only after all the rows.
+    """
     from openpyxl.utils import column_index_from_string
 
     found, overlap = {}, b""

@@ -24,9 +24,9 @@ from riskexact.files.cells import csv_line
 from riskexact.files.sheets import sheets_of
 
 _PIECE = 1 << 16  # bytes that are read at a time
-_OPENING = 8192  # characters from which the kind of a file is told
-# The bytes with which files of these formats begin. Gzip within gzip is not read, nor .xls, PDF, bzip2, xz, Zstandard
-# or Parquet.
+_OPENING = 8192  # characters at the start of a file that are kept, to recognise a program or unsupported JSON
+# The bytes with which files of various formats begin. `_UNREAD` has the formats that are refused: gzip within gzip,
+# .xls, PDF, bzip2, xz, Zstandard and Parquet.
 _GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
 _UNREAD = (_GZIP, b"\xd0\xcf\x11\xe0", b"%PDF", b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"PAR1")
 
@@ -63,7 +63,10 @@ def files_in(path: str) -> list[Listed]:
 
 
 def parts_of(stream: BinaryIO, sheet: str | None = None) -> Iterator[Part]:
-    """Yield the file's text, or its sheets, or the one `sheet`. The limits on size apply to the unpacked content."""
+    """Yield a text file as one Part, or a workbook as a Part for each sheet. If `sheet` is given, yield only that one.
+
+    A gzipped file is unpacked first, and the limits on size apply to its unpacked content.
+    """
     pieces: Iterator[bytes] = iter(partial(stream.read, _PIECE), b"")
     first = next(pieces, b"")
     if first.startswith(_GZIP):

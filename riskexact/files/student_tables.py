@@ -7,14 +7,16 @@ row of exact chances:
     1000 experiments     0.35200   0.34100   0.30700
     Probability          0.37166   0.33578   0.29257
 
-Students print this by hand, in any language and with any spacing, and a label may contain the same separator as the
-figures. So the lines are not split into cells as in tables.py. Instead a row is recognised as a label followed by one
-figure for each outcome. Any other line is taken for a remark, unless it looks like a row whose figures failed.
+Each student's program prints this in its own way, in any language and with any spacing, and a label may contain the
+same separator as the figures. So the lines are not split into cells as in tables.py. Instead a row is recognised as a
+label followed by one figure for each outcome. Any other line is taken for a remark, unless it looks like a failed row,
+which has something such as "NaN" in place of its figures.
 
 A table can be right and still not be the student's own. A simulated row may be closer to the exact row than chance
-allows, or two students may have the same simulated rows. Those get warnings. Their rate is bounded by Bonferroni's
-inequality: in a class of 100 with right programs and seeds of their own, a close fit is reported in at most 4 runs in
-100, and equal rows in at most 1. A larger class keeps to the same total.
+allows, or two students may have the same simulated rows. Both get warnings, and Bonferroni's inequality bounds the
+false ones. Suppose that 100 students all have right programs and seeds of their own. The chance that any of them is
+warned of a close fit is then at most 4%, and of equal rows at most 1%. In a larger class the thresholds are stricter,
+so that the same bounds hold.
 """
 
 import re
@@ -39,8 +41,8 @@ from riskexact.rolls.roll import Roll
 
 CLASS = 100  # the number of students for which the rate of false warnings is stated
 _FOR_CLOSE_FITS, _FOR_EQUAL_ROWS = 0.04, 0.01  # the chance that an honest class gets a warning of each kind
-_MOST_OUTCOMES = 6  # of a row whose closeness is worked out
-_UNITS = 10**PLACES
+_MOST_OUTCOMES = 6  # a row with more outcomes is not tested for being too close to the exact chances
+_UNITS = 10**PLACES  # how many units of the last printed decimal place make 1
 _MOST_LINES = 1_000
 
 # A fraction or a decimal. The characters that may be its decimal point are put in the place of {p}.
@@ -63,7 +65,7 @@ class Row(NamedTuple):
 
     line: int
     trials: int | None  # None in a row of exact chances
-    shown: list[str]  # in the order of the headings that were asked for
+    shown: list[str]  # the figures as the student wrote them, in the order of the report's own headings
     values: list[Fraction]
 
 
@@ -202,7 +204,7 @@ def read_report_table(lines: Iterator[str], headings: Sequence[str], chances: Se
 
 
 def _texts(lines: Iterator[str]) -> dict[int, str]:
-    """Return the lines that are neither blank nor rules, by their numbers."""
+    """Return the lines by their numbers, leaving out blank lines and ruled lines such as "-----"."""
     texts = {}
     for number, line in enumerate(lines, 1):
         text = line.replace("\u00a0", " ").strip().strip(_SEPARATORS)
@@ -216,10 +218,15 @@ def _texts(lines: Iterator[str]) -> dict[int, str]:
 
 
 def _require_no_failed_rows(texts: dict[int, str], rows: list[Row], others: list[int]) -> None:
-    """Raise RiskError for a line that is labelled as a row but has no chances, and for chances that have no label.
+    """Raise RiskError if a line that was not read as a row seems to be meant as one, or if the exact row is ambiguous.
 
-    A remark may mention the trials of a row, as in "1000 experiments took a second". It is a failed row if it names a
-    new number of trials, or has gaps such as "NaN" where the figures should be.
+    `others` are the numbers of the lines that were not read as rows. Such a line may mention the trials of a row, as in
+    "1000 experiments took a second", or repeat a row as counts or percentages. It is refused if it ends in other
+    figures, if it names a new number of trials without being a sentence, or if it has gaps such as "NaN" where the
+    figures should be.
+
+    The exact row is ambiguous if several rows of decimals have no number of trials, and one of them is not labelled as
+    exact.
     """
     sizes = {row.trials for row in rows} | {sum(row.trials or 0 for row in rows)}
     # The word that this student uses for "experiments", in whatever language.
@@ -251,7 +258,10 @@ def _restates(figures: Sequence[Fraction], row: Row) -> bool:
 
 
 def _order(heading_line: str, rows: list[Row], chances: Sequence[Fraction]) -> tuple[list[int], str]:
-    """Return the place of each outcome among columns with unknown headings, and words that say how it was found."""
+    """Return the index of each outcome's column, for a table whose headings are not the report's own.
+
+    Also return a phrase for the verdict, which says how the order was found.
+    """
     places = list(range(len(chances)))
     sides = re.findall("attack|defen", heading_line.lower())
     if sorted(sides) == ["attack", "defen"] and not _LOSING.search(heading_line):
@@ -267,9 +277,11 @@ def _order(heading_line: str, rows: list[Row], chances: Sequence[Fraction]) -> t
 
 
 def _header(text: str, wanted: list[str]) -> list[str] | None:
-    """Return the headings over the figures if the line has all that are `wanted`, or else None.
+    """Return the headings of the columns of figures if the line has each `wanted` heading once, and otherwise None.
 
-    Further headings at the end are kept, since their columns have figures too. A heading over the labels is left out.
+    Words before the first wanted heading are left out, since they head the labels. Words after the last are kept, since
+    their columns have figures too. But if other words stand between the wanted headings, only the wanted ones are
+    returned.
     """
     words = re.findall(r"\d+-\d+|[a-z]+", text.lower())
     places = [index for index, word in enumerate(words) if word in wanted]
@@ -281,7 +293,10 @@ def _header(text: str, wanted: list[str]) -> list[str] | None:
 
 
 def _row(text: str, line: int, header: list[str], wanted: list[str], is_below_header: bool) -> Row | None:
-    """Return the row on this line, or None for prose. Raises RiskError for figures that form no row."""
+    """Return the row on this line, or None for prose. Raises RiskError for figures that do not form a row.
+
+    `header` has the headings in the table's order, and `wanted` has them in the order in which to return the figures.
+    """
     text = _without_remarks(text)
     simulated = _SIMULATED.search(text)
     label, figures = simulated or _EXACT.search(text), _last_figures(text, len(wanted))
@@ -316,7 +331,10 @@ def _without_remarks(text: str) -> str:
 
 
 def _endings(text: str, count: int) -> Iterator[tuple[str, list[str]]]:
-    """Yield each way to split the line into a label and `count` numbers: with separating or with decimal commas."""
+    """Yield each way to split the line into a label and the `count` numbers that end it.
+
+    There are at most two ways: one takes commas to separate the numbers, and the other allows decimal commas.
+    """
     for points in (".", ".,"):
         found = list(re.finditer(f"({_NUMBER.replace('{p}', points)}) ?%?", text, re.ASCII))[-count:]
         if len(found) == count and found[-1].end() == len(text.rstrip(_SEPARATORS)):
@@ -327,12 +345,18 @@ def _endings(text: str, count: int) -> Iterator[tuple[str, list[str]]]:
 
 
 def _last_figures(text: str, count: int) -> list[Fraction]:
-    """Return the `count` numbers that end the line, as in a row, or none. Of two readings, the smaller numbers win."""
+    """Return the `count` numbers that end the line, or [] if it does not end as a row does.
+
+    If the commas can be read in two ways, the reading whose largest number is smaller is chosen.
+    """
     return min((list(map(_value, numbers)) for _, numbers in _endings(text, count)), key=max, default=[])
 
 
 def _row_in_other_words(text: str, line: int, header: list[str], wanted: list[str]) -> Row:
-    """Return a row whose label is in any language. If the label has a number, that is the row's number of trials."""
+    """Return the row on a line whose label has no word that we know, such as a label in another language.
+
+    If the label has a number, that is the row's number of trials. Otherwise the row is one of exact chances.
+    """
     for label, numbers in _endings(text, len(wanted)):
         sizes = list(re.finditer(_TRIALS, label, re.ASCII))
         are_chances = len(header) == len(wanted) and "%" not in text and max(map(_value, numbers)) <= 1
@@ -353,7 +377,10 @@ def _of_numbers(line: int, written_trials: str | None, shown: list[str]) -> Row:
 
 
 def _numbers(text: str, fewest: int, most: int) -> list[str]:
-    """Return the numbers in the text. Commas separate them, unless that gives too many: then they are decimal."""
+    """Return the numbers in the text. Raises RiskError unless there are from `fewest` to `most` of them.
+
+    Commas are first taken to separate the numbers. If that fails, they are taken for decimal commas.
+    """
     for points in (".", ".,"):
         pattern = _NUMBER.replace("{p}", points)
         found: list[str] = re.findall(pattern, text, re.ASCII)
@@ -389,6 +416,7 @@ def warnings_for(
     alike: dict[Hashable, dict[Hashable, list[int]]] = defaultdict(lambda: defaultdict(list))
     for place, file in enumerate(files):
         alike[frozenset((row.trials, tuple(row.values)) for row in file.rows)][file.identity].append(place)
+    # `twins` has an entry for each different file with the same rows. The entry lists the indices of that file's names.
     for twins in (list(places.values()) for places in alike.values() if len(places) > 1):
         chance, size = chance_of_same_rows(files[twins[0][0]].rows, chances), min(len(twins), students)
         # Some k of n students agree with a chance of at most C(n, k) p^(k - 1).
@@ -406,7 +434,10 @@ def warnings_for(
 
 
 def remarks_for(files: Sequence[SimulatedRows], chances: Sequence[Fraction]) -> list[list[str]]:
-    """Return for each file what would be warnings in a class of the usual size, but may be luck in this larger one."""
+    """Return for each file the warnings that it would get in a class of `CLASS` students, reworded as mere remarks.
+
+    In a larger class those findings may be luck. If there are at most `CLASS` files, there are no remarks.
+    """
     usual = warnings_for(files, chances, CLASS) if len(files) > CLASS else [[] for _ in files]
     return [
         [f"among {len(files):,} files copying could not be judged, but {note}" for note in notes] for notes in usual
@@ -416,7 +447,8 @@ def remarks_for(files: Sequence[SimulatedRows], chances: Sequence[Fraction]) -> 
 def chance_of_same_rows(rows: Sequence[Row], chances: Sequence[Fraction]) -> float:
     """Return an upper bound on the chance that another simulation prints these rows too.
 
-    A longer row may go on from a shorter one, so only its further trials count as new.
+    A row with more trials may be the continuation of one with fewer, so only its additional trials count as
+    independent.
     """
     sizes = sorted({row.trials or 0 for row in rows})
     return prod(_likeliest_print(trials, trials - before, chances) for before, trials in pairwise([0, *sizes]))
@@ -425,8 +457,9 @@ def chance_of_same_rows(rows: Sequence[Row], chances: Sequence[Fraction]) -> flo
 def chance_of_as_close(row: Row, chances: Sequence[Fraction], enough: float = 1.0) -> float:
     """Return an upper bound on the chance that a simulation prints a row at least as close to the exact chances.
 
-    Closeness is measured by Pearson's statistic. The bound is the number of results of the simulation that print as
-    close, times the chance of the likeliest result. Once the bound is over `enough`, 1 is returned instead.
+    Closeness is measured by Pearson's statistic. The bound is the number of vectors of counts whose printed row is at
+    least as close, times the chance of the likeliest vector. To save time, 1 is returned instead if the bound is going
+    to exceed `enough`, or if the row has over `_MOST_OUTCOMES` outcomes.
     """
     trials = row.trials or 1
     columns = [(value, chance) for value, chance in zip(row.values, chances) if chance]
@@ -464,7 +497,11 @@ def _close_fits(rows: Sequence[Row], chances: Sequence[Fraction], alpha: float) 
 
 
 def _prints_within(chances: Sequence[Fraction], trials: int, distance: Fraction) -> Iterator[list[range]]:
-    """Yield, for each printed row within this distance of the chances, the counts that each figure may stand for."""
+    """Yield one item for each row of five-place figures whose distance from the chances is at most `distance`.
+
+    The distance is the sum of (figure - chance)^2 / chance. The item has, for each figure, the range of counts out of
+    `trials` that round to it.
+    """
     if not chances:
         yield []
         return
@@ -488,10 +525,11 @@ def _ways_to_add_up(ranges: Sequence[range], total: int) -> int:
 
 
 def _likeliest_print(trials: int, new_trials: int, chances: Sequence[Fraction]) -> float:
-    """Return an upper bound on the chance of any one printed row, given all but its last `new_trials` trials.
+    """Return an upper bound on the chance that a simulation of `trials` trials prints any one particular row.
 
-    Each printed figure stands for at most `width` counts. The bound is the most results that can print alike, times
-    the chance of the likeliest result.
+    The bound is conditional on the results of all but the last `new_trials` trials. Each printed figure stands for at
+    most `width` counts. The bound is the largest number of vectors of counts that print the same row, times the chance
+    of the likeliest vector.
     """
     parts = sum(map(bool, chances))
     width = 1 if trials <= _UNITS else floor(2 * HALF_UNIT * trials) + 1

@@ -39,8 +39,8 @@ _DELIMITERS = "\t;|&," + _SPACES  # of two that both fit, the earlier is less li
 _LOOK_AHEAD = 200  # lines that are searched for the header, and rows that are kept as `first_rows`
 _SAMPLED_LINES, _SAMPLED_CELLS = 60, 200  # from which the delimiter of a table without a header is chosen
 _BLOCK = 100  # records of CSV that are parsed at a time
-_REMEMBERED_ROWS = 100_000
-_REMEMBERED_OBJECTS, _LONGEST_REMEMBERED = 10_000, 500
+_REMEMBERED_ROWS = 100_000  # distinct rows that `tallied` holds at a time
+_REMEMBERED_OBJECTS, _LONGEST_REMEMBERED = 10_000, 500  # how many parsed lines of JSON are cached, and their length
 _MOST_KEYS = 10_000
 
 _NUMBER = re.compile(r"-?[\d.]+(?:e[-+]?\d+)?%?", re.I)
@@ -67,8 +67,9 @@ def read_table(
 ) -> "Table":
     """Return the table in these lines, with its rows still to be read. Raises RiskError if there are no lines.
 
-    `is_header` says whether the cells of a line are the headings that the caller expects. If no line passes that
-    test, every line is a row, and the delimiter is the one that gives the most cells that pass `is_value`.
+    `is_header` says whether the cells of a line are the headings that the caller expects. If no line passes that test,
+    every line is a row, and the delimiter is chosen so that a large share of the cells pass `is_value`. Lines of JSON
+    objects need neither test, since their keys are the headings.
     """
     text = _Text(lines)
     first_lines = list(text.ahead.values())[:_LOOK_AHEAD]
@@ -87,13 +88,14 @@ class Table(ABC):
     header_line: int | None = None  # None if the table has no header
 
     def __init__(self, text: "_Text", first_line: int, titles: int) -> None:
-        # A key of JSON that first appears far down has no column. It is refused, unless this says that it is harmless.
+        # A JSON key that first appears after the first lines has no column, and raises RiskError. The caller may set
+        # this function to say which such keys can be skipped instead.
         self.is_harmless_key: Callable[[str], bool] = lambda key: False
         self._text, self._first_line = text, first_line
         self.titles = titles  # the number of lines above the header, or above the rows, that were passed over
 
     def first_rows(self) -> list[Row]:
-        """Return the first rows as they stand, without using them up."""
+        """Return the first rows, neither padded nor cut to the header's width. They can still be read afterwards."""
         rows: list[Row] = []
         try:
             rows.extend(islice(self._filled(self._text.peek(self._first_line)), _LOOK_AHEAD))
@@ -137,10 +139,11 @@ class Table(ABC):
         yield from zip(parsed, repeats.values())
 
     def begin_at(self, index: int) -> None:
-        """In a table without a header, pass over the first `index` rows, which the caller has found to be no rows.
+        """In a table without a header, skip the first `index` rows, which the caller found to be titles or headings.
 
         The last of them that is as wide as the real rows becomes the header. Any lines below that one are rows after
-        all, since they may be rows that failed.
+        all, since they may be rows whose figures failed. If none is as wide, the last skipped line becomes the header
+        if it is just one cell short, and otherwise the table still has no header.
         """
         rows = self.first_rows()
         width = max(len(row.cells) for row in rows[index:])
@@ -197,7 +200,10 @@ class _Header(NamedTuple):
 
 
 def _find_header(lines: list[str], is_header: Callable[[list[str]], bool]) -> _Header | None:
-    """Return the last line above the rows that passes the test. A title may happen to pass it too."""
+    """Return the last line above the rows that passes `is_header`, or None if no line does.
+
+    The last such line is taken, and not the first, because a title may happen to pass too.
+    """
     header = None
     for index, line in enumerate(lines):
         readings = [_Header(index, delimiter, _split(line.removeprefix("# "), delimiter)) for delimiter in _DELIMITERS]
@@ -232,7 +238,10 @@ def _are_titles(lines: list[str], is_header: Callable[[list[str]], bool]) -> boo
 
 
 def _likeliest_delimiter(lines: list[str], is_value: Callable[[str], object]) -> str:
-    """Return the first delimiter that splits the lines into values nearly as well as any other does."""
+    """Return the first of `_DELIMITERS` whose score is at least three quarters of the best score.
+
+    A delimiter's score is the share of a line's cells that pass `is_value`, summed over a sample of the lines.
+    """
 
     def share_of_values(line: str, delimiter: str) -> float:
         cells = [cell for cell in _split(line, delimiter)[:_SAMPLED_CELLS] if cell.strip()]
@@ -325,9 +334,10 @@ class _Delimited(Table):
         return chain.from_iterable(self._blocks(_csv_reader(lines, self._delimiter)))
 
     def _blocks(self, reader: Any) -> Iterator[list[list[str]]]:
-        """Yield the records of a `csv.reader` in blocks, since to check each in Python would be slow.
+        """Yield the records of a `csv.reader` in blocks. Raises RiskError if a stray quote has swallowed some rows.
 
-        A record that takes several lines is followed by an empty one for each further line.
+        A block is checked as a whole, since to check each record in Python would be slow. A record that takes several
+        lines is followed by an empty record for each further line, so that the line numbers stay right.
         """
         while True:
             block: list[list[str]] = []
@@ -344,9 +354,10 @@ class _Delimited(Table):
                 return
 
     def _up_to_a_stray_quote(self, records: list[list[str]]) -> Iterator[list[str]]:
-        """Yield a record for each line, and stop at a cell of several lines that look like rows.
+        """Yield one record for each line, and stop before a record in which a quoted cell seems to contain other rows.
 
-        A note may take several lines, but two stray quotes would turn all the rows between them into one cell.
+        A quoted note may rightly take several lines, but two stray quotes would turn all the rows between them into one
+        cell.
         """
         for cells in records:
             further_lines = 0

@@ -11,7 +11,7 @@ class Verdict:
     word: Literal["consistent", "inconsistent", "unreadable"]
     summary: str
     details: tuple[str, ...] = ()
-    trials: int | None = None
+    trials: int | None = None  # the number of trials behind the file's figures, if they are a sample or all cases
     warnings: tuple[str, ...] = ()
     causes: tuple[str, ...] = ()  # the known mistakes that explain the figures
     # The simulated rows of a student's table, if they all fit. They are compared with those of the other students.

@@ -5,7 +5,7 @@ tables of odds (odds_verdicts.py), or of students' tables (student_tables.py). E
 which sources.py supplies, and returns a `Verdict`.
 
 A bad argument raises RiskError. A bad file does not: it gets the verdict "unreadable", and the other files are still
-checked. A file is called consistent only if all of it was checked.
+checked. A file is called consistent only if all of its rows were checked.
 """
 
 import os
@@ -71,7 +71,7 @@ def verify(
     strict: bool = False,
     **tactics: Unpack[TacticsOptions],
 ) -> "Verification":
-    """Check logs, tables of odds, or tables in the report's layout, as `riskexact verify` does.
+    """Check logs, tables of odds, or students' tables, as `riskexact verify` does.
 
     Parameters
     ----------
@@ -84,20 +84,21 @@ def verify(
     battle : (attackers, defenders), optional
         The files are logs of this battle.
     rolls : bool
-        The files are logs of any mix of match-ups.
+        The files are logs of rolls with varying numbers of dice, as in a whole game.
     odds : bool
-        The files are tables of win chances. With none of these four, they are tables in the report's layout.
+        The files are tables of win chances. With none of `roll`, `battle`, `rolls` and `odds`, the files are
+        students' tables, in the layout that `report` prints.
     exact : bool
-        A log's counts claim to be all cases, and not a sample.
+        A log's counts come from listing every possible throw, so their proportions must be exactly right.
     columns : mapping, optional
         For a role such as "count", the heading of its column, a position such as "#2", or a list of those.
     ignore : str or sequence of str
         Columns that do not matter.
     trials : int or sequence of int
-        The rows that a report's table must have, or the trials behind a log's shares, behind its row of
-        total losses, or behind each cell of a table of odds.
+        For students' tables, the number of trials in each simulated row that is required. Otherwise one number:
+        the trials behind a log's shares, behind its row of total losses, or behind each cell of a table of odds.
     of : "attacker_losses", "defender_losses" or "rolls", optional
-        A table of odds holds these means, as `grid` has them.
+        A table of odds holds the mean of this quantity, and not win chances. `grid` takes the same names.
     transposed : bool
         A grid of odds has the defenders down, and the attackers across.
     places : int, optional
@@ -141,7 +142,7 @@ class Verification:
     alpha: float
     files: tuple[str, ...]
     verdicts: tuple[Verdict, ...]
-    file_ids: frozenset[FileId] = field(compare=False)  # so that no answer is written over one of them
+    file_ids: frozenset[FileId] = field(compare=False)  # the files that were read, so that no output overwrites one
     kind: str = "log"  # or "rolls", "odds" or "tables"
 
     @property
@@ -292,7 +293,7 @@ def _results(path: str, check: Check, kind: str) -> Iterator[_Result]:
 
 
 def _wrong_kind_of_file(name: str, opening: str, verdict: Verdict, kind: str) -> str | None:
-    """Return what to do with a file that did not pass because it is no table at all, or None if its verdict stands.
+    """Return advice for a file that failed because it is a program or an unsupported form of JSON, and otherwise None.
 
     `opening` is the start of the file's text, and `kind` is the kind of file that was asked for.
     """

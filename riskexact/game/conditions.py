@@ -99,9 +99,8 @@ def _as_bool(answer: object, attackers: int, defenders: int) -> bool:
     """Return what a user's function answered as a bool. Raises RiskError unless it is a bool or an integer."""
     if answer is True or answer is False:
         return answer
-    if type(answer).__name__.lower().startswith("bool") or inputs.is_whole(
-        answer
-    ):  # NumPy's or sympy's bool, or an int
+    # The name of the type recognises the bools of NumPy and sympy, without importing either.
+    if type(answer).__name__.lower().startswith("bool") or inputs.is_whole(answer):
         return bool(answer)
     raise RiskError(f"stop_when must return True or False, but for {attackers} v {defenders} it gave {quoted(answer)}")
 

@@ -29,7 +29,7 @@ class Die:
 
     faces: tuple[tuple[int, int], ...]  # each face, and the number of sides that show it, lowest face first
     reroll: tuple[int, ...] = ()  # the faces on which the die is thrown again
-    once: bool = False  # whether the second throw stands, or else the die is thrown until it shows another face
+    once: bool = False  # if true, a second throw is final; if false, the die is thrown until it is not in `reroll`
     loaded: bool = False  # whether the numbers in `faces` are only relative chances, and not counts of sides
 
     def __post_init__(self) -> None:
@@ -255,5 +255,5 @@ def breakpoints(dice: Iterable[AnyDie]) -> list[int]:
 
 
 def count_throws(dice: Iterable[AnyDie], shown: int) -> int:
-    """Return an upper bound on the number of different sorted throws of `shown` of these numeric dice."""
+    """Return an upper bound on the number of different multisets of `shown` faces that these numeric dice can give."""
     return comb(len(faces_of(dice)) + shown - 1, shown)

@@ -2,7 +2,7 @@
 
 An edition is an entry in `EDITIONS` that says how it differs from classic Risk, so a new one needs no code. When
 several are named, their dice and bonuses add up, whatever their order. A field that the user sets, such as the
-flag `--ties`, then overrides what the names make of that field.
+flag `--ties`, then overrides the value that the editions give that field.
 """
 
 import re
@@ -105,7 +105,7 @@ def named_rules(*names: str, **overrides: Any) -> Rules:
     *names : str
         Names from `editions()`, alone or joined by commas. Their dice and bonuses add up.
     **overrides
-        Fields of `Rules`. Each replaces what the names make of that field.
+        Fields of `Rules`. Each replaces the value that the named editions give that field.
 
     Raises
     ------
@@ -179,7 +179,7 @@ def territory_rules(own: object, shared: RulesLike, overrides: Mapping[str, Any]
     """Return the rules of one territory, from the rules that all territories share and its `own` text.
 
     That text lists editions, which are added to the shared rules, and at most one pool, which replaces the defender's
-    dice. `overrides` are fields that replace what the names make of them, but they do not replace that pool.
+    dice. `overrides` are fields of Rules. They take precedence over the editions, but not over that pool.
 
     >>> territory_rules("2d8,legacy-bunker", "zombie-attackers")
     Rules(attack='2d6', defend='2d8', defend_bonus=(1,), clamp=True)

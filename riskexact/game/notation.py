@@ -28,7 +28,7 @@ _BONUS = re.compile(r"d.*[+-]\d+(?![^{]*\})(?=$|\+)", _FLAGS)
 
 
 def read_pool(written: object, usual: Pool | None = None) -> Pool:
-    """Return the pool that a user wrote. A bare count means that many of the `usual` dice, which are d6 unless given.
+    """Return the pool that a user wrote. A bare count, such as 3, means that many `usual` dice, by default d6.
 
     >>> print(read_pool("6, 8, 6"), read_pool("2D6 + d8"), read_pool([8, 6, 6]), read_pool(3))
     d8+2d6 d8+2d6 d8+2d6 3d6

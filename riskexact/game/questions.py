@@ -73,7 +73,7 @@ class RollQuestion:
             """Return the roll in which each symbol for a number of dice is this number."""
             return cls.read(Pool(red.dice * dice) if red else attack, Pool(blue.dice * dice) if blue else defend, given)
 
-        pairs = min(*with_count(3).dice, given.pairs or 3)  # three dice suffice to show that there are over two pairs
+        pairs = min(*with_count(3).dice, given.pairs or 3)  # 3 stands for any number of pairs above two
         if pairs > 2:
             raise RiskError("no formula here for any number of dice in more than two pairs; --pairs 2 would work")
         counts = None if red is None else red.count, None if blue is None else blue.count
@@ -154,7 +154,7 @@ class BattleQuestion:
         return bool(self.tactics.floor or self.tactics.conditions or self.rules.attacker_must_match)
 
     def dice(self, state: State) -> DiceCounts:
-        """Return how many dice each side may roll in this state: one for each army that fights, up to its most."""
+        """Return how many dice each side may roll in this state: one for each army that fights, up to `most_dice`."""
         fighting, defenders, most = state.attackers - self.tactics.keep, state.defenders, self.rules.most_dice
         if fighting >= most.attack and defenders >= most.defend:  # true in nearly all states, and quick
             return most
@@ -169,7 +169,10 @@ class BattleQuestion:
 
     @property
     def full_dice_corner(self) -> State:
-        """The smallest state in which both sides have all their dice, and neither count of armies ends the battle."""
+        """The smallest state in which both sides can roll all their dice, and both have enough armies to go on.
+
+        The attackers must be above `tactics.floor`, and the defenders above `tactics.until`.
+        """
         most = self.rules.most_dice
         return State(
             max(self.tactics.keep + most.attack, self.tactics.floor + 1), max(most.defend, self.tactics.until + 1)
@@ -233,8 +236,8 @@ def _matchups_between(rules: Rules, fewest: DiceCounts, most: DiceCounts) -> dic
 class Path:
     """Territories that are attacked one after another, given by the battle for each.
 
-    Each battle starts with the most attackers that could reach its territory. The goal `until` applies only to the last
-    battle, since every earlier territory must be taken.
+    Each battle starts with the most attackers that could reach its territory. The tactic `until`, which counts leaving
+    a few defenders as a win, applies only to the last battle, since every earlier territory must be taken.
     """
 
     battles: tuple[BattleQuestion, ...]

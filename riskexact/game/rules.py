@@ -1,5 +1,9 @@
 """The rules of Risk's dice, and the terms in which a roll is described.
 
+In a roll, both sides throw their dice and sort them. The highest dice of the two sides form a pair, the second highest
+form another, and so on while both sides have dice. The loser of each pair loses one army. A side needs an army for each
+die that it throws, except for the extra dice that some rules give. A battle is a sequence of rolls.
+
 `Rules` holds the settings. Given how many dice each side rolls, `matchup` turns the settings into a `Matchup`: one
 `Hand` of dice for each side, and how the two are compared. That is all there is to know about a single roll.
 
@@ -34,17 +38,17 @@ class Rules:
     attack, defend : pool of dice
         The most dice that the side rolls, such as "3d6", "d8+2d6" or [8, 6, 6].
     pairs : int, optional
-        The most pairs compared.
+        The most pairs of dice that are compared. By default there are as many as the side with fewer dice rolls.
     ties : "defender" or "attacker"
-        Who wins equal dice.
+        Who wins a pair whose two dice are equal.
     attack_extra, defend_extra : int
-        Further dice that need no army and add no pair.
+        The number of further dice that the side throws. They need no army, and do not raise the number of pairs.
     attack_bonus, defend_bonus : int or sequence of int
         Added to the highest die, the second highest and so on.
     clamp : bool
-        Whether a die with a bonus is kept within the side's faces.
+        Whether a die with a bonus is kept between the side's lowest and highest face, so that 6 + 1 is 6 on a d6.
     defender_chooses : bool
-        Whether the defender sees the throw, and then picks the number of dice.
+        Whether the defender sees the attacker's throw, and then picks how many dice to roll.
     matchups : sequence of (pool, pool)
         Other dice for particular numbers of dice. [("d130+2d6", "2d28")] are rolled whenever three dice meet two.
     attacker_must_match : bool

@@ -28,7 +28,10 @@ Policy = Callable[[int, int, tuple[int, ...]], int]
 
 @dataclass(frozen=True)
 class Response:
-    """The defender's number of dice against each throw, in a state where the two sides may roll `most` dice."""
+    """A policy's choices in one state: the defender's number of dice against each throw of the attacker.
+
+    `most` is the number of dice that each side may roll in that state.
+    """
 
     most: DiceCounts
     throws: tuple[tuple[int, ...], ...]  # each throw is the attacker's highest dice, as many as the choice depends on
@@ -166,8 +169,9 @@ class Tactics:
     def floor(self) -> int:
         """The number of attackers at or below which the attacker never rolls.
 
-        `keep` and `stop_at` both set it. They differ in that kept armies bring no dice, while the armies of `stop_at`
-        do.
+        It is the larger of `keep` and `stop_at`. The two differ in that the armies of `keep` never count towards the
+        attacker's dice, while those of `stop_at` do. With 4 attackers, keep=2 allows two dice, and stop_at=2 allows
+        three.
         """
         return max(self.keep, self.stop_at)
 

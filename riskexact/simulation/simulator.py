@@ -3,7 +3,7 @@
 Every die is thrown, and referee.py compares the faces, so that a simulation is an independent check of the exact
 engine. For speed, dice are thrown in batches, and most dice take just one random byte for each throw.
 
-The estimates of all work in this folder, including that of referee.py, are at the end of this module.
+The estimates of time and memory for this whole folder, including referee.py, are at the end of this module.
 """
 
 from bisect import bisect_right
@@ -44,7 +44,7 @@ def simulate_rolls(
     Parameters
     ----------
     attack, defend, rules
-        As `roll` takes them. The dice must be numbered.
+        As `roll` takes them. The dice must not have symbols.
     trials : int
         The number of rolls.
     seed : int, optional
@@ -84,7 +84,7 @@ def simulate_battles(
     Parameters
     ----------
     attackers, defenders, rules, **tactics
-        As `battle` takes them. The dice must be numbered.
+        As `battle` takes them. The dice must not have symbols.
     trials : int
         The number of battles.
     seed : int, optional
