@@ -1,9 +1,13 @@
 """The fewest attackers who take a territory, or a path of them, with a given chance.
 
-One more attacker never lowers the chance. On the same throws it adds a die, which can only raise the
-order statistics, and at most one pair, in which it risks only itself. So the answer can be found by
-bisection, with an exact win chance at each step. A normal approximation says where that search
-starts, and has no other effect on the answer.
+One more attacker never lowers the chance. To see why, play the battle with and without the extra army, on
+the same dice. In one roll, the extra army adds at most one die, which cannot lower the attacker's highest
+die, second highest die, and so on. It also adds at most one pair, and losing that pair costs only one army.
+So after the roll the attacker has at least as many armies as without the extra one, and the defender has no
+more. The same holds for one more defender with the sides exchanged, and induction on the armies does the rest.
+
+So the answer can be found by bisection, with an exact win chance at each step. A normal approximation
+says where that search starts, and has no other effect on the answer.
 
 Under some rules the argument fails: see `one_more_never_hurts`. The chance of every number of attackers
 is then found by backward induction, and the answer is the first number that is enough.
@@ -112,7 +116,7 @@ class FewestArmies(Displayed):
 class Need(FewestArmies):
     """The fewest attackers who take a path with the chance that was wanted."""
 
-    path: Path  # with that many attackers
+    path: Path  # the path, starting with the fewest attackers that are enough
 
     @property
     def attackers(self) -> int:
@@ -140,9 +144,10 @@ def need_along(path: Path, wanted: Fraction) -> Need:
 def one_more_never_hurts(path: Path) -> bool:
     """Return whether one more army is sure not to lower its side's chance, by the argument at the top of this file.
 
-    The argument fails if one more die changes the other dice, or changes whether the attacker may roll. It fails
-    under a user's own stop rule or policy. And it fails if a defender who chooses holds any territory but the last,
-    because that defender plays to hold one territory, and not to save the whole path.
+    The argument fails if one more die changes the other dice (`Rules.matchups`), or changes whether the attacker
+    may roll (`Rules.attacker_must_match`). It fails under a user's own `stop_when` or policy. And it fails if a
+    defender who chooses holds any territory but the last, because that defender plays to hold one territory, and
+    not to save the whole path.
     """
     rules = [battle.rules for battle in path.battles]
     depends_on_matchup = any(each.matchups or each.attacker_must_match for each in rules)
@@ -234,7 +239,11 @@ def _first_guess(path: Path, wanted: Fraction) -> int:
 
 
 def _require_attainable(battle: BattleQuestion, wants_certainty: bool) -> None:
-    """Raise RiskError if the defender can hold for ever, or if certainty is wanted and the defender might hold."""
+    """Raise RiskError if the dice show that no number of attackers can reach the wanted chance in this battle.
+
+    That is so if the attacker is never allowed to roll, if the defender can avoid ever losing an army, or if
+    certainty is wanted and a roll may cost the defender nothing.
+    """
     rules, most_dice = battle.rules, _defence_dice(battle)
 
     @cache
@@ -335,7 +344,8 @@ def _read_off_the_grid(largest: BattleQuestion, wanted: tuple[Fraction, ...]) ->
     beaten_already = range(1, min(most, largest.tactics.until) + 1)
     attackers = dict.fromkeys(product(beaten_already, wanted), 0)
     unbeaten = {chance: set(range(beaten_already.stop, most + 1)) for chance in wanted}
-    # With as many places as the wanted chances have, few cells are too close to one of them to compare.
+    # Ask for about as many decimal places as the wanted chances have. A cell's bounds then nearly always decide
+    # whether it reaches a wanted chance, so few cells need to be found exactly.
     places = max(chance.denominator.bit_length() for chance in wanted) // 3
     for a, row in enumerate(Grid(largest, "win").rows_to_round(places, resolves_tails=False), 1):
         for chance in wanted:

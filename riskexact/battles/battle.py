@@ -50,7 +50,8 @@ def battle(attackers: int, defenders: int, rules: RulesLike = None, **tactics: U
     keep : int
         The number of attackers that never fight. With `keep=1`, the attackers are counted as on the board.
     stop_at : int
-        The attacker stops on having this many armies or fewer. Unlike kept armies, these bring dice.
+        The attacker stops on having this many armies or fewer. Until then these armies count towards the
+        attacker's number of dice, which the armies of `keep` never do.
     stop_when : callable or str, optional
         The attacker also stops where `stop_when(attackers, defenders)` is true, or where text such
         as "a < d or a <= 3" holds. The attackers include those that are kept. In text, `win` is
@@ -58,8 +59,9 @@ def battle(attackers: int, defenders: int, rules: RulesLike = None, **tactics: U
     until : int
         The attacker has won once this many defenders or fewer are left.
     policy : callable, optional
-        For a defender who chooses: `policy(attackers, defenders, throw)` returns the number of dice to roll
-        against the attacker's whole throw, highest first and after bonuses. By default the defender plays best.
+        For rules such as "dutch", in which the defender sees the attacker's throw and then chooses how many dice
+        to roll. `policy(attackers, defenders, throw)` returns that number of dice. `throw` has all the attacker's
+        dice, highest first and after bonuses. By default the defender makes the attacker's win chance least.
 
     Examples
     --------
@@ -169,7 +171,7 @@ class Battle(Fight):
 
 
 def battle_of(question: BattleQuestion) -> Battle:
-    """Return the results of a question that is already checked and tabulated.
+    """Return the results of a question that is already checked, and has been through `tabulated` in policies.py.
 
     The latest small battles of numbered dice are remembered, since a program may ask for the same one many times.
     """

@@ -36,8 +36,9 @@ def campaign(
     attackers : int
         The armies at the start.
     territories : sequence
-        Each is a number of defenders, or a pair of that number and the territory's own rules. Names of rules are
-        added to the shared rules, dice such as "2d8" replace the defender's, and a `Rules` replaces all the rules.
+        Each is a number of defenders, or a pair of that number and the territory's own rules. The own rules may be
+        names such as "capital", which are added to `rules`; or dice such as "2d8", which replace the defender's
+        dice; or a `Rules`, which replaces `rules` altogether.
     garrison : int
         The armies that stay in each territory that is taken on the way: 1 unless given.
     rules, **tactics
@@ -56,7 +57,9 @@ def campaign(
 
 
 class Campaign(Fight):
-    """The exact results of an attack along a path, as `campaign` returns them, with all the statistics of a `Battle`.
+    """The exact results of an attack along a path, as `campaign` returns them.
+
+    It has the statistics of a `Battle`, except for the distribution `length`.
 
     Its `survivors` are the attackers at the front, and the defenders left on the whole path. Garrisons count
     neither as survivors nor as losses.
@@ -101,7 +104,7 @@ class CampaignState(NamedTuple):
     """The territory under attack, and the armies in the battle for it."""
 
     territory: int  # its index on the path
-    attackers: int  # negative if too few survived the battle before to fill its garrison
+    attackers: int  # negative if the previous battle left fewer survivors than the garrison needs
     defenders: int
 
 
@@ -142,7 +145,11 @@ class CampaignProcess(FightProcess[CampaignState]):
         return range(self.armies.armies + 1)
 
     def states(self, level: int) -> Iterator[CampaignState]:
-        """Yield the level's states up to the start, reachable or not, so that fewer attackers are solved for too."""
+        """Yield the level's states in which neither side has more armies than it could bring to that battle.
+
+        States that cannot be reached are included, so that backward induction also solves the campaign for every
+        smaller number of attackers.
+        """
         for territory, battle in enumerate(self.battles):
             armies = level - self.level(CampaignState(territory, 0, 0))  # on both sides of this battle
             fewest = max(-self._garrison if territory else 0, armies - battle.start.defenders)

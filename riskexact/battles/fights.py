@@ -1,4 +1,4 @@
-"""The statistics of any fight: a battle, a campaign, a best stop or a best assault.
+"""The statistics of any fight: a battle, a campaign, or the best play of decisions/stopping.py or decisions/assault.py.
 
 Every fight is a Markov chain, and nearly every statistic is a sum over the chain's ends, of the end's
 chance times some factor. The win chance, for example, has the factor 1 for an end that is won. A
@@ -49,9 +49,9 @@ class Fight(Displayed):
     below, and `_arguments`.
     """
 
-    process: FightProcess[Any]
-    solution: Solution
-    extent: methods.Extent
+    process: FightProcess[Any]  # the fight's states and rolls
+    solution: Solution  # the solver that gives sums over the fight's ends
+    extent: methods.Extent  # roughly how many ends there are and how long their chances are, to estimate memory
     may_stop_short: bool  # whether anything can make the attacker stop with armies left
 
     @cached_property
@@ -164,7 +164,10 @@ class Fight(Displayed):
         methods.require_ends(self.extent)
 
     def _require_variance(self) -> None:
-        """Raise LimitError if the variances would exceed the budget. With numbered dice they cost nothing extra."""
+        """Raise LimitError if the variances would exceed the budget.
+
+        With numbered dice they cost nothing extra, so this does nothing. `Battle` overrides it for dice with symbols.
+        """
 
     @cached_property
     def _sums(self) -> Mapping[Hashable, Unreduced]:
@@ -177,8 +180,8 @@ class Fight(Displayed):
     def _terms(self, end: Any) -> Iterator[tuple[Hashable, int]]:
         """Yield the key of each sum to which this end adds, with the end's factor in that sum.
 
-        The moments are those of the armies that are not lost. In most ends one side has none, which saves its terms.
-        Side 0 is the attacker, and side 1 the defender.
+        The mean and variance of the losses are found from sums of the armies that are left, and of their squares.
+        In most ends one side has no army left, and so needs no terms. Side 0 is the attacker, and side 1 the defender.
         """
         process = self.process
         is_won, losses = process.is_won(end), process.losses(end)
@@ -195,7 +198,7 @@ class Fight(Displayed):
                     yield ("left in a win", side), left
 
     def _chances_of_at_least(self, counts: Iterable[int], name: str, measure: Callable[[Any], int]) -> list[Expr]:
-        """Return P(measure(end) >= count) for each count. A refusal of a count calls it by `name`."""
+        """Return P(measure(end) >= count) for each count. `name` describes a count in the error for an invalid one."""
         thresholds = [inputs.whole(each, name) for each in inputs.one_or_many(counts)]
         if not (distinct := set(thresholds)):
             return []

@@ -7,7 +7,7 @@ for its solver. Nothing in this file can change an answer: every method gives th
 A battle is solved by the first of these methods that applies:
 
 1. On its networkx graph (markov/absorbing.py), if it is an *everyday* battle of at most `EVERYDAY_STATES`
-   states, or if its dice have symbols. This is the definition.
+   states, or if its dice have symbols. This method is *the definition*, against which the others are tested.
 2. By a forward pass through all its states (markov/forward.py), if it has no region in which every roll is the
    same. That is so under the Dutch rule or a stop rule on both armies, and if one side starts short of dice.
 3. By binary splitting (fast/binary_splitting.py), if the battle is huge and gmpy2 is installed.
@@ -39,7 +39,8 @@ from riskexact.markov.processes import Process
 from riskexact.rolls import methods as roll_methods
 
 _RUNS_FOR_ALL_STATISTICS = 4
-_MEGABYTES_OF_KEPT_ENDS = 100  # A battle whose ends fit in this keeps them, and so needs no later runs.
+# A battle whose ends fit in this keeps them. It then needs no later runs, unless it is solved by binary splitting.
+_MEGABYTES_OF_KEPT_ENDS = 100
 EVERYDAY_STATES = 1_024
 _FEWEST_ARMIES_FOR_SPLITTING = 6_000  # on both sides together
 _LIKELY_DEVIATIONS = 2.5  # A loss counts as likely if it is within this many standard deviations of the mean.
@@ -126,8 +127,9 @@ def require_runs(
 ) -> None:
     """Raise LimitError if building the battle's chain `setups` times and making `runs` runs would exceed the budget.
 
-    If gmpy2 would have brought the work within the budget, the message says so. With symbolic dice only the tables
-    are judged here, and each formula is judged by `require_formulas` when it is asked for.
+    If gmpy2 would have brought the work within the budget, the message says so. With symbolic dice, only the cost
+    of tabulating the stop rule and the policy is checked here. `require_formulas` checks each formula when it is
+    asked for.
     """
     if not question.rules.is_numeric:
         return tabulation_cost(question).require(advice)
@@ -230,7 +232,8 @@ def require_tries(path: Path, tries: int) -> None:
 def require_every_count(path: Path, searched: int | None) -> None:
     """Raise LimitError if the win chance of every number of attackers up to the path's would exceed the budget.
 
-    A search that may have no answer passes the most attackers that it has `searched`, and is then stopped far earlier.
+    `searched` is None if the search is sure to have an answer. Otherwise it is the most attackers tried so far, and
+    the search is ended with the RiskError of `gave_up` as soon as `is_past_patience` holds, well within the budget.
     """
     cost = budget.total(map(setup_cost, path.battles)) + budget.total(map(induction_cost, _sizes_along(path)))
     if searched is not None and (is_past_patience(cost) or path.attackers > limits.ARMIES.in_force):
@@ -290,7 +293,7 @@ def campaign_bits(path: Path) -> float:
 
 
 def size_of(question: BattleQuestion, with_choices: bool = False) -> Size:
-    """Return the size of a battle's chain, or `with_choices` that of its process with all the defender's replies."""
+    """Return the size of a battle's chain. With `with_choices`, count the work of trying each reply of the defender."""
     pairs = question.rules.most_pairs
     products = pairs + 1
     if with_choices and question.rules.defender_chooses and not question.tactics.policy:

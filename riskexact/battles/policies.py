@@ -88,7 +88,10 @@ def with_stops(question: BattleQuestion, stops: Iterable[tuple[State, bool]], te
 
 
 def fought_to_the_end(question: BattleQuestion) -> BattleQuestion:
-    """Return the same battle without any retreat. In a written stop rule, `win` is the chance of winning this one."""
+    """Return the same battle without `stop_at` and `stop_when`.
+
+    In a stop rule such as "win < 0.5", `win` is the chance of winning the battle that is returned here.
+    """
     return replace(question, tactics=replace(question.tactics.without(Aspect.CONDITION), stop_at=0))
 
 
@@ -124,7 +127,7 @@ class DefencePolicy:
         self.table, self.first_choices = (question.policy, []) if question.policy else _best_policy(question)
 
     def __call__(self, attackers: int, defenders: int, throw: Throw) -> int:
-        """Return how many dice to roll with these armies on the board, against this throw after its bonuses."""
+        """Return how many dice to roll with these armies left, against this throw after its bonuses."""
         return self.table(attackers, defenders, throw)
 
     def chain(self) -> BattleProcess:

@@ -1,4 +1,4 @@
-"""A battle as a Markov process, and the quantities that can be expected of it.
+"""A battle as a Markov process, and the quantities whose expected values backward induction can find.
 
 A state is the armies left on both sides. Wherever the battle goes on there is one action, the roll,
 and each outcome of the roll leads to the state with those losses taken off. Every roll removes at
@@ -67,7 +67,8 @@ class BattleProcess(FightProcess[State]):
     def rolls(self) -> dict[Hashable, "RollLottery | RollDecision"]:
         """The different rolls of this battle and all smaller ones.
 
-        The key is both sides' numbers of dice. If the defender plays a policy, it is the index of the response.
+        The key is both sides' numbers of dice. If the defender plays a policy, the key is instead an index into the
+        policy's `responses`, each of which gives the defender's number of dice against every throw.
         """
         question = self.question
         decision = cache(lambda most, shown: RollDecision(question.rules, most, shown))
@@ -111,7 +112,10 @@ class BattleProcess(FightProcess[State]):
         return range(self.fewest_attackers, self.start.armies + 1)
 
     def states(self, level: int) -> Iterable[State]:
-        """Return the level's states up to the start, reachable or not, so that every smaller battle is solved too."""
+        """Return the level's states in which neither side has more armies than at the start.
+
+        States that cannot be reached are included, so that backward induction solves every smaller battle too.
+        """
         most = self.start
         attackers = range(max(self.fewest_attackers, level - most.defenders), min(most.attackers, level) + 1)
         defenders = range(level - attackers.start, -1, -1)
@@ -179,7 +183,10 @@ class RollDecision(Decision):
 
 
 class Quantity(NamedTuple):
-    """Something to expect of a battle: the mean of a payoff for a win, plus a reward for each roll on the way."""
+    """An expected value of a battle: the mean of (a payoff if the attacker wins + the rewards of all the rolls).
+
+    The win chance has the payoff 1 and no reward. The expected number of rolls has no payoff and the reward 1.
+    """
 
     meaning: str
     battle_result: Callable[[Any], Any]  # reads the same quantity from a `Battle`

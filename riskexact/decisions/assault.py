@@ -51,8 +51,8 @@ def best_assault(
     -------
     Assault
         It has `win_probability`, and the chance `in_turn` if the stacks are used up in the order given.
-        `stack(stacks, defenders)` returns the index of the stack to roll from. It also has all the
-        statistics of a battle, in which the attackers are those of all the stacks together.
+        `stack(stacks, defenders)` returns the index of the stack to roll from. The result also has the
+        statistics of a battle except for `length`. In these, the attackers are those of all the stacks together.
 
     Examples
     --------
@@ -81,7 +81,7 @@ def read_stacks(given: object) -> Stacks:
 
 
 class Assault(Fight):
-    """The best use of several stacks, as `best_assault` returns it, with all the statistics of a `Battle`."""
+    """The best use of several stacks, as `best_assault` returns it, with a `Battle`'s statistics except `length`."""
 
     def __init__(self, stacks: Stacks, question: BattleQuestion) -> None:
         self.stacks = stacks
@@ -208,6 +208,7 @@ class AssaultProcess(FightProcess[AssaultState]):
         return self._in_order((*stacks[:index], stacks[index] - lost, *stacks[index + 1 :]))
 
     def _in_order(self, stacks: Stacks) -> Stacks:
+        """Return the stacks in the order in which a state lists them, which here is largest first."""
         return tuple(sorted(stacks, reverse=True))
 
 

@@ -5,15 +5,16 @@ take the whole path. A *spread* is a way of adding the new armies to the territo
 spread has the greatest chance that every front holds. Every spread is examined, and nothing is rounded,
 but the work is shared in two ways.
 
-Within one front, cut the path in two. Each spread over the first half gives a vector: for each a, the chance
-that a attackers come through. Each spread over the second half gives another: the chance that a attackers take
-it. The chance that the whole path falls is the dot product of two such vectors. `SpreadSearch` does this.
+Within one front, cut the path in two. Each spread over the first half gives a vector, whose entry n is the chance
+that the first half falls and exactly n attackers move on. Each spread over the second half gives another vector,
+whose entry n is the chance that n attackers take the second half. The chance that the whole path falls is the dot
+product of two such vectors. `SpreadSearch` does this.
 
 Between fronts, the chances of holding multiply, because the fronts are independent. So the best spreads over the
 first few fronts, for each number of armies, give the best spreads over one front more.
 
 The fewest defenders who hold are found like the fewest attackers in battles/armies_needed.py. One more
-defender never hurts, for the same reason and with the same exceptions.
+defender never lowers the chance of holding, for the reason and with the exceptions that are given there.
 """
 
 from collections import defaultdict
@@ -72,8 +73,9 @@ def best_defence(
     -------
     Defence
         It has the `defenders` on each front's territories, and their `hold_probability`. `spreads`
-        are the five best in order, and `even` is the even spread. Each has the same two attributes.
-        `hold_probabilities` are the chances of the single fronts, with the best spread.
+        are the five best ways to add the armies, best first, and `even` is the way that adds equally to all
+        territories. Each of these has `defenders` and `hold_probability` too. `hold_probabilities` gives
+        each front's own chance of holding, with the best spread.
 
     Examples
     --------
@@ -138,7 +140,11 @@ class Defence(Displayed):
 
 
 class Candidate(NamedTuple):
-    """A spread during the search. As tuples, better ones are greater, and then those that add their armies earlier."""
+    """A spread during the search.
+
+    Candidates compare as tuples. So the one with the greater chance is the greater, and of two with equal chances,
+    the one that adds its armies to earlier territories.
+    """
 
     holds: int  # the chance of holding, over a denominator that all the candidates share
     added: Added
@@ -162,7 +168,8 @@ def _best_spreads(fronts: Sequence[Path], armies: int) -> tuple[Spread, ...]:
 
 def _combined(earlier: dict[int, list[Candidate]], here: dict[int, list[Candidate]], total: int) -> list[Candidate]:
     """Return the best few ways to share `total` armies between the earlier fronts and one more front."""
-    # Pairing the r-th best with the s-th best can do no better than r s - 1 other pairs, so few pairs need trying.
+    # Pair the r-th best spread over the earlier fronts with the s-th best on this one. Then r s - 1 other pairs are
+    # at least as good, so only the pairs with r s <= _KEPT need trying.
     candidates = (
         Candidate(first.holds * second.holds, first.added + second.added)
         for used, firsts in earlier.items()
@@ -201,8 +208,8 @@ class SpreadSearch:
     """The search over all the spreads of at most `armies` along one front.
 
     Chances are the integer weights of markov/processes.py, in one base for the whole path. Let A attackers start,
-    and let the two halves of the path have D1 and D2 defenders. The chance that a attackers come through the first
-    half is a weight over base^(A - a + D1). The chance that they take the second half is a weight over base^(a + D2).
+    and let the two halves of the path have D1 and D2 defenders. The chance that n attackers move on from the first
+    half is a weight over base^(A - n + D1). The chance that they take the second half is a weight over base^(n + D2).
     So all the terms of a dot product have the same denominator, base^(A + D1 + D2).
     """
 
@@ -234,7 +241,10 @@ class SpreadSearch:
         return found
 
     def _arriving(self, territory: int) -> Iterator[tuple[Added, Vector]]:
-        """Yield each spread over the territories before this one, with the weight that a attackers arrive at it."""
+        """Yield each spread over the territories before this one, with the vector of the attackers that arrive here.
+
+        Entry n of the vector is the weight of the chance that exactly n attackers arrive at this territory.
+        """
         if territory == 0:
             yield (), [0] * self._attackers + [1]
             return
@@ -245,7 +255,7 @@ class SpreadSearch:
                 yield (*added, more), self._moving_on(battle, arriving, self._defenders[previous] + more)
 
     def _moving_on(self, battle: BattleProcess, arriving: Vector, defenders: int) -> Vector:
-        """Return the weight that a attackers move on from a battle, given the weight that a attackers arrive at it."""
+        """Return the vector of the attackers that win the battle and move on, given the vector of those that arrive."""
         inflow = [(State(attackers, defenders), weight) for attackers, weight in enumerate(arriving) if weight]
         moving = [0] * len(arriving)
         for (attackers_left, defenders_left), _, weight, _ in carry_forward(battle, reversed(inflow)):
@@ -255,7 +265,9 @@ class SpreadSearch:
         return moving
 
     def _taking(self, territory: int) -> Iterator[tuple[Added, Vector]]:
-        """Yield each spread over this territory and the later ones, with the weight that a attackers take them all.
+        """Yield each spread over this territory and the later ones, with the vector of the chances of taking them all.
+
+        Entry n of the vector is the weight of the chance that n attackers take all these territories.
 
         For each spread over the later ones, one backward induction serves every number of armies added to this one.
         """
@@ -362,8 +374,9 @@ def need_to_hold(
 
     question = fight(1).question
     guess = sum(stacks) + question.tactics.until + 1
-    # `plenty` defenders outlast the attackers if every roll costs the attacker an army. So if even they are not
-    # certain to hold, some roll can cost the attacker nothing. If they never hold, the attacker never loses one.
+    # `plenty` defenders outlast the attackers in any battle in which every roll costs the attacker an army. So if
+    # even `plenty` defenders are not certain to hold, some roll can cost the attacker nothing, and may do so again
+    # and again. If they have no chance of holding, the attacker always comes to a roll that cannot cost an army.
     plenty = guess * rules.most_pairs + rules.most_dice.defend
     more_cannot_help = holds(plenty) < 1 if wanted == 1 else not holds(guess) and not holds(plenty)
 

@@ -4,8 +4,10 @@ Each state has a payoff, which the attacker gets if the battle ends there. The v
 
     value(s) = max(payoff(s), sum over t of p(s, t) value(t))
 
-wherever the attacker can roll, and its payoff elsewhere. The attacker rolls exactly where the sum is the greater.
-A defender who chooses picks the dice that leave the least value, so the battle is a zero-sum game for the payoff.
+wherever the attacker can roll, and its payoff elsewhere. Here p(s, t) is the chance that a roll leads from s to t.
+The attacker rolls exactly where the sum is strictly greater than the payoff. If the rules let the defender choose
+the number of dice, and the user gives no policy, the defender picks the number that leaves the least value. The
+battle is then a zero-sum game for the payoff.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -44,7 +46,9 @@ def best_stop(
     payoff: Callable[[int, int], object] | None = None,
     **tactics: Unpack[TacticsOptions],
 ) -> "StopPlan":
-    """Return the plan for when to stop that gives the attacker the greatest expected payoff. Ties go to stopping.
+    """Return the plan for when to stop that gives the attacker the greatest expected payoff.
+
+    Where stopping and rolling are equally good, the plan stops.
 
     Parameters
     ----------
@@ -91,7 +95,8 @@ class StopPlan(Battle):
     def __init__(
         self, played: BattleQuestion, asked: BattleQuestion, worth: Fraction | None, value: Ratio, payoff_now: Fraction
     ) -> None:
-        super().__init__(played)  # So `question` has the plan as its stop rule.
+        # `played` is the user's question `asked`, with the plan as its stop rule. It becomes `self.question`.
+        super().__init__(played)
         self.asked, self.unreduced_value = asked, value
         self.worth = worth  # None if the user gave a payoff
         self.payoff_now = payoff_now  # the payoff for stopping before the first roll

@@ -1,7 +1,7 @@
 """Large battles: the mean and variance of what d defenders cost, and the normal approximation to the win chance.
 
-Against attackers without end, let a roll with all the dice cost the attacker X armies and the
-defender Y. The attacker's whole loss by the time that d defenders have fallen is then a
+Suppose that the attacker has infinitely many armies, and let a roll with all the dice cost the attacker
+X armies and the defender Y. The attacker's whole loss by the time that d defenders have fallen is then a
 renewal-reward process, apart from its last few rolls. Its mean is about rho d + beta, as long_run.py
 shows, and by the central limit theorem for such processes it is nearly normal, with the variance
 
@@ -11,9 +11,10 @@ The chance that a attackers win is about the chance that this loss is below a:
 
     Phi((a - rho d - beta) / (sigma sqrt(d))).
 
-Armies that the attacker may not spend are first taken off a. The three constants are exact, but the
-chance is not. Among other things it ignores that a real attacker runs short of dice. So its error
-is measured, in floats, against the exact chances at a few sizes.
+Here Phi is the standard normal distribution function, and a leaves out the armies that `keep` or `stop_at`
+holds back. The constants rho, beta and sigma^2 are exact, but the chance is not. Among other things it
+ignores that a real attacker runs short of dice. So its error is measured, in floats, against the exact
+chances at a few sizes.
 """
 
 from dataclasses import dataclass
@@ -117,7 +118,8 @@ class Asymptotics(Displayed):
     def exact_chances(self) -> dict[int, list[Ratio]]:
         """For a few numbers of defenders, the exact win chances of 1, 2, ... attackers, until they are nearly 1.
 
-        Sizes that would take more than a second or two are left out. So are all, if there is no approximation.
+        Numbers of defenders that would take more than a second or two are left out. The result is empty if the
+        variance is 0, since there is then no normal approximation to compare with.
         """
         largest = {d: self.question.starting_at(self._ample_attackers(d), d) for d in _SIZES}
         sizes = [d for d, question in largest.items() if is_quick_grid(question)]

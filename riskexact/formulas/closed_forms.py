@@ -1,8 +1,9 @@
 """Closed forms for a battle in its numbers of armies, as users ask for them.
 
 `formula` decides which kind is wanted. With a symbol for one side's armies, it is a coefficient of a
-generating function from recurrences.py. For attackers without end it comes from long_run.py. With
-symbols for both sides it is a finite sum, which `BothArmies` sets up and explains.
+generating function from recurrences.py. For infinitely many attackers, called "attackers without end",
+it comes from long_run.py. With symbols for both sides it is a finite sum, which `BothArmies` sets up
+and explains.
 """
 
 from collections.abc import Iterator
@@ -132,7 +133,7 @@ def formula(
     of: str = "win",
     **tactics: Unpack[TacticsOptions],
 ) -> "Formula":
-    """Return a closed form together with the question that it answers, as `riskexact formula` gives it, to `render`.
+    """Return a closed form with the question that it answers. `render` displays it as `riskexact formula` does.
 
     Parameters
     ----------
@@ -286,7 +287,7 @@ class BothArmies:
 
     @cached_property
     def indices(self) -> tuple[Expr, Expr, Expr]:
-        """The symbols m, i and s, for the rolls, the attacker's losses, and the rolls that cost the attacker two."""
+        """The symbols m, i and s: the number of rolls, the attacker's loss, and the number of rolls with t = 2."""
         taken = {str(self.a), str(self.d)}
         m, i, s = (sympy.Symbol(f"{name}_1" if name in taken else name) for name in "mis")
         return m, i, s
@@ -314,12 +315,16 @@ class BothArmies:
 
     @cached_property
     def exits(self) -> list[Expr]:
-        """The terms of W(a, d) inside the region, one for each way to leave it. In them, c, W and p_t are names."""
+        """The terms of W(a, d) for a start in the region, one for each way to leave it. c, W and p_t stay symbolic."""
         return list(self._exits())
 
     @cached_property
     def edges(self) -> dict[Expr, Expr]:
-        """The formulas outside the region, by their names: W(n, d) and W(a, n), for each n that is short of dice."""
+        """The formulas for the win chance outside the region, each in one side's armies.
+
+        The keys are the unevaluated W(n, d) and W(a, n), for each number n of armies with which that side can
+        still roll, but not with all its dice.
+        """
         least_a, least_d = self.corner.start
         lines: list[tuple[Any, Any]] = [(n, self.d) for n in range(self.corner.tactics.floor + 1, least_a)]
         lines += [(self.a, n) for n in range(1, least_d)]

@@ -8,13 +8,15 @@ attacker X armies and the defender Y. By the law of large numbers, the attacker 
 armies for each defender.
 
 A defender who chooses sees the attacker's throw before picking a number of dice, and wants the
-greatest rho. A ratio cannot be maximised throw by throw, but the difference E(X - r Y) can, for any
-fixed r. Its maximum is 0 exactly when r is the greatest ratio. Dinkelbach's method starts at r = 0,
-takes the response that maximises the difference, and makes that response's ratio the next r. So r
-rises until it is the greatest, which it reaches because there are only finitely many responses.
+greatest rho. A *response* gives a number of dice for each throw. A ratio cannot be maximised throw by
+throw, but the difference E(X - r Y) can, for any fixed r. The maximum of the difference is 0 exactly
+when r is the greatest ratio. Dinkelbach's method starts at r = 0, takes the response that maximises
+the difference, and makes that response's ratio the next r. So r rises at each step until it is the
+greatest ratio, which it reaches because there are only finitely many responses.
 
-The mean cost. Attackers without end always roll all their dice, so the mean cost C(d) of d defenders
-depends on d alone. If the next roll costs the defender j armies with the chance p(j), then
+The mean cost. Suppose that the attacker has infinitely many armies, called *attackers without end*, and
+so always rolls all the dice. Let C(d) be the mean number of attackers lost in beating d defenders. If the
+next roll costs the attacker X armies, and costs the defender j armies with the chance p(j), then
 
     C(d) = E(X) + the sum over j of p(j) C(d - j).
 
@@ -70,7 +72,7 @@ def loss_ratio(rules: RulesLike = None) -> Expr:
     Raises
     ------
     RiskError
-        If the defender need never lose an army.
+        If the defender can avoid ever losing an army.
 
     Examples
     --------
@@ -90,7 +92,7 @@ def loss_ratio(rules: RulesLike = None) -> Expr:
 
 
 def long_run_defence(rules: RulesLike = "dutch") -> "LongRunDefence":
-    """Return the way in which a defender who chooses makes large battles cost the attacker most, to `render`.
+    """Return the defender's choice of dice that makes large battles cost the attacker most. `render` can display it.
 
     Parameters
     ----------
@@ -106,7 +108,7 @@ def long_run_defence(rules: RulesLike = "dutch") -> "LongRunDefence":
     Raises
     ------
     RiskError
-        If the defender does not choose, or need never lose an army.
+        If the defender does not choose, or can avoid ever losing an army.
 
     Examples
     --------
@@ -200,7 +202,8 @@ class EndlessAttack(NamedTuple):
             losses = _defenders_losses(rolls[d])
             later = sum(p * costs[d - j] for (j,), p in losses.items() if j)
             costs.append((rewards[d] + later) / (1 - losses.coeff(1)))  # coeff(1) is the constant term, p(0)
-        # From x^full on, each coefficient of the kernel times the series is one roll's mean. `head` has the others.
+        # Multiply the series by the kernel, 1 - the sum of p(j) x^j. By the equation for C(d), each coefficient of the
+        # product from x^full on is the mean reward of one roll. `head` holds the product's terms below x^full.
         kernel = 1 - _defenders_losses(rolls[full])
         first_terms = kernel * sum(cost * X**d for d, cost in enumerate(costs))
         head = RING({power: c for power, c in first_terms.items() if power[0] < full})

@@ -18,8 +18,8 @@ stopped, and its coefficients come from solving those small battles. By inductio
 a polynomial over a product of factors 1 - q x^k. The mean losses and the mean number of rolls obey
 the same recurrence with one roll's mean added on the right, which brings in the factor 1 - x.
 
-The coefficients. Partial fractions usually split a denominator at its roots, but those of 1 - q x^k
-are irrational or complex. So the factors are left unsplit, and only made coprime. Two of them can
+The coefficients. Partial fractions usually split a denominator at its roots, but for k > 1 the roots of
+1 - q x^k may be irrational or complex. So the factors are left unsplit, and only made coprime. Two of them can
 share a root only if their roots have the same absolute value, and then both divide one 1 - r x^K.
 That leaves coprime powers (1 - r x^K)^m, over which partial fractions need only rational numbers. Now
 

@@ -55,7 +55,8 @@ def where(relation: object, *, over: object = None) -> "Where":
         Such as `ratio < 1` or `sympy.Eq(left, right)`. Both sides must be rational functions of one
         symbol with rational coefficients. They may have cases.
     over : range, sympy.Range or sympy.Interval, optional
-        The values for which the formulas are valid. Unless given, these are the whole numbers from 1.
+        The values of the symbol to consider, for all of which the formulas should be valid. Unless given,
+        these are the whole numbers from 1.
 
     Returns
     -------
@@ -150,7 +151,7 @@ class Where(Displayed):
         return sympy.Interval(run.low, run.high, not run.has_low, not run.has_high)
 
     def _pieces(self) -> Iterator[tuple[bool, Run]]:
-        """Yield each run of constant sign in the steps, from left to right, after whether the relation holds on it."""
+        """Yield a pair (whether the relation holds, run) for each run of constant sign in the steps, left to right."""
         holds, has_ends = self.inequality.holds, self.is_of_whole_numbers
         for step in self.steps:
             if isinstance(step, Point):
@@ -194,7 +195,7 @@ class Factored:
 
         (a, b), (c, d) = as_fraction(left), as_fraction(right)
         above, below = _factors(a * d - c * b), _factors(b * d)
-        # Whatever a side divides by, however deep inside it, makes that side undefined where its numerator is 0.
+        # A side is undefined wherever the numerator of one of its divisors is 0, however deeply that divisor is nested.
         divisors = {power.base for side in (left, right) for power in side.atoms(sympy.Pow) if power.exp.is_negative}
         poles = frozenset(factor for divisor in divisors for factor in _factors(as_fraction(divisor)[0]).powers)
         factors = sorted({*above.powers, *below.powers, *poles}, key=Poly.sort_key)

@@ -64,7 +64,9 @@ def formulas_cost(graph: "nx.DiGraph[Any]") -> Cost:
 
     The cost follows from the number of terms that an answer can have, and that from the answer's degrees.
     A term takes at most one edge out of each node, and only from the nodes along one path of strongly
-    connected components. So the highest degrees along such paths bound those of the answer.
+    connected components. So the highest degrees along such paths are taken as the degrees of the answer.
+    This is an estimate and not a bound: if several paths to one end have different denominators, as they do
+    when they pass through different cycles, then the degrees of these denominators add up.
     """
     import networkx as nx  # It is slow to import, and the other estimates are used without it.
 

@@ -2,9 +2,10 @@
 
 Start with the chance 1 in the first state. Take the states from the highest level down, and pass each
 state's chance on to its successors. Every step lowers the level, so a state has received all its chance
-before its turn comes. That is the same sum as in absorbing.py, but it needs no graph, and only the few
-levels just ahead hold any numbers. Chances are kept as the integer weights of processes.py: the weight
-of a state is the numerator of its chance, over a denominator that depends only on its level.
+before its turn comes. This gives the same chances as `expected_visits` in absorbing.py, but it needs no
+graph, and only the few levels just below the current one are in memory. Chances are kept as the integer
+weights of processes.py, which also defines levels and ends. The weight of a state is the numerator of the
+chance of reaching it, over a denominator that depends only on the state's level.
 
 A long chain can have too many ends, with too long weights, to hold them all. So a `Solution` does not
 hand out its ends. It is asked for *sums* over them, such as the chance of a win or a mean loss, and adds
@@ -35,8 +36,9 @@ class Solution(Protocol):
     def sums(self, terms: Terms, remember: bool = True) -> Mapping[Any, Unreduced]:
         """Return, for each key, the sum of chance(end) * factor over all pairs (key, factor) in `terms(end)`.
 
-        A key that no end names is left out. This is meant for a few keys; for many, use `chances`.
-        Pass `remember=False` if no other question is likely to follow, so that the solver need not prepare for one.
+        A key that `terms` gives for no end is left out. This is meant for a few keys; for many, use `chances`.
+        By default a solver may spend time and memory on saving results for later calls, as `ForwardPass` does.
+        Pass `remember=False` if no later call is likely.
         """
 
     def chances(self, kind: Callable[[Any], Hashable]) -> Mapping[Any, Unreduced]:
@@ -57,6 +59,7 @@ def carry_forward(chain: Process[S], inflow: Iterable[tuple[S, int]]) -> Iterato
     outcomes_of = cache(lambda lottery: list(zip(lottery.drops, lottery.weights(chain.base))))
 
     def finish_levels_above(limit: float) -> Iterator[Visit[S]]:
+        """Yield a visit to each waiting state above this level, and pass that state's weight on to its successors."""
         while layers and (level := max(layers)) > limit:
             for state, weight in layers.pop(level).items():
                 actions = chain.actions(state)
@@ -80,12 +83,13 @@ def carry_forward(chain: Process[S], inflow: Iterable[tuple[S, int]]) -> Iterato
 class ForwardPass(Generic[S]):
     """The `Solution` of a chain whose chances are numbers.
 
-    Each question takes one *run*, in which the probability is carried through the whole chain. A long chain is
-    slow to run, so a run also saves two things for later questions, unless it is told not to `remember`:
+    A call of `sums` or `chances` takes one *run*, in which the probability is carried through the whole chain.
+    A long chain is slow to run, so a run also saves two things for later calls, unless `remember` is False:
 
-    - The ends with their weights, if `keeps_ends` says that they fit in memory. No later question then needs a run.
-    - The expected number of steps. That depends on the states that are not ends, which are never kept, so it
-      has to be added up while they go by.
+    - The ends with their weights, if the caller has passed `keeps_ends` to say that they fit in memory. Later
+      calls then read the saved ends, and need no run.
+    - The expected number of steps, which is the sum of the chances of reaching the states that are not ends.
+      These states are never saved, so the sum has to be added up during the run.
     """
 
     def __init__(self, chain: Process[S], keeps_ends: bool = True) -> None:
@@ -110,12 +114,14 @@ class ForwardPass(Generic[S]):
     def visits(self, steps: "Sums | None") -> Iterable[Visit[S]]:
         """Run the chain, and return the visits with the highest level first. Subclasses do this in other ways.
 
-        `steps` is given if the run is adding up the expected steps. A subclass that leaves out some states must
-        then add the steps that are taken in them, under a key of its own.
+        `steps` is given if the run is adding up the expected number of steps. The caller adds a step for each visit
+        that is not to an end. A subclass that skips some states must itself add to `steps` the expected number of
+        steps taken from the skipped states, under a key of its own.
         """
         return carry_forward(self.chain, [(self.chain.start, big(1))])
 
     def _sums_over(self, ends: Iterable[Visit[S]], terms: Terms) -> dict[Any, Ratio]:
+        """Return the sums that `terms` asks for, given the visits to the ends with the highest level first."""
         sums = Sums(self.denominator)
         for end, level, weight, _ in ends:
             for key, factor in terms(end):
@@ -133,7 +139,10 @@ class ForwardPass(Generic[S]):
         return ends
 
     def _run(self, counts_steps: bool) -> Iterator[Visit[S]]:
-        """Run the chain, and yield the visits to its ends. With `counts_steps`, store the expected steps at the end."""
+        """Run the chain, and yield the visits to its ends.
+
+        With `counts_steps`, also store the expected number of steps, once the last visit has been yielded.
+        """
         steps = Sums(self.denominator) if counts_steps else None
         for visit in progress(self.visits(steps), "states"):
             _, level, weight, is_end = visit

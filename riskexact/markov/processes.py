@@ -45,8 +45,8 @@ class Process(ABC, Generic[S]):
     """A decision process whose states have the type S. A subclass sets `start`, and defines four methods."""
 
     start: S
-    # Fractional payoffs and rewards need a denominator. Times this, and times base^(its state's level above the
-    # lowest), each must be a whole number.
+    # Set this if payoffs or rewards are fractions. For a state that lies h levels above the lowest, its payoff and
+    # its rewards must become whole numbers when they are multiplied by denominator * base^h.
     denominator = 1
     actions_found = 0  # how many actions the search for the reachable states has met
 
@@ -198,7 +198,10 @@ class Decision:
 
 
 class Played(Process[S]):
-    """The chain that a process becomes once both sides' choices are fixed. A state with no choices is an end."""
+    """The chain that a process becomes once the player's actions and the opponent's replies are fixed.
+
+    `choices` says what is chosen in each state. A state that is missing from it, or has an empty entry, is an end.
+    """
 
     def __init__(self, process: Process[S], choices: Mapping[S, Choices]) -> None:
         self._process, self._choices, self.start = process, choices, process.start

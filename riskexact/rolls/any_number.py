@@ -1,7 +1,7 @@
 """The outcomes of a roll in which a symbol stands for the number of dice, as in kd6 against 2d6.
 
-However many dice a side throws, only its highest one or two are compared. For k identical dice with
-the distribution function F, and with f(x) = F(x) - F(x - 1),
+This module covers rolls in which only the highest one or two dice of each side are compared. For k
+identical dice with the distribution function F, and with f(x) = F(x) - F(x - 1),
 
     P(the highest is x)          =  F(x)^k - F(x - 1)^k,
     P(the highest two are x > y) =  k f(x) (F(y)^(k - 1) - F(y - 1)^(k - 1)),
@@ -10,8 +10,9 @@ and the chance of a tie between the highest two is of the same kind. order_stati
 these formulas. They hold for every k from the number of compared dice on.
 
 With numbered faces, the compared dice have finitely many throws whatever k is. The definition of a
-roll, the sum of P(red) P(blue), is then a sum of powers such as (5/6)^k, each times a polynomial in
-k. Every base is below 1, so the constant term is the limit for many dice.
+roll is the sum of P(red) P(blue) over the attacker's throws `red` and the defender's throws `blue`.
+It is then a constant plus powers such as (5/6)^k, each times a polynomial in k. The bases of these
+powers are below 1, so the constant is the limit for many dice.
 
 If the number of sides n is a symbol too, sums such as that of x^k for x from 1 to n have no
 elementary closed form. The outcomes are then the finite sums that derivation_steps.py sets up.

@@ -16,8 +16,8 @@ So if the attacker's dice have more sides than the defender's, the outer sum is 
 defender's highest face.
 
 The summands are not polynomials if the number of dice is a symbol, or if F is a table, as it is with
-re-rolls or odd faces. Even then the inner sums telescope to a closed form in G. The outer sums are
-added up term by term if their bounds are numbers, and otherwise stay as sums.
+re-rolls or with faces other than 1 to n. Even then the inner sums telescope to a closed form in G.
+The outer sums are added up term by term if their bounds are numbers, and otherwise stay as sums.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -275,8 +275,8 @@ class Derivation(Displayed):
     def _outer_sum(self, h: Callable[..., Expr]) -> Expr:
         """Return the sum of f times h over the attacker's throws.
 
-        The formulas for h do not hold above `cap`. But every face above the defender's highest does
-        just as well as `cap`, so h is taken there instead.
+        The formulas for h do not hold above `cap`. But every face above the defender's highest face beats
+        the same dice as `cap` does, namely all of them. So for such a face, h is evaluated at `cap`.
         """
         x, y, *_ = self.variables
         most, top = self.sides  # the attacker's highest face, and the defender's
@@ -385,7 +385,7 @@ class Derivation(Displayed):
 
 
 class TabulatedDerivation(Derivation):
-    """The derivation for dice whose distribution function is a table, as with re-rolls or odd faces.
+    """The derivation for dice whose distribution function is a table, as with re-rolls or unusual faces.
 
     The pmfs and the inner sums stay in terms of F and G. Both sides' sums run over every number from
     the lowest face of any die to the highest, and are added up term by term.

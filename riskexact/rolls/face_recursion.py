@@ -2,10 +2,10 @@
 
 The definition in outcomes.py sums over all pairs of sorted throws, and twelve d100 have far too
 many. This module finds the same chances by going down the faces from the highest, and deciding at
-each face which dice show it. To decide a die's face is called placing the die. All sums are of
+each face which dice land on it. To decide a die's face is called *placing* the die. All sums are of
 weights, which are chances times a common denominator.
 
-One side. Of m unplaced dice of one kind, c show the face v in
+One side. Of m identical unplaced dice, c land on the face v in
 
     C(m, c) w(v)^c
 
@@ -13,10 +13,11 @@ ways, where w(v) is the face's weight. What can happen below v depends only on w
 unplaced. So all partial throws with the same unplaced dice are merged into one state, and the
 sorted throw becomes a Markov chain with few states, which takes one step at each value.
 
-Bonuses. A bonus belongs to a rank, such as the highest die, and can change the order of the dice.
-So a die is first placed, which settles its rank and thus its value. It then waits until the chain
-has come down to that value, and only then is it shown. Dice are therefore always shown in the order
-of their final values. Without bonuses, a die is shown as soon as it is placed.
+Bonuses. A die's *value* is its face plus its bonus. A bonus belongs to a rank, such as the highest
+die, and can change the order of the dice. So a die is first placed, which settles its rank and thus
+its value. The die then waits until the chain has come down to that value, and only then is it *shown*,
+which means that it takes its place in the comparison with the other side. Dice are therefore always
+shown in the order of their values. Without bonuses, a die is shown as soon as it is placed.
 
 Both sides. The two chains go down the values together, and at each value the side that wins ties
 goes first. A side then wins the i-th pair exactly when it shows its i-th die before the other side
@@ -116,7 +117,9 @@ class ThrowChain:
 
 
 class ThrowSteps:
-    """The steps of the chain that shows the `compared` highest dice of a hand, where `weights_of(die)` weighs faces.
+    """The steps of the chain that shows the `compared` highest dice of a hand.
+
+    `weights_of(die)` gives the weight of each of the die's faces.
 
     The steps are found one by one during iteration, so a caller can give up if there are too many.
     """
@@ -166,13 +169,16 @@ class ThrowSteps:
                 yield PartialThrow(self._compared, 0, (), ()), ways * prod(lower)
 
     def _at_next_face(self, state: PartialThrow, placed: int) -> Iterator[tuple[PartialThrow, Weight]]:
-        """Yield the state and the weight for each choice of dice to place on the next face, after `placed` others."""
+        """Yield the new state and the weight for each choice of dice to place on the state's next face.
+
+        `placed` is the number of dice that the state has placed already.
+        """
         index = state.next_face
         # What this face is worth at each rank that is still free.
         values = [self._hand.value(self._faces[index], bonus) for bonus in self._bonus[placed:]]
         without_lower_faces = [kind for kind, weight in enumerate(self._at_most[index + 1]) if not weight]
         for unplaced, ways in _placements(state.unplaced, self._weights[index]):
-            if not any(unplaced[kind] for kind in without_lower_faces):  # or a die would be left with no face
+            if not any(unplaced[kind] for kind in without_lower_faces):  # otherwise a die is left with no face
                 waiting = sorted([*state.waiting, *values[: len(values) - sum(unplaced)]], reverse=True)
                 # Forget what cannot matter, so that more states merge: the waiting dice that will not be compared,
                 # and the next face once all dice are placed.

@@ -5,7 +5,11 @@ the recursion over faces, in face_recursion.py. The two give the same chances.
 
 Every estimate of time and memory for a roll or an order statistic is here too. An estimate counts a
 method's main steps from the question alone, so that a public function can refuse before any work
-starts. The constants are rough. Each `overhead` is in microseconds a step, or in bytes an item held.
+starts. The constants are rough. An `overhead` is in microseconds for each step in `budget.steps`, and
+in bytes for each item in `budget.held`.
+
+The estimates use the terms of the methods that they describe. face_recursion.py explains the chain of
+partial throws, and symbolic_sides.py explains the runs of faces and the cases of a formula.
 """
 
 from collections import Counter
@@ -68,7 +72,10 @@ def roll_outcomes(matchup: Matchup) -> Outcomes:
 
 
 def is_classic_sized(matchup: Matchup) -> bool:
-    """Return whether the roll is small enough for the definition. With a symbol, all dice must have n sides."""
+    """Return whether the roll is small enough for the definition.
+
+    A roll with symbols qualifies only if all its dice are the same fair die with a symbol for its sides, such as dn.
+    """
     hands = matchup.attack, matchup.defend
     if is_numeric(matchup.dice):
         pairs_of_throws = prod(count_throws(hand.dice, matchup.pairs) for hand in hands)
@@ -318,7 +325,10 @@ def _rank_chance_cost(
 
 
 def formulas_cost(thrown: Mapping[AnyDie, int], formulas: int = 1) -> Cost:
-    """Return the cost of factoring a number of formulas with all their cases, given how often each die is thrown."""
+    """Return the cost of factoring `formulas` formulas with all their cases.
+
+    `thrown` says how many times each die is thrown in the event whose chance a formula gives.
+    """
     degree, terms, cases = sum(_degrees(thrown).values()), _count_terms(thrown), _count_cases(list(thrown))
     has_one_symbol = terms == degree + 1
     seconds = degree**4 / 1e8 if has_one_symbol else (degree * terms) ** 1.5 / 1e6
@@ -338,7 +348,8 @@ def _count_cases(dice: Sequence[AnyDie]) -> int:
     symbols = len(symbolic_sides(dice))
     if not symbols:
         return 1
-    places = sum(point > 1 for point in breakpoints(dice)) + 1  # for the first symbol; each further one has one more
+    # The first symbol can take this many places among the breakpoints. Each further symbol has one place more.
+    places = sum(point > 1 for point in breakpoints(dice)) + 1
     return prod(range(places, places + symbols))
 
 
@@ -348,7 +359,7 @@ def _count_runs(dice: Sequence[AnyDie]) -> int:
 
 
 def _count_choices_of_runs(dice: Sequence[AnyDie], values: int) -> int:
-    """Return in how many ways a number of falling values can lie in the runs of one case."""
+    """Return the number of ways to assign `values` decreasing values to the runs of faces of one case."""
     return comb(_count_runs(dice) + values - 1, values)
 
 
@@ -358,7 +369,11 @@ def _count_terms(thrown: Mapping[AnyDie, int]) -> int:
 
 
 def _degrees(thrown: Mapping[AnyDie, int]) -> Counter[frozenset[object]]:
-    """Return the degree of the numerator of a chance in each set of symbols that a die has."""
+    """Return the degrees of the numerator of a chance, given how often each die is thrown.
+
+    Dice with the same set of symbols form a group. Each key is such a set, and its value is the total degree that
+    the group's dice contribute.
+    """
     degrees: Counter[frozenset[object]] = Counter()
     for die, count in thrown.items():
         if symbols := frozenset(symbols_in([die])):

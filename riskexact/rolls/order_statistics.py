@@ -1,6 +1,7 @@
 """The joint distribution of the order statistics of independent dice. This is the definition.
 
-Let X(1) >= X(2) >= ... be the dice, highest first, and let N(t) count the dice above t. Then
+Let X(1) >= X(2) >= ... be the dice, highest first, so that X(r) is the die of *rank* r. Let N(t) count
+the dice above t. Then
 
     X(r) = x    exactly when    N(x) < r <= N(x - 1).
 
@@ -21,8 +22,9 @@ from sympy import Expr
 from riskexact.game.dice import AnyDie, AnyNumber, SymbolicDie
 from riskexact.game.notation import density_of, variable_of
 
-# A function of a die and x that gives P(die <= x). It may give the weight of the faces up to x instead, and the die's
-# total weight at infinity. `chance_of` then returns the chance times the product of the dice's total weights.
+# A function of a die and x that gives P(die <= x). It may instead give a weight: that chance times a constant of the
+# die, called its total weight, which is then the value at x = infinity. With weights, `chance_of` returns the chance
+# times the product of the dice's total weights.
 Cdf = Callable[[AnyDie, Any], Any]
 Dice = tuple[AnyDie, ...] | AnyNumber
 
@@ -127,8 +129,9 @@ def at_most(rank: int, value: Any) -> list[Bound]:
 def chance_of(bounds: Sequence[Bound], dice: Dice, cdf: Cdf) -> Any:
     """Return the chance that a throw meets all the bounds, which must be listed from the highest threshold down.
 
-    The thresholds cut the faces into bands. Throw the dice one by one, and keep the joint
-    distribution of the counts N(threshold): a die in band b is above thresholds b, b + 1, and so on.
+    The thresholds cut the faces into bands. Number the thresholds and the bands from 0, highest first,
+    so that a die in band b is above thresholds b, b + 1, and so on. Throw the dice one by one, and keep
+    the joint distribution of the counts N(threshold).
     """
     if isinstance(dice, AnyNumber):
         return _with_any_number(bounds, dice, cdf)

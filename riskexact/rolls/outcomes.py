@@ -91,7 +91,10 @@ def outcomes_in_sides(matchup: Matchup) -> dict[Losses, Expr]:
 
 
 def polynomial_sum(polynomial: PolyElement, k: PolyElement, first: PolyElement, last: PolyElement) -> PolyElement:
-    """Return the sum over first <= k <= last, by Faulhaber's formula. It is far quicker than `sympy.summation`."""
+    """Return the sum of the polynomial over first <= k <= last, where k is one of the variables of its ring.
+
+    This uses Faulhaber's formula, and is far quicker than `sympy.summation`.
+    """
     ring = polynomial.ring
     # The primitive S has S(k + 1) - S(k) = the polynomial. That of k^p is B(k) / (p + 1), where B is Bernoulli's
     # polynomial of degree p + 1.

@@ -8,8 +8,9 @@ pieces, because a distribution function is linear only within one run of faces, 
 explains. The answer is then a Piecewise with one piece for each ordering of the symbolic sides,
 each pattern of ties among the values, and each choice of a run for each value.
 
-Small pools go by the definition, on the dice's `sympy.stats` variables. For all others the same
-events are worked out in whole weights and in a ring of polynomials, which is much quicker.
+For a small pool, the distribution functions come from the dice's `sympy.stats` variables, exactly as
+order_statistics.py defines them. For any other pool the same events are worked out with the weights of
+symbolic_sides.py, which are integers or polynomials. That is much quicker.
 """
 
 from bisect import bisect_right
@@ -144,7 +145,7 @@ class JointOrderStatistics(Displayed):
 
     @cached_property
     def possible_values(self) -> list[tuple[int, ...]]:
-        """Every falling tuple of faces, one for each rank, in rising order. Some may have the chance 0."""
+        """A sorted list of every non-increasing tuple of faces, one face for each rank. Some may have the chance 0."""
         self._require_listing("ask for fewer or higher ranks")
         faces = sorted(faces_of(self.pool.dice), reverse=True)
         return sorted(combinations_with_replacement(faces, len(self.ranks)))
@@ -405,7 +406,7 @@ class _FormulasForAnyNumber(_RankFormulas):
         return mean, square - mean**2
 
     def _chance(self, event: list[Bound], cdf: Cdf, ring: DiceRing) -> Expr:
-        # Each weight is turned into a chance first, since for any number of dice `chance_of` takes no weights.
+        # Each weight is turned into a chance first, as `chance_of` requires when the number of dice is a symbol.
         def chance_up_to(die: AnyDie, x: Any) -> Expr:
             weight, total = (ring.ring(each).as_expr() for each in (cdf(die, x), ring.total(die)))
             return sympy.together(weight / total)
@@ -420,7 +421,7 @@ class _FormulasForAnyNumber(_RankFormulas):
 
 
 def _patterns_of_ties(points: list[Expr]) -> Iterator[tuple[list[Expr], Boolean]]:
-    """Yield each way in which the points can fall or tie, as their values and the condition for that pattern.
+    """Yield each pattern in which every point is below or equal to the one before, as its values and its condition.
 
     A tied point takes the value of the one before. So [j, k] gives ([j, k], j > k) and ([j, j], j = k).
     """

@@ -1,7 +1,8 @@
 """One roll as users see it: the distribution of the losses, what follows from it, and the table of all rolls.
 
 The chances come from methods.py. The functions at the end of this module take a roll apart, pair by
-pair or throw by throw. Battles against a defender who chooses use them too, as do the known mistakes.
+pair or throw by throw. Battles in which the defender chooses the number of dice use them too, and so
+does evidence/mistakes.py, which reproduces known wrong ways of working out a roll.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -151,7 +152,7 @@ class Roll(Distribution[Losses]):
         return Distribution({losses: limit_of_many_sides(self[losses], sides[0]) for losses in self})
 
     def by_throw(self) -> list["Split"]:
-        """Return each sorted throw of the attacker, with how the defender's throws split against it.
+        """Return each sorted throw of the attacker, with the ways in which the defender loses 0, 1, ... armies to it.
 
         If only one pair is compared, the throws are grouped by their highest die, as in Mander (2003).
         """
@@ -303,7 +304,10 @@ def independent_wins(chances: Sequence[Unreduced]) -> list[Unreduced]:
 
 
 class Split(NamedTuple):
-    """One throw of the attacker, and how the defender's throws split against it."""
+    """One throw of the attacker, with the defender's throws grouped by how many armies the defender loses to it.
+
+    A weight is an integer in proportion to a chance. For fair dice it is the number of ways in which they can fall.
+    """
 
     throw: Throw
     ways: int  # the weight of this throw among the attacker's throws

@@ -1,1 +1,4 @@
-"""Fast paths for large battles. methods.py says when each is used, and tests hold each equal to the definition."""
+"""Fast paths for large battles. battles/methods.py and battles/grids.py say when each is used.
+
+Tests check each fast path against the plain method that defines the answer.
+"""

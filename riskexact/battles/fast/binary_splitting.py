@@ -1,30 +1,34 @@
 """Fast path for huge battles: the jump's walk along each edge, done as a product of matrices.
 
-Read jump.py first. It explains the region, its two edges, the window, and the k armies that a full roll removes.
+Read jump.py first. It explains the region, its two edges, the diagonals and the window. As there, a *full roll* is
+one with all the dice, and removes k armies. A *weight* is the integer numerator of a chance: see markov/processes.py.
 
-The problem. The jump takes O(A + D) steps, but each step multiplies integers of O(A + D) digits by short ones. So
-its time is quadratic, and at 100,000 a side those integers have over a million bits.
+The problem. In a battle of A against D, the jump *walks* along each edge, moving the window on by one roll at a time.
+That takes O(A + D) steps, but each step multiplies weights of O(A + D) digits by short integers. So the time is
+quadratic, and at 100,000 a side the weights have over a million bits.
 
 The idea. Near one edge, all that matters about the battle after n rolls fits in a short vector:
 
 - the weights of the k states in the window;
-- the weights of the few states that have crossed the edge, and are yet to be dealt with;
-- the sums that were asked for, as far as they have got.
+- the weights of the few states that lie beyond the edge, and have not yet passed their chance on;
+- the running totals of the sums over the battle's ends that the caller wants, such as the chance of a win.
 
 Going from n to n + 1 is linear in this vector. It multiplies by a matrix M(n) of short integers, and divides by a
 short integer q(n). So a whole block of rolls acts as the product of its matrices. Multiply them in pairs, then the
-pairs in pairs, and so on, so that the two factors are always of like size. Only the block's product then meets the
-long integers of the vector. This is *binary splitting*. It pays only with gmpy2, which multiplies two long integers
-in nearly linear time.
+pairs in pairs, and so on, so that the two factors are always of like size. The long integers of the vector are then
+multiplied once for each block, and not once for each roll. This is *binary splitting*. It pays only with gmpy2,
+which multiplies two long integers in nearly linear time.
 
 For every n to have a matrix of the same shape, the vector cannot be indexed by states. It is indexed by a `Place`:
-a state's position relative to the diagonal that n full rolls have reached. As the diagonal moves along the edge,
-each place stands for a new state, in which only the other side has fewer armies.
+a state's position relative to the diagonal that n full rolls have reached. Call the side that runs short of dice at
+this edge its *own* side, and the opponent the *other* side. When n grows by 1, each place comes to stand for a new
+state, in which the own side has the same armies as before and the other side has k fewer.
 
 What can go wrong. This works only while the other side has armies for all its dice, since only then does a place
-always make the same roll. So both walks stop at the jump's last roll, just before the edges meet, and the plain
-forward pass finishes the battle from the few states that are left. Also, the ends are never seen one by one. Each
-sum adds a row to every matrix, so this suits a few sums. A list of all ends still comes from the plain jump.
+always make the same roll. So the walks along both edges stop at `Jump.last_roll`, just before the edges meet, and
+the plain forward pass finishes the battle from the few states that are left. Also, the chances of the single ends
+are never found, but only the sums over them. Each sum adds a row to every matrix, so the method suits only a few
+sums. A list of all ends still comes from the plain jump.
 """
 
 from collections import Counter, defaultdict
@@ -49,7 +53,10 @@ _ROLLS = object()  # the key of the extra sum from which the expected number of 
 
 
 class SplittingPass(JumpPass):
-    """The solution of one battle, in which `sums` uses binary splitting. `chances` still uses the plain jump."""
+    """The solution of one battle, in which `sums` uses binary splitting. `chances` still uses the plain jump.
+
+    Each call of `sums` makes a new run, even if `chances` has kept the ends.
+    """
 
     chain: BattleProcess
 
@@ -88,7 +95,8 @@ def sums_by_splitting(battle: BattleProcess, jump: Jump, terms: Terms) -> dict[A
         for key, running in walk.sums.items():
             sums.add(key, last_level, running.at(last_level))
 
-    # The forward pass takes over. Both windows now show the same few states of the region, which must count once.
+    # The forward pass takes over. The two windows now hold the same few states of the region, so `inside` is a dict,
+    # in which each of these states counts once.
     remaining = [each for walk in walks for each in walk.remaining_states()]
     inside = {state: weight for state, weight in remaining if jump.is_inside(state)}
     outside = [(state, weight) for state, weight in remaining if not jump.is_inside(state)]
@@ -103,8 +111,8 @@ def sums_by_splitting(battle: BattleProcess, jump: Jump, terms: Terms) -> dict[A
 class Place(NamedTuple):
     """The coordinate of the vector that holds a state's weight. It locates the state relative to the diagonal."""
 
-    depth: int  # how many armies fewer than a state on the diagonal it has, on both sides together
-    own: int  # the armies of the side that runs short at this edge
+    depth: int  # the total armies of a state on the diagonal, minus the total armies of this state
+    own: int  # the armies of the side that runs short of dice at this edge
 
 
 class Sum(NamedTuple):
@@ -145,7 +153,8 @@ class _Walk:
     def remaining_states(self) -> Iterator[tuple[State, int]]:
         """Yield the states that the vector holds after the run, with their weights.
 
-        The last window may reach past the other edge. Such entries are left out, since the other walk counts them.
+        The last window may include states that lie beyond the other edge. These are left out, since the walk along
+        the other edge counts them.
         """
         for place, weight in self._weights.items():
             state = self._state(place, self._jump.last_roll)
@@ -153,11 +162,13 @@ class _Walk:
                 yield state, weight
 
     def _flows(self) -> dict[Place, dict[Place, int]]:
-        """Return, for each place that the vector needs, where its chance goes while the diagonal moves on once.
+        """Return, for each place of the vector, where that place's chance goes when n grows by 1.
 
-        `flows[source][place]` is the weight of going from the source to a place outside the region. The battle is
-        followed until it is over, or has a depth of k or more. A place with a depth below k has then been passed
-        through, and may add to the sums. A deeper one belongs to the next vector, where its depth is k less.
+        `flows[source][place]` is the weight of going from the source to a place outside the region, in any number
+        of rolls. A source outside the region goes to itself with the weight 1. The battle is followed until it is
+        over, or has reached a depth of k or more. A place with a depth below k lies before the next diagonal, so
+        it is finished with once it has added its terms to the sums. A deeper place belongs to the vector for n + 1,
+        where its depth is k less.
 
         The flows are the same for every n, because the other side always has armies for all its dice.
         """
@@ -213,7 +224,8 @@ class _Walk:
         """Return the matrices that move the window alone, as `Edge.next_window` does, for each n in `rolls`.
 
         Applying `next_window` to q(n) times a unit vector gives one column. The entries and q(n) are polynomials in
-        n, of degree at most g. So g + 1 matrices are found in that way, and the others by extrapolation.
+        n of degree at most g, which is `Edge.degree`. So the first g + 1 matrices are found column by column, and
+        the others by extrapolation.
         """
         edge, sample = self._edge, range(rolls.start, rolls.start + self._edge.degree + 1)
         divisors = [edge.divisor(n) for n in sample]
@@ -283,7 +295,7 @@ class Matrices(NamedTuple):
         return Matrices(products, list(map(mul, self.divisors[1::2], self.divisors[::2])))
 
     def times(self, vector: dict[Place, int]) -> Iterator[tuple[Coordinate, int]]:
-        """Yield the entries of a single matrix times the vector, over its divisor. Zeros are left out.
+        """Yield the nonzero entries of (matrix * vector) / divisor. The sequence must consist of a single matrix.
 
         The division is exact, because the results are weights again, and so whole numbers.
         """

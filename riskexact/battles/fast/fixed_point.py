@@ -34,10 +34,12 @@ def enclosures(
 ) -> Iterator[list[Enclosure]]:
     """Yield a row for each number of attackers from 1, with bounds on the quantity against 1, 2, ... defenders.
 
-    The bounds are close enough for `digits` decimal places. Where they are not, an enclosure calls `exact_cell`.
+    The bounds are nearly always close enough to settle the rounding to `digits` decimal places. Where they are not,
+    the enclosure calls `exact_cell((attackers, defenders))` for the exact value.
 
     `resolves_tails` matters only for the win chance, and makes the unit far smaller than any chance above 0 can be.
-    A chance that comes out as 0 or 1 is then exactly that, and any other shows how far it is from 0 and from 1.
+    A chance that is computed as 0 or 1 is then exactly 0 or 1. For any other chance, the bounds give the leading
+    digits of its distance from 0 and from 1, however small that distance is.
     """
     armies = battle.start.armies
     resolves_tails = resolves_tails and quantity.per_roll is None
@@ -88,7 +90,8 @@ def _stretches(battle: BattleProcess, attackers: int) -> Iterator[tuple[Hashable
         state = State(attackers, defenders)
         return None if question.is_over(state) else battle.roll_key(state)
 
-    # As a rule the roll stops changing once the defender has all the dice, so the last stretch needs no looking at.
+    # Unless play depends on both armies, the roll stops changing once the defender has all the dice. The states with
+    # more defenders then join the last stretch, without being examined one by one.
     most = question.start.defenders
     last_change = most if question.depends_on_both_armies else min(most, question.full_dice_corner.defenders)
     for key, group in groupby(range(last_change + 1), roll_key):
@@ -99,6 +102,8 @@ def _stretches(battle: BattleProcess, attackers: int) -> Iterator[tuple[Hashable
 
 def _extend(rows: deque[list[int]], defenders: range, roll: RollLottery, reward: int) -> None:
     """Append to the newest row the values of a stretch of states that all make this roll.
+
+    `reward` is the mean reward of the roll, in units. The newest row is `rows[0]`.
 
     Outcomes that cost an attacker lead into finished rows, so their terms are summed for the whole stretch at once.
     An outcome that costs no attacker leads to an earlier cell of the newest row, and is added cell by cell.

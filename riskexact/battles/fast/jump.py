@@ -8,9 +8,10 @@ In the region every roll is the same, and removes the same number k of armies. L
 side's loss in one such roll. That side has lost i after n rolls with the chance c(n, i), the coefficient of x^i in
 P(x)^n. Losses only grow, so a path that ends inside the region has never left it, and c(n, i) is that state's chance.
 
-The region has two *edges*, one where the attacker runs short and one where the defender does. After n rolls
-the states lie on one diagonal, and only the k states nearest to an edge can cross it with the next roll. Their k
-coefficients are the edge's *window*. It can be moved from n to n + 1 without any of the other coefficients.
+The region has two *edges*, one where the attacker runs short of dice or must stop, and one where the defender runs
+short of dice or is beaten. After n rolls in the region, the two sides have A + D - k n armies together. The states
+with that total form a *diagonal*, and only its k states nearest to an edge can cross that edge with the next roll.
+Their k coefficients are the edge's *window*. The window for n + 1 can be found from the window for n alone.
 Let g be the degree of P, and j = i + g. Comparing coefficients in P (P^n)' = n P' P^n gives
 
     c(n, i)  =  sum over t < g of  p(t) (j - (n + 1) t) c(n, j - t)  /  (p(g) (n g - i)),
@@ -66,9 +67,10 @@ class JumpPass(ForwardPass[Any]):
 class Jump:
     """The ways out of the region, for a battle that starts inside it.
 
-    Chances are integer weights over `denominator`. The first rolls are *safe*: they cannot leave the region.
-    Each safe roll multiplies the denominator only by the roll's own, which is 7776 in classic Risk. Each later
-    roll multiplies it by base^k, as the states outside the region need. That is longer: 432^2 in classic Risk.
+    Chances are integer weights over `denominator`, and `base` is the base of the chain: see markov/processes.py.
+    The first rolls are *safe*: they cannot leave the region. Each safe roll multiplies the denominator only by the
+    denominator of that roll's own chances, which is 7776 in classic Risk. Each later roll multiplies it by base^k,
+    as the states outside the region need. That factor is larger: 432^2 in classic Risk.
     """
 
     def __init__(self, battle: BattleProcess, base: int) -> None:
@@ -186,6 +188,6 @@ class Edge(NamedTuple):
 
 
 def _dot(long: list[int], short: list[int]) -> int:
-    """Return the dot product of long and short integers. Unlike `sum`, this does not copy one by adding it to 0."""
+    """Return the dot product of long and short integers. `sum` would copy the long first term by adding it to 0."""
     result: int = reduce(add, map(mul, long, short))
     return result
