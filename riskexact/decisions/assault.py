@@ -91,7 +91,7 @@ class Assault(Fight):
     @cached_property
     def process(self) -> "AssaultProcess":  # type: ignore[override]
         """The decision process, in which the choice of a stack is still open."""
-        return _AnyAssault(self.stacks, self.question)
+        return _AssaultFromEveryState(self.stacks, self.question)
 
     @cached_property
     def solution(self) -> Solution:  # type: ignore[override]
@@ -108,14 +108,14 @@ class Assault(Fight):
         return self._play.value
 
     @cached_property
-    def one_by_one(self) -> Ratio:
+    def unreduced_in_turn(self) -> Ratio:
         """The chance `in_turn`, not in lowest terms."""
         return best_play(_InTurn(self.stacks, self.question)).value
 
     @property
     def in_turn(self) -> Expr:
         """The win chance if each roll is made by the first stack that can roll, in the order given."""
-        return exact(self.one_by_one)
+        return exact(self.unreduced_in_turn)
 
     @property
     def openings(self) -> tuple[Ratio | None, ...]:
@@ -212,7 +212,7 @@ class AssaultProcess(FightProcess[AssaultState]):
         return tuple(sorted(stacks, reverse=True))
 
 
-class _AnyAssault(AssaultProcess):
+class _AssaultFromEveryState(AssaultProcess):
     """An assault that lists every state up to its start, reachable or not, so that every smaller one is solved too."""
 
     @property

@@ -99,7 +99,7 @@ class Doubts:
         """
         yield from self._about_counts(fits)
         if sums := _row_of_sums(tally):
-            yield f"the row {label(sums)} is the sum of all the others, and no trial; remove it"
+            yield f"the row {label(sums)} is the sum of all the others, and not a trial; remove it"
         impossible = sum(
             times
             for thrown, counts in tally.outcomes.items()
@@ -148,7 +148,7 @@ class Doubts:
                 yield self._ask_if_it_counts(place, "has other frequencies than the counts, and was not checked")
         if "count" in self._columns.roles and not is_chosen:
             (place,) = self._columns.roles["count"]
-            if self._is_a_counter(place):
+            if self._numbers_the_rows(place):
                 yield self._ask_if_it_counts(place, "may count trials, or only number the rows")
             elif do_weights_vary and not self._is_summary and not fits:  # a pass would have confirmed the guess
                 yield self._ask_if_it_counts(place, "may not count trials, since the rows look like single ones")
@@ -179,7 +179,7 @@ class Doubts:
     def _is_named_as_a_count(self, place: int) -> bool:
         return has_word(self._headings[place], COUNT_WORDS) or "%" in self._headings[place]
 
-    def _is_a_counter(self, place: int) -> bool:
+    def _numbers_the_rows(self, place: int) -> bool:
         """Return whether the column seems only to number the rows. Fewer than ten rows are too few to tell.
 
         Such a column goes up by one in most rows, or in every row except those where it returns to its first value.
@@ -225,7 +225,7 @@ class Doubts:
         heading, values = self._headings[place], set(self._values(place))
         if self._columns.has_faces or self._subject.is_battle:
             return False
-        if is_a_label(heading) or len(values) == 1 or self._is_a_counter(place):
+        if is_a_label(heading) or len(values) == 1 or self._numbers_the_rows(place):
             return False
         if all(map(_LISTED_DICE.fullmatch, values)):
             return len(values) > 3 or has_word(heading, _DICE_WORDS)

@@ -46,7 +46,7 @@ from riskexact.rolls.ranked_dice import order_statistic
 Expected = Callable[[Thrown | None], Distribution[Any]]  # the exact distribution in a match-up, or in the battle
 
 # Roles that might be suggested are tried on at least this many lines and characters, and on this many nearby columns.
-_LINES_TO_TRY, _CHARACTERS_TO_TRY, _COLUMNS_TO_TRY = 200, 50_000, 9
+_FEWEST_LINES, _FEWEST_CHARACTERS, _COLUMNS_TO_TRY = 200, 50_000, 9
 _RANKS = {1: "highest", 2: "second highest", 3: "third highest"}
 
 
@@ -75,7 +75,7 @@ class LogCheck:
             if isinstance(error, NoResults) and (advice := self._suggested_roles(ahead, range(_COLUMNS_TO_TRY))):
                 raise RiskError(f"{error}; {advice}") from None
             if _is_prose(ahead):
-                raise RiskError(f"this is prose and no table; {tidy}") from None
+                raise RiskError(f"this is prose, and not a table; {tidy}") from None
             if isinstance(error, NoResults):
                 raise RiskError(f"{error}; {tidy}") from None
             raise
@@ -163,7 +163,7 @@ def _first_lines(lines: Iterator[str]) -> list[str]:
     for line in lines:
         first.append(line)
         size += len(line)
-        if len(first) >= _LINES_TO_TRY and size >= _CHARACTERS_TO_TRY:
+        if len(first) >= _FEWEST_LINES and size >= _FEWEST_CHARACTERS:
             break
     return first
 

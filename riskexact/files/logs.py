@@ -319,7 +319,7 @@ class _Reader:
         """Raise RiskError for a row that is labelled as the sum of the others."""
         for place in (0, *self._columns.used):
             if _TOTAL.fullmatch(cells.bare(row[place])):
-                raise RiskError(f"{quoted(row[place])} starts a row of totals, which is no trial; remove it")
+                raise RiskError(f"{quoted(row[place])} starts a row of totals, which is not a trial; remove it")
 
     def share(self, row: Cells) -> Figure:
         """Return the share of the trials that the row stands for."""

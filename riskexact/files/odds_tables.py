@@ -520,7 +520,11 @@ def _read_list(headings: list[str], body: list[Row], places: dict[str, int], cho
 
     unread = sorted(set(range(len(headings))).difference(places.values(), choices.ignored_places(headings)))
     tables = [reading(places, _doubt_about_unread(headings, body, unread))]
-    if any(headings) and not choices.roles and not _sides_in(re.sub("(?i)^n(um)?", "", headings[places["attackers"]])):
+    if (
+        any(headings)
+        and not choices.roles
+        and not _sides_in(re.sub("(?i)^n(um(ber_?of)?)?", "", headings[places["attackers"]]))
+    ):
         swapped = places | {"attackers": places["defenders"], "defenders": places["attackers"]}
         options = " ".join(option_for(headings, swapped[role], role) for role in ("attackers", "defenders"))
         tables.append(reading(swapped, f"the chances are right if the defenders come first; say so with {options}"))
@@ -568,7 +572,7 @@ def _cell(line: int, column: int, armies: State, text: str) -> Cell:
     """Return the Cell for this text. Raises RiskError if the text is not a figure."""
     figure = figure_of(text if any(armies) else "0")  # 0 v 0 is dropped later, whatever it shows
     if figure is None:
-        found = f"is {quoted(text)}, and no chance such as 0.656, 65.6% or 2/3" if text else "is empty"
+        found = f"is {quoted(text)}, and not a chance such as 0.656, 65.6% or 2/3" if text else "is empty"
         raise RiskError(f"line {line}: the cell for {armies.attackers} v {armies.defenders} {found}")
     return Cell(line, column, armies, figure)
 

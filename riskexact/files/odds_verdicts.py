@@ -65,7 +65,7 @@ class OddsCheck:
             return self._of_another_quantity(fit)
         if not fit and attempt.is_far_from_percentages():
             doubt = (
-                "some figures are above 1, so they are no chances, and they fit neither percentages nor any mean "
+                "some figures are above 1, so they are not chances, and they fit neither percentages nor any mean "
                 "that can be checked; if they are percentages, write them with % signs"
             )
             return Verdict("unreadable", doubt, tuple(attempt.best.table.remarks))

@@ -67,7 +67,7 @@ def _checked_workbook(pieces: Iterator[bytes]) -> io.BytesIO:
         limits.WORKBOOK.check(content.tell() / 1e6)
     with _reading(), zipfile.ZipFile(content) as archive:
         if "xl/workbook.xml" not in archive.namelist():
-            raise RiskError("this is a document or an archive, and no .xlsx workbook; save it as CSV or plain text")
+            raise RiskError("this is a document or an archive, and not an .xlsx workbook; save it as CSV or plain text")
         # The stated sizes can be trusted, since zipfile never unpacks more than those.
         limits.WORKBOOK.check(sum(part.file_size for part in archive.infolist()) / 1e6)
         for name in archive.namelist():

@@ -191,7 +191,7 @@ class Request:
         if self.exact and self.kind in ("odds", "tables"):
             raise RiskError("--exact is for counts of all cases; say what they count, as with --roll 3 2")
         if self._trials and self.exact:
-            raise RiskError("all cases are no sample; give --exact or --trials, not both")
+            raise RiskError("a count of all cases is not a sample; give --exact or --trials, not both")
         if len(self._trials) > 1 and self.kind != "tables":
             raise RiskError("with --odds or a log, --trials is one number: the trials behind each figure")
         for name in ("of", "transposed", "places"):

@@ -191,7 +191,7 @@ class _Search:
         There is a sentence only if every draw has the role of one side's die, both sides have dice, and their total is
         not the one in the rules. `shift` turns a draw into a face: see `_face_shift`.
         """
-        used, counts = _seen_to_count(roles), (len(matchup.attack.dice), len(matchup.defend.dice))
+        used, counts = _draws_that_matter(roles), (len(matchup.attack.dice), len(matchup.defend.dice))
         if not all(used) or len(used.attack + used.defend) < len(roles) or len(roles) == sum(counts):
             return None
         run = self._runs[0]
@@ -382,7 +382,7 @@ def assignments(roles: Sequence[Role], attack_dice: int, defend_dice: int) -> It
 
     An unused draw may be either side's die, or no die at all.
     """
-    (attack, defend), unused = _seen_to_count(roles), _places(roles, Role.UNUSED)
+    (attack, defend), unused = _draws_that_matter(roles), _places(roles, Role.UNUSED)
     if Role.UNCLEAR in roles or not (0 < len(attack) <= attack_dice and 0 < len(defend) <= defend_dice):
         return
     for more_attack in combinations(unused, attack_dice - len(attack)):
@@ -390,7 +390,7 @@ def assignments(roles: Sequence[Role], attack_dice: int, defend_dice: int) -> It
             yield Assignment(tuple(sorted(attack + more_attack)), tuple(sorted(defend + more_defend)))
 
 
-def _seen_to_count(roles: Sequence[Role]) -> Assignment:
+def _draws_that_matter(roles: Sequence[Role]) -> Assignment:
     """Return the positions of the draws that were seen to help the attacker, and of those that help the defender."""
     return Assignment(*(_places(roles, role) for role in (Role.ATTACK, Role.DEFEND)))
 

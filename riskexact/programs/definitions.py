@@ -179,7 +179,7 @@ class _Script:
         """Return whether a statement assigns to plain names, and calls only functions that just compute a value."""
         if not isinstance(node, ast.Assign | ast.AnnAssign) or _changed_by(node):
             return False
-        calls = (each for each in _run_at_once(node) if isinstance(each, ast.Call))
+        calls = (each for each in _parts_that_run(node) if isinstance(each, ast.Call))
         # A `key` is another function that the call would run.
         return all(self._is_pure(call.func) and "key" not in {k.arg for k in call.keywords} for call in calls)
 
@@ -192,7 +192,7 @@ class _Script:
 
     def _leave_out(self, node: ast.stmt, reason: str) -> None:
         """Remove the names that a skipped statement binds, and every name of a value that it may change."""
-        changed = _changed_by(node) | self._changed_in_calls(node) | self._containers(self._given_away_by(node))
+        changed = _changed_by(node) | self._changed_in_calls(node) | self._containers(self._passed_to_libraries(node))
         changed = {name for name in changed if not isinstance(self._names.get(name, sys), ModuleType)}
         values = {id(self._names[name]) for name in self._containers(changed)}
         self._remove(_bound_by(node) | changed, reason)
@@ -204,9 +204,9 @@ class _Script:
             self._names.pop(name, None)
             self._left_out[name] = reason
 
-    def _given_away_by(self, node: ast.stmt) -> set[str]:
+    def _passed_to_libraries(self, node: ast.stmt) -> set[str]:
         """Return the names that a statement passes to a library's function, such as `insort`, that may change them."""
-        calls = [each for each in _run_at_once(node) if isinstance(each, ast.Call)]
+        calls = [each for each in _parts_that_run(node) if isinstance(each, ast.Call)]
         harmless = _READING | self._callables.keys()  # the script's own functions are looked at separately
         others = [call for call in calls if ast.unparse(call.func).rpartition(".")[2] not in harmless]
         return {given.id for call in others for given in call.args if isinstance(given, ast.Name)}
@@ -270,13 +270,13 @@ def _is_definition(node: ast.AST) -> bool:
     if not isinstance(node, ast.Try) or not all(map(_is_definition, node.body)):
         return isinstance(node, _DEFINITIONS)
     rest = [*node.orelse, *node.finalbody, *(line for handler in node.handlers for line in handler.body)]
-    return not any(isinstance(each, ast.Call | ast.While) for line in rest for each in _run_at_once(line))
+    return not any(isinstance(each, ast.Call | ast.While) for line in rest for each in _parts_that_run(line))
 
 
 def _changed_by(node: ast.AST) -> set[str]:
     """Return the names of the objects that a statement changes, as `faces[5] = 6` and `faces.append(6)` do."""
     targets = []
-    for part in _run_at_once(node):
+    for part in _parts_that_run(node):
         if isinstance(part, ast.Subscript | ast.Attribute):
             is_changing_method = isinstance(part, ast.Attribute) and _CHANGING_METHOD.fullmatch(part.attr)
             if is_changing_method or not isinstance(part.ctx, ast.Load):
@@ -294,7 +294,7 @@ def _changed_inside(definition: ast.AST) -> set[str]:
 
 def _bound_by(node: ast.AST) -> set[str]:
     """Return the global names that a statement binds or deletes. The variables of a comprehension are its own."""
-    parts = list(_run_at_once(node))
+    parts = list(_parts_that_run(node))
     own = {name for each in parts if isinstance(each, ast.comprehension) for name in ast.walk(each.target)}
     variables = [each for each in parts if isinstance(each, ast.Name) and each not in own]
     names = {each.id for each in variables if not isinstance(each.ctx, ast.Load)}
@@ -306,12 +306,12 @@ def _names_in(node: ast.AST) -> set[str]:
     return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
 
 
-def _run_at_once(node: ast.AST) -> Iterator[ast.AST]:
+def _parts_that_run(node: ast.AST) -> Iterator[ast.AST]:
     """Yield a node and all its parts, except the insides of functions, lambdas and classes."""
     yield node
     if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Lambda):
         for part in ast.iter_child_nodes(node):
-            yield from _run_at_once(part)
+            yield from _parts_that_run(part)
 
 
 # The cells of a notebook as plain Python.

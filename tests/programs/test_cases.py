@@ -359,3 +359,10 @@ def test_the_arrays_that_a_program_keeps_hold_plain_numbers_after_a_proof():
     kept = [last["red"], *(array for pair in history for array in pair)]
     assert {array.dtype for array in kept} == {np.dtype(np.int64)}
     assert set(np.concatenate(kept)) == set(range(1, 7))
+
+
+def test_a_default_generator_of_the_system_is_proved():
+    def duel(a, d, rng=random.SystemRandom()):  # noqa: B008
+        return losses([rng.randint(1, 6)], [rng.randint(1, 6)])
+
+    assert assert_rolls(duel, up_to=(1, 1)).proved == [(1, 1)]

@@ -190,8 +190,8 @@ class AssaultView(FightView["Assault"], shows=["Assault"]):
             return ["Do not attack: this is a win already."]
         if first is None:
             return ["Do not attack: no stack is large enough to roll."]
-        best, in_turn = map(self.percent, (assault.unreduced_win, assault.one_by_one))
-        gain = f"wins {in_turn}" if assault.unreduced_win != assault.one_by_one else "is just as good"
+        best, in_turn = map(self.percent, (assault.unreduced_win, assault.unreduced_in_turn))
+        gain = f"wins {in_turn}" if assault.unreduced_win != assault.unreduced_in_turn else "is just as good"
         size = assault.stacks[first]
         article = "a" if assault.stacks.count(size) > 1 else "the"
         return [
@@ -205,7 +205,7 @@ class AssaultView(FightView["Assault"], shows=["Assault"]):
         return self.with_requested([*tables, facts("statistics", title, self.statistics(without=["win"]))])
 
     def at_a_glance(self) -> Table:
-        best, in_turn = self.result.unreduced_win, self.result.one_by_one
+        best, in_turn = self.result.unreduced_win, self.result.unreduced_in_turn
         rows: list[Fact] = [
             ("win", "attacker wins, at best", best),
             ("win_in_turn", "with the stacks in turn", in_turn),
@@ -215,7 +215,10 @@ class AssaultView(FightView["Assault"], shows=["Assault"]):
     def draw(self, axes: Axes) -> None:
         from riskexact.presentation import charts
 
-        chances = {"the best stack each time": self.result.unreduced_win, "the stacks in turn": self.result.one_by_one}
+        chances = {
+            "the best stack each time": self.result.unreduced_win,
+            "the stacks in turn": self.result.unreduced_in_turn,
+        }
         charts.labelled_bars(axes, chances, "way of rolling", "attacker wins")
 
     def _first_roll(self) -> Table:

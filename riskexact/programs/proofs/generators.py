@@ -190,7 +190,9 @@ class Watcher:
     def restore(self) -> None:
         """Put back the state of each generator that existed before the proof and was changed by it."""
         for key in self._to_restore & self._initial.keys():
-            set_state(*self._initial[key])
+            generator, state = self._initial[key]
+            if state is not None:  # a SystemRandom has no state
+                set_state(generator, state)
 
     def _check(self, keys: Iterable[int]) -> None:
         """Refuse the proof if one of these generators is not in its expected state."""
