@@ -224,9 +224,9 @@ def _lay_out_cases(equation: Equation, names: Names | None) -> list[_Layout]:
         separate = (equation._replace(sides=(piece,), condition=when) for piece, when in pieces)
         return [layout for case in separate for layout in _lay_out(case, names)]
 
-    should_name_all, rows, height = _has_long_coefficients([piece for piece, _ in pieces], room), [], 0
+    is_all_named, rows, height = _has_long_coefficients([piece for piece, _ in pieces], room), [], 0
     for piece, when in pieces:
-        lines = [_joined(line).code for line in _wrapped(_chunks(piece, room, names, should_name_all), room)]
+        lines = [_joined(line).code for line in _wrapped(_chunks(piece, room, names, is_all_named), room)]
         code = r" \\ &\quad {}".join(lines)
         value = rf"\begin{{aligned}}[b] &{code} \end{{aligned}}" if len(lines) > 1 else rf"\displaystyle {code}"
         rows.append(f"{value} & {when}" if "otherwise" in when else rf"{value} & \text{{if }} {when}")
@@ -260,10 +260,10 @@ def _wrapped(chunks: Sequence[_Chunk], room: float) -> list[list[_Chunk]]:
 # Step 1: a formula into chunks. Here a "power" is one with a symbol in its exponent, such as (49/144)^a.
 
 
-def _chunks(formula: Expr, room: float, names: Names | None, should_name_all: bool) -> list[_Chunk]:
+def _chunks(formula: Expr, room: float, names: Names | None, is_all_named: bool) -> list[_Chunk]:
     """Return the chunks of the formula's terms. A term's sign is part of its first chunk.
 
-    If `should_name_all` is true and `names` is not None, every coefficient of a power is replaced by a name, unless it is 1
+    If `is_all_named` is true and there are `names`, every coefficient of a power is replaced by a name, unless it is 1
     or has a binomial coefficient in it.
     """
     chunks: list[_Chunk] = []
@@ -273,12 +273,12 @@ def _chunks(formula: Expr, room: float, names: Names | None, should_name_all: bo
             sign, term = "-", scaled(-number, sympy.Mul(*factors))
         else:
             sign = "+" if chunks else ""
-        first, *later = _chunks_of_term(term, room - _INDENT, names, should_name_all)
+        first, *later = _chunks_of_term(term, room - _INDENT, names, is_all_named)
         chunks += [_Chunk(f"{sign} {first.code}", first.width + 2.5) if sign else first, *later]
     return chunks
 
 
-def _chunks_of_term(term: Expr, room: float, names: Names | None, should_name_all: bool) -> list[_Chunk]:
+def _chunks_of_term(term: Expr, room: float, names: Names | None, is_all_named: bool) -> list[_Chunk]:
     """Return the chunks of a term without its sign.
 
     A multiple of powers is one chunk, unless it has a binomial coefficient, and so is any other term that is short
@@ -288,8 +288,8 @@ def _chunks_of_term(term: Expr, room: float, names: Names | None, should_name_al
     """
     coefficient, powers = _coefficient_and_powers(term)
     if powers and not coefficient.has(sympy.binomial):
-        return [_multiple_of_powers(coefficient, powers, names if should_name_all else None)]
-    wants_a_name = names and should_name_all and _width(term) > 2 * _LONG_COEFFICIENT
+        return [_multiple_of_powers(coefficient, powers, names if is_all_named else None)]
+    wants_a_name = names and is_all_named and _width(term) > 2 * _LONG_COEFFICIENT
     if _width(term) <= room and not wants_a_name and not term.is_Add:  # a sum needs the brackets of `_factors`
         return [_whole(term)]
     above, below = sympy.fraction(term)
@@ -325,7 +325,7 @@ def _factors(product: Expr, room: float) -> Iterator[_Chunk]:
         if not base.is_Add:
             yield _whole(factor)
             continue
-        terms, bracket = _chunks(base, room, None, should_name_all=False), 1.5
+        terms, bracket = _chunks(base, room, None, is_all_named=False), 1.5
         if _joined(terms).width + 2 * bracket <= room:
             terms = [_joined(terms)]
         power = "" if exponent == 1 else f"^{{{code_of(exponent)}}}"
